@@ -1,0 +1,1 @@
+"""Check OpenJDK's RISC-V crypto and checksum intrinsics under QEMU."""

@@ -1,0 +1,5 @@
+import sys
+
+from rvjdk.cli import main
+
+sys.exit(main())

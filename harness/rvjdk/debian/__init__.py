@@ -1,0 +1,1 @@
+"""Fetching and unpacking Debian packages without root."""

@@ -1,0 +1,28 @@
+"""The two ways in which rvjdk gives up. Neither says anything about the JDK under test."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class RvjdkError(Exception):
+    """Shown to the user without a traceback."""
+
+    exit_status = 3
+
+
+class BadInput(RvjdkError):
+    """The user can fix this by changing an argument or a file."""
+
+    exit_status = 2
+
+
+class HarnessError(RvjdkError):
+    """The harness, the emulator or the host failed."""
+
+
+def unknown(what: str, name: str, choices: Iterable[str]) -> BadInput:
+    """The error for a name that is not among `choices`, with the nearest one suggested."""
+    spelled = {choice.lower(): choice for choice in choices}
+    nearest = difflib.get_close_matches(name.lower(), spelled, n=1, cutoff=0.6)
+    hint = f"did you mean {spelled[nearest[0]]}?" if nearest else f"choose from {', '.join(spelled.values())}"
+    return BadInput(f"unknown {what} {name!r}: {hint}")
