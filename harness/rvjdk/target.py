@@ -1,0 +1,52 @@
+"""The target: a JDK on a machine, and the JVM flags that it gets on each profile."""
+
+import functools
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from rvjdk import cache
+from rvjdk.errors import HarnessError
+from rvjdk.jdk import Jdk
+from rvjdk.machine import UserMachine
+from rvjdk.profiles import Profile
+from rvjdk.profiles.profile import UNLOCK_FLAGS
+
+STARTUP_TIMEOUT = 120
+
+
+@dataclass(frozen=True)
+class Target:
+    jdk: Jdk
+    machine: UserMachine
+    jvm_args: tuple[str, ...] = ()
+
+    @property
+    def key(self) -> str:
+        """Changes whenever the JDK or the emulator does."""
+        qemu = self.machine.qemu
+        return cache.digest(self.jdk.fingerprint, str(qemu.path), qemu.path.stat().st_mtime_ns, self.machine.sysroot)
+
+    def flags(self, profile: Profile) -> list[str]:
+        """The profile's flags for this JDK, then the user's own."""
+        return [*profile.jvm_flags(known_flags(self)), *self.jvm_args]
+
+
+def parse_flags(output: str) -> dict[str, str]:
+    """The table that -XX:+PrintFlagsFinal prints."""
+    return {name: value.strip() for name, value in re.findall(r"^ *\w+ (\w+) +:?= (.*?) *\{", output, re.M)}
+
+
+@functools.cache
+def known_flags(target: Target) -> frozenset[str]:
+    """The flags that this JDK has, from the JDK itself."""
+
+    def ask(folder: Path) -> None:
+        # The flags are printed before any Java runs, so a JDK that then crashes still answers.
+        command = [target.jdk.java, *UNLOCK_FLAGS, "-XX:+PrintFlagsFinal", "-XX:-UsePerfData", "-Xint", "-Xmx64m"]
+        finished = target.machine.run(Profile(), [*command, "-version"], folder, STARTUP_TIMEOUT)
+        if not parse_flags(finished.output):
+            raise HarnessError(f"{target.jdk.java} does not start: it {finished.describe()}: {finished.last_lines()}")
+
+    folder = cache.build_once(cache.root() / "probes" / target.key / "flags", ask, quiet=True)
+    return frozenset(parse_flags((folder / "output.log").read_text(errors="replace")))
