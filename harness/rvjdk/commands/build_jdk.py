@@ -1,0 +1,46 @@
+"""Cross-build a riscv64 JDK and print its folder. Only what changed since the last build is compiled.
+
+With no options this is `--jdk patched`: Debian's JDK 26 source with the series in jdk-patches/.
+
+examples:
+  rvjdk build-jdk --debug
+  rvjdk check --jdk "$(rvjdk build-jdk --patch my-stub.patch)" --cpu vcrypto
+  rvjdk build-jdk --source ~/jdk --boot-jdk /opt/jdk-26
+"""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from rvjdk.build import Request, build
+from rvjdk.errors import BadInput
+
+
+def _path(text: str) -> Path:
+    if not text.strip():
+        raise argparse.ArgumentTypeError("the path is empty")
+    return Path(os.path.expanduser(text)).absolute()  # noqa: PTH111 (Path's raises on an unknown user)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--patch", metavar="FILE", type=_path, action="append", default=[], help="also apply this -p1 patch")
+    add("--no-series", action="store_true", help="leave out the series: only --patch is applied")
+    add("--source", metavar="DIR", type=_path, help="build this OpenJDK tree, without the series")
+    add("--boot-jdk", metavar="DIR", type=_path, help="the host JDK to build with (default: Debian's)")
+    add("--debug", action="store_true", help="build fastdebug: with assertions, lines and types")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.rest:
+        raise BadInput(f"build-jdk takes nothing after --, but got {args.rest[0]!r}")
+    request = Request(
+        patches=tuple(args.patch),
+        series=not args.no_series,
+        source=args.source and Path(os.path.realpath(args.source)),
+        boot_jdk=args.boot_jdk and Path(os.path.realpath(args.boot_jdk)),
+        debug=args.debug,
+    )
+    sys.stdout.buffer.write(os.fsencode(build(request)) + b"\n")
+    return 0
