@@ -40,7 +40,7 @@ def explain(failure: StepFailed, tree: Tree, applied: Sequence[patches.Patch], c
         following = _AT_A_LINE.search(output, found.end())
         callers = _CALLED_FROM.findall(output[: following.start() if following else None], found.end())
         if callers:
-            message += f", in a macro used at {_place(tree, applied, callers[-1][0], int(callers[-1][1]))}"
+            message += f", reached from {_place(tree, applied, callers[-1][0], int(callers[-1][1]))}"
         return BadInput(f"{message} {see}")
     if found := _FROM_THE_LINKER.search(output):
         return BadInput(f"{found[1] or 'linking'}: {found[2]} {see}")

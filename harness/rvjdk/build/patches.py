@@ -1,6 +1,7 @@
 """The patch series, and applying patches to a tree without writing to it."""
 
 import codecs
+import itertools
 import os
 import re
 import tempfile
@@ -20,6 +21,8 @@ _NAMED = re.compile(r'^(?:--- |\+\+\+ |\*\*\* |diff --git )"?[^/\n]*/([^\t\r\n"]
 @dataclass(frozen=True)
 class Hunk:
     file: str
+    section: int
+    """Where the header that names its file is in the patch."""
     line: int
     """Where its @@ line is in the patch."""
     added: list[tuple[int, int, str]]
@@ -42,13 +45,14 @@ class Patch:
 
     def hunks(self) -> Iterator[Hunk]:
         lines = enumerate(os.fsdecode(self.content).replace("\r\n", "\n").split("\n"), 1)
-        file = ""
+        file, section = "", 0
         for number, line in lines:
             if named := _NAMED.match(line):
-                file = file if line.split()[1] == "/dev/null" else named[1].strip()
+                file = file if line[4:].startswith("/dev/null") else named[1].strip()
+                section = number
             elif header := _HUNK.match(line):
                 old, position, new = (int(count or 1) for count in header.groups())
-                hunk = Hunk(file, number, [])
+                hunk = Hunk(file, section, number, [])
                 while (old > 0 or new > 0) and (body := next(lines, None)):
                     mark = body[1][:1]
                     if mark == "+":
@@ -126,15 +130,15 @@ def origin(patches: Sequence[Patch], file: str, line: int, text: str) -> str | N
 def _complaint(patch: Patch, finished: process.Finished) -> str:
     """The first thing that went wrong, at its line in the patch."""
     hunks = list(patch.hunks())
-    file, passed = "", 0
+    # A mailbox of commits may come back to a file, and patch then counts its hunks anew.
+    ahead = [list(group) for _, group in itertools.groupby(hunks, lambda hunk: hunk.section)]
+    file, own = "", [1]
     for line in finished.output.splitlines():
         if found := re.match(r"patching file (.+?)( \((renamed|copied|read) from .*)?$", line):
-            # A mailbox of commits may come back to a file, and patch counts its hunks anew.
-            while file and passed < len(hunks) and hunks[passed].file == file:
-                passed += 1
             file = found[1]
-        own = [hunk.line for hunk in hunks[passed:] if hunk.file == file]
-        own = own or [hunk.line for hunk in hunks if hunk.file == file] or [1]
+            if section := next((section for section in ahead if section[0].file == file), None):
+                ahead.remove(section)
+                own = [hunk.line for hunk in section]
         if found := re.match(r"Hunk #(\d+) FAILED at (\d+)( \(.*\))?", line):
             at = own[min(int(found[1]), len(own)) - 1]
             return f"{patch.path}:{at}: hunk {found[1]} does not apply at {file}:{found[2]}{found[3] or ''}"

@@ -24,7 +24,6 @@ JMOD_COMPRESS := zip-0
 HOTSPOT_OPTIMIZATION := {optimization}
 # A cross build of a full image first makes a JDK for the host, which only runs jmod and jlink.
 ifeq ($(CREATING_BUILDJDK), true)
-  override JVM_FEATURES_server := cds compiler1 serialgc
   HOTSPOT_OPTIMIZATION := -O1
 endif
 C_O_FLAG_HIGHEST_JVM := $(HOTSPOT_OPTIMIZATION)
