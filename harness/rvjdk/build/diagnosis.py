@@ -41,7 +41,8 @@ def explain(failure: StepFailed, tree: Tree, applied: Sequence[patches.Patch], c
         callers = _CALLED_FROM.findall(output[: following.start() if following else None], found.end())
         if callers:
             message += f", reached from {_place(tree, applied, callers[-1][0], int(callers[-1][1]))}"
-        return BadInput(f"{message} {see}")
+        in_toolchain = Path(file).is_absolute() and not callers
+        return (HarnessError if in_toolchain else BadInput)(f"{message} {see}")
     if found := _FROM_THE_LINKER.search(output):
         return BadInput(f"{found[1] or 'linking'}: {found[2]} {see}")
     if reasons := re.findall(r"^configure: error: (.*)", output, re.M):
