@@ -74,7 +74,12 @@ class UserMachine:
         return command
 
     def run(
-        self, profile: Profile, command: process.Command, folder: Path, timeout: float, trace: range | None = None
+        self,
+        profile: Profile,
+        command: process.Command,
+        folder: Path,
+        timeout: float,
+        trace: range | None = None,
     ) -> process.Finished:
         """Run a guest command in `folder`, which gets its output and the trace."""
         # A relative name, because QEMU takes a % in this path for a pattern.

@@ -43,7 +43,14 @@ def known_flags(target: Target) -> frozenset[str]:
 
     def ask(folder: Path) -> None:
         # The flags are printed before any Java runs, so a JDK that then crashes still answers.
-        command = [target.jdk.java, *UNLOCK_FLAGS, "-XX:+PrintFlagsFinal", "-XX:-UsePerfData", "-Xint", "-Xmx64m"]
+        command = [
+            str(target.jdk.java),
+            *UNLOCK_FLAGS,
+            "-XX:+PrintFlagsFinal",
+            "-XX:-UsePerfData",
+            "-Xint",
+            "-Xmx64m",
+        ]
         finished = target.machine.run(Profile(), [*command, "-version"], folder, STARTUP_TIMEOUT)
         if not parse_flags(finished.output):
             raise HarnessError(f"{target.jdk.java} does not start: it {finished.describe()}: {finished.last_lines()}")

@@ -47,8 +47,9 @@ class TomlFile:
             code = re.sub(r"(?m)^\s*?#.*$", lambda comment: "\n" * comment[0].count("\n"), self.text).lower()
             position = 0
             for landmark in (*landmarks, *re.findall(r"'([^']+)'", str(error))[:1]):
-                found = re.compile(rf"(?<![\w-]){re.escape(landmark.lower())}(?![\w-])").search(code, position)
-                position = found.start() if found else position
+                pattern = re.compile(rf"(?<![\w-]){re.escape(landmark.lower())}(?![\w-])")
+                found = pattern.search(code, position + 1 if position else 0)
+                position = found.end() - 1 if found else position
             raise BadInput(f"{self.path}:{code.count(chr(10), 0, position) + 1}: {error}") from error
 
 

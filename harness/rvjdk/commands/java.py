@@ -25,7 +25,12 @@ def run(args: argparse.Namespace) -> int:
     if len(profiles) != 1:
         raise BadInput(f"{args.cpu} has {len(profiles)} profiles: load it with --profiles and name one with --cpu")
     target = options.target(args)
-    command = [*target.machine.prefix(profiles[0]), str(target.jdk.java), *target.flags(profiles[0]), *args.rest]
+    command = [
+        *target.machine.prefix(profiles[0]),
+        str(target.jdk.java),
+        *target.flags(profiles[0]),
+        *args.rest,
+    ]
     # With LD_LIBRARY_PATH set, the launcher may execute itself again, which needs binfmt_misc.
     environment = {k: v for k, v in os.environ.items() if k != "LD_LIBRARY_PATH" and not k.startswith("QEMU_")}
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)

@@ -17,16 +17,28 @@ def add_target(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--backend", type=word, choices=["user"], default="user", help="how QEMU runs the JDK")
     parser.add_argument("--qemu", metavar="PATH", help="your own qemu-riscv64 (default: Debian's)")
     parser.add_argument(
-        "--profiles", metavar="FILE", type=path, action="append", default=[], help="your own profiles and matrices"
+        "--profiles",
+        metavar="FILE",
+        type=path,
+        action="append",
+        default=[],
+        help="your own profiles and matrices",
     )
 
 
 def add_profile_choice(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--cpu", action="append", default=[], help="a profile, an ISA string with properties, or QEMU's -cpu form"
+        "--cpu",
+        action="append",
+        default=[],
+        help="a profile, an ISA string with properties, or QEMU's -cpu form",
     )
     parser.add_argument(
-        "--matrix", metavar="NAME", action="append", default=[], help="quick, core, full, boards, or a TOML file"
+        "--matrix",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="quick, core, full, boards, or a TOML file",
     )
 
 

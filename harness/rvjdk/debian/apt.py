@@ -88,7 +88,15 @@ class Index:
         return [row[1].strip() for row in rows if len(row) == 3 and row[0].strip() == name]
 
     def with_dependencies(self, names: Sequence[str]) -> list[Package]:
-        command = ["apt-get", "install", "--simulate", "--no-install-recommends", "-t", self.suites[0], *names]
+        command = [
+            "apt-get",
+            "install",
+            "--simulate",
+            "--no-install-recommends",
+            "-t",
+            self.suites[0],
+            *names,
+        ]
         plan = self._apt(command, f"resolve {', '.join(names)}")
         return [Package(*found) for found in re.findall(r"^Inst ([^\s:]+)\S* \((\S+)", plan, re.M)]
 

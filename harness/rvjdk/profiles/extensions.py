@@ -22,9 +22,7 @@ _DATA = tomllib.loads((data_folder("qemu") / "extensions.toml").read_text())
 EXTENSIONS = {name: Extension(**entry) for name, entry in _DATA["extension"].items()}
 SHORTHANDS: dict[str, list[str]] = _DATA["shorthand"]
 BASE: list[str] = _DATA["isa"]["base"]
-MISALIGNED_FLAGS: dict[str, dict[str, list[str]]] = {
-    unit: _DATA[f"misaligned_{unit}"] for unit in ("scalar", "vector")
-}
+MISALIGNED_FLAGS: dict[str, dict[str, list[str]]] = {unit: _DATA[f"misaligned_{unit}"] for unit in ("scalar", "vector")}
 
 
 def is_ignored(name: str) -> bool:

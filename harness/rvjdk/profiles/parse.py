@@ -32,7 +32,10 @@ def from_isa(isa: str, switched_on: Iterable[str] = ()) -> Profile:
     # QEMU's model name: rv64gc, and then only what is named.
     first, *rest = ("gc" if text == "rv64" else text[4:]).split("_")
     letters, long_name = re.split(r"(?=[zx]|s(?!u?$))|$", first, maxsplit=1)
-    names = [*re.sub(r"\d+(p\d+)?", "", letters), *(re.sub(r"\d+p\d+$", "", n) for n in (long_name, *rest) if n)]
+    names = [
+        *re.sub(r"\d+(p\d+)?", "", letters),
+        *(re.sub(r"\d+p\d+$", "", n) for n in (long_name, *rest) if n),
+    ]
     present = {*names, *switched_on}
     if "g" not in present and (missing := [letter for letter in "imafd" if letter not in present]):
         raise BadInput(f"{isa!r} lacks {', '.join(missing).upper()}, and the JDK needs all of rv64g")
@@ -50,7 +53,11 @@ def configured(profile: Profile, settings: Iterable[tuple[str, object]], *, stri
         if key in SETTINGS:
             profile = _with_setting(profile, key, value)
         elif not table.is_known(key):
-            raise unknown("extension or property", key, [*map(table.title, table.EXTENSIONS), *table.SHORTHANDS, *SETTINGS])
+            raise unknown(
+                "extension or property",
+                key,
+                [*map(table.title, table.EXTENSIONS), *table.SHORTHANDS, *SETTINGS],
+            )
         elif _switch(key, value):
             profile = replace(profile, extensions=profile.extensions.union(table.members(key)))
             turned_off -= set(table.members(key))

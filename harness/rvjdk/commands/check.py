@@ -1,0 +1,182 @@
+"""Check a JDK's crypto and checksum intrinsics on emulated CPUs.
+
+examples:
+  rvjdk check --jdk build/linux-riscv64-server-release --require core --strict
+  rvjdk check --cpu rv64gcv,vlen=256,fill=ones --stub updateBytesCRC32
+  rvjdk check --matrix core --suite jtreg --group aes,ghash
+  rvjdk check --suite jtreg -- -k TestGHASH -x
+
+exit status: 0 nothing failed, 1 a fail, 2 bad usage or input, 3 an error and no fail
+"""
+
+import argparse
+import os
+from pathlib import Path
+
+from rvjdk import casefile, intrinsics, outfolder, planning, session, ui
+from rvjdk.commands import options
+from rvjdk.errors import BadInput, HarnessError, unknown
+from rvjdk.jtreg import groups, sources
+from rvjdk.plan import SUITES, Options, Plan
+from rvjdk.report import files, terminal
+from rvjdk.results import exit_status
+
+_TIMEOUT, _UPSTREAM_TIMEOUT = 600, 7200
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_target(parser)
+    options.add_profile_choice(parser)
+    add = parser.add_argument
+    add("--suite", action="append", default=[], help="some of stubs,api,jtreg (default: stubs,api)")
+    add("--stub", metavar="NAME", action="append", default=[], help="check only this stub, or `core`")
+    add(
+        "--require",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="fail if this stub, or one of `core`, is absent",
+    )
+    add(
+        "--group",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help=f"{', '.join(groups.names())}, all, or a file",
+    )
+    add("--test", metavar="PATH", action="append", default=[], help="a jtreg test, or a folder of them")
+    add("--test-root", metavar="DIR", type=options.path, help="the source tree whose tests to run")
+    add("--upstream", action="store_true", help="run jtreg tests exactly as upstream describes them")
+    add(
+        "--jtreg-cpu",
+        metavar="CPU",
+        action="append",
+        default=[],
+        help="run the jtreg suite on these CPUs only",
+    )
+    add("--case", metavar="FILE", type=options.path, help="replay one saved case")
+    add(
+        "--jvm-arg",
+        metavar="ARG",
+        action="append",
+        default=[],
+        help="for every guest JVM; write --jvm-arg=-XX:...",
+    )
+    add("--seed", metavar="N", type=int, default=1, help="for the random data (default: 1)")
+    add("--strict", action="store_true", help="make known defects fail")
+    add(
+        "--timeout",
+        metavar="SECONDS",
+        type=float,
+        help=f"for one JVM (default: {_TIMEOUT}; {_UPSTREAM_TIMEOUT} with --upstream)",
+    )
+    add(
+        "--out",
+        metavar="DIR",
+        type=options.path,
+        default="rvjdk-out",
+        help="for the report (default: rvjdk-out)",
+    )
+    add(
+        "-j",
+        "--jobs",
+        metavar="N",
+        type=int,
+        default=len(os.sched_getaffinity(0)),
+        help="default: one for each core",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.case:
+        _take_settings_from_case(args)
+    settings = _options(args)
+    catalog = options.catalog(args)
+    profiles = catalog.select(args.cpu, args.matrix if args.cpu or args.matrix else ["quick"])
+    jtreg_profiles = catalog.select(args.jtreg_cpu, []) or profiles
+    if settings.suites == ("jtreg",):
+        profiles = jtreg_profiles
+    group_tests = groups.load(args.group or ([] if args.test else ["default"]))
+    test_root = sources.given_root(args.test_root) if args.test_root else None
+    with outfolder.claimed(settings.out):
+        cpu_arguments = {profile.name: catalog.argument_for(profile) for profile in (*profiles, *jtreg_profiles)}
+        plan = Plan(options.target(args, tuple(args.jvm_arg)), settings, profiles, cpu_arguments)
+        if "jtreg" in settings.suites:
+            _choose_tests(plan, test_root, group_tests, args.test)
+        planning.complete(plan, jtreg_profiles)
+        if not plan.jobs:
+            raise BadInput(f"no chosen test reaches {', '.join(settings.stubs)}: pick one with --group or --test")
+        if session.wants_listing(args.rest):
+            ui.output.print(session.listing(plan, args.rest))
+            return 0
+        outcome = session.run(plan, args.rest)
+        files.write(plan, outcome)
+    terminal.show(plan, outcome)
+    if outcome.interrupted:
+        raise KeyboardInterrupt
+    return exit_status(outcome.results)
+
+
+def _take_settings_from_case(args: argparse.Namespace) -> None:
+    """A case replays where it failed, unless the user names another JDK or CPU."""
+    saved = casefile.load(args.case)
+    if saved.suite not in _suites(args):
+        raise BadInput(f"{args.case} is a case of the {saved.suite} suite")
+    args.suite, args.stub, args.require, args.seed = [saved.suite], [saved.stub], [saved.stub], saved.seed
+    if args.jdk is None:
+        args.jdk, args.jvm_arg = saved.jdk, args.jvm_arg or saved.jvm_args
+    if not args.cpu and not args.matrix:
+        args.cpu = [saved.cpu]
+
+
+def _suites(args: argparse.Namespace) -> tuple[str, ...]:
+    names = [options.word(name) for text in args.suite for name in text.split(",")]
+    for name in names:
+        if name not in SUITES:
+            raise unknown("suite", name, SUITES)
+    wants_jtreg = args.group or args.test or args.upstream or args.jtreg_cpu
+    if names and wants_jtreg and "jtreg" not in names:
+        raise BadInput("--group, --test, --upstream and --jtreg-cpu need jtreg among the suites")
+    return tuple(suite for suite in SUITES if suite in (names or (["jtreg"] if wants_jtreg else ["stubs", "api"])))
+
+
+def _options(args: argparse.Namespace) -> Options:
+    for name, value in (("-j", args.jobs), ("--timeout", args.timeout)):
+        if value is not None and not value > 0:
+            raise BadInput(f"{name} must be above 0")
+    if not 0 <= args.seed < 1 << 63:
+        raise BadInput("--seed must be from 0 to 2^63 - 1")
+    if odd := [argument for argument in args.jvm_arg if not argument.startswith("-")]:
+        raise BadInput(f"--jvm-arg takes one JVM option, which starts with -, not {odd[0]!r}")
+    stubs = intrinsics.select(args.stub)
+    repeated = [f"--jvm-arg={argument}" for argument in args.jvm_arg]
+    for flag, value in (("--test-root", args.test_root), ("--case", args.case)):
+        repeated += [flag, str(value.absolute())] if value else []
+    repeated += ["--qemu", str(Path(args.qemu).absolute()) if "/" in args.qemu else args.qemu] if args.qemu else []
+    repeated += ["--timeout", f"{args.timeout:g}"] if args.timeout else []
+    return Options(
+        out=args.out.resolve(),
+        suites=_suites(args),
+        stubs=tuple(stubs),
+        required=tuple(stub for stub in intrinsics.select(args.require) if not stubs or stub in stubs),
+        seed=args.seed,
+        strict=args.strict,
+        upstream=args.upstream,
+        timeout=args.timeout or (_UPSTREAM_TIMEOUT if args.upstream else _TIMEOUT),
+        case=args.case and args.case.absolute(),
+        workers=args.jobs,
+        repeated=tuple(repeated),
+    )
+
+
+def _choose_tests(plan: Plan, root: Path | None, from_groups: list[groups.JtregTest], named: list[str]) -> None:
+    try:
+        plan.test_root = root = root or sources.matching_root(plan.target.jdk)
+    except HarnessError as error:
+        # The other suites still run, and each jtreg test says why it could not.
+        plan.why_no_tests = str(error)
+        plan.tests = from_groups + [groups.JtregTest(name) for name in named]
+        return
+    tests = [sources.located(root, test) for test in from_groups]
+    tests += [test for name in named for test in sources.find(root, name)]
+    plan.tests = list({test.path: test for test in tests}.values())

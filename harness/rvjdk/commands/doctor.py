@@ -1,0 +1,106 @@
+"""Say which tools were found, what is missing or too old, and what that hides. It downloads nothing by itself.
+
+examples:
+  rvjdk doctor
+  rvjdk doctor --fetch                  get everything now, to work offline later
+  rvjdk doctor --qemu /usr/bin/qemu-riscv64 --jdk ~/jdk
+"""
+
+import argparse
+import functools
+import platform
+import shutil
+from collections.abc import Callable
+
+from rvjdk import cache, jdk, machine, ui
+from rvjdk.commands import options
+from rvjdk.debian import apt, parts
+from rvjdk.errors import RvjdkError
+from rvjdk.jtreg import sources
+from rvjdk.target import Target, known_flags
+
+_NEEDED_FOR = {
+    "sysroot": "every command",
+    "host-jdk": "every check",
+    "cross-gcc": "every check",
+    "jtreg": "the jtreg suite",
+}
+_SPACE_NEEDED = 3 << 30
+
+
+class _Doctor:
+    def __init__(self, args: argparse.Namespace) -> None:
+        self._args = args
+        self._qemu: machine.Qemu | None = None
+        self._jdk: jdk.Jdk | None = None
+        self.status = 0
+
+    def examine(self, subject: str, look: Callable[[], tuple[str, str]]) -> None:
+        try:
+            state, text = look()
+        except RvjdkError as error:
+            state, text = "problem", str(error)
+            self.status = self.status or error.exit_status
+        ui.output.print(f"{state:8} {subject:10} {text}")
+
+    def storage(self) -> tuple[str, str]:
+        root = cache.root()
+        free = shutil.disk_usage(next(folder for folder in (root, *root.parents) if folder.exists())).free
+        advice = "; a first set-up needs about 3 GB" if free < _SPACE_NEEDED else ""
+        return "warning" if advice else "ok", f"{root.parent} ({free / 1e9:.0f} GB free{advice})"
+
+    def mirror(self) -> tuple[str, str]:
+        # A mirror's URL may hold a password.
+        host = apt.mirror().partition("://")[2].rpartition("@")[2] or apt.mirror()
+        return "ok", f"{host}, {apt.host_architecture()}, verified with {apt.keyring()}"
+
+    def part(self, name: str) -> tuple[str, str]:
+        found = parts.fetch(name) if self._args.fetch else parts.cached(name)
+        if found is None:
+            return _missing(_NEEDED_FOR[name])
+        return "ok", f"{parts.upstream_version(found.version)} from Debian {found.suite}"
+
+    def qemu(self) -> tuple[str, str]:
+        if self._args.qemu is None and not (self._args.fetch or parts.cached("qemu")):
+            return _missing("every command")
+        self._qemu = qemu = machine.find_qemu(self._args.qemu)
+        return "too old" if qemu.blind_spots else "ok", "; ".join([f"{qemu.version} at {qemu.path}", *qemu.blind_spots])
+
+    def jdk(self) -> tuple[str, str]:
+        if self._args.jdk is None and not (self._args.fetch or parts.cached("jdk", int(jdk.DEFAULT))):
+            return _missing("a check without --jdk")
+        self._jdk = found = jdk.default() if self._args.jdk is None else jdk.resolve(self._args.jdk)
+        text = f"{found.version} at {found.home}"
+        if self._qemu and parts.cached("sysroot"):
+            flags = known_flags(Target(found, machine.UserMachine(self._qemu, jdk.sysroot(found))))
+            vector_flags = " ".join(sorted(flag for flag in flags if flag.startswith("UseZv")))
+            text += f"; it starts, and knows {vector_flags or 'no flag for vector crypto'}"
+        return "ok", text
+
+    def tests(self) -> tuple[str, str]:
+        if self._jdk is None or not (self._args.fetch or self._jdk.own_tests or sources.is_cached(self._jdk)):
+            return _missing("the jtreg suite without --test-root")
+        return "ok", str(sources.matching_root(self._jdk))
+
+
+def _missing(purpose: str) -> tuple[str, str]:
+    return "missing", f"fetched on first use or by --fetch; offline, this stops {purpose}"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_target(parser)
+    parser.add_argument("--fetch", action="store_true", help="download what is missing")
+
+
+def run(args: argparse.Namespace) -> int:
+    options.refuse_rest(args)
+    doctor = _Doctor(args)
+    doctor.examine("python", lambda: ("ok", platform.python_version()))
+    doctor.examine("cache", doctor.storage)
+    doctor.examine("mirror", doctor.mirror)
+    doctor.examine("qemu", doctor.qemu)
+    for name in _NEEDED_FOR:
+        doctor.examine(name, functools.partial(doctor.part, name))
+    doctor.examine("jdk", doctor.jdk)
+    doctor.examine("tests", doctor.tests)
+    return doctor.status

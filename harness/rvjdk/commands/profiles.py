@@ -1,0 +1,70 @@
+"""List CPU profiles, each with QEMU's exact -cpu string and the flags that the JDK gets.
+
+examples:
+  rvjdk profiles
+  rvjdk profiles --matrix core --jdk 25
+  rvjdk profiles --cpu "$(grep -m1 isa cpuinfo.txt)" --json
+"""
+
+import argparse
+import json
+
+from rich.text import Text
+
+from rvjdk import ui
+from rvjdk.commands import options
+from rvjdk.profiles import extensions as table
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_target(parser)
+    options.add_profile_choice(parser)
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    options.refuse_rest(args)
+    catalog = options.catalog(args)
+    chosen = catalog.select(args.cpu, args.matrix)
+    matrices = [] if chosen else catalog.matrices()
+    target = options.target(args)
+    entries = [
+        {
+            "name": profile.name,
+            "description": profile.description,
+            "spec": profile.spec,
+            "extensions": sorted(profile.extensions),
+            "qemu_cpu": profile.qemu_cpu,
+            "jvm_flags": target.flags(profile),
+            "notes": profile.notes + ["the JDK detects the extensions itself"] * profile.detect,
+        }
+        for profile in chosen or catalog.profiles.values()
+    ]
+    show = ui.output.print
+    if args.json:
+        print(json.dumps({"format": 1, "jdk": target.jdk.version, "profiles": entries}, indent=1))
+        return 0
+    for entry in entries:
+        show(Text.assemble((str(entry["name"]), "bold"), f"  {entry['description']}".rstrip()))
+        show(f"  is     {entry['spec']}")
+        show(f"  -cpu   {entry['qemu_cpu']}")
+        show(f"  flags  {' '.join(entry['jvm_flags']) or '(none)'}")
+        for note in entry["notes"]:
+            show(f"  note   {note}")
+    show(f"\n{len(entries):,} profile{'s' * (len(entries) != 1)}; the flags are for JDK {target.jdk.version}")
+    if matrices:
+        show("\nMatrices:")
+        for matrix in matrices:
+            show(f"  {matrix.name:8}{len(matrix.profiles):6,}  {matrix.description}")
+        show("\nExtensions (docs/profiles.md has the other settings):")
+        show("  " + ", ".join(map(_with_relations, table.EXTENSIONS)))
+        for name, members in table.SHORTHANDS.items():
+            show(f"  {table.title(name)} = {' '.join(map(table.title, members))}")
+    return 0
+
+
+def _with_relations(name: str) -> str:
+    extension = table.EXTENSIONS[name]
+    relations = {"needs": extension.requires, "implies": extension.implies}
+    notes = [f"{verb} {' '.join(map(table.title, others))}" for verb, others in relations.items() if others]
+    return table.title(name) + (f" ({'; '.join(notes)})" if notes else "")

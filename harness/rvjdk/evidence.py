@@ -1,0 +1,91 @@
+"""Proof of execution: the agent says where the stubs are, and QEMU's trace says which of their code ran."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from rvjdk.errors import HarnessError
+from rvjdk.intrinsics import routine_name
+from rvjdk.machine import TRACE_FILE
+
+_INSTRUCTION = re.compile(rb"0x([0-9a-f]+):\s+([0-9a-f]+)")
+_MARKER = b"abcde037"
+
+
+@dataclass(frozen=True)
+class StubCode:
+    blob: str
+    address: int
+    code: bytes
+
+    def holds(self, address: int) -> bool:
+        return 0 <= address - self.address < len(self.code)
+
+
+@dataclass(frozen=True)
+class StubMap:
+    code_cache: int
+    stubs: dict[str, StubCode]
+
+    @property
+    def trace_range(self) -> range:
+        """The code cache wherever a test's flags may move it, without libjvm, which is costly to log."""
+        return range(self.code_cache - (200 << 20), self.code_cache + (4 << 30))
+
+
+def read_stub_map(folder: Path) -> StubMap | None:
+    """The agent's map, or None if the JVM did not get as far as writing it."""
+    file = folder / "stubs.txt"
+    lines = file.read_text().splitlines() if file.is_file() else []
+    if lines[-1:] != ["end"]:
+        return None
+    rows = [line.split(" ", 3) for line in lines[1:-1]]
+    stubs = {routine_name(blob): StubCode(blob, int(at, 16), bytes.fromhex(code)) for _, at, code, blob in rows}
+    return StubMap(int(lines[0].split()[1], 16), stubs)
+
+
+def executed(folder: Path, stub_map: StubMap) -> dict[int, dict[str, set[int]]]:
+    """For each window that the guest opened: the offsets of the instructions that ran, by stub.
+
+    The trace is removed afterwards; the lines that belong to stubs are kept in executed.log.
+    """
+    windows: dict[int, dict[str, set[int]]] = {}
+    owners = {stub.address + at: (name, at) for name, stub in stub_map.stubs.items() for at in range(len(stub.code))}
+    current: dict[str, set[int]] = {}
+    follows_marker = False
+    with (folder / "executed.log").open("wb") as kept:
+        for address, encoding, line in _trace(folder / TRACE_FILE):
+            if follows_marker:
+                number = int(encoding, 16) >> 12
+                current = windows.setdefault(number, {})
+                kept.write(b"window %d\n" % number)
+            elif owner := owners.get(address):
+                if owner[1] == 0:
+                    kept.write(f"{owner[0]}:\n".encode())
+                current.setdefault(owner[0], set()).add(owner[1])
+                kept.write(line)
+            follows_marker = encoding == _MARKER
+    (folder / TRACE_FILE).unlink(missing_ok=True)
+    if not windows:
+        raise HarnessError("QEMU's trace lacks the agent's marker, so it can prove nothing")
+    return windows
+
+
+def entered(window: dict[str, set[int]]) -> set[str]:
+    """The stubs whose first instruction ran."""
+    return {name for name, offsets in window.items() if 0 in offsets}
+
+
+def require_traced(stub_map: StubMap, traced: range) -> None:
+    for name, stub in stub_map.stubs.items():
+        if stub.address not in traced or stub.address + len(stub.code) not in traced:
+            raise HarnessError(f"{name} lay outside the traced addresses, so nothing shows whether it ran")
+
+
+def _trace(file: Path) -> Iterator[tuple[int, bytes, bytes]]:
+    if file.is_file():
+        with file.open("rb") as lines:
+            for line in lines:
+                if found := _INSTRUCTION.match(line):
+                    yield int(found[1], 16), found[2], line

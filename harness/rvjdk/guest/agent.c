@@ -1,0 +1,111 @@
+/* A JVMTI agent that tells the host where the crypto stubs are. Its option is the folder to write to. */
+#include "agent.h"
+
+#include <jvmti.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { MAX_STUBS = 256, HARNESS_FAILED = 97, PAGE = 4096 };
+
+static const char *const blob_words[] = {BLOB_WORDS};
+static struct stub stubs[MAX_STUBS];
+static size_t stub_count;
+static const uint8_t *some_code;
+static char *folder;
+
+void give_up(const char *what) {
+    fprintf(stderr, "rvjdk agent: %s\n", what);
+    _exit(HARNESS_FAILED);
+}
+
+const struct stub *find_stub(const char *name) {
+    for (size_t i = 0; i < stub_count; i++) {
+        if (strcmp(stubs[i].name, name) == 0) return &stubs[i];
+    }
+    return NULL;
+}
+
+/* QEMU logs code when it translates it, and translates it again after a write. */
+void open_trace_window(unsigned number) {
+    static uint32_t *marker;
+    for (size_t i = 0; i < stub_count; i++) {
+        volatile uint8_t *code = stubs[i].code;
+        for (size_t at = 0; at < stubs[i].size; at++) code[at] = code[at];
+    }
+    if (marker == NULL) {
+        /* The hint keeps the marker inside the range that is logged. */
+        void *hint = (void *)((uintptr_t)some_code & -(uintptr_t)PAGE);
+        marker = mmap(hint, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (marker == MAP_FAILED) give_up("cannot map the trace marker");
+    }
+    marker[0] = 0xabcde037;          /* lui zero, 0xabcde */
+    marker[1] = number << 12 | 0x37; /* lui zero, number */
+    marker[2] = 0x00008067;          /* ret */
+    __builtin___clear_cache((char *)marker, (char *)(marker + 3));
+    ((void (*)(void))marker)();
+}
+
+JNIEXPORT void JNICALL Java_rvjdk_Trace_open(JNIEnv *, jclass, jint number) {
+    open_trace_window((unsigned)number);
+}
+
+static void JNICALL on_code(jvmtiEnv *, const char *name, const void *address, jint size) {
+    if (some_code == NULL) some_code = address;
+    if (size <= 0 || find_stub(name) != NULL) return;
+    for (size_t i = 0; i < sizeof blob_words / sizeof *blob_words; i++) {
+        if (strcasestr(name, blob_words[i]) == NULL) continue;
+        if (stub_count == MAX_STUBS) give_up("too many stubs");
+        stubs[stub_count++] = (struct stub){strdup(name), (uint8_t *)address, (size_t)size};
+        return;
+    }
+}
+
+static char *in_folder(const char *name) {
+    char *path;
+    if (asprintf(&path, "%s/%s", folder, name) < 0) give_up("out of memory");
+    return path;
+}
+
+static void write_stub_map(void) {
+    FILE *out = fopen(in_folder("stubs.txt"), "w");
+    if (out == NULL) give_up("cannot write stubs.txt");
+    fprintf(out, "code-cache %lx\n", (unsigned long)some_code);
+    for (size_t i = 0; i < stub_count; i++) {
+        fprintf(out, "stub %lx ", (unsigned long)stubs[i].code);
+        for (size_t at = 0; at < stubs[i].size; at++) {
+            putc_unlocked("0123456789abcdef"[stubs[i].code[at] >> 4], out);
+            putc_unlocked("0123456789abcdef"[stubs[i].code[at] & 15], out);
+        }
+        fprintf(out, " %s\n", stubs[i].name);
+    }
+    fputs("end\n", out);
+    if (fclose(out) != 0) give_up("cannot write stubs.txt");
+}
+
+static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *env, jthread) {
+    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_DYNAMIC_CODE_GENERATED, NULL);
+    jvmtiError error = (*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
+    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_DISABLE, JVMTI_EVENT_DYNAMIC_CODE_GENERATED, NULL);
+    if (error != JVMTI_ERROR_NONE || some_code == NULL) give_up("the JVM does not list its generated code");
+    write_stub_map();
+    /* What ran while the JVM started proves nothing about the test. */
+    open_trace_window(0);
+    char *jobs = in_folder("jobs.txt");
+    if (access(jobs, R_OK) == 0) {
+        run_jobs(env, jobs);
+        _exit(0);
+    }
+}
+
+JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *) {
+    jvmtiEnv *jvmti;
+    if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_2) != JNI_OK) give_up("this JVM has no JVMTI");
+    folder = strdup(options != NULL ? options : ".");
+    jvmtiEventCallbacks callbacks = {.VMInit = on_vm_init, .DynamicCodeGenerated = on_code};
+    (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks);
+    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, NULL);
+    return JNI_OK;
+}

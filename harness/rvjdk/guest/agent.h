@@ -1,0 +1,26 @@
+#ifndef RVJDK_AGENT_H
+#define RVJDK_AGENT_H
+
+#include <jni.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Code that HotSpot generated, by the name that this JDK gives it. */
+struct stub {
+    char *name;
+    uint8_t *code;
+    size_t size;
+};
+
+/* Ends the process with the status that the host reads as "the harness failed". */
+_Noreturn void give_up(const char *what);
+
+const struct stub *find_stub(const char *name);
+
+/* Starts a numbered part of the emulator's trace, in which every stub that runs is logged anew. */
+void open_trace_window(unsigned number);
+
+/* The stubs suite: runs the plans that the file `jobs` lists. */
+void run_jobs(JNIEnv *env, const char *jobs);
+
+#endif

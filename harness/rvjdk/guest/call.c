@@ -1,0 +1,114 @@
+/* Calls a stub on a stack of its own, checks the calling convention, and turns faults and hangs into results. */
+#include "call.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "agent.h"
+
+enum {
+    STACK_SIZE = 256 << 10,
+    CALLER_FRAME = 128,
+    TICK_NANOSECONDS = 100 * 1000 * 1000,
+    /* A call hangs after a second of CPU time and 10 microseconds a byte: over 20 times the slowest stub. */
+    BASE_TICKS = 10,
+    BYTES_PER_TICK = 10 * 1000,
+    TICK_SIGNAL = SIGVTALRM,
+};
+static const uint32_t CALLEE_SAVED_X = 0x0ffc031c, CALLEE_SAVED_F = 0x0ffc0300;
+
+void enter_stub(const void *entry);
+void abandon_stub(void);
+
+__attribute__((visibility("hidden"))) struct call_frame call_frame;
+static uint8_t signal_stack[256 << 10] __attribute__((aligned(16)));
+static uint8_t *stub_stack;
+static bool has_vector;
+static struct sigaction jvm_handlers[NSIG];
+static volatile sig_atomic_t in_call;
+static volatile long ticks_left;
+static volatile struct call_result fault;
+
+/* gp and tp may hold anything here, so this uses no thread-local data and no library function. */
+static void on_signal(int signal, siginfo_t *info, void *raw_context) {
+    ucontext_t *context = raw_context;
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    bool is_our_thread = here - (uintptr_t)signal_stack < sizeof signal_stack;
+    if (!is_our_thread || !in_call) {
+        if (signal == TICK_SIGNAL) return;
+        if (jvm_handlers[signal].sa_flags & SA_SIGINFO) {
+            jvm_handlers[signal].sa_sigaction(signal, info, raw_context);
+        } else {
+            sigaction(signal, &jvm_handlers[signal], NULL);
+        }
+        return;
+    }
+    if (signal == TICK_SIGNAL && --ticks_left > 0) return;
+    if (signal == SIGILL && audit_trap(context)) return;
+    fault.signal = signal == TICK_SIGNAL ? HANG : signal;
+    fault.pc = context->uc_mcontext.__gregs[REG_PC];
+    fault.address = (uintptr_t)info->si_addr;
+    in_call = false;
+    context->uc_mcontext.__gregs[REG_PC] = (uintptr_t)abandon_stub;
+}
+
+void prepare_calls(void) {
+    has_vector = getauxval(AT_HWCAP) & 1 << ('V' - 'A');
+    uint8_t *reserved = mmap(NULL, 3 * STACK_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (reserved == MAP_FAILED || mprotect(reserved + STACK_SIZE, STACK_SIZE, PROT_READ | PROT_WRITE) != 0) {
+        give_up("cannot map a stack");
+    }
+    stub_stack = reserved + 2 * STACK_SIZE - CALLER_FRAME;
+
+    stack_t alternate = {.ss_sp = signal_stack, .ss_size = sizeof signal_stack};
+    if (sigaltstack(&alternate, NULL) != 0) give_up("cannot set a signal stack");
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+    sigaddset(&action.sa_mask, TICK_SIGNAL);
+    static const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGTRAP, SIGFPE, TICK_SIGNAL};
+    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
+        if (sigaction(signals[i], &action, &jvm_handlers[signals[i]]) != 0) give_up("cannot catch signals");
+    }
+
+    /* The thread's CPU time, so that a busy host does not look like a hang. */
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TICK_SIGNAL};
+    event._sigev_un._tid = gettid();
+    struct itimerspec period = {{0, TICK_NANOSECONDS}, {0, TICK_NANOSECONDS}};
+    timer_t timer;
+    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0 || timer_settime(timer, 0, &period, NULL) != 0) {
+        give_up("cannot start the watchdog");
+    }
+}
+
+static uint64_t clobbered_registers(const uint8_t *poison) {
+    const struct registers *before = &call_frame.before, *after = &call_frame.after;
+    uint64_t clobbered = 0;
+    for (int n = 0; n < 32; n++) {
+        if (CALLEE_SAVED_X >> n & 1 && before->x[n] != after->x[n]) clobbered |= 1ull << n;
+        if (CALLEE_SAVED_F >> n & 1 && before->f[n] != after->f[n]) clobbered |= 1ull << (32 + n);
+    }
+    if (after->frm != 0) clobbered |= 1 << FRM_BIT;
+    if (memcmp(stub_stack, poison, CALLER_FRAME) != 0) clobbered |= 1 << STACK_BIT;
+    return clobbered;
+}
+
+struct call_result guarded_call(const void *entry, const uint64_t arguments[8], const uint8_t *poison,
+                                size_t bytes_of_work) {
+    memcpy(&call_frame.before, poison, sizeof call_frame.before);
+    memcpy(&call_frame.before.x[10], arguments, 8 * sizeof *arguments);
+    memcpy(stub_stack, poison, CALLER_FRAME);
+    call_frame.before.x[2] = (uintptr_t)stub_stack;
+    /* A stub may call the C++ runtime, which needs the real gp and tp. */
+    __asm__("mv %0, gp\n mv %1, tp" : "=r"(call_frame.before.x[3]), "=r"(call_frame.before.x[4]));
+    call_frame.vector_poison = has_vector ? poison : NULL;
+    fault.signal = 0;
+    ticks_left = BASE_TICKS + (long)(bytes_of_work / BYTES_PER_TICK);
+    in_call = true;
+    enter_stub(entry);
+    in_call = false;
+    if (fault.signal != 0) return fault;
+    return (struct call_result){.value = call_frame.after.x[10], .clobbered = clobbered_registers(poison)};
+}

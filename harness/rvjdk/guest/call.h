@@ -1,0 +1,49 @@
+/* One guarded call of a stub. The offsets are shared with trampoline.S. */
+#ifndef RVJDK_CALL_H
+#define RVJDK_CALL_H
+
+#define REGISTERS_F 256
+#define REGISTERS_FRM 512
+#define REGISTERS_SIZE 520
+#define FRAME_HOST 0
+#define FRAME_BEFORE REGISTERS_SIZE
+#define FRAME_AFTER (2 * REGISTERS_SIZE)
+#define FRAME_VECTOR_POISON (3 * REGISTERS_SIZE)
+
+#ifndef __ASSEMBLER__
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+struct registers {
+    uint64_t x[32], f[32], frm;
+};
+
+struct call_frame {
+    struct registers host, before, after;
+    const uint8_t *vector_poison; /* NULL on a CPU without V */
+};
+_Static_assert(offsetof(struct call_frame, vector_poison) == FRAME_VECTOR_POISON, "trampoline.S relies on this");
+
+enum { STACK_BIT = 0, FRM_BIT = 1 }; /* in place of x0 and ra among the clobbered registers */
+enum { HANG = 255 };
+
+struct call_result {
+    uint64_t value;
+    uint64_t clobbered; /* a bit for each of x0..x31, then f0..f31 */
+    int signal;         /* 0, a signal's number, or HANG */
+    uintptr_t pc, address;
+};
+
+void prepare_calls(void);
+
+/* Calls `entry` with poisoned registers, from at least 8 KiB of `poison`, and survives whatever it does. */
+struct call_result guarded_call(const void *entry, const uint64_t arguments[8], const uint8_t *poison,
+                                size_t bytes_of_work);
+
+/* audit.c: true if this SIGILL was a breakpoint of the audit, in which case the stub goes on. */
+bool audit_trap(ucontext_t *context);
+#endif
+
+#endif

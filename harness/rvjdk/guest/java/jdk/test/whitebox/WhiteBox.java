@@ -1,0 +1,20 @@
+package jdk.test.whitebox;
+
+import java.lang.reflect.Executable;
+
+/** The part of HotSpot's testing interface that rvjdk uses. The JVM binds these natives by class and method name. */
+public final class WhiteBox {
+    static {
+        registerNatives();
+    }
+
+    public WhiteBox() {}
+
+    private static native void registerNatives();
+
+    public native boolean enqueueMethodForCompilation0(Executable method, int level, int bytecodeIndex);
+
+    public native int getMethodCompilationLevel0(Executable method, boolean onStackReplacement);
+
+    public native void deoptimizeAll();
+}

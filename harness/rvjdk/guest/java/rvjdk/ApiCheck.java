@@ -1,0 +1,74 @@
+package rvjdk;
+
+import java.io.BufferedInputStream;
+import java.io.DataInputStream;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.security.GeneralSecurityException;
+import java.util.Arrays;
+import java.util.HexFormat;
+
+/**
+ * The api suite's guest. Its arguments are pairs of a case file and the callers to compile. It runs each file in
+ * the interpreter, C1 and C2, each in a trace window of its own, and writes what it saw to api.txt.
+ */
+public final class ApiCheck {
+    private static final int[] LEVELS = {0, 1, 4};
+
+    private ApiCheck() {}
+
+    public static void main(String[] arguments) throws IOException {
+        int window = 0;
+        try (PrintStream out = new PrintStream("api.txt")) {
+            for (int i = 0; i < arguments.length; i += 2) {
+                Case[] cases = read(arguments[i]);
+                for (int level : LEVELS) {
+                    out.println("begin " + ++window);
+                    Tier tier = new Tier(level, arguments[i + 1].split(","));
+                    Trace.open(window);
+                    int made = 0;
+                    int inTier = 0;
+                    for (int number = 0; number < cases.length; number++) {
+                        if (level == 4 || cases[number].inEveryTier) {
+                            inTier += tier.enter() ? 1 : 0;
+                            check(cases[number], number, out);
+                            made++;
+                        }
+                    }
+                    out.println("end " + made + " " + inTier);
+                }
+            }
+            if (out.checkError()) {
+                throw new IOException("cannot write api.txt");
+            }
+        }
+    }
+
+    private static Case[] read(String file) throws IOException {
+        try (DataInputStream in = new DataInputStream(new BufferedInputStream(new FileInputStream(file)))) {
+            Case[] cases = new Case[in.readInt()];
+            for (int i = 0; i < cases.length; i++) {
+                cases[i] = new Case(in);
+            }
+            return cases;
+        }
+    }
+
+    private static void check(Case test, int number, PrintStream out) {
+        try {
+            byte[] got = Services.run(test);
+            int differs = Arrays.mismatch(got, test.expected);
+            if (!test.exception.isEmpty()) {
+                out.println("accepted " + number);
+            } else if (differs >= 0) {
+                int row = differs / 16 * 16;
+                out.println("wrong " + number + " " + row + " " + HexFormat.of().formatHex(got, row, Math.min(got.length, row + 16)));
+            }
+        } catch (GeneralSecurityException | RuntimeException thrown) {
+            if (!thrown.getClass().getSimpleName().equals(test.exception)) {
+                out.println("threw " + number + " " + thrown.getClass().getSimpleName());
+            }
+        }
+    }
+}

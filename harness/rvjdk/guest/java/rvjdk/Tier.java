@@ -1,0 +1,52 @@
+package rvjdk;
+
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.List;
+import jdk.test.whitebox.WhiteBox;
+
+/** Keeps a stub's callers compiled at one level. The JVM's flags keep it from compiling anything by itself. */
+final class Tier {
+    private static final WhiteBox JVM = new WhiteBox();
+    private static final int MOST_COMPILATIONS = 8;
+    private static final int WHOLE_METHOD = -1;
+
+    private final List<Method> callers = new ArrayList<>();
+    private final int[] compilations;
+    private final int level;
+
+    /** Each name is Class::method. Those of other JDK releases are passed over. */
+    Tier(int level, String[] names) {
+        this.level = level;
+        JVM.deoptimizeAll();
+        for (String name : names) {
+            int colons = name.indexOf("::");
+            try {
+                for (Method method : Class.forName(name.substring(0, colons)).getDeclaredMethods()) {
+                    if (method.getName().equals(name.substring(colons + 2))) {
+                        callers.add(method);
+                    }
+                }
+            } catch (ClassNotFoundException otherRelease) {
+                continue;
+            }
+        }
+        if (callers.isEmpty()) {
+            throw new LinkageError("this JDK has none of " + String.join(", ", names));
+        }
+        compilations = new int[callers.size()];
+    }
+
+    /** Compiles what is not compiled, as after a deoptimisation. Returns false if the JVM will not. */
+    boolean enter() {
+        boolean entered = true;
+        for (int i = 0; level > 0 && i < callers.size(); i++) {
+            Method method = callers.get(i);
+            if (JVM.getMethodCompilationLevel0(method, false) != level && compilations[i]++ < MOST_COMPILATIONS) {
+                JVM.enqueueMethodForCompilation0(method, level, WHOLE_METHOD);
+            }
+            entered &= JVM.getMethodCompilationLevel0(method, false) == level;
+        }
+        return entered;
+    }
+}

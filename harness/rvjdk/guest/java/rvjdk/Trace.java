@@ -1,0 +1,8 @@
+package rvjdk;
+
+/** Marks a place in the emulator's trace. The agent implements it. */
+final class Trace {
+    private Trace() {}
+
+    static native void open(int window);
+}

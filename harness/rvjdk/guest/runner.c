@@ -1,0 +1,244 @@
+/* Runs the host's cases against a stub. It knows no algorithm: it lays out buffers between guard pages, makes the
+   calls, and reports what happened. stubs/wire.py describes the files. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "agent.h"
+#include "arrays.h"
+#include "audit.h"
+#include "call.h"
+
+enum { MAX_BUFFERS = 8, MAX_CALLS = 64, ARENA_SIZE = 6 << 20, GUARD_SIZE = 1 << 20, CANARY_SIZE = 64, MAX_HANGS = 3 };
+enum buffer_kind { BYTES, ARRAY, LONGS, AES_KEY };
+enum { AT_END = -1, AT_START = -2, INLINE = -1, NUMBER = -1, LAST_RESULT = -2 };
+enum incident_kind { FAULT, CLOBBERED, DAMAGED, MISALIGNED };
+
+struct buffer {
+    uint8_t *start; /* with the header, for a key */
+    size_t size, header;
+    bool is_writable;
+    uint8_t *original;
+};
+
+/* `buffer` is -1 for an address that belongs to no argument; `where` is then the address itself. */
+struct incident {
+    int32_t kind, buffer;
+    int64_t code, pc, where;
+};
+
+static uint8_t *arenas[MAX_BUFFERS];
+static struct buffer buffers[MAX_BUFFERS];
+static int buffer_count;
+static const uint8_t *pool;
+static size_t header_size;
+static const int32_t *cursor;
+static struct incident incidents[256];
+static uint32_t incident_count;
+
+static const void *map_file(const char *path) {
+    struct stat status;
+    int file = open(path, O_RDONLY);
+    if (file < 0 || fstat(file, &status) != 0) give_up("cannot open a plan");
+    void *content = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
+    if (content == MAP_FAILED) give_up("cannot map a plan");
+    close(file);
+    return content;
+}
+
+static void map_arenas(void) {
+    for (int i = 0; i < MAX_BUFFERS; i++) {
+        uint8_t *reserved = mmap(NULL, ARENA_SIZE + 2 * GUARD_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        arenas[i] = reserved + GUARD_SIZE;
+        buffers[i].original = malloc(ARENA_SIZE);
+        if (reserved == MAP_FAILED || buffers[i].original == NULL ||
+            mprotect(arenas[i], ARENA_SIZE, PROT_READ | PROT_WRITE) != 0) {
+            give_up("cannot map the buffers");
+        }
+    }
+}
+
+static void report(enum incident_kind kind, int64_t code, int64_t pc, uintptr_t address) {
+    struct incident incident = {kind, -1, code, pc, (int64_t)address};
+    for (int i = 0; i < buffer_count; i++) {
+        if (address - (uintptr_t)(arenas[i] - GUARD_SIZE) < ARENA_SIZE + 2 * GUARD_SIZE) {
+            incident.buffer = i;
+            incident.where -= (int64_t)(buffers[i].start + buffers[i].header);
+        }
+    }
+    if (incident_count < sizeof incidents / sizeof *incidents) incidents[incident_count++] = incident;
+}
+
+/* The canary before (side 0) or after (side 1) a buffer; it is shorter where a guard page is near. */
+static size_t canary(int i, int side, uint8_t **at) {
+    uint8_t *end = buffers[i].start + buffers[i].size;
+    size_t room = (size_t)(side == 0 ? buffers[i].start - arenas[i] : arenas[i] + ARENA_SIZE - end);
+    size_t size = room < CANARY_SIZE ? room : CANARY_SIZE;
+    *at = side == 0 ? buffers[i].start - size : end;
+    return size;
+}
+
+static void lay_out(JNIEnv *env, int i, const uint8_t *poison) {
+    struct buffer *buffer = &buffers[i];
+    int32_t kind = *cursor++, place = *cursor++;
+    buffer->is_writable = *cursor++;
+    buffer->size = buffer->header = 0;
+    for (int32_t pieces = *cursor++; pieces > 0; pieces--) {
+        int32_t source = *cursor++;
+        size_t size = (size_t)*cursor++;
+        if (buffer->size + size > ARENA_SIZE - GUARD_SIZE) give_up("a buffer is too large");
+        memcpy(buffer->original + buffer->size, source == INLINE ? (const uint8_t *)cursor : pool + source, size);
+        buffer->size += size;
+        if (source == INLINE) cursor += (size + 3) / 4;
+    }
+    if (kind == AES_KEY) {
+        const struct array_image *image = expanded_key(env, buffer->original, buffer->size);
+        memcpy(buffer->original, image->bytes, image->size);
+        buffer->size = image->size;
+        buffer->header = header_size;
+    }
+    size_t offset = place == AT_END ? ARENA_SIZE - buffer->size : place == AT_START ? 0 : 4096 + (size_t)place;
+    if (kind != BYTES) {
+        /* Objects are 8-aligned, so an array's elements lie where its header puts them. */
+        size_t phase = kind == ARRAY ? header_size % 8 : 0;
+        offset = place == AT_START ? phase : (offset - phase) / 8 * 8 + phase;
+    }
+    buffer->start = arenas[i] + offset;
+    memcpy(buffer->start, buffer->original, buffer->size);
+    for (int side = 0; side < 2; side++) {
+        uint8_t *at;
+        size_t size = canary(i, side, &at);
+        memcpy(at, poison + (2 * i + side) * CANARY_SIZE, size);
+    }
+}
+
+static void expect_unchanged(const uint8_t *at, const uint8_t *original, size_t size) {
+    if (memcmp(at, original, size) == 0) return;
+    while (*at == *original) at++, original++;
+    report(DAMAGED, 0, 0, (uintptr_t)at);
+}
+
+static void inspect(int i, const uint8_t *poison) {
+    for (int side = 0; side < 2; side++) {
+        uint8_t *at;
+        size_t size = canary(i, side, &at);
+        expect_unchanged(at, poison + (2 * i + side) * CANARY_SIZE, size);
+    }
+    if (!buffers[i].is_writable) expect_unchanged(buffers[i].start, buffers[i].original, buffers[i].size);
+}
+
+/* Returns the signal that ended the case, if any. */
+static int make_calls(const struct stub *stub, const uint8_t *poison, size_t work, uint64_t *values, uint32_t *made) {
+    for (int32_t calls = *cursor++; calls > 0; calls--) {
+        uint64_t arguments[8];
+        memcpy(arguments, poison + 1024, sizeof arguments);
+        for (int32_t i = 0, count = *cursor++; i < count; i++, cursor += 2) {
+            int64_t source = cursor[0], value = cursor[1];
+            if (source == LAST_RESULT) value = (int32_t)values[*made - 1];
+            if (source >= 0) value += (int64_t)(buffers[source].start + buffers[source].header);
+            arguments[i] = (uint64_t)value;
+        }
+        struct call_result result = guarded_call(stub->code, arguments, poison, work);
+        if (result.signal != 0) {
+            report(FAULT, result.signal, (int64_t)(result.pc - (uintptr_t)stub->code), result.address);
+            return result.signal;
+        }
+        if (result.clobbered != 0) report(CLOBBERED, (int64_t)result.clobbered, 0, 0);
+        values[(*made)++] = result.value;
+    }
+    return 0;
+}
+
+static void write_record(int out, const uint64_t *values, uint32_t value_count) {
+    uint32_t head[3] = {incident_count, value_count, 0};
+    struct iovec parts[3 + MAX_BUFFERS] = {
+        {head, sizeof head},
+        {incidents, incident_count * sizeof *incidents},
+        {(void *)values, value_count * sizeof *values},
+    };
+    int count = 3;
+    for (int i = 0; i < buffer_count; i++) {
+        if (!buffers[i].is_writable) continue;
+        parts[count++] = (struct iovec){buffers[i].start, buffers[i].size};
+        head[2] += (uint32_t)buffers[i].size;
+    }
+    size_t size = sizeof head + parts[1].iov_len + parts[2].iov_len + head[2];
+    if (writev(out, parts, count) != (ssize_t)size) give_up("cannot write the results (is the disk full?)");
+}
+
+static void run_plan(JNIEnv *env, const struct stub *stub, const int32_t *plan, int first_case, int out) {
+    uint32_t site_count = (uint32_t)*plan++;
+    const struct site *sites = (const struct site *)plan;
+    plan = (const int32_t *)(sites + site_count);
+    struct site_record *records = site_count > 0 ? start_audit(stub, sites, site_count) : NULL;
+    int hangs = 0;
+    for (int number = 0; *plan != 0 && hangs < MAX_HANGS; number++, plan += *plan) {
+        if (number < first_case) continue;
+        cursor = plan + 1;
+        const uint8_t *poison = pool + *cursor++;
+        size_t work = 0;
+        incident_count = 0;
+        buffer_count = *cursor++;
+        for (int i = 0; i < buffer_count; i++) {
+            lay_out(env, i, poison);
+            work += buffers[i].size;
+        }
+        uint64_t values[MAX_CALLS];
+        uint32_t made = 0;
+        /* Under the audit each access costs two signals. */
+        hangs += make_calls(stub, poison, records != NULL ? 1000 * work : work, values, &made) == HANG;
+        for (int i = 0; i < buffer_count; i++) inspect(i, poison);
+        for (uint32_t i = 0; i < site_count; i++) {
+            if (records[i].misaligned_address != 0) {
+                report(MISALIGNED, 0, sites[i].offset, records[i].misaligned_address);
+            }
+            records[i].misaligned_address = 0;
+        }
+        write_record(out, values, made);
+    }
+    if (records == NULL) return;
+    /* A last record gives the number of accesses seen at each site. */
+    uint64_t *counts = malloc(site_count * sizeof *counts);
+    if (counts == NULL) give_up("out of memory");
+    for (uint32_t i = 0; i < site_count; i++) counts[i] = records[i].accesses;
+    incident_count = 0;
+    buffer_count = 0;
+    write_record(out, counts, site_count);
+    free(counts);
+    stop_audit();
+}
+
+static char *next_line(FILE *file) {
+    char *line = NULL;
+    size_t capacity = 0;
+    ssize_t length = getline(&line, &capacity, file);
+    if (length <= 0) return NULL;
+    line[length - 1] = '\0';
+    return line;
+}
+
+void run_jobs(JNIEnv *env, const char *path) {
+    FILE *jobs = fopen(path, "r");
+    if (jobs == NULL) give_up("cannot read jobs.txt");
+    pool = map_file(next_line(jobs));
+    header_size = array_header_size(env);
+    map_arenas();
+    prepare_calls();
+    unsigned window = 0;
+    for (char *name; (name = next_line(jobs)) != NULL;) {
+        const struct stub *stub = find_stub(name);
+        const int32_t *plan = map_file(next_line(jobs));
+        int first_case = atoi(next_line(jobs));
+        int out = open(next_line(jobs), O_WRONLY | O_CREAT | O_TRUNC, 0666);
+        if (stub == NULL) give_up("a stub that the JVM had at first is now missing");
+        if (out < 0) give_up("cannot write the results");
+        open_trace_window(++window);
+        run_plan(env, stub, plan, first_case, out);
+        close(out);
+    }
+}

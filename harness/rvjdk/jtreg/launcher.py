@@ -1,0 +1,67 @@
+"""A folder that jtreg takes for a JDK. Its bin/java starts QEMU, and keeps each JVM's evidence apart."""
+
+import contextlib
+import os
+import shlex
+import signal
+import time
+from pathlib import Path
+
+from rvjdk import guestcode, jvm
+from rvjdk.machine import TRACE_FILE
+from rvjdk.profiles import Profile
+from rvjdk.target import Target
+
+# The trace goes to a descriptor, and % is doubled for the JVM, because both take a % in a path for a pattern.
+_SCRIPT = """\
+#!/bin/sh
+n=1
+until [ ! -d {launches}/$n ] && mkdir {launches}/$n 2>/dev/null; do
+    n=$((n + 1))
+    [ $n -lt 100000 ] || exit 97
+done
+here={launches}/$n
+printf '%s\\n' "$@" >"$here/arguments.txt"
+echo $$ >"$here/pid"
+unset LD_LIBRARY_PATH
+exec {emulator} -D /dev/fd/9 {java} -agentpath:{agent}="$here" \\
+    -XX:ErrorFile={escaped_launches}/$n/hs_err.log "$@" 9>"$here/{trace}"
+"""
+
+
+class Launcher:
+    def __init__(self, target: Target, profile: Profile, trace: range, folder: Path, flags: list[str]) -> None:
+        self.home = folder / "jdk"
+        self._launches = folder / "jvms"
+        self._launches.mkdir(parents=True)
+        # The JDK's helper for starting processes is a riscv64 program, which the host cannot execute.
+        flags = [*jvm.base_flags(target, profile), "-Djdk.lang.Process.launchMechanism=FORK", *flags]
+        script = _SCRIPT.format(
+            launches=shlex.quote(str(self._launches)),
+            escaped_launches=shlex.quote(str(self._launches).replace("%", "%%")),
+            emulator=shlex.join(target.machine.prefix(profile, trace)),
+            java=shlex.join([str(target.jdk.java), *flags]),
+            agent=shlex.quote(str(guestcode.agent())),
+            trace=TRACE_FILE,
+        )
+        java = self.home / "bin/java"
+        java.parent.mkdir(parents=True)
+        java.write_text(script, errors="surrogateescape")
+        java.chmod(0o755)
+        (self.home / "release").symlink_to(target.jdk.home / "release")
+
+    def launches(self) -> list[Path]:
+        """The folder of each JVM started so far, in order."""
+        return sorted(self._launches.iterdir(), key=lambda folder: int(folder.name))
+
+    def kill_overdue(self, timeout: float) -> None:
+        """End each JVM that has run for too long, and leave a file `hung` in its folder."""
+        for folder in self.launches():
+            with contextlib.suppress(OSError, ValueError):
+                if time.time() - (folder / "pid").stat().st_mtime > timeout:
+                    pid = int((folder / "pid").read_text())
+                    (folder / "pid").unlink()
+                    # The number may have gone to another process since.
+                    if os.fsencode(f"={folder}\0") in Path(f"/proc/{pid}/cmdline").read_bytes():
+                        (folder / "hung").touch()
+                        os.kill(pid, signal.SIGKILL)

@@ -1,0 +1,99 @@
+"""Fills in a plan: probes the profiles, explains absent stubs, and lays out the jobs."""
+
+import functools
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from multiprocessing.pool import ThreadPool
+
+from rvjdk import guestcode, sharing, toolchain, ui
+from rvjdk.absence import Absences
+from rvjdk.api import suite as api_suite
+from rvjdk.intrinsics import INTRINSICS
+from rvjdk.plan import Job, Plan, Run
+from rvjdk.probe import Probe, probe
+from rvjdk.profiles import Profile
+from rvjdk.target import STARTUP_TIMEOUT, known_flags
+
+
+def complete(plan: Plan, jtreg_profiles: Sequence[Profile]) -> None:
+    """Do all that needs the network or shows progress here, so that the workers only run tests."""
+    suites = plan.options.suites
+    known_flags(plan.target)
+    guestcode.agent()
+    if "api" in suites:
+        guestcode.classes()
+    if "jtreg" in suites and plan.test_root:
+        toolchain.host_jdk(), toolchain.jtreg_home()
+    everywhere = list({profile.name: profile for profile in (*plan.profiles, *jtreg_profiles)}.values())
+    _probe_all(plan, plan.probe, everywhere, "Asking the JDK for its stubs")
+    chosen = plan.options.stubs or tuple(INTRINSICS)
+    if "jtreg" in suites:
+        plan.jobs += _jtreg_jobs(plan, jtreg_profiles, chosen)
+    if "api" in suites:
+        plan.jobs += [
+            Job("api", headers, headers, profile, chosen, {Run("api", headers, profile, chosen): chosen})
+            for headers in api_suite.header_modes(plan.target)
+            for profile in plan.profiles
+        ]
+    if "stubs" in suites:
+        plan.jobs += _stubs_jobs(plan, chosen)
+    # Jobs that only borrow come last, when the runs that they would wait for are done.
+    plan.jobs.sort(key=lambda job: all(run.profile != job.profile for run in job.runs))
+    plan.profiles = everywhere
+    _explain_absences(plan, [stub for stub in chosen if stub in plan.options.required or _is_tested(plan, stub)])
+
+
+def _is_tested(plan: Plan, stub: str) -> bool:
+    return any(stub in job.stubs for job in plan.jobs)
+
+
+def _probe_all(plan: Plan, ask: Callable[[Profile], Probe], profiles: Iterable[Profile], title: str) -> None:
+    distinct = list(dict.fromkeys(profiles))
+    with ThreadPool(plan.options.workers) as pool, ui.progress(title, len(distinct)) as update:
+        for done, _ in enumerate(pool.imap_unordered(ask, distinct), 1):
+            update(done)
+
+
+def _jtreg_jobs(plan: Plan, profiles: Sequence[Profile], chosen: tuple[str, ...]) -> list[Job]:
+    jobs = []
+    for test in plan.tests:
+        stubs = tuple(stub for stub in test.stubs if stub in chosen)
+        if test.rules and not stubs:
+            continue
+        leaders = sharing.leaders(profiles, plan.probes, test.stubs)
+        is_unique = sum(other.name == test.name for other in plan.tests) == 1
+        for profile in profiles:
+            runs = {Run("jtreg", test.path, leaders[profile], stubs): chosen} if profile in leaders else {}
+            jobs.append(Job("jtreg", test.path, test.name if is_unique else test.path, profile, stubs, runs))
+    return jobs
+
+
+def _stubs_jobs(plan: Plan, chosen: tuple[str, ...]) -> list[Job]:
+    """One JVM on each profile calls all the stubs that the profile leads."""
+    leaders = {stub: sharing.leaders(plan.profiles, plan.probes, [stub]) for stub in chosen}
+    present = {p: [stub for stub in chosen if stub in plan.probes[p].digests] for p in plan.profiles}
+    runs = {p: Run("stubs", "", p, tuple(s for s in present[p] if leaders[s][p] == p)) for p in plan.profiles}
+    jobs = []
+    for profile in plan.profiles:
+        sources: dict[Run, tuple[str, ...]] = {}
+        for stub in present[profile]:
+            run = runs[leaders[stub][profile]]
+            sources[run] = (*sources.get(run, ()), stub)
+        jobs.append(Job("stubs", "", "", profile, chosen, sources))
+    return jobs
+
+
+def _explain_absences(plan: Plan, stubs: list[str]) -> None:
+    plain = replace(plan.target, jvm_args=())
+    ask = functools.cache(lambda profile: probe(plain, profile, plan.logs / "start-up", STARTUP_TIMEOUT))
+    absences = Absences(ask)
+    working = [profile for profile in plan.profiles if not plan.probes[profile].failure]
+    missing = {profile: [stub for stub in stubs if stub not in plan.probes[profile].digests] for profile in working}
+    puzzling = [p for p in working if any(stub in ask(absences.richest).digests for stub in missing[p])]
+    if others := [other for profile in puzzling for other in absences.shortfalls(profile).values()]:
+        _probe_all(plan, ask, others, "Asking what the absent stubs need")
+    has_jvm_args = bool(plan.target.jvm_args)
+    plan.absences = {
+        profile: {stub: absences.reason(stub, profile, has_jvm_args=has_jvm_args) for stub in missing[profile]}
+        for profile in working
+    }

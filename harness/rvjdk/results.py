@@ -1,0 +1,64 @@
+"""A result: one verdict on one stub, from one test on one profile."""
+
+import enum
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from rvjdk.intrinsics import INTRINSICS
+
+
+class Verdict(enum.StrEnum):
+    """From the gravest to the least grave."""
+
+    FAIL = "fail"
+    ERROR = "error"
+    KNOWN = "known"
+    PASS = "pass"
+    ABSENT = "absent"
+
+
+class Kind(enum.StrEnum):
+    WRONG_RESULT = "wrong-result"
+    OUT_OF_BOUNDS = "out-of-bounds"
+    ABI = "abi"
+    ILLEGAL_INSTRUCTION = "illegal-instruction"
+    MISALIGNED = "misaligned"
+    CRASH = "crash"
+    HANG = "hang"
+    NOT_EXECUTED = "not-executed"
+    MISSING = "missing"
+
+
+@dataclass(frozen=True)
+class Result:
+    """docs/results.md describes the fields. A suite fills in what it knows, and the job the rest."""
+
+    routine: str | None
+    verdict: Verdict
+    kind: Kind | None = None
+    detail: str = ""
+    test: str = ""
+    suite: str = ""
+    profile: str = ""
+    reproduce: str = ""
+    seconds: float = 0.0
+    defect: str | None = None
+    case: str | None = None
+    logs: str | None = None
+    shared_with: str | None = None
+    coverage: dict[str, Any] | None = field(default=None, hash=False)
+
+    def to_json(self) -> dict[str, Any]:
+        stub = INTRINSICS[self.routine].vm_name if self.routine in INTRINSICS else self.routine
+        head = {"profile": self.profile, "suite": self.suite, "test": self.test, "stub": stub}
+        return {**head, **asdict(self), "seconds": round(self.seconds, 2)}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Result":
+        values = {name: value for name, value in data.items() if name in cls.__dataclass_fields__}
+        return cls(**{**values, "verdict": Verdict(data["verdict"]), "kind": data["kind"] and Kind(data["kind"])})
+
+
+def exit_status(results: list[Result]) -> int:
+    verdicts = {result.verdict for result in results}
+    return 1 if Verdict.FAIL in verdicts else 3 if Verdict.ERROR in verdicts else 0

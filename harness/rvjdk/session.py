@@ -1,0 +1,138 @@
+"""Runs a plan's jobs through pytest, with live progress."""
+
+import pickle
+import sys
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rvjdk import jobs, journal, process, ui
+from rvjdk.errors import BadInput
+from rvjdk.plan import Plan
+from rvjdk.resources import PACKAGE
+from rvjdk.results import Result, Verdict
+
+_PYTEST_BAD_USAGE, _PYTEST_NO_TESTS = 4, 5
+_LISTING_ONLY = {"--collect-only", "--co", "-h", "--help"}
+_LINES_PER_LOG = 100
+
+
+@dataclass(frozen=True)
+class Session:
+    results: list[Result]
+    finished: int
+    total: int
+    interrupted: bool
+    seconds: float
+
+
+def wants_listing(pytest_args: Sequence[str]) -> bool:
+    return bool(_LISTING_ONLY.intersection(pytest_args))
+
+
+def listing(plan: Plan, pytest_args: Sequence[str]) -> str:
+    return process.run(_command(plan, pytest_args), env=_environment()).output
+
+
+def run(plan: Plan, pytest_args: Sequence[str]) -> Session:
+    started = time.monotonic()
+    reader = journal.Reader(plan)
+    finished = None
+    with ui.progress(f"Running {len(plan.jobs)} tests", 1) as update:
+
+        def show_progress() -> None:
+            for batch in reader.read_new():
+                _announce(batch, reader)
+            update(reader.finished / max(reader.total, 1))
+
+        try:
+            log = plan.logs / "pytest.log"
+            finished = process.run(_command(plan, pytest_args), env=_environment(), log=log, tick=show_progress)
+        except KeyboardInterrupt:
+            ui.notice("Interrupted: keeping the results so far.")
+        show_progress()
+    results = reader.results
+    if finished and finished.status == _PYTEST_BAD_USAGE:
+        complaint = next((line for line in finished.output.splitlines() if "error" in line.lower()[5:]), "")
+        raise BadInput(f"pytest refuses its arguments: {complaint or finished.last_lines(1)}")
+    if finished and finished.status == _PYTEST_NO_TESTS:
+        raise BadInput("pytest's arguments select no test (`-- --collect-only -q` lists them)")
+    stopped_on_failure = any(r.verdict in (Verdict.FAIL, Verdict.ERROR) for r in results)
+    if finished and (finished.status not in (0, 1, 2) or (reader.finished < reader.total and not stopped_on_failure)):
+        detail = (
+            f"pytest {finished.describe()} after {reader.finished} of {reader.total} tests: {finished.last_lines()}"
+        )
+        results.append(Result(None, Verdict.ERROR, detail=detail, test="pytest", logs=str(plan.logs)))
+    if reader.finished == len(plan.jobs):
+        results += _unmet_requirements(plan, results)
+    return Session(results, reader.finished, reader.total, finished is None, time.monotonic() - started)
+
+
+def _unmet_requirements(plan: Plan, results: list[Result]) -> list[Result]:
+    """A required stub that no test gave a verdict on must not go by in silence."""
+    judged = {(result.profile, result.routine) for result in results}
+    broken = {result.profile for result in results if result.verdict in (Verdict.FAIL, Verdict.ERROR)}
+    unmet = []
+    for job in {job.profile.name: job for job in plan.jobs}.values():
+        for stub in plan.options.required:
+            if (job.profile.name, stub) in judged or job.profile not in plan.absences:
+                continue
+            if stub in plan.absences[job.profile]:
+                unmet.append(jobs.finalised(plan, job, Result(stub, Verdict.ABSENT)))
+            elif job.profile.name not in broken:
+                detail = "it is required, but none of the chosen tests reaches it"
+                unmet.append(jobs.finalised(plan, job, Result(stub, Verdict.ERROR, detail=detail)))
+    return unmet
+
+
+def _announce(batch: list[Result], reader: journal.Reader) -> None:
+    """A line for each job; in a large matrix, for only some of those that went well."""
+    counts = Counter(result.verdict for result in batch)
+    is_sampled = reader.finished % (reader.total // _LINES_PER_LOG + 1) == 0
+    if batch and (is_sampled or counts[Verdict.FAIL] or counts[Verdict.ERROR]):
+        first = batch[0]
+        tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
+        test = first.test.partition("#")[0]
+        ui.notice(f"[{reader.finished}/{reader.total}] {first.profile}: {first.suite} ({test}): {tally}")
+
+
+def _environment() -> dict[str, str]:
+    # A user's own pytest plugins and settings have no place in a check.
+    return {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}
+
+
+def _command(plan: Plan, pytest_args: Sequence[str]) -> list[str]:
+    file = plan.logs / "plan.pickle"
+    file.write_bytes(pickle.dumps(plan))
+    settings = plan.logs / "pytest.ini"
+    cache_folder = str(plan.options.out / ".pytest_cache")
+    settings.write_text("[pytest]\ndisable_test_id_escaping_and_forfeit_all_rights_to_community_support = true\n")
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "pytest",
+        "-p",
+        "xdist.plugin",
+        "-p",
+        "rvjdk.pytest_plugin",
+        "--noconftest",
+    ]
+    command += [
+        "-c",
+        str(settings),
+        f"--rootdir={PACKAGE}",
+        "-o",
+        f"cache_dir={cache_folder}",
+        f"--rvjdk-plan={file}",
+    ]
+    command += [
+        f"--basetemp={plan.logs / '.pytest'}",
+        "--import-mode=importlib",
+        "--assert=plain",
+        "--tb=short",
+    ]
+    if (workers := min(plan.options.workers, len(plan.jobs))) > 1:
+        command += ["-n", str(workers), "--maxschedchunk=1"]
+    return [*command, str(PACKAGE / "pytest_suites.py"), *pytest_args]

@@ -1,0 +1,1 @@
+"""The stubs suite: calls each generated stub directly, inside the live JVM."""
