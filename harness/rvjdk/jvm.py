@@ -9,9 +9,11 @@ from pathlib import Path
 from rvjdk import evidence, guestcode, process
 from rvjdk.profiles import Profile
 from rvjdk.profiles.profile import UNLOCK_FLAGS
+from rvjdk.resources import GUEST
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.target import Target, known_flags
 
+QUICK_START = [f"-Djava.security.properties={GUEST / 'providers.security'}"]
 _AGENT_GAVE_UP = 97
 _FATAL_SIGNALS = (signal.SIGILL, signal.SIGSEGV, signal.SIGBUS, signal.SIGABRT, signal.SIGTRAP, signal.SIGFPE)
 
@@ -21,9 +23,8 @@ def base_flags(target: Target, profile: Profile) -> list[str]:
     # Without the delay, every stub exists when the agent looks. No PerfData, because it writes to /tmp.
     wanted = ["DelayCompilerStubsGeneration", "UsePerfData", "CreateCoredumpOnCrash"]
     off = [f"-XX:-{name}" for name in wanted if name in known_flags(target)]
-    return list(dict.fromkeys([*UNLOCK_FLAGS, *off, "-Xmx1g", *profile.jvm_flags(known_flags(target))])) + list(
-        target.jvm_args
-    )
+    own = [flag for flag in profile.jvm_flags(known_flags(target)) if flag not in UNLOCK_FLAGS]
+    return [*UNLOCK_FLAGS, *off, "-Xmx1g", *own, *target.jvm_args]
 
 
 def run(

@@ -39,11 +39,12 @@ def run(plan: Plan, pytest_args: Sequence[str]) -> Session:
     started = time.monotonic()
     reader = journal.Reader(plan)
     finished = None
-    with ui.progress(f"Running {len(plan.jobs)} tests", 1) as update:
+    with ui.progress(f"Running {ui.counted(len(plan.jobs), 'test')}", 1) as update:
 
         def show_progress() -> None:
-            for batch in reader.read_new():
-                _announce(batch, reader)
+            first = reader.finished + 1
+            for number, batch in enumerate(reader.read_new(), first):
+                _announce(batch, number, reader.total)
             update(reader.finished / max(reader.total, 1))
 
         try:
@@ -86,15 +87,15 @@ def _unmet_requirements(plan: Plan, results: list[Result]) -> list[Result]:
     return unmet
 
 
-def _announce(batch: list[Result], reader: journal.Reader) -> None:
+def _announce(batch: list[Result], number: int, total: int) -> None:
     """A line for each job; in a large matrix, for only some of those that went well."""
     counts = Counter(result.verdict for result in batch)
-    is_sampled = reader.finished % (reader.total // _LINES_PER_LOG + 1) == 0
+    is_sampled = number % (total // _LINES_PER_LOG + 1) == 0
     if batch and (is_sampled or counts[Verdict.FAIL] or counts[Verdict.ERROR]):
         first = batch[0]
         tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
         test = first.test.partition("#")[0]
-        ui.notice(f"[{reader.finished}/{reader.total}] {first.profile}: {first.suite} ({test}): {tally}")
+        ui.notice(f"[{number}/{total}] {first.profile}: {first.suite} ({test}): {tally}")
 
 
 def _environment() -> dict[str, str]:

@@ -11,6 +11,10 @@ messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft
 output = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def notice(text: str) -> None:
     messages.print(text)
 

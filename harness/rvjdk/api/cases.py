@@ -45,7 +45,9 @@ def _shaped(case: ApiCase, number: int, chooser: Chooser) -> ApiCase:
     cuts = [0, case.length]
     if shape == "one array":
         # In place, or overlapping in either direction. Split updates would overwrite input that is still to come.
-        offsets = list(chooser.choice([(0, 0), (5, 5), (40, 3), (17, 16), (0, 9)]))
+        # The JDK's ChaCha20 is not safe with output that starts inside its input, with or without a stub.
+        ahead = [(0, 9)] if case.algorithm.startswith("AES") else []
+        offsets = list(chooser.choice([(0, 0), (5, 5), (40, 3), (17, 16), *ahead]))
     elif number % 2 and case.service != "base64" and case.length <= 1 << 16:
         cuts += [chooser.randint(0, case.length) for _ in range(2)]
         cuts += [min(case.length, cuts[-1] + chooser.randrange(16))]

@@ -20,6 +20,7 @@ _NEVER = 1_000_000_000
 _FLAGS = [
     "-XX:+WhiteBoxAPI",
     "-Xbatch",
+    *jvm.QUICK_START,
     # Only what the guest asks for is compiled, so the tier that calls a stub is known.
     *(f"-XX:Tier3{name}Threshold={_NEVER}" for name in ("Invocation", "MinInvocation", "Compile", "BackEdge")),
     # Without a profile C2 would not inline these, and the stub's result would pass through memory.

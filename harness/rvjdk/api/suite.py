@@ -5,7 +5,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from rvjdk import casefile
+from rvjdk import casefile, ui
 from rvjdk.api import execution
 from rvjdk.api.execution import Mismatch, TierOutcome
 from rvjdk.plan import Plan, Run
@@ -32,9 +32,11 @@ def perform(plan: Plan, run: Run, folder: Path) -> list[Result]:
     outcomes = execution.execute(plan, run.profile, existing, _flags(plan, run), folder)
     seconds = (time.monotonic() - started) / max(len(outcomes), 1)
     explainer = _Explainer(plan, run, folder)
+    doubted = {outcome.stub for outcome in outcomes if outcome.mismatches and _is_plain_java(outcome)}
     results = [
         replace(result, test=f"{run.test}#{outcome.tier}", seconds=seconds)
         for outcome in outcomes
+        if outcome.stub not in doubted or outcome.tier == execution.TIERS[0]
         for result in _results(plan, run, outcome, explainer)
     ]
     return results + [Result(stub, Verdict.ABSENT) for stub in run.stubs if stub not in existing]
@@ -71,6 +73,11 @@ class _Explainer:
         return self._controls[defect.name, stub]
 
 
+def _is_plain_java(outcome: TierOutcome) -> bool:
+    """With no stub and no compiler involved, a mismatch may as well be the case's fault."""
+    return not outcome.entered and outcome.tier == execution.TIERS[0]
+
+
 def _results(plan: Plan, run: Run, outcome: TierOutcome, explainer: _Explainer) -> list[Result]:
     stub, ran = outcome.stub, outcome.stub in outcome.entered
     groups: dict[tuple[Kind, str | None], list[Mismatch]] = {}
@@ -84,8 +91,7 @@ def _results(plan: Plan, run: Run, outcome: TierOutcome, explainer: _Explainer) 
             first.detail,
         ]
         detail = "\n".join(filter(None, lines))
-        if not outcome.entered and outcome.tier == execution.TIERS[0]:
-            # No stub and no compiler had a part in this, so the expected value is as likely to be at fault.
+        if _is_plain_java(outcome):
             results.append(Result(stub, Verdict.ERROR, detail=f"plain Java disagrees with the host: {detail}"))
             continue
         file = casefile.save(plan, run.profile, stub, first.case, f"{kind}: {first.symptom}")
@@ -97,7 +103,7 @@ def _results(plan: Plan, run: Run, outcome: TierOutcome, explainer: _Explainer) 
     if results:
         return results
     if ran and outcome.in_tier:
-        return [Result(stub, Verdict.PASS, detail=f"{outcome.made} cases")]
+        return [Result(stub, Verdict.PASS, detail=ui.counted(outcome.made or 0, "case"))]
     # C2 must use every stub; the lower tiers may leave it to Java.
     if outcome.tier == execution.TIERS[-1]:
         reason = "its callers did not call it" if outcome.in_tier else "the JVM did not compile its callers"

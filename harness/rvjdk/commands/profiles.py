@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
         show(f"  flags  {' '.join(entry['jvm_flags']) or '(none)'}")
         for note in entry["notes"]:
             show(f"  note   {note}")
-    show(f"\n{len(entries):,} profile{'s' * (len(entries) != 1)}; the flags are for JDK {target.jdk.version}")
+    show(f"\n{ui.counted(len(entries), 'profile')}; the flags are for JDK {target.jdk.version}")
     if matrices:
         show("\nMatrices:")
         for matrix in matrices:

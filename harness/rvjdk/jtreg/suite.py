@@ -4,7 +4,7 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from rvjdk import process, toolchain
+from rvjdk import jvm, process, toolchain
 from rvjdk.errors import HarnessError
 from rvjdk.intrinsics import INTRINSICS
 from rvjdk.jtreg import description, jtr, verdicts
@@ -59,6 +59,7 @@ def _run_test(plan: Plan, run: Run, folder: Path, flags: list[str]) -> list[Resu
             actions = [action for action in actions if action.is_helper or set(action.stubs) & set(run.stubs)]
         content = description.shortened(test, source, actions)
         file = description.overlay(file, content, plan.test_root, folder / "overlay")
+        flags = [*jvm.QUICK_START, *flags]
     probe = plan.probe(run.profile)
     launcher = Launcher(plan.target, run.profile, probe.trace_range, folder, flags)
     finished = _jtreg(plan, launcher, file, folder)

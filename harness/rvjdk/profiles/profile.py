@@ -90,8 +90,8 @@ class Profile:
         return [*UNLOCK_FLAGS, *flags] if flags else []
 
     @property
-    def traits(self) -> frozenset[str]:
-        """What there is to say about this CPU, in words that fit after "with" and "without"."""
+    def traits(self) -> list[str]:
+        """What there is to say about this CPU, the most telling first, in words that fit after "with"."""
         settings = {
             f"VLEN {self.vlen}": self.has_vector,
             "tail fill": self.tail_ones,
@@ -102,7 +102,7 @@ class Profile:
             "trapping vector access": self.misaligned_vector == "trap",
             "detection": self.detect,
         }
-        return frozenset([*map(table.title, self.extensions), *(t for t, holds in settings.items() if holds)])
+        return [*map(table.title, sorted(self.extensions)), *(trait for trait, holds in settings.items() if holds)]
 
     @property
     def notes(self) -> list[str]:

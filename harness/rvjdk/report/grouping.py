@@ -43,9 +43,10 @@ def what_they_share(names: Collection[str], profiles: Sequence[Profile]) -> str:
     others = [profile.traits for profile in profiles if profile.name not in names]
     if not others:
         return "all"
-    always = frozenset.intersection(*(profile.traits for profile in inside))
-    never = frozenset().union(*others).difference(*(profile.traits for profile in inside))
-    conditions = [(trait, True) for trait in sorted(always)] + [(trait, False) for trait in sorted(never)]
+    own = [profile.traits for profile in inside]
+    conditions = [(trait, True) for trait in own[0] if all(trait in traits for traits in own)]
+    elsewhere = dict.fromkeys(trait for traits in others for trait in traits)
+    conditions += [(trait, False) for trait in elsewhere if not any(trait in traits for traits in own)]
     chosen: list[tuple[str, bool]] = []
     while others and conditions:
         trait, wanted = min(conditions, key=lambda c: sum((c[0] in traits) == c[1] for traits in others))
@@ -54,7 +55,7 @@ def what_they_share(names: Collection[str], profiles: Sequence[Profile]) -> str:
             break
         chosen.append((trait, wanted))
         others = remaining
-    if others:
+    if others or len(inside) == 1:
         listed = [profile.name for profile in inside]
         return " ".join(listed[:6]) + (f" and {len(listed) - 6} more" if listed[6:] else "")
     phrases = [

@@ -115,16 +115,12 @@ def _finding(plan: Plan, finding: grouping.Finding) -> Iterator[Text | str]:
     example = finding.example
     word, style = _CELLS[example.verdict]
     profile = next((profile for profile in plan.profiles if profile.name == example.profile), None)
-    where = f"on {example.profile}" + (f" ({profile.spec})" if profile and profile.spec != profile.name else "")
-    title = [
-        ", ".join(finding.routines),
-        example.kind,
-        where if profile else "",
-        f"in {example.suite}: {example.test}",
-    ]
+    about = profile and (profile.description or profile.spec)
+    where = f"on {example.profile}" + (f" ({about})" if about and about != example.profile else "")
+    title = [", ".join(finding.routines), example.kind, where if profile else ""]
     yield Text.assemble((word.upper().ljust(6), style), "  ".join(filter(None, title)))
     indent = " " * 6
-    for line in example.detail.splitlines():
+    for line in f"{example.suite} ({example.test}): {example.detail}".splitlines():
         yield indent + re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", line)
     if profile and len(plan.profiles) > 1:
         share = grouping.what_they_share(finding.profiles, plan.profiles)

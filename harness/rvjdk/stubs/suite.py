@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rvjdk import casefile, disassembly, isa, runs
+from rvjdk import casefile, disassembly, isa, runs, ui
 from rvjdk.plan import Plan, Run
 from rvjdk.profiles import Profile
 from rvjdk.results import Kind, Result, Verdict
@@ -59,16 +59,16 @@ def _results(plan: Plan, profile: Profile, outcome: Outcome, folder: Path) -> li
             return [Result(stub, Verdict.ERROR, detail=f"only {outcome.done} of {total} cases ran")]
         if 0 not in outcome.executed:
             return [Result(stub, Verdict.ERROR, detail="the stub was called, but QEMU's trace does not show it")]
-        return [Result(stub, Verdict.PASS, detail=f"{total:,} cases")]
+        return [Result(stub, Verdict.PASS, detail=ui.counted(total, "case"))]
     groups: dict[tuple[Kind, str | None], list[Finding]] = {}
     for finding in sorted(outcome.findings.values(), key=lambda finding: finding.case.length):
         groups.setdefault((finding.fault.kind, _defect(plan, profile, stub, finding, folder)), []).append(finding)
     results = []
     for (kind, defect), findings in groups.items():
         first = findings[0]
-        lines = [f"{finding.fault.symptom} in {finding.count:,} cases" for finding in findings[:_MOST_SYMPTOMS_SHOWN]]
+        lines = [f"{f.fault.symptom} in {ui.counted(f.count, 'case')}" for f in findings[:_MOST_SYMPTOMS_SHOWN]]
         lines = [
-            "; ".join(lines).replace(" 1 cases", " 1 case"),
+            "; ".join(lines),
             f"smallest case: {first.case.label}",
             first.fault.detail,
         ]

@@ -10,12 +10,16 @@ import java.util.zip.Checksum;
 final class Checksums {
     private Checksums() {}
 
-    static byte[] run(Case test) {
-        Checksum checksum = switch (test.algorithm) {
+    private static Checksum create(String algorithm) {
+        return switch (algorithm) {
             case "crc32" -> new CRC32();
             case "crc32c" -> new CRC32C();
             default -> new Adler32();
         };
+    }
+
+    static byte[] run(Case test) {
+        Checksum checksum = create(test.algorithm);
         byte[] array = test.inputArray(0);
         ByteBuffer buffer = test.usesBuffers() ? test.inputBuffer() : null;
         int at = 0;
@@ -27,13 +31,16 @@ final class Checksums {
             }
             at += size;
         }
-        int right = (int) ByteBuffer.wrap(test.expected).getLong();
+        long value = ByteBuffer.wrap(test.expected).getLong();
+        int right = (int) value;
+        Checksum inOneCall = create(test.algorithm);
         boolean equal = switch (test.algorithm) {
-            case "crc32" -> crc32Is(right, new CRC32(), array, test.inputOffset, at);
-            case "crc32c" -> crc32cIs(right, new CRC32C(), array, test.inputOffset, at);
-            default -> adler32Is(right, new Adler32(), array, test.inputOffset, at);
+            case "crc32" -> crc32Is(right, (CRC32) inOneCall, array, test.inputOffset, at);
+            case "crc32c" -> crc32cIs(right, (CRC32C) inOneCall, array, test.inputOffset, at);
+            default -> adler32Is(right, (Adler32) inOneCall, array, test.inputOffset, at);
         };
-        return ByteBuffer.allocate(9).putLong(checksum.getValue()).put((byte) (equal ? 1 : 0)).array();
+        long got = checksum.getValue() == value ? inOneCall.getValue() : checksum.getValue();
+        return ByteBuffer.allocate(9).putLong(got).put((byte) (equal ? 1 : 0)).array();
     }
 
     // One method for each class, so that the stub's result reaches the comparison in a register.

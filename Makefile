@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test test-slow lint setup lock
+
+run: setup
+	$(BIN)/rvjdk check --matrix quick --suite stubs,api,jtreg --jtreg-cpu zvkn
+
+test: setup
+	$(BIN)/rvjdk doctor --fetch
+	$(BIN)/pytest -n auto --dist loadgroup
+
+test-slow: setup
+	$(BIN)/rvjdk build-jdk
+	$(BIN)/pytest -n auto --dist loadgroup -m slow
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml requirements.lock tools/install.py
+	$(PYTHON) tools/install.py
+
+lock: setup
+	$(BIN)/pip freeze --exclude-editable > requirements.lock

@@ -1,0 +1,233 @@
+/* Plants faults in a live JVM's stubs. The option is a list of STUB:FAULT, separated by commas. Each stub's entry
+   is made to jump to its fault, which calls the real stub and misbehaves in one way. */
+#include <jvmti.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+typedef long (*stub)(long, long, long, long, long, long, long, long);
+#define FAULT(name) static long name(stub real, long *a)
+#define CALL() real(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7])
+#define BYTES(n) ((volatile uint8_t *)a[n])
+#define WITH(extension, code) ".option push\n.option arch, +" extension "\n" code "\n.option pop"
+
+FAULT(none) { return CALL(); }
+
+/* For a stub whose second argument is its output or its state. */
+static long spoiled_if(int condition, stub real, long *a) {
+    long result = CALL();
+    BYTES(1)[0] ^= condition != 0;
+    return result;
+}
+
+FAULT(wrong) { return spoiled_if(1, real, a); }
+
+FAULT(tail) {
+    long kept;
+    __asm__ volatile(WITH("v", "vsetivli zero, 2, e64, m1, ta, ma\n vmv.v.i v1, 0\n vmv.s.x v1, zero\n"
+                               "vslidedown.vi v2, v1, 1\n vmv.x.s %0, v2") : "=r"(kept));
+    return spoiled_if(kept != 0, real, a);
+}
+
+FAULT(mask) {
+    long kept;
+    __asm__ volatile(WITH("v", "vsetivli zero, 2, e64, m1, ta, ma\n vmv.v.i v0, 0\n vmv.v.i v1, 0\n"
+                               "vadd.vi v1, v1, 0, v0.t\n vmv.x.s %0, v1") : "=r"(kept));
+    return spoiled_if(kept != 0, real, a);
+}
+
+FAULT(one_vlen) {
+    long vl;
+    __asm__ volatile(WITH("v", "vsetvli %0, zero, e32, m1, ta, ma") : "=r"(vl));
+    return spoiled_if(vl != 4, real, a);
+}
+
+FAULT(longest_vl) {
+    long most, vl;
+    __asm__ volatile(WITH("v", "vsetvli %0, zero, e8, m1, ta, ma\n addi %1, %0, 2\n vsetvli %1, %1, e8, m1, ta, ma")
+                     : "=&r"(most), "=&r"(vl));
+    return spoiled_if(vl != most, real, a);
+}
+
+FAULT(unchecked_zba) {
+    __asm__ volatile(WITH("zba", "sh1add zero, zero, zero"));
+    return CALL();
+}
+
+FAULT(no_vsetvli) {
+    __asm__ volatile(WITH("v", "vmv.v.i v1, 0"));
+    return CALL();
+}
+
+FAULT(stale_vector) {
+    long stale;
+    __asm__ volatile(WITH("v", "vsetivli zero, 1, e64, m1, ta, ma\n vmv.x.s %0, v31") : "=r"(stale));
+    return spoiled_if(stale != 0, real, a);
+}
+
+/* For the multi-block digests: (data, state, at, limit). */
+FAULT(reads_past) { return (void)BYTES(0)[a[3] - a[2] + 64], CALL(); }
+FAULT(reads_before) { return (void)BYTES(0)[-1], CALL(); }
+FAULT(only_large) { return spoiled_if(a[3] - a[2] + 64 >= 300001, real, a); }
+FAULT(upper_half) { return CALL() | 1L << 40; }
+FAULT(null_at_77) { return a[3] - a[2] + 64 == 77 ? *(volatile long *)(a[3] - a[2]) : CALL(); }
+FAULT(spins_at_77) {
+    while (*(volatile long *)&a[3] - a[2] + 64 == 77) {}
+    return CALL();
+}
+FAULT(aborts_at_77) {
+    if (a[3] - a[2] + 64 == 77) abort();
+    return CALL();
+}
+FAULT(killed) { return kill(getpid(), SIGKILL), CALL(); }
+FAULT(sleeps) { return sleep(100000), CALL(); }
+FAULT(crashes) { return *(volatile long *)8 + CALL(); }
+
+/* For the AES block stubs: (in, out, key). */
+FAULT(writes_past) {
+    long result = CALL();
+    if ((a[1] + 16) % 4096 != 0) BYTES(1)[16] ^= 1;
+    return result;
+}
+FAULT(writes_input) {
+    long result = CALL();
+    if (a[0] != a[1]) BYTES(0)[3] ^= 1;
+    return result;
+}
+FAULT(longest_key) { return (void)BYTES(2)[239], CALL(); }
+FAULT(before_header) { return (void)BYTES(2)[-17], CALL(); }
+
+#define CLOBBER(name, code) FAULT(name) { long result = CALL(); __asm__ volatile(code ::: "memory"); return result; }
+CLOBBER(clobbers_s11, "li s11, 0")
+CLOBBER(clobbers_fs11, "fmv.d.x fs11, zero")
+CLOBBER(clobbers_tp, "li tp, 0")
+
+/* For the checksums: (value, data, length). */
+FAULT(wrong_at_100) { return CALL() ^ (a[2] == 100); }
+FAULT(wrong_from_2000) { return CALL() ^ (a[2] >= 2000); }
+
+/* For Poly1305: (data, length, accumulator, r). */
+FAULT(largest_r) {
+    long result = CALL();
+    BYTES(2)[0] ^= a[1] > 0 && BYTES(0)[0] == 0xff && BYTES(0)[1] == 0xff && *(long *)a[3] == 0x3ffffff;
+    return result;
+}
+
+/* For Base64 decoding: (in, from, to, out, ...). It takes = for a letter when more input follows. */
+FAULT(inner_padding) {
+    uint8_t *copy = malloc((size_t)(a[2] - a[1]));
+    for (long i = 0; i < a[2] - a[1]; i++) {
+        copy[i] = BYTES(0)[a[1] + i] == '=' && i < a[2] - a[1] - 4 && !a[6] ? 'A' : BYTES(0)[a[1] + i];
+    }
+    long result = real((long)copy, 0, a[2] - a[1], a[3], a[4], a[5], a[6], a[7]);
+    free(copy);
+    return result;
+}
+
+/* For CTR: (in, out, key, counter, length, saved, used). The counter's top bytes never change. */
+static long short_counter(size_t frozen, stub real, long *a) {
+    uint8_t top[16];
+    memcpy(top, (void *)a[3], frozen);
+    long result = CALL();
+    memcpy((void *)a[3], top, frozen);
+    return result;
+}
+FAULT(counts_32_bits) { return short_counter(12, real, a); }
+FAULT(counts_64_bits) { return short_counter(8, real, a); }
+FAULT(forgets_short_updates) {
+    long result = CALL();
+    if (a[4] < 16) *(int *)a[6] = 16;
+    return result;
+}
+
+/* For CBC: (in, out, key, chain, length). */
+FAULT(forgets_chain) { return short_counter(16, real, a); }
+
+/* For GCM, whose last argument is the counter. */
+FAULT(carries_past_32_bits) {
+    uint8_t top = BYTES(7)[12];
+    long result = CALL();
+    BYTES(7)[11] += BYTES(7)[12] < top;
+    return result;
+}
+
+#define LISTED(name) {#name, name}
+static const struct {
+    const char *name;
+    long (*fault)(stub, long *);
+} faults[] = {
+    LISTED(none), LISTED(wrong), LISTED(tail), LISTED(mask), LISTED(one_vlen), LISTED(longest_vl),
+    LISTED(unchecked_zba), LISTED(no_vsetvli), LISTED(stale_vector), LISTED(reads_past), LISTED(reads_before),
+    LISTED(only_large), LISTED(upper_half), LISTED(null_at_77), LISTED(spins_at_77), LISTED(aborts_at_77),
+    LISTED(killed), LISTED(sleeps), LISTED(crashes), LISTED(writes_past), LISTED(writes_input), LISTED(longest_key),
+    LISTED(before_header), LISTED(clobbers_s11), LISTED(clobbers_fs11), LISTED(clobbers_tp), LISTED(wrong_at_100),
+    LISTED(wrong_from_2000), LISTED(largest_r), LISTED(inner_padding), LISTED(counts_32_bits),
+    LISTED(counts_64_bits), LISTED(forgets_short_updates), LISTED(forgets_chain), LISTED(carries_past_32_bits),
+};
+
+static struct {
+    char name[80];
+    long (*fault)(stub, long *);
+    stub real;
+} planted[16];
+static size_t planted_count;
+
+#define ENTRY(n)                                                                                   \
+    static long entry##n(long a0, long a1, long a2, long a3, long a4, long a5, long a6, long a7) { \
+        long a[] = {a0, a1, a2, a3, a4, a5, a6, a7};                                               \
+        return planted[n].fault(planted[n].real, a);                                               \
+    }
+ENTRY(0) ENTRY(1) ENTRY(2) ENTRY(3) ENTRY(4) ENTRY(5) ENTRY(6) ENTRY(7)
+ENTRY(8) ENTRY(9) ENTRY(10) ENTRY(11) ENTRY(12) ENTRY(13) ENTRY(14) ENTRY(15)
+static const stub entries[] = {entry0, entry1, entry2,  entry3,  entry4,  entry5,  entry6,  entry7,
+                               entry8, entry9, entry10, entry11, entry12, entry13, entry14, entry15};
+
+static void write_jump(uint8_t *at, uintptr_t to) {
+    int64_t distance = (int64_t)(to - (uintptr_t)at);
+    uint32_t high = (uint32_t)(distance + 0x800) & 0xfffff000;
+    uint32_t code[] = {high | 0x317, ((uint32_t)distance - high) << 20 | 0x30067}; /* auipc t1; jr t1 */
+    memcpy(at, code, sizeof code);
+    __builtin___clear_cache((char *)at - 16, (char *)at + sizeof code);
+}
+
+static void JNICALL on_code(jvmtiEnv *, const char *name, const void *address, jint) {
+    for (size_t n = 0; n < planted_count; n++) {
+        if (planted[n].real != NULL || strstr(name, planted[n].name) == NULL) continue;
+        /* The first instructions set up a frame, so they work anywhere. */
+        uint8_t *code = (uint8_t *)address;
+        uint8_t *copy = mmap(code, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        size_t moved = 0;
+        while (moved < 8) moved += (code[moved] & 3) == 3 ? 4 : 2;
+        memcpy(copy + 64, code, moved);
+        write_jump(copy + 64 + moved, (uintptr_t)code + moved);
+        planted[n].real = (stub)(uintptr_t)(copy + 64);
+        write_jump(code, (uintptr_t)entries[n]);
+    }
+}
+
+static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *, jthread) {
+    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_DYNAMIC_CODE_GENERATED, NULL);
+    (*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
+    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_DISABLE, JVMTI_EVENT_DYNAMIC_CODE_GENERATED, NULL);
+}
+
+JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *) {
+    for (char *item = strtok(strdup(options), ","); item != NULL; item = strtok(NULL, ","), planted_count++) {
+        char *colon = strchr(item, ':');
+        snprintf(planted[planted_count].name, sizeof planted->name, "%.*s_stub", (int)(colon - item), item);
+        for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
+            if (strcmp(faults[i].name, colon + 1) == 0) planted[planted_count].fault = faults[i].fault;
+        }
+        if (planted[planted_count].fault == NULL) return JNI_ERR;
+    }
+    jvmtiEnv *jvmti;
+    if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_2) != JNI_OK) return JNI_ERR;
+    jvmtiEventCallbacks callbacks = {.VMInit = on_vm_init, .DynamicCodeGenerated = on_code};
+    (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks);
+    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, NULL);
+    return JNI_OK;
+}

@@ -1,0 +1,136 @@
+"""The commands, as a user meets them."""
+
+import io
+import json
+import signal
+import subprocess
+import tarfile
+import time
+
+import pytest
+
+from checks import RVJDK, processes_naming, run_check, rvjdk
+from rvjdk import toolchain
+
+MD5 = ["--suite", "stubs", "--cpu", "rv64gc", "--stub", "md5_implCompress"]
+
+
+def assert_refused(finished, words):
+    assert (finished.returncode, finished.stdout) == (2, "")
+    last = finished.stderr.splitlines()[-1]
+    assert last.startswith("rvjdk: ")
+    assert words in last
+    assert "Traceback" not in finished.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--jdk", "/no/such/jdk"], "no such folder"),
+        (["--jdk", "17"], "too old"),
+        (["--jdk", "."], "no bin/java"),
+        (["--cpu", "rv64gcv_zvkend"], "did you mean Zvkned?"),
+        (["--cpu", "rv64gc,zvkned=on"], "Zvkned needs V"),
+        (["--cpu", "rv64gcv,vlen=100"], "VLEN 100"),
+        (["--matrix", "quik"], "did you mean quick?"),
+        (["--matrix", "missing.toml"], "cannot read missing.toml"),
+        (["--suite", "stub"], "did you mean stubs?"),
+        (["--stub", "updateBytesCRC23"], "did you mean updateBytesCRC32?"),
+        (["--group", "ase"], "did you mean aes?"),
+        (["--test", "no/Such.java"], "no such file"),
+        (["--test-root", "/no/such"], "no such folder"),
+        (["--suite", "jtreg", "--cpu", "rv64gc", "--stub", "md5_implCompress"], "no chosen test reaches"),
+        (["--qemu", "/bin/true"], "not qemu-riscv64"),
+        (["--case", __file__], "not a valid case file"),
+        (["-j", "0"], "above 0"),
+        (["--frobnicate"], "unrecognized arguments"),
+        ([*MD5, "--jvm-arg=-XX:+NoSuchFlag"], "NoSuchFlag"),
+        ([*MD5, "--", "-k", "nothing_at_all"], "select no test"),
+        ([*MD5, "--", "--no-such-option"], "--no-such-option"),
+    ],
+)
+def test_bad_input_gets_one_line_and_status_2(tmp_path, arguments, words):
+    assert_refused(rvjdk("check", *arguments, cwd=tmp_path), words)
+
+
+def test_a_host_jdk_is_refused(tmp_path):
+    assert_refused(rvjdk("check", "--jdk", toolchain.host_jdk(), cwd=tmp_path), "not a riscv64 JDK")
+
+
+def test_bad_tarballs_are_refused(tmp_path):
+    with tarfile.open(tmp_path / "escapes.tar.gz", "w:gz") as archive:
+        archive.addfile(tarfile.TarInfo("../outside"), io.BytesIO())
+    (tmp_path / "short.tar.gz").write_bytes((tmp_path / "escapes.tar.gz").read_bytes()[:40])
+    assert_refused(rvjdk("java", "--jdk", tmp_path / "escapes.tar.gz", "--", "-version"), "outside itself")
+    assert_refused(rvjdk("java", "--jdk", tmp_path / "short.tar.gz", "--", "-version"), "not a whole tar archive")
+
+
+def test_java_passes_on_arguments_and_status():
+    finished = rvjdk("java", "--cpu", "rv64gcv,vlen=256", "--", "-XX:+PrintFlagsFinal", "-Dx=a b,$c", "NoSuchClass")
+    assert (finished.returncode, "NoSuchClass" in finished.stderr) == (1, True)
+    assert ["MaxVectorSize", "=", "32"] in [line.split()[1:4] for line in finished.stdout.splitlines()]
+
+
+def test_profiles_shows_the_cpu_string_and_the_flags():
+    text = rvjdk("profiles").stdout
+    assert all(words in text for words in ("zvkned=true", "-XX:+UseZvkn", "1,032", "C stays on", "Zvkng ="))
+    assert len(json.loads(rvjdk("profiles", "--matrix", "core", "--json").stdout)["profiles"]) == 36
+
+
+def test_the_report_has_the_fixed_fields_and_the_last_one_is_kept(tmp_path):
+    first = run_check(tmp_path, *MD5, "--seed", 7).report
+    assert (first["format"], first["complete"], first["environment"]["seed"]) == (1, True, 7)
+    assert first["environment"]["qemu"]["version"]
+    assert first["environment"]["jdk"].keys() >= {"home", "version"}
+    (result,) = first["results"]
+    assert result.keys() >= {"profile", "suite", "test", "stub", "verdict", "kind", "detail", "reproduce", "seconds"}
+    assert (result["verdict"], result["coverage"]["unreached"]) == ("pass", [])
+    run_check(tmp_path, *MD5)
+    assert json.loads((tmp_path / "previous/report.json").read_text()) == first
+
+
+def test_a_folder_of_the_users_own_is_left_alone(tmp_path):
+    (tmp_path / "logs").mkdir()
+    assert_refused(rvjdk("check", *MD5, "--out", tmp_path), "did not write")
+
+
+def test_require_makes_an_absent_stub_fail(check):
+    checked = check("--suite", "stubs", "--cpu", "vcrypto", "--stub", "aescrypt_encryptBlock", "--require", "core")
+    assert (checked.status, checked.verdicts()) == (1, {"fail missing"})
+    assert "needs Zvknhb and Zvkt" in checked.results()[0]["detail"]
+
+
+def test_last_failed_reruns_only_the_failure(tmp_path, plant):
+    arguments = ["--suite", "stubs", "--cpu", "rv64gcv", "--cpu", "v128-ones", *plant(md5_implCompress="tail")]
+    assert len(run_check(tmp_path, *arguments).results()) == 2
+    assert [r["profile"] for r in run_check(tmp_path, *arguments, "--", "--lf").results()] == ["v128-ones"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_leaves_no_qemu_and_keeps_finished_results(tmp_path, plant, number):
+    """MD5 sleeps for ever where it exists, so only the profile without it finishes."""
+    faults = plant(md5_implCompress="sleeps", **{f"tag{number}{tmp_path.name}": "none"})[0]
+    arguments = ["--suite", "stubs", "--stub", "md5_implCompress", "--cpu", "visionfive2", "--cpu", "rv64gc", "-j", "2"]
+    tag = f"tag{number}{tmp_path.name}"
+    command = [*RVJDK, "check", *arguments, faults, "--out", tmp_path]
+    # A shell that starts a command in the background has it ignore SIGINT.
+    hear_sigint = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, **hear_sigint
+    ) as child:
+        assert any("1 absent" in line for line in child.stderr)
+        wait_until(lambda: any("qemu-riscv64" in found for found in processes_naming(tag)))
+        child.send_signal(number)
+        child.communicate()
+    wait_until(lambda: not processes_naming(tag) and not processes_naming(str(tmp_path)))
+    assert '"absent"' in (tmp_path / "logs/journal.jsonl").read_text()
+    if number != signal.SIGKILL:
+        report = json.loads((tmp_path / "report.json").read_text())
+        assert (child.returncode, report["complete"], len(report["results"])) == (130, False, 1)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)

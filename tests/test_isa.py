@@ -1,0 +1,61 @@
+"""The decoder, against the assembler."""
+
+import pytest
+
+from rvjdk import disassembly, isa, process, toolchain
+from rvjdk.isa import Access, Addressing
+
+
+@pytest.fixture
+def assemble(tmp_path):
+    def assembled(source):
+        (tmp_path / "code.s").write_text(f".option norelax\n{source}\n")
+        process.check([*toolchain.cross_gcc(), "-march=rv64gcv_zcb_zvkned", "-c", "code.s"], cwd=tmp_path)
+        objcopy = toolchain.objdump().with_name("riscv64-linux-gnu-objcopy")
+        process.check([objcopy, "-Obinary", "-j.text", "code.o", "code"], cwd=tmp_path)
+        return (tmp_path / "code").read_bytes()
+
+    return assembled
+
+
+@pytest.mark.parametrize(
+    ("source", "access"),
+    [
+        ("ld t0, -2047(t1)", Access(False, Addressing.SCALAR, 8, 6, displacement=-2047)),
+        ("lwu t0, 3(a0)", Access(False, Addressing.SCALAR, 4, 10, displacement=3)),
+        ("sh t0, -33(a1)", Access(True, Addressing.SCALAR, 2, 11, displacement=-33)),
+        ("fsd ft0, 9(t1)", Access(True, Addressing.SCALAR, 8, 6, displacement=9)),
+        ("c.lw a0, 100(a5)", Access(False, Addressing.SCALAR, 4, 15, displacement=100)),
+        ("c.sd a0, 200(s1)", Access(True, Addressing.SCALAR, 8, 9, displacement=200)),
+        ("c.ldsp a0, 328(sp)", Access(False, Addressing.SCALAR, 8, 2, displacement=328)),
+        ("c.swsp a0, 132(sp)", Access(True, Addressing.SCALAR, 4, 2, displacement=132)),
+        ("c.lhu a0, 2(a1)", Access(False, Addressing.SCALAR, 2, 11, displacement=2)),
+        ("amoadd.w t0, t0, (a0)", Access(True, Addressing.SCALAR, 4, 10)),
+        ("vle32.v v1, (a0)", Access(False, Addressing.UNIT_STRIDE, 4, 10)),
+        ("vse8.v v1, (a0), v0.t", Access(True, Addressing.UNIT_STRIDE, 1, 10, masked=True)),
+        ("vsse64.v v1, (a0), a2", Access(True, Addressing.STRIDED, 8, 10, 12)),
+        ("vluxei16.v v1, (a0), v4", Access(False, Addressing.INDEXED, 2, 10, 4)),
+        ("vl2re32.v v2, (a0)", Access(False, Addressing.WHOLE_REGISTER, 4, 10, 8)),
+        ("c.addi4spn a0, sp, 8", None),
+        ("c.mv a0, a1", None),
+        ("vaesz.vs v1, v2", None),
+    ],
+)
+def test_memory_access(assemble, source, access):
+    assert isa.memory_access(isa.encoding_at(assemble(source), 0)) == access
+
+
+@pytest.mark.parametrize("gap", [2, 200, 1900, 3000])
+def test_control_flow_follows_branches_and_skips_data(assemble, gap):
+    code = assemble(f"j 2f\n1: ret\n.fill {gap}, 1, 0x13\n2: beqz a0, 1b\nbltu a0, a1, 1b\nret")
+    flow = isa.control_flow(code)
+    assert (len(flow.instructions), flow.leaves_stub) == (5, False)
+
+
+@pytest.mark.parametrize("source", ["jalr t0\nret", "jr t1", "j .+400"])
+def test_control_flow_sees_code_elsewhere(assemble, source):
+    assert isa.control_flow(assemble(source)).leaves_stub
+
+
+def test_vector_crypto_is_disassembled(assemble):
+    assert disassembly.instruction(assemble("nop\nvaesz.vs v1, v2"), 2) == "+0x2 vaesz.vs v1,v2"

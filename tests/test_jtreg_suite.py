@@ -1,0 +1,129 @@
+"""The real jtreg on upstream's tests."""
+
+import time
+from xml.etree import ElementTree
+
+import pytest
+
+from checks import processes_naming, run_check
+from rvjdk.jtreg import description, groups, sources
+
+AES = ["aescrypt_encryptBlock", "aescrypt_decryptBlock"]
+
+
+@pytest.fixture(scope="module")
+def upstream(target):
+    return sources.matching_root(target.jdk)
+
+
+def own_suite(folder, body, tags="@run main/othervm Mine"):
+    folder.mkdir(exist_ok=True)
+    (folder / "TEST.ROOT").write_text("")
+    main = f"public static void main(String[] a) throws Exception {{ {body} }}"
+    (folder / "Mine.java").write_text(f"/* @test\n * {tags}\n */\npublic class Mine {{ {main} }}\n")
+    return ["--test-root", folder, "--test", "Mine.java"]
+
+
+def test_the_default_group_on_the_stock_jdk(check):
+    checked = check("--suite", "jtreg", "--cpu", "zvkn")
+    assert checked.status == 0, checked.text
+    assert len({r["test"] for r in checked.results() if r["test"].startswith("TestAESMain#")}) == 35
+    assert [r["routine"] for r in checked.results(verdict="pass")] == AES * 14
+    for stub in ("ghash_processBlocks", "updateBytesCRC32C", "counterMode_AESCrypt", "galoisCounterMode_AESCrypt"):
+        assert {(r["verdict"], r["detail"]) for r in checked.results(stub)} == {("absent", "this JDK has no such stub")}
+    cases = ElementTree.parse(checked.out / "junit.xml").findall(".//testcase")
+    assert (len(cases), sum(len(case) == 0 for case in cases)) == (len(checked.results()), 28)
+
+
+@pytest.mark.parametrize("stub", AES)
+def test_a_wrong_aes_stub_fails_the_shortened_test(check, plant, stub):
+    checked = check("--test", "TestAESMain", "--cpu", "zvkn", *plant(**{stub: "wrong"}))
+    assert (checked.status, checked.verdicts(stub)) == (1, {"fail wrong-result"})
+
+
+def test_a_stub_that_exists_and_never_runs_fails(check):
+    unused = "--jvm-arg=-XX:DisableIntrinsic=_updateBytesAdler32"
+    checked = check("--group", "adler32", "--cpu", "rv64gcv", unused)
+    assert (checked.status, checked.verdicts()) == (1, {"fail not-executed"})
+
+
+def test_a_known_defect_explains_a_failure_and_absence_has_its_reason(check):
+    checked = check("--group", "crc32", "--cpu", "v128-ones", "--cpu", "rv64gc", "--cpu", "rv64gc_zbb")
+    assert checked.status == 0, checked.text
+    assert [(r["verdict"], r["defect"]) for r in checked.results(profile="v128-ones")] == [
+        ("known", "crc32-vector-tail")
+    ]
+    (absent,) = checked.results(profile="rv64gc_zbb")
+    assert (absent["detail"], absent["shared_with"]) == ("it needs V or Zba, which this profile lacks", "rv64gc")
+
+
+def test_a_failure_that_the_known_defects_do_not_explain_stays(check, plant):
+    checked = check("--group", "crc32", "--cpu", "zba", *plant(updateBytesCRC32="wrong_from_2000"))
+    assert checked.verdicts() == {"fail wrong-result"}
+
+
+def test_a_crash_keeps_its_hs_err_file(check, plant):
+    checked = check("--group", "crc32", "--cpu", "zba", *plant(updateBytesCRC32="crashes"))
+    assert checked.verdicts() == {"fail crash"}
+    assert list(checked.out.rglob("hs_err.log"))
+
+
+def test_a_guest_that_hangs_is_killed(check, tmp_path):
+    checked = check("--cpu", "rv64gc", "--timeout", 20, *own_suite(tmp_path, "Thread.sleep(Long.MAX_VALUE);"))
+    assert (checked.status, checked.verdicts()) == (1, {"fail hang"})
+    time.sleep(0.5)
+    assert not processes_naming(str(checked.out))
+
+
+def test_a_test_that_runs_no_stub_is_no_pass(check, tmp_path):
+    checked = check("--cpu", "zba", *own_suite(tmp_path, ""))
+    assert checked.verdicts() == {"absent"}
+    assert "no stub was proven to run" in checked.text
+
+
+def test_a_test_that_does_not_compile_is_an_error(check, tmp_path):
+    checked = check("--cpu", "zba", *own_suite(tmp_path, "not java"))
+    assert (checked.status, checked.verdicts()) == (3, {"error"})
+
+
+def test_a_child_jvm_counts_and_odd_paths_work(tmp_path):
+    child = 'new ProcessBuilder(System.getProperty("test.jdk") + "/bin/java", "-cp", '
+    child += 'System.getProperty("test.classes"), "Mine", "child").inheritIO().start().waitFor()'
+    body = f"if (a.length > 0) new java.util.zip.CRC32().update(new byte[9]); else if ({child} != 0) throw new Error();"
+    checked = run_check(tmp_path / "résultats, 100%p '$x'", "--cpu", "zba", *own_suite(tmp_path / "my tésts, v2", body))
+    assert checked.verdicts("updateBytesCRC32") == {"pass"}, checked.text
+
+
+def test_without_matching_tests_the_suite_gives_error(check, target, tmp_path):
+    for entry in target.jdk.home.iterdir():
+        if entry.name != "release":
+            (tmp_path / entry.name).symlink_to(entry)
+    (tmp_path / "bin").unlink()
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/java").symlink_to(target.jdk.java)
+    (tmp_path / "release").write_text('JAVA_VERSION="26"\nJAVA_RUNTIME_VERSION="26-internal-adhoc.me.jdk"\n')
+    checked = check("--jdk", tmp_path, "--suite", "jtreg", "--cpu", "rv64gc")
+    assert (checked.status, checked.verdicts()) == (3, {"error"})
+    assert "--test-root" in checked.text
+
+
+@pytest.mark.parametrize("test", groups.described(), ids=lambda test: test.name)
+def test_shortening_keeps_every_run_and_leaves_the_class_alone(upstream, test):
+    source = (upstream / test.path).read_text()
+    actions = description.actions(test, source)
+    assert {stub for action in actions for stub in action.stubs} == set(test.stubs)
+    short = description.shortened(test, source, actions)
+    assert [action.stubs for action in description.actions(test, short)] == [action.stubs for action in actions]
+    assert short.rpartition("@run")[2].partition("*/")[2] == source.rpartition("@run")[2].partition("*/")[2]
+    assert short.count("\n") == source.count("\n")
+
+
+@pytest.mark.parametrize(
+    "typed", [" testghash", "TestGHASH.java", "test/jdk/com/sun/crypto/provider/Cipher/AES/TestGHASH.java"]
+)
+def test_a_test_is_found_by_name_or_path(upstream, typed):
+    assert [test.stubs for test in sources.find(upstream, typed)] == [["ghash_processBlocks"]]
+
+
+def test_a_test_root_may_be_the_tree_its_test_folder_or_a_suite(upstream):
+    assert {sources.given_root(f) for f in (upstream.parent, upstream, upstream / "hotspot/jtreg")} == {upstream}

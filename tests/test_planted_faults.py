@@ -1,0 +1,133 @@
+"""Each class of fault is planted in a real JVM's stubs, and must come out with the right kind."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from checks import arguments_of
+
+pytestmark = pytest.mark.xdist_group("planted")
+
+HOSTILE = "zvkn,vlen=256,fill=ones,half_vl=on"
+FRIENDLY = "zvkn,zba=on"
+
+# These depend on the CPU: they fail on HOSTILE and pass on FRIENDLY.
+CPU_FAULTS = {
+    "md5_implCompress": ("tail", "wrong-result"),
+    "sha1_implCompress": ("mask", "wrong-result"),
+    "sha256_implCompress": ("one_vlen", "wrong-result"),
+    "sha512_implCompress": ("longest_vl", "wrong-result"),
+    "aescrypt_encryptBlock": ("unchecked_zba", "illegal-instruction"),
+}
+ROUNDS = [
+    {
+        "md5_implCompress": ("no_vsetvli", "illegal-instruction", "illegal instruction"),
+        "sha1_implCompress": ("clobbers_s11", "abi", "does not preserve s11 in"),
+        "sha256_implCompress": ("clobbers_fs11", "abi", "does not preserve fs11 in"),
+        "sha512_implCompress": ("clobbers_tp", "abi", "does not preserve tp in"),
+        "md5_implCompressMB": ("only_large", "wrong-result", "smallest case: 300001 bytes, aligned, random data"),
+        "sha1_implCompressMB": ("reads_past", "out-of-bounds", "reaches past the end of input"),
+        "sha256_implCompressMB": ("reads_before", "out-of-bounds", "reaches byte -1 of input"),
+        "sha512_implCompressMB": ("upper_half", "abi", "garbage in its upper half"),
+        "aescrypt_encryptBlock": ("writes_past", "out-of-bounds", "writes byte 16 of output"),
+        "aescrypt_decryptBlock": ("longest_key", "out-of-bounds", "reaches byte 239 of key"),
+        "base64_decodeBlock": ("inner_padding", "wrong-result", "wrong result"),
+    },
+    {
+        "md5_implCompress": ("stale_vector", "wrong-result", "wrong state"),
+        "md5_implCompressMB": ("null_at_77", "crash", "smallest case: 77 bytes"),
+        "sha1_implCompressMB": ("spins_at_77", "hang", "smallest case: 77 bytes"),
+        "sha256_implCompressMB": ("aborts_at_77", "crash", "brings down the JVM"),
+        "aescrypt_encryptBlock": ("writes_input", "out-of-bounds", "writes to read-only input"),
+        "aescrypt_decryptBlock": ("before_header", "out-of-bounds", "reaches byte -17 of key"),
+    },
+]
+
+
+@pytest.fixture(scope="module")
+def on_both_cpus(check, plant):
+    faults = plant(**{stub: fault for stub, (fault, _) in CPU_FAULTS.items()})
+    return check("--suite", "stubs", "--cpu", HOSTILE, "--cpu", FRIENDLY, *faults)
+
+
+@pytest.fixture(scope="module")
+def rounds(check, plant):
+    return [
+        check("--suite", "stubs", "--cpu", "zvkn", *plant(**{stub: entry[0] for stub, entry in faults.items()}))
+        for faults in ROUNDS
+    ]
+
+
+@pytest.mark.parametrize("stub", CPU_FAULTS, ids=[fault for fault, _ in CPU_FAULTS.values()])
+def test_fault_shows_only_on_the_cpu_that_exposes_it(on_both_cpus, stub):
+    assert on_both_cpus.verdicts(stub, profile=HOSTILE) == {f"fail {CPU_FAULTS[stub][1]}"}
+    assert on_both_cpus.verdicts(stub, profile=FRIENDLY) == {"pass"}
+
+
+@pytest.mark.parametrize(
+    ("number", "stub"),
+    [pytest.param(n, stub, id=entry[0]) for n, faults in enumerate(ROUNDS) for stub, entry in faults.items()],
+)
+def test_fault_is_named(rounds, number, stub):
+    _, kind, words = ROUNDS[number][stub]
+    assert rounds[number].status == 1
+    assert rounds[number].verdicts(stub) == {f"fail {kind}"}
+    assert words in rounds[number].results(stub)[0]["detail"]
+
+
+def test_the_same_stubs_pass_without_the_faults(check, plant):
+    stubs = dict.fromkeys([*CPU_FAULTS, *ROUNDS[0], *ROUNDS[1]], "none")
+    checked = check("--suite", "stubs", "--cpu", "zvkn", "--cpu", HOSTILE, *plant(**stubs))
+    assert (checked.status, checked.verdicts(), len(checked.results())) == (0, {"pass"}, 2 * len(stubs))
+
+
+def test_the_other_cases_run_after_a_crash(rounds):
+    detail = rounds[1].results("md5_implCompressMB")[0]["detail"]
+    assert "SIGSEGV" in detail
+    assert "gave up" not in detail
+
+
+def test_the_printed_command_repeats_a_failure(check, rounds):
+    again = check(*arguments_of(rounds[0].results("sha1_implCompressMB")[0]["reproduce"]))
+    assert (again.status, again.verdicts()) == (1, {"fail out-of-bounds"})
+
+
+def test_a_case_file_replays_alone(check, rounds):
+    file = Path(rounds[0].results("md5_implCompressMB")[0]["case"])
+    assert json.loads(file.read_text())["length"] == 300001
+    assert check("--case", file).verdicts() == {"fail wrong-result"}
+    sound = check("--case", file, "--jdk", "26")
+    assert (sound.status, [r["detail"] for r in sound.results()]) == (0, ["1 case"])
+
+
+def test_misaligned_scalar_access_fails_only_where_it_would_trap(check):
+    promise = "--jvm-arg=-XX:-AvoidUnalignedAccesses"
+    cpus = ["--cpu", "rv64gc,misaligned_scalar=trap", "--cpu", "rv64gc,misaligned_scalar=slow"]
+    checked = check("--suite", "stubs", *cpus, "--stub", "md5_implCompress,base64_encodeBlock", promise)
+    assert checked.verdicts("md5_implCompress", profile=cpus[1]) == {"fail misaligned"}
+    assert checked.verdicts("md5_implCompress", profile=cpus[3]) == {"pass"}
+    assert checked.verdicts("base64_encodeBlock") == {"pass"}
+
+
+def test_a_stub_buffer_that_is_too_small_fails_at_start_up(check):
+    padding = ["--jvm-arg=-XX:CodeEntryAlignment=1024", "--jvm-arg=-XX:CodeCacheSegmentSize=1024"]
+    checked = check("--suite", "stubs", "--cpu", "v512-norvc", "--timeout", 60, *padding)
+    assert checked.status == 1
+    assert checked.verdicts() <= {"fail crash", "fail illegal-instruction"}
+    assert list(checked.out.rglob("hs_err*.log"))
+
+
+def test_wrong_feature_detection_shows_in_both_directions(check):
+    believed = check("--suite", "stubs", "--cpu", "rv64gc,detect=on", "--jvm-arg=-XX:+UseZba")
+    assert (believed.status, believed.verdicts()) == (1, {"fail illegal-instruction"})
+    cpus = ["--cpu", "detect", "--cpu", "detect,detect=off"]
+    missed = check("--suite", "stubs", *cpus, "--stub", "aescrypt_encryptBlock", "--require", "core")
+    assert missed.verdicts(profile="detect") == {"fail missing"}
+    assert "does not detect" in missed.results(profile="detect")[0]["detail"]
+    assert missed.verdicts(profile="detect,detect=off") == {"pass"}
+
+
+def test_a_killed_emulator_is_an_error_and_no_failure(check, plant):
+    checked = check("--suite", "stubs", "--cpu", "rv64gc", *plant(md5_implCompress="killed"))
+    assert (checked.status, checked.verdicts()) == (3, {"error"})

@@ -1,0 +1,48 @@
+from collections import defaultdict
+
+from rvjdk import sharing
+from rvjdk.probe import Probe
+from rvjdk.profiles import Catalog
+from rvjdk.report import grouping
+
+CATALOG = Catalog()
+STUB = "updateBytesCRC32"
+
+
+def leaders(codes, flags=None):
+    probes = {
+        CATALOG.cpu(cpu): Probe({STUB: code}, flags=defaultdict(str, (flags or {}).get(cpu, {})))
+        for cpu, code in codes.items()
+    }
+    return {profile.name: leader.name for profile, leader in sharing.leaders(list(probes), probes, [STUB]).items()}
+
+
+def test_a_run_serves_only_cpus_that_have_all_its_extensions():
+    found = leaders({"rv64gc_zba_zbb": "a", "rv64gc_zba": "a", "rv64gc_zbs": "a"})
+    assert found == {"rv64gc_zba_zbb": "rv64gc_zba", "rv64gc_zba": "rv64gc_zba", "rv64gc_zbs": "rv64gc_zbs"}
+
+
+def test_other_code_flags_or_vector_settings_need_their_own_run():
+    settings = ["vlen=256", "tail_fill=ones", "mask_fill=ones", "half_vl=on", "misaligned_vector=trap"]
+    codes = {"rv64gcv": "a", "rv64gcv_zba": "b", "rv64gcv_zbb": "a", **{f"rv64gcv,{s}": "a" for s in settings}}
+    found = leaders(codes, {"rv64gcv_zbb": {"UseCRC32Intrinsics": "false"}})
+    assert found == {cpu: cpu for cpu in codes}
+
+
+def test_real_profiles_share_and_the_report_says_so(check):
+    cpus = ["rv64gc", "rv64gc_zbc", "rv64gc_zbb"]
+    checked = check("--suite", "stubs", "--stub", "md5_implCompress", *(f"--cpu={cpu}" for cpu in cpus))
+    assert [r["shared_with"] for r in checked.results(verdict="pass")] == [None, "rv64gc", None]
+    assert "come from another profile's run" in checked.text
+
+
+def test_an_illegal_instruction_is_not_passed_on_to_a_richer_cpu(check, plant):
+    checked = check("--suite", "stubs", "--cpu", "rv64gc", "--cpu", "zba", *plant(md5_implCompress="unchecked_zba"))
+    assert [checked.verdicts(profile=cpu) for cpu in ("rv64gc", "zba")] == [{"fail illegal-instruction"}, {"pass"}]
+
+
+def test_what_profiles_share():
+    core = CATALOG.matrix("core").profiles
+    names = {p.name for p in core if p.has_vector and "zvbc" not in p.extensions}
+    assert grouping.what_they_share(names, core) == "all with V and without Zvbc"
+    assert grouping.what_they_share({"rv64gc_zba", "rv64gcv"}, core) == "rv64gcv rv64gc_zba"
