@@ -12,7 +12,8 @@ def test_each_tier_that_uses_a_stub_is_proven_with_both_header_layouts(check):
     headers = ("standard-headers", "compact-headers")
     passed = {(r["routine"], r["test"]) for r in checked.results(verdict="pass")}
     assert passed == {
-        *(("updateBytesCRC32", f"{h}#{tier}") for h in headers for tier in ("interpreter", "C1")),
+        # This JDK's interpreter leaves CRC32 to zlib.
+        *(("updateBytesCRC32", f"{h}#C1") for h in headers),
         *(("aescrypt_decryptBlock", f"{h}#C2") for h in headers),
     }
     known = {(r["test"], r["defect"]) for r in checked.results(verdict="known")}

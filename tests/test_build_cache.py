@@ -74,9 +74,7 @@ def test_a_mirror_that_was_cut_short_is_not_trusted(tmp_path: Path) -> None:
         (tree.VERSION_FILE, b"new", True),
     ],
 )
-def test_what_needs_a_full_image(
-    tmp_path: Path, name: str, content: bytes | None, needs_full_image: bool
-) -> None:
+def test_what_needs_a_full_image(tmp_path: Path, name: str, content: bytes | None, needs_full_image: bool) -> None:
     stock = tree.scan(write(tmp_path, {STUBS: "", CLASS: ""}))
     assert tree.beyond_hotspot(stock.changed({name: content}), stock) == [name] * needs_full_image
 
@@ -110,9 +108,7 @@ def test_a_jdk_folder_stands_alone(tmp_path: Path) -> None:
 def test_the_clean_up_spares_recent_folders_and_those_in_use(tmp_path: Path) -> None:
     names = ["held", "named", "idle", "recent", "newest"]
     write(tmp_path, {f"{name}/jdk/release": "" for name in names})
-    holder = (
-        "import pathlib, rvjdk.build.store as s; print(s.hold(pathlib.Path(input())), flush=True); input()"
-    )
+    holder = "import pathlib, rvjdk.build.store as s; print(s.hold(pathlib.Path(input())), flush=True); input()"
     command = [sys.executable, "-c", holder, str(tmp_path / "named/jdk/bin/java")]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as user:
         assert user.stdin and user.stdout

@@ -83,9 +83,7 @@ def test_a_compile_error_is_traced_to_the_line_of_the_patch(tmp_path: Path) -> N
     stock = source_with(tmp_path / "stock", {STUBS: "int f(void) {\n  return 0;\n}\n"})
     header = f"--- a/{STUBS}\n+++ b/{STUBS}\n"
     applied = [
-        patches.Patch(
-            Path("bad.patch"), f"Why.\n{header}@@ -1,0 +2,2 @@\n+  int x;\n+  x = typo;\n".encode()
-        ),
+        patches.Patch(Path("bad.patch"), f"Why.\n{header}@@ -1,0 +2,2 @@\n+  int x;\n+  x = typo;\n".encode()),
         patches.Patch(Path("later.patch"), f"{header}@@ -1,0 +2 @@\n+  int y;\n".encode()),
     ]
     command = [*toolchain.cross_gcc(), "-c", STUBS]
@@ -104,9 +102,7 @@ def test_an_error_inside_a_macro_names_its_use_in_the_users_tree(tmp_path: Path)
 
 
 def test_a_link_error(tmp_path: Path) -> None:
-    own = source_with(
-        tmp_path / "tree", {STUBS: "int missing(void);\nint main(void) { return missing(); }\n"}
-    )
+    own = source_with(tmp_path / "tree", {STUBS: "int missing(void);\nint main(void) { return missing(); }\n"})
     error = failure_of([*toolchain.cross_gcc(), STUBS], own, [], tmp_path)
     assert isinstance(error, BadInput)
     assert str(error).startswith("stubs.c: undefined reference to `missing'")

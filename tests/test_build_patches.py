@@ -70,9 +70,7 @@ def test_a_change_to_a_test_applies_and_is_not_built(source: tree.Tree, tmp_path
     assert patches.apply(source, saved(tmp_path, text)).hashes == source.hashes
 
 
-@pytest.mark.parametrize(
-    ("encoding", "newline"), [("utf-8", "\r\n"), ("utf-8-sig", "\n"), ("utf-16", "\r\n")]
-)
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\r\n"), ("utf-8-sig", "\n"), ("utf-16", "\r\n")])
 def test_a_patch_saved_on_windows(source: tree.Tree, tmp_path: Path, encoding: str, newline: str) -> None:
     path = tmp_path / "windows.patch"
     path.write_text(diff(STUBS, TEXT, edit(TEXT, 10)), encoding=encoding, newline=newline)

@@ -32,16 +32,12 @@ def series(home: Path) -> tree.Tree:
     return patches.apply(stock, patches.series(resources.data_folder("jdk-patches")))
 
 
-def inserting(
-    code: str, series: tree.Tree, folder: Path, file: str = VM_VERSION, after: str = ANCHOR
-) -> Path:
+def inserting(code: str, series: tree.Tree, folder: Path, file: str = VM_VERSION, after: str = ANCHOR) -> Path:
     old = series.read(file).decode()
     new = old.replace(after, f"{after}{code}\n", 1)
     assert new != old
     path = folder / "mine.patch"
-    path.write_text(
-        "".join(difflib.unified_diff(old.splitlines(True), new.splitlines(True), f"a/{file}", f"b/{file}"))
-    )
+    path.write_text("".join(difflib.unified_diff(old.splitlines(True), new.splitlines(True), f"a/{file}", f"b/{file}")))
     return path
 
 
@@ -61,9 +57,7 @@ def version_banner(home: Path | str) -> str:
     return finished.stdout + finished.stderr
 
 
-def test_an_unchanged_series_needs_no_tool_and_no_network(
-    home: Path, monkeypatch: pytest.MonkeyPatch
-) -> None:
+def test_an_unchanged_series_needs_no_tool_and_no_network(home: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setenv("PATH", "")
     finished = rvjdk("build-jdk")
     assert (finished.returncode, finished.stdout, finished.stderr) == (0, f"{home}\n", "")
@@ -79,9 +73,7 @@ def test_two_runs_share_one_build_of_one_file(home: Path, series: tree.Tree, tmp
     before = cache.digest_files(home.glob("lib/server/*"))
     patch, word = announcing(series, tmp_path)
     command = [*RVJDK, "build-jdk", "--patch", str(patch)]
-    runs = [
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) for _ in range(2)
-    ]
+    runs = [subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) for _ in range(2)]
     (first, first_said), (second, second_said) = (run.communicate() for run in runs)
     assert first == second
     assert (first_said + second_said).count("Building HotSpot") == 1
@@ -121,9 +113,7 @@ def test_a_compile_error_gives_its_line_and_spares_the_last_jdk(
 
 def test_a_build_that_was_killed_is_finished_by_the_next(series: tree.Tree, tmp_path: Path) -> None:
     patch, word = announcing(series, tmp_path)
-    objects = (
-        tools.area() / "work" / Request().lineage / "jdk/build/riscv64/hotspot/variant-server/libjvm/objs"
-    )
+    objects = tools.area() / "work" / Request().lineage / "jdk/build/riscv64/hotspot/variant-server/libjvm/objs"
     product = objects / "vm_version_riscv.o"
     with subprocess.Popen([*RVJDK, "build-jdk", "--patch", str(patch)], stdout=subprocess.DEVNULL) as run:
         while not (product.exists() and word.encode() in product.read_bytes()):

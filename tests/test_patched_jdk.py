@@ -18,6 +18,8 @@ def test_all_13_are_proven_in_all_suites_and_no_aes_run_is_skipped(check):
     assert checked.status == 0, checked.text
     for suite in ("stubs", "api"):
         assert {r["routine"] for r in checked.results(suite=suite, verdict="pass")} >= set(intrinsics.select(["core"]))
+    tiers = {r["test"].partition("#")[2] for r in checked.results("updateBytesCRC32C", suite="api", verdict="pass")}
+    assert tiers == {"interpreter", "C1", "C2"}
     assert checked.verdicts(suite="jtreg") == {"pass"}
     assert len({r["test"] for r in checked.results() if r["test"].startswith("TestAESMain#")}) == 35
 

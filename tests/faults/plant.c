@@ -15,6 +15,8 @@ typedef long (*stub)(long, long, long, long, long, long, long, long);
 #define BYTES(n) ((volatile uint8_t *)a[n])
 #define WITH(extension, code) ".option push\n.option arch, +" extension "\n" code "\n.option pop"
 
+static long *volatile nowhere;
+
 FAULT(none) { return CALL(); }
 
 /* For a stub whose second argument is its output or its state. */
@@ -74,7 +76,7 @@ FAULT(reads_past) { return (void)BYTES(0)[a[3] - a[2] + 64], CALL(); }
 FAULT(reads_before) { return (void)BYTES(0)[-1], CALL(); }
 FAULT(only_large) { return spoiled_if(a[3] - a[2] + 64 >= 300001, real, a); }
 FAULT(upper_half) { return CALL() | 1L << 40; }
-FAULT(null_at_77) { return a[3] - a[2] + 64 == 77 ? *(volatile long *)(a[3] - a[2]) : CALL(); }
+FAULT(null_at_77) { return a[3] - a[2] + 64 == 77 ? *nowhere : CALL(); }
 FAULT(spins_at_77) {
     while (*(volatile long *)&a[3] - a[2] + 64 == 77) {}
     return CALL();
@@ -85,7 +87,7 @@ FAULT(aborts_at_77) {
 }
 FAULT(killed) { return kill(getpid(), SIGKILL), CALL(); }
 FAULT(sleeps) { return sleep(100000), CALL(); }
-FAULT(crashes) { return *(volatile long *)8 + CALL(); }
+FAULT(crashes) { return *nowhere + CALL(); }
 
 /* For the AES block stubs: (in, out, key). */
 FAULT(writes_past) {

@@ -89,9 +89,7 @@ def _scan(folder: Path) -> tree.Tree:
         raise BadInput(f"--source {folder}: no such folder")
     for name in ("configure", tree.VERSION_FILE, "make/autoconf/jvm-features.m4", "src/hotspot/cpu/riscv"):
         if not (folder / name).exists():
-            raise BadInput(
-                f"--source {folder} is not the top of an OpenJDK tree for riscv64: it has no {name}"
-            )
+            raise BadInput(f"--source {folder} is not the top of an OpenJDK tree for riscv64: it has no {name}")
     return tree.scan(folder)
 
 
@@ -162,9 +160,7 @@ def _matching_binary(sources: tree.Tree, release: int) -> parts.Part | None:
         return None
     if others:
         more = f" and {len(others) - 1} more" if others[1:] else ""
-        ui.notice(
-            f"Building a full image: the source differs from Debian's JDK {RELEASE} in {others[0]}{more}."
-        )
+        ui.notice(f"Building a full image: the source differs from Debian's JDK {RELEASE} in {others[0]}{more}.")
         return None
     return parts.fetch("jdk", RELEASE)
 

@@ -9,9 +9,7 @@ from rvjdk.build.tree import Tree
 from rvjdk.build.workspace import StepFailed
 from rvjdk.errors import BadInput, HarnessError, RvjdkError
 
-_HOST_FAULT = re.compile(
-    r"No space left on device|Killed signal terminated.*|Cannot allocate memory|out of memory"
-)
+_HOST_FAULT = re.compile(r"No space left on device|Killed signal terminated.*|Cannot allocate memory|out of memory")
 _AT_A_LINE = re.compile(
     # gcc, the assembler and javac; adlc; make.
     r"^(?:\[\w+\] )?(?P<file>[^\s:(]+)"
@@ -19,9 +17,7 @@ _AT_A_LINE = re.compile(
     r"|\((?P<ad_line>\d+)\) (?P<ad_text>\w* ?Error.*))",
     re.M,
 )
-_FROM_THE_LINKER = re.compile(
-    r"(?:([\w.]+):\S* )?((?:undefined reference to|multiple definition of) [^;\n]*)"
-)
+_FROM_THE_LINKER = re.compile(r"(?:([\w.]+):\S* )?((?:undefined reference to|multiple definition of) [^;\n]*)")
 # Where gcc says that the line it blames was reached from.
 _CALLED_FROM = re.compile(r"^([^\s:]+):(\d+):\d+: +(?:note: in expansion of macro|required from here)", re.M)
 

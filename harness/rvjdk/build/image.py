@@ -39,9 +39,7 @@ def dump_class_archive(home: Path) -> None:
         ui.notice(f"This JDK has no CDS archive, because java -Xshare:dump {finished.describe()}.")
 
 
-def _replicate(
-    source: Path, home: Path, copy: Callable[[Path, Path], object], without: Collection[str]
-) -> None:
+def _replicate(source: Path, home: Path, copy: Callable[[Path, Path], object], without: Collection[str]) -> None:
     for folder, folders, files in os.walk(source, followlinks=True):
         place = Path(folder).relative_to(source)
         folders[:] = [name for name in folders if str(place / name) not in without]

@@ -48,9 +48,7 @@ class Workspace:
         if not all(map(is_hotspot, removed)):
             self._configured.unlink(missing_ok=True)
         self.sources.update(tree)
-        scripts = sorted(
-            item for item in tree.hashes.items() if item[0].startswith(("make/autoconf/", "make/conf/"))
-        )
+        scripts = sorted(item for item in tree.hashes.items() if item[0].startswith(("make/autoconf/", "make/conf/")))
         key = cache.digest(list(options), self.tools, scripts)
         if not self._configured.exists() or self._configured.read_text() != key:
             self._configure(options)
@@ -122,6 +120,4 @@ class _Progress:
             self._update(min(self._compiled / self._total, 1))
         if not ui.messages.is_terminal and time.monotonic() - self._noticed >= _NOTICE_INTERVAL:
             self._noticed = time.monotonic()
-            ui.notice(
-                f"  {(self._noticed - self._started) / 60:.0f} min: {self._compiled} C and C++ files compiled"
-            )
+            ui.notice(f"  {(self._noticed - self._started) / 60:.0f} min: {self._compiled} C and C++ files compiled")

@@ -1,6 +1,7 @@
 package rvjdk;
 
 import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.List;
 import jdk.test.whitebox.WhiteBox;
@@ -23,7 +24,7 @@ final class Tier {
             int colons = name.indexOf("::");
             try {
                 for (Method method : Class.forName(name.substring(0, colons)).getDeclaredMethods()) {
-                    if (method.getName().equals(name.substring(colons + 2))) {
+                    if (method.getName().equals(name.substring(colons + 2)) && !Modifier.isNative(method.getModifiers())) {
                         callers.add(method);
                     }
                 }
