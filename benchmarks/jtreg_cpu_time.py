@@ -35,7 +35,9 @@ def main() -> None:
         folder = Path(name)
         java = folder / "jdk/bin/java"
         java.parent.mkdir(parents=True)
-        java.write_text(f'#!/bin/sh\nexec {shlex.join([*target.machine.prefix(profile), str(default.java)])} "$@"\n')
+        java.write_text(
+            f'#!/bin/sh\nexec {shlex.join([*target.machine.user_mode.prefix(profile), str(default.java)])} "$@"\n'
+        )
         java.chmod(0o755)
         jtreg: list[str | Path] = [host / "bin/java", "-jar", toolchain.jtreg_home() / "lib/jtreg.jar"]
         jtreg += [f"-compilejdk:{host}", f"-jdk:{folder / 'jdk'}", "-noreport", "-timeoutFactor:20"]

@@ -70,10 +70,12 @@ def test_fault_shows_only_on_the_cpu_that_exposes_it(on_both_cpus, stub):
     [pytest.param(n, stub, id=entry[0]) for n, faults in enumerate(ROUNDS) for stub, entry in faults.items()],
 )
 def test_fault_is_named(rounds, number, stub):
-    _, kind, words = ROUNDS[number][stub]
+    fault, kind, words = ROUNDS[number][stub]
     assert rounds[number].status == 1
-    assert rounds[number].verdicts(stub) == {f"fail {kind}"}
-    assert words in rounds[number].results(stub)[0]["detail"]
+    # Where input and output are one array, a stray write also spoils the result.
+    in_place = {"fail wrong-result"} if fault.startswith("writes_") else set()
+    assert rounds[number].verdicts(stub) == {f"fail {kind}", *in_place}
+    assert words in rounds[number].results(stub, kind=kind)[0]["detail"]
 
 
 def test_the_same_stubs_pass_without_the_faults(check, plant):

@@ -25,8 +25,10 @@ def executable_on(target, tmp_path_factory):
     folder = tmp_path_factory.mktemp("instructions")
     tries = []
     for name in WITH_INSTRUCTIONS:
-        # Only Zvknhb has the SHA-2 instructions with 64-bit elements.
-        shape = {"zvknhb": "4, e64, m2", "zvfh": "4, e16, m1", "zvfhmin": "4, e16, m1"}.get(name, "4, e32, m1")
+        # Only Zvknhb has the SHA-2 instructions with 64-bit elements, and Zvbc has no others.
+        shape = {"zvknhb": "4, e64, m2", "zvbc": "2, e64, m1", "zvfh": "4, e16, m1", "zvfhmin": "4, e16, m1"}.get(
+            name, "4, e32, m1"
+        )
         setup = f"vsetivli zero, {shape}, ta, ma;" if name.startswith("zv") else ""
         code = f".option push; .option arch, +v, +{name}; {setup} {table.EXTENSIONS[name].instruction}; .option pop"
         frame = f"mv s1, sp; addi sp, sp, -256; {code}; mv sp, s1"

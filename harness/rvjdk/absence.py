@@ -8,6 +8,7 @@ from rvjdk.profiles import Catalog, Profile
 from rvjdk.profiles import extensions as table
 
 NO_SUCH_STUB = "this JDK has no such stub"
+UNDETECTED = "this JDK does not detect the extensions that it needs; it has the stub when given flags"
 
 
 class Absences:
@@ -43,7 +44,7 @@ class Absences:
         if not exists_on(self.richest):
             return NO_SUCH_STUB
         if profile.detect and exists_on(replace(profile, detect=False)):
-            return "this JDK does not detect the extensions that it needs; it has the stub when given flags"
+            return UNDETECTED
         shortfalls = self.shortfalls(profile)
         if needed := [what for what, other in shortfalls.items() if not exists_on(other)]:
             return f"it needs {_listed(needed, 'and')}, which this profile lacks"

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -73,9 +74,11 @@ def build_once(entry: Path, build: Callable[[Path], None], *, quiet: bool = Fals
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
-    side = path.with_name(f".{path.name}.{os.getpid()}")
+    side = path.with_name(f".{path.name}.{threading.get_native_id()}")
     try:
         side.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
         side.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         side.unlink(missing_ok=True)

@@ -26,6 +26,8 @@ class SavedCase:
     jvm_args: list[str]
     seed: int
     case: Case | ApiCase
+    backend: str
+    image: Path | None
 
 
 def save(plan: Plan, profile: Profile, stub: str, case: Case | ApiCase, failure: str) -> Path:
@@ -36,6 +38,8 @@ def save(plan: Plan, profile: Profile, stub: str, case: Case | ApiCase, failure:
         "jdk": plan.target.jdk.argument,
         "cpu": plan.cpu_arguments.get(profile.name, profile.spec),
         "jvm_args": plan.target.jvm_args,
+        "backend": plan.spec.backend,
+        "image": plan.spec.image and str(plan.spec.image),
         "seed": plan.options.seed,
         "failure": failure,
         **(casejson.to_json(case) if isinstance(case, Case) else case.to_json()),
@@ -59,7 +63,8 @@ def load(file: Path) -> SavedCase:
         if isinstance(case, Case):
             contract_of(data["stub"]).expected(case)
         where = str(data["jdk"]), str(data["cpu"]), list(map(str, data["jvm_args"]))
-        return SavedCase(data["suite"], data["stub"], *where, int(data["seed"]), case)
+        machine = "system" if data["backend"] == "system" else "user", data["image"] and Path(data["image"])
+        return SavedCase(data["suite"], data["stub"], *where, int(data["seed"]), case, *machine)
     except KeyError as error:
         raise BadInput(f"{file} is not a case file: it lacks {error}") from error
     except (ValueError, TypeError, IndexError, AttributeError, OverflowError) as error:

@@ -13,6 +13,9 @@ from rvjdk.errors import BadInput, RvjdkError
 COMMANDS = {
     "check": "check a JDK's intrinsics on emulated CPUs",
     "java": "run the riscv64 JDK on an emulated CPU",
+    "shell": "open a shell in a system-mode guest",
+    "debug": "stop in GDB at a stub, at an intrinsic's compilation or at a failing case",
+    "report": "summarise a check in Markdown, compare two, or merge shards",
     "profiles": "list the CPU profiles, with their QEMU options and JVM flags",
     "doctor": "say which tools were found, and what is missing",
     "build-jdk": "cross-build a JDK with the patch series, your patches or your source tree",

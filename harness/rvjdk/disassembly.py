@@ -5,7 +5,15 @@ import re
 import tempfile
 from pathlib import Path
 
-from rvjdk import cache, process, toolchain
+from rvjdk import cache, isa, process, toolchain
+
+# What HotSpot's la(), call() and two forms of movptr() emit. Plain constants never take these forms.
+_ADDRESS_FORMS = [
+    r"auipc .*\n.*",
+    r"lui .*\n(addi|mv) .*\nslli .*,0xb\n(addi|mv) .*\nslli .*,0x6\n.*",
+    r"lui .*\nlui .*\nslli .*,0x12\nadd .*\n.*",
+]
+_ADDRESS = re.compile(f"^({'|'.join(_ADDRESS_FORMS)})", re.M)
 
 
 @functools.lru_cache(maxsize=64)
@@ -28,3 +36,13 @@ def instruction(code: bytes, offset: int) -> str:
     if not 0 <= offset < len(code):
         return "an address outside the stub"
     return f"+{offset:#x} {listing(code).get(offset, '')}".rstrip()
+
+
+def reachable(code: bytes) -> list[str]:
+    return [instruction(code, offset) for offset in isa.control_flow(code).instructions]
+
+
+def shape(code: bytes) -> str:
+    """A key for the instructions, without the addresses in them, which any change to libjvm.so moves."""
+    text = "\n".join(listing(code).get(offset, "") for offset in isa.control_flow(code).instructions)
+    return cache.digest(_ADDRESS.sub("address", text))

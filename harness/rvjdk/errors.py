@@ -20,9 +20,15 @@ class HarnessError(RvjdkError):
     """The harness, the emulator or the host failed."""
 
 
+class GuestLost(HarnessError):
+    """A system-mode guest's kernel, or its QEMU, failed."""
+
+
 def unknown(what: str, name: str, choices: Iterable[str]) -> BadInput:
     """The error for a name that is not among `choices`, with the nearest one suggested."""
     spelled = {choice.lower(): choice for choice in choices}
-    nearest = difflib.get_close_matches(name.lower(), spelled, n=1, cutoff=0.6)
+    close = difflib.get_close_matches(name.lower(), spelled, n=5, cutoff=0.6)
+    # Swapped letters are the likeliest slip.
+    nearest = sorted(close, key=lambda choice: sorted(choice) != sorted(name.lower()))
     hint = f"did you mean {spelled[nearest[0]]}?" if nearest else f"choose from {', '.join(spelled.values())}"
     return BadInput(f"unknown {what} {name!r}: {hint}")

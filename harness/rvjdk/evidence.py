@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from rvjdk import isa
 from rvjdk.errors import HarnessError
 from rvjdk.intrinsics import routine_name
 from rvjdk.machine import TRACE_FILE
@@ -22,15 +23,23 @@ class StubCode:
     def holds(self, address: int) -> bool:
         return 0 <= address - self.address < len(self.code)
 
+    def has(self, offset: int, encoding: int) -> bool:
+        """Under a real kernel, another process may run other code at the same address."""
+        return isa.encoding_at(self.code, offset) == encoding
+
 
 @dataclass(frozen=True)
 class StubMap:
     code_cache: int
+    libjvm: int
     stubs: dict[str, StubCode]
 
     @property
     def trace_range(self) -> range:
         """The code cache wherever a test's flags may move it, without libjvm, which is costly to log."""
+        # Linux hands out addresses downwards, and QEMU's user mode upwards.
+        if self.libjvm > self.code_cache:
+            return range(self.code_cache - (4 << 30), self.libjvm)
         return range(self.code_cache - (200 << 20), self.code_cache + (4 << 30))
 
 
@@ -42,7 +51,8 @@ def read_stub_map(folder: Path) -> StubMap | None:
         return None
     rows = [line.split(" ", 3) for line in lines[1:-1]]
     stubs = {routine_name(blob): StubCode(blob, int(at, 16), bytes.fromhex(code)) for _, at, code, blob in rows}
-    return StubMap(int(lines[0].split()[1], 16), stubs)
+    _, code_cache, _, libjvm = lines[0].split()
+    return StubMap(int(code_cache, 16), int(libjvm, 16), stubs)
 
 
 def executed(folder: Path, stub_map: StubMap) -> dict[int, dict[str, set[int]]]:
@@ -60,7 +70,7 @@ def executed(folder: Path, stub_map: StubMap) -> dict[int, dict[str, set[int]]]:
                 number = int(encoding, 16) >> 12
                 current = windows.setdefault(number, {})
                 kept.write(b"window %d\n" % number)
-            elif owner := owners.get(address):
+            elif (owner := owners.get(address)) and stub_map.stubs[owner[0]].has(owner[1], int(encoding, 16)):
                 if owner[1] == 0:
                     kept.write(f"{owner[0]}:\n".encode())
                 current.setdefault(owner[0], set()).add(owner[1])

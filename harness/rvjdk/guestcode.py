@@ -34,6 +34,19 @@ def agent() -> Path:
 
 
 @functools.cache
+def init() -> Path:
+    """Process 1 of a system-mode guest. It is static, so that it runs in any image."""
+    files = sorted((GUEST / "init").iterdir())
+
+    def build(folder: Path) -> None:
+        sources = [file for file in files if file.suffix == ".c"]
+        process.check([*toolchain.cross_gcc(), *_C_FLAGS, "-static", "-s", *sources, "-o", folder / "init"])
+
+    key = cache.digest(cache.digest_files(files), _C_FLAGS)
+    return cache.build_once(cache.root() / "guest" / f"init-{key}", build) / "init"
+
+
+@functools.cache
 def classes() -> Path:
     """The class path of the api suite."""
     sources = sorted((GUEST / "java").rglob("*.java"))

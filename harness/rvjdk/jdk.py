@@ -5,6 +5,7 @@ import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
@@ -30,17 +31,25 @@ class Jdk:
     release: int
     source_version: str
     """The upstream version of the Debian source package that would match it."""
+    identity: str
+    """A key for the JVM and the class library, the same on every host."""
     fingerprint: str
+    """A key for this very copy."""
 
     @property
     def java(self) -> Path:
         return self.home / "bin/java"
 
     @property
+    def build_record(self) -> dict[str, Any]:
+        """What `build-jdk` noted, if it made this JDK."""
+        record = self.home / "rvjdk-build.json"
+        return json.loads(record.read_text()) if record.is_file() else {}
+
+    @property
     def own_tests(self) -> Path | None:
         """The source tree that `build-jdk --source` made this JDK from."""
-        record = self.home / "rvjdk-build.json"
-        tree = json.loads(record.read_text()).get("test_root") if record.is_file() else None
+        tree = self.build_record.get("test_root")
         return Path(tree) if tree else None
 
 
@@ -146,5 +155,6 @@ def _inspect(argument: str, home: Path, source_version: str = "") -> Jdk:
     upstream = re.match(r"[\d.]+(\+\d+|~\d+ea)?", re.sub(r"-ea\+(\d+)", r"~\1ea", version))
     assert upstream is not None
     modules = (home / "lib/modules").stat() if (home / "lib/modules").exists() else (home / "release").stat()
-    fingerprint = cache.digest(cache.digest_files([home / _LIBJVM]), str(home), modules.st_size, modules.st_mtime_ns)
-    return Jdk(argument, home, version, int(number[0]), source_version or upstream[0], fingerprint)
+    identity = cache.digest(cache.digest_files([home / _LIBJVM]), version, modules.st_size)
+    fingerprint = cache.digest(identity, str(home), modules.st_mtime_ns)
+    return Jdk(argument, home, version, int(number[0]), source_version or upstream[0], identity, fingerprint)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from rvjdk import runs, sharing
 from rvjdk.api import suite as api_suite
 from rvjdk.jtreg import suite as jtreg_suite
+from rvjdk.kernel import suite as kernel_suite
 from rvjdk.plan import Job, Plan, Run
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.stubs import suite as stubs_suite
@@ -13,6 +14,7 @@ from rvjdk.stubs import suite as stubs_suite
 _SUITES: dict[str, runs.Suite] = {
     "stubs": stubs_suite.perform,
     "api": api_suite.perform,
+    "kernel": kernel_suite.perform,
     "jtreg": jtreg_suite.perform,
 }
 
@@ -47,7 +49,7 @@ def finalised(plan: Plan, job: Job, result: Result) -> Result:
     result = replace(result, profile=job.profile.name, suite=job.suite, test=result.test or job.title or "direct calls")
     if result.verdict == Verdict.ABSENT and result.routine:
         reason = plan.absences[job.profile].get(result.routine, "this JDK does not generate it on this CPU")
-        result = replace(result, detail=reason)
+        result = replace(result, detail=result.detail or reason)
         if result.routine in plan.options.required:
             result = replace(result, verdict=Verdict.FAIL, kind=Kind.MISSING)
     if result.verdict == Verdict.KNOWN and plan.options.strict:
@@ -73,5 +75,11 @@ def _command(plan: Plan, job: Job, result: Result) -> str:
         words += ["--stub", str(result.routine)]
     if result.kind == Kind.MISSING:
         words += ["--require", str(result.routine)]
-    words += ["--seed", str(options.seed), *(["--strict"] if result.defect else []), *options.repeated]
+    words += [
+        "--seed",
+        str(options.seed),
+        *(["--strict"] if result.defect else []),
+        *options.repeated,
+        *plan.spec.arguments,
+    ]
     return shlex.join(words)

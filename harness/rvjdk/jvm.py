@@ -27,6 +27,10 @@ def base_flags(target: Target, profile: Profile) -> list[str]:
     return [*UNLOCK_FLAGS, *off, "-Xmx1g", *own, *target.jvm_args]
 
 
+def command(target: Target, profile: Profile, arguments: Sequence[str]) -> list[str]:
+    return [str(target.jdk.java), *base_flags(target, profile), f"-agentpath:{guestcode.agent()}=.", *arguments]
+
+
 def run(
     target: Target,
     profile: Profile,
@@ -37,14 +41,9 @@ def run(
 ) -> process.Finished:
     """Run a JVM with the agent, in `folder`."""
     folder.mkdir(parents=True, exist_ok=True)
-    command = [
-        str(target.jdk.java),
-        *base_flags(target, profile),
-        f"-agentpath:{guestcode.agent()}=.",
-        *arguments,
-    ]
-    (folder / "command.txt").write_text(shlex.join([*target.machine.prefix(profile), *command]) + "\n")
-    return target.machine.run(profile, command, folder, timeout, trace)
+    java = command(target, profile, arguments)
+    (folder / "command.txt").write_text(shlex.join([*target.machine.user_mode.prefix(profile), *java]) + "\n")
+    return target.machine.run(profile, java, folder, timeout, trace)
 
 
 def crash_in(folder: Path) -> Result | None:

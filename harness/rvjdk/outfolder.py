@@ -8,13 +8,15 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from rvjdk.errors import BadInput
+from rvjdk.report import files
 
+DEFAULT = Path("rvjdk-out")
 _MARK = ".rvjdk"
-_OURS = ("report.json", "junit.xml", "logs")
+_OURS = (*files.NAMES, "logs")
 
 
 @contextmanager
-def claimed(out: Path) -> Iterator[None]:
+def claimed(out: Path, *, resume: bool = False) -> Iterator[None]:
     """Lock `out` and move the last check's files to `previous`. Case files stay, so their commands keep working."""
     if ":" in str(out):
         raise BadInput(f"--out {out}: Java cannot work in a folder whose path holds a colon")
@@ -30,14 +32,21 @@ def claimed(out: Path) -> Iterator[None]:
     except OSError as error:
         raise BadInput(f"cannot write to --out {out}: {error.strerror}") from error
     try:
-        journal = out / "logs/journal.jsonl"
-        if (out / "report.json").exists() or (journal.exists() and b'"verdict"' in journal.read_bytes()):
-            shutil.rmtree(out / "previous", ignore_errors=True)
-            (out / "previous").mkdir()
-            for name in filter(lambda name: (out / name).exists(), _OURS):
-                (out / name).rename(out / "previous" / name)
-        shutil.rmtree(out / "logs", ignore_errors=True)
-        (out / "logs").mkdir()
+        if not resume:
+            _make_room(out)
+        (out / "logs").mkdir(exist_ok=True)
         yield
     finally:
         lock.release()
+
+
+def _make_room(out: Path) -> None:
+    journal = out / "logs/journal.jsonl"
+    if (out / "report.json").exists() or (journal.exists() and b'"verdict"' in journal.read_bytes()):
+        # A check that died before its report, as on a full disk, must not push out the last whole one.
+        older = "previous" if (out / "report.json").exists() else "previous/unfinished"
+        shutil.rmtree(out / older, ignore_errors=True)
+        (out / older).mkdir(parents=True)
+        for name in filter(lambda name: (out / name).exists(), _OURS):
+            (out / name).rename(out / older / name)
+    shutil.rmtree(out / "logs", ignore_errors=True)

@@ -1,14 +1,15 @@
 """A plan: everything that a check has settled before its first test runs. pytest's workers get it as a file."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rvjdk.jtreg.groups import JtregTest
 from rvjdk.probe import Probe, probe
 from rvjdk.profiles import Profile
 from rvjdk.target import Target
+from rvjdk.targetspec import TargetSpec
 
-SUITES = ("stubs", "api", "jtreg")
+SUITES = ("stubs", "api", "jtreg", "kernel")
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,10 @@ class Options:
     upstream: bool = False
     timeout: float = 600
     case: Path | None = None
+    test_root: Path | None = None
     workers: int = 1
+    remote: tuple[str, ...] = ()
+    shard: tuple[int, int] | None = None
     repeated: tuple[str, ...] = ()
 
 
@@ -53,9 +57,16 @@ class Job:
     def id(self) -> str:
         return "-".join(filter(None, [self.profile.name, self.title]))
 
+    @property
+    def key(self) -> str:
+        return f"{self.suite}[{self.id}]"
+
 
 @dataclass
 class Plan:
+    """`selection` is a key for what was asked. `done` are the keys of the jobs that an earlier attempt finished."""
+
+    spec: TargetSpec
     target: Target
     options: Options
     profiles: list[Profile]
@@ -66,6 +77,25 @@ class Plan:
     probes: dict[Profile, Probe] = field(default_factory=dict)
     absences: dict[Profile, dict[str, str]] = field(default_factory=dict)
     jobs: list[Job] = field(default_factory=list)
+    selection: str = ""
+    done: set[str] = field(default_factory=set)
+
+    @classmethod
+    def start(
+        cls, spec: TargetSpec, options: Options, profiles: list[Profile], cpu_arguments: dict[str, str]
+    ) -> "Plan":
+        logs = options.out / "logs"
+        logs.mkdir(parents=True, exist_ok=True)
+        target = spec.target(logs, logs / "consoles", options.timeout)
+        return cls(replace(spec, jdk=target.jdk.argument), target, options, profiles, cpu_arguments)
+
+    @property
+    def pending(self) -> list[Job]:
+        return [job for job in self.jobs if job.key not in self.done]
+
+    def use_tests(self, root: Path) -> None:
+        self.test_root = root
+        self.target = replace(self.target, machine=self.target.machine.sharing(root))
 
     @property
     def logs(self) -> Path:

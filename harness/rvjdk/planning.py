@@ -2,13 +2,13 @@
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from multiprocessing.pool import ThreadPool
 
 from rvjdk import guestcode, sharing, toolchain, ui
 from rvjdk.absence import Absences
 from rvjdk.api import suite as api_suite
 from rvjdk.intrinsics import INTRINSICS
+from rvjdk.kernel import suite as kernel_suite
 from rvjdk.plan import Job, Plan, Run
 from rvjdk.probe import Probe, probe
 from rvjdk.profiles import Profile
@@ -20,7 +20,7 @@ def complete(plan: Plan, jtreg_profiles: Sequence[Profile]) -> None:
     suites = plan.options.suites
     known_flags(plan.target)
     guestcode.agent()
-    if "api" in suites:
+    if "api" in suites or "kernel" in suites:
         guestcode.classes()
     if "jtreg" in suites and plan.test_root:
         toolchain.host_jdk(), toolchain.jtreg_home()
@@ -30,15 +30,16 @@ def complete(plan: Plan, jtreg_profiles: Sequence[Profile]) -> None:
     if "jtreg" in suites:
         plan.jobs += _jtreg_jobs(plan, jtreg_profiles, chosen)
     if "api" in suites:
-        plan.jobs += [
-            Job("api", headers, headers, profile, chosen, {Run("api", headers, profile, chosen): chosen})
-            for headers in api_suite.header_modes(plan.target)
-            for profile in plan.profiles
-        ]
+        plan.jobs += _unshared_jobs(plan, "api", api_suite.header_modes(plan.target), chosen)
     if "stubs" in suites:
         plan.jobs += _stubs_jobs(plan, chosen)
-    # Jobs that only borrow come last, when the runs that they would wait for are done.
-    plan.jobs.sort(key=lambda job: all(run.profile != job.profile for run in job.runs))
+    if "kernel" in suites:
+        plan.jobs += _unshared_jobs(plan, "kernel", kernel_suite.TESTS, chosen)
+    # Jobs that borrow come late, when the runs that they would wait for, or boot another guest for, are done.
+    if plan.target.machine.backend == "system":
+        plan.jobs.sort(key=lambda job: (len(job.profile.extensions), job.suite != "stubs"))
+    else:
+        plan.jobs.sort(key=lambda job: all(run.profile != job.profile for run in job.runs))
     plan.profiles = everywhere
     _explain_absences(plan, [stub for stub in chosen if stub in plan.options.required or _is_tested(plan, stub)])
 
@@ -52,6 +53,14 @@ def _probe_all(plan: Plan, ask: Callable[[Profile], Probe], profiles: Iterable[P
     with ThreadPool(plan.options.workers) as pool, ui.progress(title, len(distinct)) as update:
         for done, _ in enumerate(pool.imap_unordered(ask, distinct), 1):
             update(done)
+
+
+def _unshared_jobs(plan: Plan, suite: str, tests: Iterable[str], chosen: tuple[str, ...]) -> list[Job]:
+    return [
+        Job(suite, test, test, profile, chosen, {Run(suite, test, profile, chosen): chosen})
+        for test in tests
+        for profile in plan.profiles
+    ]
 
 
 def _jtreg_jobs(plan: Plan, profiles: Sequence[Profile], chosen: tuple[str, ...]) -> list[Job]:
@@ -84,7 +93,7 @@ def _stubs_jobs(plan: Plan, chosen: tuple[str, ...]) -> list[Job]:
 
 
 def _explain_absences(plan: Plan, stubs: list[str]) -> None:
-    plain = replace(plan.target, jvm_args=())
+    plain = plan.target.plain
     ask = functools.cache(lambda profile: probe(plain, profile, plan.logs / "start-up", STARTUP_TIMEOUT))
     absences = Absences(ask)
     working = [profile for profile in plan.profiles if not plan.probes[profile].failure]

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rvjdk import cache, evidence, guestcode, isa, jvm
-from rvjdk.errors import BadInput
+from rvjdk.errors import BadInput, GuestLost
 from rvjdk.intrinsics import COMMON_FLAGS, INTRINSICS
 from rvjdk.profiles import Profile
-from rvjdk.results import Result
+from rvjdk.results import Result, Verdict
 from rvjdk.target import Target, parse_flags
 
 _REFUSALS = (
@@ -30,11 +30,12 @@ class Probe:
     blobs: dict[str, str] = field(default_factory=dict)
     flags: dict[str, str] = field(default_factory=dict)
     code_cache: int = 0
+    libjvm: int = 0
     failure: Result | None = None
 
     @property
     def trace_range(self) -> range:
-        return evidence.StubMap(self.code_cache, {}).trace_range
+        return evidence.StubMap(self.code_cache, self.libjvm, {}).trace_range
 
     @property
     def unchecked(self) -> list[str]:
@@ -58,13 +59,25 @@ def probe(target: Target, profile: Profile, logs: Path, timeout: float) -> Probe
         return Probe(**json.loads(answer.read_text()))
 
 
+def code_of(digest: str) -> bytes:
+    """The code behind one of a probe's digests."""
+    return _code_file(digest).read_bytes()
+
+
+def _code_file(digest: str) -> Path:
+    return cache.root() / "probes" / "code" / digest
+
+
 def _wanted_flags() -> list[str]:
     return sorted({*COMMON_FLAGS, *(stub.switch for stub in INTRINSICS.values())})
 
 
 def _ask(target: Target, profile: Profile, folder: Path, timeout: float) -> Probe:
     shutil.rmtree(folder, ignore_errors=True)
-    finished = jvm.run(target, profile, ["-XX:+PrintFlagsFinal", "-version"], folder, timeout, None)
+    try:
+        finished = jvm.run(target, profile, ["-XX:+PrintFlagsFinal", "-version"], folder, timeout, None)
+    except GuestLost as error:
+        return Probe(failure=Result(None, Verdict.ERROR, detail=str(error), logs=str(folder)))
     stub_map = evidence.read_stub_map(folder)
     if finished.status != 0 or stub_map is None:
         complaint = next((line for line in finished.output.splitlines() if line.startswith(_REFUSALS)), None)
@@ -78,5 +91,8 @@ def _ask(target: Target, profile: Profile, folder: Path, timeout: float) -> Prob
         # Code that the stub reaches elsewhere may differ, so then it equals no other profile's.
         place = profile.spec if isa.control_flow(stub.code).leaves_stub else ""
         digests[name] = cache.digest(stub.code, place)
+        _code_file(digests[name]).parent.mkdir(exist_ok=True)
+        cache.write_atomically(_code_file(digests[name]), stub.code)
     blobs = {name: stub.blob for name, stub in stub_map.stubs.items()}
-    return Probe(digests, blobs, {name: flags.get(name, "") for name in _wanted_flags()}, stub_map.code_cache)
+    wanted = {name: flags.get(name, "") for name in _wanted_flags()}
+    return Probe(digests, blobs, wanted, stub_map.code_cache, stub_map.libjvm)

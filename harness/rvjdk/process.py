@@ -2,9 +2,12 @@
 
 import contextlib
 import os
+import re
 import signal
+import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -84,7 +87,7 @@ def run(
                     status = child.wait(0.2)
                 if tick:
                     tick()
-        return Finished(status, _tail(sink), time.monotonic() - started)
+        return Finished(status, tail(sink), time.monotonic() - started)
 
 
 def check(command: Command, **options: Any) -> str:
@@ -93,6 +96,27 @@ def check(command: Command, **options: Any) -> str:
     if finished.status != 0:
         raise HarnessError(f"{Path(command[0]).name} {finished.describe()}: {finished.last_lines()}")
     return finished.output
+
+
+def shell_status(status: int) -> int:
+    return status if status >= 0 else 128 - status
+
+
+@contextlib.contextmanager
+def private_listener() -> Iterator[socket.socket]:
+    """A listening Unix socket in a folder that only this user can enter."""
+    with private_folder() as folder, socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(folder / "socket"))
+        listener.listen()
+        yield listener
+
+
+@contextlib.contextmanager
+def private_folder() -> Iterator[Path]:
+    """For sockets, whose paths must be short. GDB and QEMU also give some characters a meaning."""
+    is_usable = re.fullmatch(r"[\w/.-]{1,70}", tempfile.gettempdir(), re.ASCII)
+    with tempfile.TemporaryDirectory(prefix="rvjdk-", dir=None if is_usable else "/tmp") as name:
+        yield Path(name)
 
 
 def exit_on_sigterm() -> None:
@@ -106,6 +130,6 @@ def exit_on_sigterm() -> None:
             signal.signal(number, interrupt)
 
 
-def _tail(stream: IO[bytes], limit: int = 16 << 20) -> str:
+def tail(stream: IO[bytes], limit: int = 16 << 20) -> str:
     stream.seek(max(0, stream.seek(0, os.SEEK_END) - limit))
     return stream.read().decode(sys.getfilesystemencoding(), errors="replace")

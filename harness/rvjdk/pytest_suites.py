@@ -15,3 +15,7 @@ def test_api(job: Job, check: Callable[[Job], None]) -> None:
 
 def test_stubs(job: Job, check: Callable[[Job], None]) -> None:
     check(job)
+
+
+def test_kernel(job: Job, check: Callable[[Job], None]) -> None:
+    check(job)

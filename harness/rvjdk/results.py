@@ -1,7 +1,7 @@
 """A result: one verdict on one stub, from one test on one profile."""
 
 import enum
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rvjdk.intrinsics import INTRINSICS
@@ -51,7 +51,19 @@ class Result:
     def to_json(self) -> dict[str, Any]:
         stub = INTRINSICS[self.routine].vm_name if self.routine in INTRINSICS else self.routine
         head = {"profile": self.profile, "suite": self.suite, "test": self.test, "stub": stub}
-        return {**head, **asdict(self), "seconds": round(self.seconds, 2)}
+        plain = {
+            "verdict": self.verdict.value,
+            "kind": self.kind and self.kind.value,
+            "seconds": round(self.seconds, 2),
+        }
+        return {**head, **vars(self), **plain}
+
+    def moved(self, old: str, new: str) -> "Result":
+        """For a result whose files have gone from the folder `old` to `new`."""
+        if old == new:
+            return self
+        case, logs = (path and f"{path}/".replace(f"{old}/", f"{new}/", 1)[:-1] for path in (self.case, self.logs))
+        return replace(self, case=case, logs=logs, detail=self.detail.replace(f"{old}/", f"{new}/"))
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Result":

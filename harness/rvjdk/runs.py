@@ -12,6 +12,7 @@ from rvjdk.errors import RvjdkError
 from rvjdk.plan import Plan, Run
 from rvjdk.results import Result, Verdict
 
+RESULTS_FILE = "results.json"
 Suite = Callable[[Plan, Run, Path], list[Result]]
 
 
@@ -24,7 +25,7 @@ def once(plan: Plan, run: Run, perform: Suite) -> list[Result]:
         cache.digest(run.test, run.profile.spec, run.stubs)[:6],
     ]
     folder = plan.logs / re.sub(r"[^A-Za-z0-9_-]+", "-", "-".join(filter(None, words)))
-    file = folder / "results.json"
+    file = folder / RESULTS_FILE
     with cache.locked(plan.logs / ".locks" / folder.name, quiet=True):
         if not file.is_file():
             shutil.rmtree(folder, ignore_errors=True)

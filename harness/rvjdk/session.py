@@ -1,28 +1,29 @@
 """Runs a plan's jobs through pytest, with live progress."""
 
+import os
 import pickle
+import shutil
 import sys
 import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rvjdk import jobs, journal, process, ui
+from rvjdk import cache, jobs, journal, process, ui
 from rvjdk.errors import BadInput
 from rvjdk.plan import Plan
-from rvjdk.resources import PACKAGE
 from rvjdk.results import Result, Verdict
 
 _PYTEST_BAD_USAGE, _PYTEST_NO_TESTS = 4, 5
 _LISTING_ONLY = {"--collect-only", "--co", "-h", "--help"}
 _LINES_PER_LOG = 100
+_NO_ROOM = 1 << 20
 
 
 @dataclass(frozen=True)
 class Session:
     results: list[Result]
     finished: int
-    total: int
     interrupted: bool
     seconds: float
 
@@ -38,8 +39,28 @@ def listing(plan: Plan, pytest_args: Sequence[str]) -> str:
 def run(plan: Plan, pytest_args: Sequence[str]) -> Session:
     started = time.monotonic()
     reader = journal.Reader(plan)
-    finished = None
-    with ui.progress(f"Running {ui.counted(len(plan.jobs), 'test')}", 1) as update:
+    if reader.read_new():
+        ui.notice(f"Resuming: {reader.finished:,} of {ui.counted(len(plan.jobs), 'test')} are done.")
+    finished = _run_pytest(plan, pytest_args, reader) if plan.pending else process.Finished(0, "", 0)
+    results = reader.results
+    if finished and finished.status == _PYTEST_BAD_USAGE:
+        complaint = next((line for line in finished.output.splitlines() if "error" in line.lower()[5:]), "")
+        raise BadInput(f"pytest refuses its arguments: {complaint or finished.last_lines(1)}")
+    if finished and finished.status == _PYTEST_NO_TESTS:
+        raise BadInput("pytest's arguments select no test (`-- --collect-only -q` lists them)")
+    stopped_on_failure = any(r.verdict in (Verdict.FAIL, Verdict.ERROR) for r in results)
+    if finished and (finished.status not in (0, 1, 2) or (reader.finished < reader.total and not stopped_on_failure)):
+        ending = f"pytest {finished.describe()} after {reader.finished} of {reader.total} tests"
+        cause = "the disk is full" if shutil.disk_usage(plan.logs).free < _NO_ROOM else finished.last_lines()
+        results.append(Result(None, Verdict.ERROR, detail=f"{ending}: {cause}", test="pytest", logs=str(plan.logs)))
+    if reader.finished == len(plan.jobs):
+        results += _unmet_requirements(plan, results)
+    return Session(results, reader.finished, finished is None, time.monotonic() - started)
+
+
+def _run_pytest(plan: Plan, pytest_args: Sequence[str], reader: journal.Reader) -> process.Finished | None:
+    """None if the user interrupts it."""
+    with ui.progress(f"Running {ui.counted(len(plan.pending), 'test')}", 1) as update:
 
         def show_progress() -> None:
             first = reader.finished + 1
@@ -49,25 +70,12 @@ def run(plan: Plan, pytest_args: Sequence[str]) -> Session:
 
         try:
             log = plan.logs / "pytest.log"
-            finished = process.run(_command(plan, pytest_args), env=_environment(), log=log, tick=show_progress)
+            return process.run(_command(plan, pytest_args), env=_environment(), log=log, tick=show_progress)
         except KeyboardInterrupt:
             ui.notice("Interrupted: keeping the results so far.")
-        show_progress()
-    results = reader.results
-    if finished and finished.status == _PYTEST_BAD_USAGE:
-        complaint = next((line for line in finished.output.splitlines() if "error" in line.lower()[5:]), "")
-        raise BadInput(f"pytest refuses its arguments: {complaint or finished.last_lines(1)}")
-    if finished and finished.status == _PYTEST_NO_TESTS:
-        raise BadInput("pytest's arguments select no test (`-- --collect-only -q` lists them)")
-    stopped_on_failure = any(r.verdict in (Verdict.FAIL, Verdict.ERROR) for r in results)
-    if finished and (finished.status not in (0, 1, 2) or (reader.finished < reader.total and not stopped_on_failure)):
-        detail = (
-            f"pytest {finished.describe()} after {reader.finished} of {reader.total} tests: {finished.last_lines()}"
-        )
-        results.append(Result(None, Verdict.ERROR, detail=detail, test="pytest", logs=str(plan.logs)))
-    if reader.finished == len(plan.jobs):
-        results += _unmet_requirements(plan, results)
-    return Session(results, reader.finished, reader.total, finished is None, time.monotonic() - started)
+            return None
+        finally:
+            show_progress()
 
 
 def _unmet_requirements(plan: Plan, results: list[Result]) -> list[Result]:
@@ -99,41 +107,23 @@ def _announce(batch: list[Result], number: int, total: int) -> None:
 
 
 def _environment() -> dict[str, str]:
-    # A user's own pytest plugins and settings have no place in a check.
-    return {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}
+    # A user's own pytest settings have no place in a check.
+    return {"PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}
 
 
 def _command(plan: Plan, pytest_args: Sequence[str]) -> list[str]:
+    """It names no file that a worker needs, so that it holds on other hosts too."""
     file = plan.logs / "plan.pickle"
-    file.write_bytes(pickle.dumps(plan))
-    settings = plan.logs / "pytest.ini"
-    cache_folder = str(plan.options.out / ".pytest_cache")
-    settings.write_text("[pytest]\ndisable_test_id_escaping_and_forfeit_all_rights_to_community_support = true\n")
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "pytest",
-        "-p",
-        "xdist.plugin",
-        "-p",
-        "rvjdk.pytest_plugin",
-        "--noconftest",
-    ]
-    command += [
-        "-c",
-        str(settings),
-        f"--rootdir={PACKAGE}",
-        "-o",
-        f"cache_dir={cache_folder}",
-        f"--rvjdk-plan={file}",
-    ]
-    command += [
-        f"--basetemp={plan.logs / '.pytest'}",
-        "--import-mode=importlib",
-        "--assert=plain",
-        "--tb=short",
-    ]
-    if (workers := min(plan.options.workers, len(plan.jobs))) > 1:
-        command += ["-n", str(workers), "--maxschedchunk=1"]
-    return [*command, str(PACKAGE / "pytest_suites.py"), *pytest_args]
+    cache.write_atomically(file, pickle.dumps(plan))
+    command = [sys.executable, "-P", "-m", "pytest", "--disable-plugin-autoload", "-p", "xdist", "--noconftest"]
+    command += ["-p", "rvjdk.pytest_plugin", f"--rvjdk-plan={file}", "-c", os.devnull, "--rootdir=/dev"]
+    command += ["-o", f"cache_dir={plan.options.out / '.pytest_cache'}", f"--basetemp={plan.logs / '.pytest'}"]
+    command += ["-o", "disable_test_id_escaping_and_forfeit_all_rights_to_community_support=true"]
+    command += ["--import-mode=importlib", "--assert=plain", "--tb=short"]
+    workers = min(plan.options.workers, len(plan.pending))
+    places = plan.options.remote or (["popen"] * workers if workers > 1 else [])
+    if places:
+        mode = "loadgroup" if plan.target.machine.backend == "system" else "load"
+        command += [*(f"--tx={place}" for place in places), f"--dist={mode}"]
+        command += ["--maxschedchunk=1", "--no-loadscope-reorder"]
+    return [*command, "--pyargs", "rvjdk.pytest_suites", *pytest_args]

@@ -8,7 +8,7 @@ from pathlib import Path
 from rvjdk import cache
 from rvjdk.errors import HarnessError
 from rvjdk.jdk import Jdk
-from rvjdk.machine import UserMachine
+from rvjdk.machine import Machine
 from rvjdk.profiles import Profile
 from rvjdk.profiles.profile import UNLOCK_FLAGS
 
@@ -18,14 +18,18 @@ STARTUP_TIMEOUT = 120
 @dataclass(frozen=True)
 class Target:
     jdk: Jdk
-    machine: UserMachine
+    machine: Machine
     jvm_args: tuple[str, ...] = ()
 
     @property
     def key(self) -> str:
         """Changes whenever the JDK or the emulator does."""
-        qemu = self.machine.qemu
-        return cache.digest(self.jdk.fingerprint, str(qemu.path), qemu.path.stat().st_mtime_ns, self.machine.sysroot)
+        return cache.digest(self.jdk.fingerprint, self.machine.key)
+
+    @property
+    def plain(self) -> "Target":
+        """The same JDK in user mode, without the user's own arguments."""
+        return Target(self.jdk, self.machine.user_mode)
 
     def flags(self, profile: Profile) -> list[str]:
         """The profile's flags for this JDK, then the user's own."""
@@ -51,9 +55,9 @@ def known_flags(target: Target) -> frozenset[str]:
             "-Xint",
             "-Xmx64m",
         ]
-        finished = target.machine.run(Profile(), [*command, "-version"], folder, STARTUP_TIMEOUT)
+        finished = target.plain.machine.run(Profile(), [*command, "-version"], folder, STARTUP_TIMEOUT)
         if not parse_flags(finished.output):
             raise HarnessError(f"{target.jdk.java} does not start: it {finished.describe()}: {finished.last_lines()}")
 
-    folder = cache.build_once(cache.root() / "probes" / target.key / "flags", ask, quiet=True)
+    folder = cache.build_once(cache.root() / "probes" / target.plain.key / "flags", ask, quiet=True)
     return frozenset(parse_flags((folder / "output.log").read_text(errors="replace")))

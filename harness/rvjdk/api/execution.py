@@ -17,7 +17,7 @@ from rvjdk.results import Kind, Result
 
 TIERS = ("interpreter", "C1", "C2")
 _NEVER = 1_000_000_000
-_FLAGS = [
+JVM_FLAGS = [
     "-XX:+WhiteBoxAPI",
     "-Xbatch",
     *jvm.QUICK_START,
@@ -50,13 +50,18 @@ class TierOutcome:
     death: Result | None = None
 
 
+def java_arguments(plan: Plan, stubs: Sequence[str], folder: Path) -> list[str]:
+    arguments = [*JVM_FLAGS, f"-Xbootclasspath/a:{guestcode.classes()}", "rvjdk.ApiCheck"]
+    for stub in stubs:
+        arguments += [str(case_file(plan, stub, folder)), ",".join(INTRINSICS[stub].callers)]
+    return arguments
+
+
 def execute(plan: Plan, profile: Profile, stubs: Sequence[str], flags: list[str], folder: Path) -> list[TierOutcome]:
     if not stubs:
         return []
     folder.mkdir(parents=True, exist_ok=True)
-    arguments = [*_FLAGS, *flags, f"-Xbootclasspath/a:{guestcode.classes()}", "rvjdk.ApiCheck"]
-    for stub in stubs:
-        arguments += [str(_case_file(plan, stub, folder)), ",".join(INTRINSICS[stub].callers)]
+    arguments = [*flags, *java_arguments(plan, stubs, folder)]
     traced = plan.probe(profile).trace_range
     finished = jvm.run(plan.target, profile, arguments, folder, plan.options.timeout, traced)
     death = None if finished.status == 0 else jvm.bad_end(finished, folder)
@@ -77,7 +82,7 @@ def execute(plan: Plan, profile: Profile, stubs: Sequence[str], flags: list[str]
         elif verb == "end":
             outcomes[-1].made, outcomes[-1].in_tier = map(int, words)
         else:
-            case = _cases(outcomes[-1].stub, plan.options.seed, plan.options.case)[int(words[0])]
+            case = cases_of(outcomes[-1].stub, plan.options.seed, plan.options.case)[int(words[0])]
             outcomes[-1].mismatches.append(_mismatch(case, outcomes[-1].tier, verb, words[1:]))
     if death is None and (len(outcomes) != len(stubs) * len(TIERS) or outcomes[-1].made is None):
         raise HarnessError("the JVM ended before it had run all cases")
@@ -86,14 +91,14 @@ def execute(plan: Plan, profile: Profile, stubs: Sequence[str], flags: list[str]
 
 
 @functools.lru_cache(maxsize=4)
-def _cases(stub: str, seed: int, saved: Path | None) -> list[ApiCase]:
+def cases_of(stub: str, seed: int, saved: Path | None) -> list[ApiCase]:
     case = casefile.load(saved).case if saved else None
     return [case] if isinstance(case, ApiCase) else cases.for_stub(stub, seed)
 
 
-def _case_file(plan: Plan, stub: str, run_folder: Path) -> Path:
+def case_file(plan: Plan, stub: str, run_folder: Path) -> Path:
     def write(folder: Path) -> None:
-        chosen = _cases(stub, plan.options.seed, plan.options.case)
+        chosen = cases_of(stub, plan.options.seed, plan.options.case)
         (folder / "cases").write_bytes(struct.pack(">i", len(chosen)) + b"".join(case.encoded() for case in chosen))
 
     if plan.options.case:

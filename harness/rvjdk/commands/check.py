@@ -4,6 +4,8 @@ examples:
   rvjdk check --jdk build/linux-riscv64-server-release --require core --strict
   rvjdk check --cpu rv64gcv,vlen=256,fill=ones --stub updateBytesCRC32
   rvjdk check --matrix core --suite jtreg --group aes,ghash
+  rvjdk check --backend system --suite stubs,api,kernel --cpu vcrypto
+  rvjdk check --matrix full --suite stubs --shard 2/8 --out shard-2 --resume
   rvjdk check --suite jtreg -- -k TestGHASH -x
 
 exit status: 0 nothing failed, 1 a fail, 2 bad usage or input, 3 an error and no fail
@@ -11,14 +13,16 @@ exit status: 0 nothing failed, 1 a fail, 2 bad usage or input, 3 an error and no
 
 import argparse
 import os
+import re
+from dataclasses import replace
 from pathlib import Path
 
-from rvjdk import casefile, intrinsics, outfolder, planning, session, ui
+from rvjdk import cache, casefile, intrinsics, journal, outfolder, planning, session, ui
 from rvjdk.commands import options
 from rvjdk.errors import BadInput, HarnessError, unknown
 from rvjdk.jtreg import groups, sources
 from rvjdk.plan import SUITES, Options, Plan
-from rvjdk.report import files, terminal
+from rvjdk.report import files, making, terminal
 from rvjdk.results import exit_status
 
 _TIMEOUT, _UPSTREAM_TIMEOUT = 600, 7200
@@ -28,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_target(parser)
     options.add_profile_choice(parser)
     add = parser.add_argument
-    add("--suite", action="append", default=[], help="some of stubs,api,jtreg (default: stubs,api)")
+    add("--suite", action="append", default=[], help="some of stubs,api,jtreg,kernel (default: stubs,api)")
     add("--stub", metavar="NAME", action="append", default=[], help="check only this stub, or `core`")
     add(
         "--require",
@@ -74,7 +78,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--out",
         metavar="DIR",
         type=options.path,
-        default="rvjdk-out",
+        default=outfolder.DEFAULT,
         help="for the report (default: rvjdk-out)",
     )
     add(
@@ -85,6 +89,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=len(os.sched_getaffinity(0)),
         help="default: one for each core",
     )
+    add("--worker", metavar="SPEC", action="append", default=[], help="run tests there, as pytest-xdist's --tx")
+    add("--shard", metavar="I/N", type=_parse_shard, help="check only the Ith of N parts of the profiles")
+    add("--resume", action="store_true", help="finish the check in --out: run what is missing or gave an error")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -98,23 +105,57 @@ def run(args: argparse.Namespace) -> int:
         profiles = jtreg_profiles
     group_tests = groups.load(args.group or ([] if args.test else ["default"]))
     test_root = sources.given_root(args.test_root) if args.test_root else None
-    with outfolder.claimed(settings.out):
-        cpu_arguments = {profile.name: catalog.argument_for(profile) for profile in (*profiles, *jtreg_profiles)}
-        plan = Plan(options.target(args, tuple(args.jvm_arg)), settings, profiles, cpu_arguments)
+    spec = options.target_spec(args, args.jvm_arg)
+    if "kernel" in settings.suites and spec.backend != "system":
+        raise BadInput("the kernel suite needs a real kernel: add --backend system")
+    everywhere = {profile.name: profile for profile in (*profiles, *jtreg_profiles)}
+    cpu_arguments = {name: catalog.argument_for(profile) for name, profile in everywhere.items()}
+    asked = [[(p.name, p.spec) for p in chosen] for chosen in (profiles, jtreg_profiles)]
+    mine = _shard(list(everywhere), settings.shard)
+    profiles, jtreg_profiles = ([p for p in chosen if p.name in mine] for chosen in (profiles, jtreg_profiles))
+    with outfolder.claimed(settings.out, resume=args.resume):
+        plan = Plan.start(spec, settings, profiles, cpu_arguments)
         if "jtreg" in settings.suites:
             _choose_tests(plan, test_root, group_tests, args.test)
+        plan.selection = _selection(plan, asked)
+        journal.start(plan)
         planning.complete(plan, jtreg_profiles)
-        if not plan.jobs:
+        if not plan.jobs and not settings.shard:
             raise BadInput(f"no chosen test reaches {', '.join(settings.stubs)}: pick one with --group or --test")
         if session.wants_listing(args.rest):
             ui.output.print(session.listing(plan, args.rest))
             return 0
         outcome = session.run(plan, args.rest)
-        files.write(plan, outcome)
-    terminal.show(plan, outcome)
+        report = making.report_of(plan, outcome)
+        try:
+            files.write(report)
+        finally:
+            terminal.show(report)
     if outcome.interrupted:
         raise KeyboardInterrupt
     return exit_status(outcome.results)
+
+
+def _shard(names: list[str], shard: tuple[int, int] | None) -> set[str]:
+    """Neighbours in a matrix stay together, since they share the most runs."""
+    number, count = shard or (1, 1)
+    return set(names[len(names) * (number - 1) // count : len(names) * number // count])
+
+
+def _selection(plan: Plan, profiles: object) -> str:
+    """All that decides the verdicts, besides the JDK and QEMU, and nothing that differs between hosts."""
+    asked = plan.options
+    case = asked.case and cache.digest_files([asked.case])
+    settings = (asked.suites, asked.stubs, asked.required, asked.seed, asked.strict, asked.upstream, case)
+    tests = [replace(test, group="") for test in plan.tests]
+    return cache.digest(profiles, settings, tests, plan.spec.backend, bool(plan.spec.image), plan.spec.jvm_args)
+
+
+def _parse_shard(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"\s*([0-9]{1,5})\s*/\s*([0-9]{1,5})\s*", text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not I/N with I from 1 to N, such as 2/4")
+    return int(found[1]), int(found[2])
 
 
 def _take_settings_from_case(args: argparse.Namespace) -> None:
@@ -123,8 +164,7 @@ def _take_settings_from_case(args: argparse.Namespace) -> None:
     if saved.suite not in _suites(args):
         raise BadInput(f"{args.case} is a case of the {saved.suite} suite")
     args.suite, args.stub, args.require, args.seed = [saved.suite], [saved.stub], [saved.stub], saved.seed
-    if args.jdk is None:
-        args.jdk, args.jvm_arg = saved.jdk, args.jvm_arg or saved.jvm_args
+    options.follow_case(args, saved)
     if not args.cpu and not args.matrix:
         args.cpu = [saved.cpu]
 
@@ -148,11 +188,14 @@ def _options(args: argparse.Namespace) -> Options:
         raise BadInput("--seed must be from 0 to 2^63 - 1")
     if odd := [argument for argument in args.jvm_arg if not argument.startswith("-")]:
         raise BadInput(f"--jvm-arg takes one JVM option, which starts with -, not {odd[0]!r}")
+    if any(re.match(r"--tx(=|$)", argument) for argument in args.rest):
+        raise BadInput("give remote workers as --worker SPEC, before --, so that their files come home")
+    if args.worker and args.case:
+        raise BadInput("--case replays on this host: leave out --worker")
     stubs = intrinsics.select(args.stub)
     repeated = [f"--jvm-arg={argument}" for argument in args.jvm_arg]
     for flag, value in (("--test-root", args.test_root), ("--case", args.case)):
         repeated += [flag, str(value.absolute())] if value else []
-    repeated += ["--qemu", str(Path(args.qemu).absolute()) if "/" in args.qemu else args.qemu] if args.qemu else []
     repeated += ["--timeout", f"{args.timeout:g}"] if args.timeout else []
     return Options(
         out=args.out.resolve(),
@@ -164,14 +207,17 @@ def _options(args: argparse.Namespace) -> Options:
         upstream=args.upstream,
         timeout=args.timeout or (_UPSTREAM_TIMEOUT if args.upstream else _TIMEOUT),
         case=args.case and args.case.absolute(),
+        test_root=args.test_root and args.test_root.absolute(),
         workers=args.jobs,
+        remote=tuple(args.worker),
+        shard=args.shard,
         repeated=tuple(repeated),
     )
 
 
 def _choose_tests(plan: Plan, root: Path | None, from_groups: list[groups.JtregTest], named: list[str]) -> None:
     try:
-        plan.test_root = root = root or sources.matching_root(plan.target.jdk)
+        plan.use_tests(root := root or sources.matching_root(plan.target.jdk))
     except HarnessError as error:
         # The other suites still run, and each jtreg test says why it could not.
         plan.why_no_tests = str(error)

@@ -3,6 +3,7 @@
 examples:
   rvjdk java -- -version
   rvjdk java --jdk 25 --cpu rv64gcv,vlen=256 -- -cp classes Main
+  rvjdk java --backend system -- -version
 """
 
 import argparse
@@ -11,27 +12,24 @@ import signal
 
 from rvjdk.commands import options
 from rvjdk.errors import BadInput
+from rvjdk.system import terminal
+from rvjdk.system.machine import SystemMachine
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_target(parser)
-    parser.add_argument("--cpu", default="zvkn", help="a profile, an ISA string or QEMU's -cpu form (default: zvkn)")
+    options.add_one_cpu(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     if not args.rest:
         raise BadInput("give Java's arguments after --, as in `rvjdk java -- -version`")
-    profiles = options.catalog(args).select([args.cpu], [])
-    if len(profiles) != 1:
-        raise BadInput(f"{args.cpu} has {len(profiles)} profiles: load it with --profiles and name one with --cpu")
-    target = options.target(args)
-    command = [
-        *target.machine.prefix(profiles[0]),
-        str(target.jdk.java),
-        *target.flags(profiles[0]),
-        *args.rest,
-    ]
+    profile, target = options.one_cpu(args), options.target(args)
+    command = [str(target.jdk.java), *target.flags(profile), *args.rest]
+    if isinstance(target.machine, SystemMachine):
+        return terminal.attach(target.machine, profile, command)
+    command = [*target.machine.user_mode.prefix(profile), *command]
     # With LD_LIBRARY_PATH set, the launcher may execute itself again, which needs binfmt_misc.
     environment = {k: v for k, v in os.environ.items() if k != "LD_LIBRARY_PATH" and not k.startswith("QEMU_")}
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    os.execve(command[0], command, environment)
+    return os.execve(command[0], command, environment)

@@ -1,21 +1,34 @@
 """Options that several commands share."""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from rvjdk import jdk
+from rvjdk import cache, jdk
 from rvjdk.errors import BadInput
-from rvjdk.machine import UserMachine, find_qemu
-from rvjdk.profiles import Catalog
+from rvjdk.profiles import Catalog, Profile
+from rvjdk.system.machine import DEFAULT_MEMORY
 from rvjdk.target import Target
+from rvjdk.targetspec import TargetSpec
+
+if TYPE_CHECKING:
+    from rvjdk.casefile import SavedCase
+
+_DEFAULT_CPU = "zvkn"
+_LEAST_MEMORY = 64
 
 
-def add_target(parser: argparse.ArgumentParser) -> None:
+def add_target(parser: argparse.ArgumentParser, backend: str = "user") -> None:
     parser.add_argument(
         "--jdk", help=f"a folder, a tarball, a release of Debian's, or `patched` (default: {jdk.DEFAULT})"
     )
-    parser.add_argument("--backend", type=word, choices=["user"], default="user", help="how QEMU runs the JDK")
-    parser.add_argument("--qemu", metavar="PATH", help="your own qemu-riscv64 (default: Debian's)")
+    add = parser.add_argument
+    add("--backend", type=word, choices=["user", "system"], help=f"how QEMU runs the JDK (default: {backend})")
+    add("--image", metavar="DIR", type=path, help="Buildroot's output, for system mode (default: Debian's kernel)")
+    add("--memory", metavar="MIB", type=int, help=f"of a system-mode guest (default: {DEFAULT_MEMORY})")
+    add("--qemu", metavar="PATH", help="your own qemu-riscv64 or qemu-system-riscv64 (default: Debian's)")
+    parser.set_defaults(default_backend=backend)
     parser.add_argument(
         "--profiles",
         metavar="FILE",
@@ -42,15 +55,43 @@ def add_profile_choice(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_one_cpu(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--cpu", help=f"a profile, an ISA string or QEMU's -cpu form (default: {_DEFAULT_CPU})")
+
+
+def one_cpu(args: argparse.Namespace) -> Profile:
+    profiles = catalog(args).select([_DEFAULT_CPU if args.cpu is None else args.cpu], [])
+    if len(profiles) != 1:
+        raise BadInput(f"{args.cpu} has {len(profiles)} profiles: load it with --profiles and name one with --cpu")
+    return profiles[0]
+
+
 def catalog(args: argparse.Namespace) -> Catalog:
     return Catalog(args.profiles)
 
 
-def target(args: argparse.Namespace, jvm_args: tuple[str, ...] = ()) -> Target:
-    # What the user gave is looked at first, so that a typing error does not wait for a download.
-    own_qemu = None if args.qemu is None else find_qemu(args.qemu)
-    chosen = jdk.default() if args.jdk is None else jdk.resolve(args.jdk)
-    return Target(chosen, UserMachine(own_qemu or find_qemu(), jdk.sysroot(chosen)), jvm_args)
+def target_spec(args: argparse.Namespace, jvm_args: Sequence[str] = ()) -> TargetSpec:
+    for_system = args.image is not None or args.memory is not None
+    if for_system and args.backend == "user":
+        raise BadInput("--image and --memory are for --backend system")
+    if args.memory is not None and args.memory < _LEAST_MEMORY:
+        raise BadInput(f"--memory must be at least {_LEAST_MEMORY} MiB")
+    backend = args.backend or ("system" if for_system else args.default_backend)
+    qemu = str(Path(args.qemu.strip()).expanduser().absolute()) if args.qemu and "/" in args.qemu else args.qemu
+    return TargetSpec(args.jdk, backend, args.image and args.image.absolute(), args.memory, qemu, tuple(jvm_args))
+
+
+def target(args: argparse.Namespace) -> Target:
+    """For a command that works in the current folder."""
+    return target_spec(args).target(Path.cwd(), cache.root() / "consoles")
+
+
+def follow_case(args: argparse.Namespace, saved: "SavedCase") -> None:
+    """Take the JDK and the machine on which a case failed, unless the user names others."""
+    if args.jdk is None:
+        args.jdk, args.jvm_arg = saved.jdk, args.jvm_arg or saved.jvm_args
+    if args.backend is None and args.image is None:
+        args.backend, args.image = saved.backend, saved.image
 
 
 def refuse_rest(args: argparse.Namespace) -> None:

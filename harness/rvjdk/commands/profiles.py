@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
             "description": profile.description,
             "spec": profile.spec,
             "extensions": sorted(profile.extensions),
-            "qemu_cpu": profile.qemu_cpu,
+            "qemu_cpu": target.machine.cpu(profile),
             "jvm_flags": target.flags(profile),
             "notes": profile.notes + ["the JDK detects the extensions itself"] * profile.detect,
         }

@@ -29,6 +29,7 @@ class Spec:
     packages: list[str]
     tested: str = ""
     dependencies: bool = False
+    only: str = "*"
     without: list[str] = field(default_factory=list)
     programs: bool = False
     keep: list[str] = field(default_factory=list)
@@ -128,6 +129,7 @@ def _download(wanted: Spec, version: str, folder: Path) -> tuple[str, list[apt.P
                     package
                     for package in index.with_dependencies(wanted.packages)
                     if package.name not in versions
+                    and fnmatch.fnmatch(package.name, wanted.only)
                     and not any(fnmatch.fnmatch(package.name, pattern) for pattern in wanted.without)
                 ]
             index.download(packages, folder, wanted.title)

@@ -1,6 +1,7 @@
 /* A JVMTI agent that tells the host where the crypto stubs are. Its option is the folder to write to. */
 #include "agent.h"
 
+#include <dlfcn.h>
 #include <jvmti.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,12 +9,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MAX_STUBS = 256, HARNESS_FAILED = 97, PAGE = 4096 };
+enum { MAX_STUBS = 256, HARNESS_FAILED = 97, PAGE = 4096, MARKER_STEP = 64 << 20, MARKER_TRIES = 63 };
 
 static const char *const blob_words[] = {BLOB_WORDS};
 static struct stub stubs[MAX_STUBS];
 static size_t stub_count;
-static const uint8_t *some_code;
+static const uint8_t *some_code, *libjvm;
 static char *folder;
 
 void give_up(const char *what) {
@@ -28,6 +29,25 @@ const struct stub *find_stub(const char *name) {
     return NULL;
 }
 
+struct stub *stub_at(uintptr_t address) {
+    for (size_t i = 0; i < stub_count; i++) {
+        if (address - (uintptr_t)stubs[i].code < stubs[i].size) return &stubs[i];
+    }
+    return NULL;
+}
+
+/* A page inside the range that is logged, which reaches from the code cache away from libjvm.so. */
+static uint32_t *map_marker(void) {
+    intptr_t step = libjvm > some_code ? -MARKER_STEP : MARKER_STEP;
+    for (intptr_t n = 1; n < MARKER_TRIES; n++) {
+        void *wanted = (void *)(((intptr_t)some_code & -PAGE) + n * step);
+        void *page = mmap(wanted, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (page == wanted) return page;
+        munmap(page, PAGE);
+    }
+    give_up("cannot map the trace marker");
+}
+
 /* QEMU logs code when it translates it, and translates it again after a write. */
 void open_trace_window(unsigned number) {
     static uint32_t *marker;
@@ -35,12 +55,7 @@ void open_trace_window(unsigned number) {
         volatile uint8_t *code = stubs[i].code;
         for (size_t at = 0; at < stubs[i].size; at++) code[at] = code[at];
     }
-    if (marker == NULL) {
-        /* The hint keeps the marker inside the range that is logged. */
-        void *hint = (void *)((uintptr_t)some_code & -(uintptr_t)PAGE);
-        marker = mmap(hint, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (marker == MAP_FAILED) give_up("cannot map the trace marker");
-    }
+    if (marker == NULL) marker = map_marker();
     marker[0] = 0xabcde037;          /* lui zero, 0xabcde */
     marker[1] = number << 12 | 0x37; /* lui zero, number */
     marker[2] = 0x00008067;          /* ret */
@@ -58,7 +73,7 @@ static void JNICALL on_code(jvmtiEnv *, const char *name, const void *address, j
     for (size_t i = 0; i < sizeof blob_words / sizeof *blob_words; i++) {
         if (strcasestr(name, blob_words[i]) == NULL) continue;
         if (stub_count == MAX_STUBS) give_up("too many stubs");
-        stubs[stub_count++] = (struct stub){strdup(name), (uint8_t *)address, (size_t)size};
+        stubs[stub_count++] = (struct stub){strdup(name), (uint8_t *)address, (size_t)size, 0};
         return;
     }
 }
@@ -72,7 +87,7 @@ static char *in_folder(const char *name) {
 static void write_stub_map(void) {
     FILE *out = fopen(in_folder("stubs.txt"), "w");
     if (out == NULL) give_up("cannot write stubs.txt");
-    fprintf(out, "code-cache %lx\n", (unsigned long)some_code);
+    fprintf(out, "code-cache %lx libjvm %lx\n", (unsigned long)some_code, (unsigned long)libjvm);
     for (size_t i = 0; i < stub_count; i++) {
         fprintf(out, "stub %lx ", (unsigned long)stubs[i].code);
         for (size_t at = 0; at < stubs[i].size; at++) {
@@ -90,6 +105,9 @@ static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *env, jthread) {
     jvmtiError error = (*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
     (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_DISABLE, JVMTI_EVENT_DYNAMIC_CODE_GENERATED, NULL);
     if (error != JVMTI_ERROR_NONE || some_code == NULL) give_up("the JVM does not list its generated code");
+    Dl_info library;
+    if (dladdr(*jvmti, &library) == 0) give_up("cannot find libjvm.so");
+    libjvm = library.dli_fbase;
     write_stub_map();
     /* What ran while the JVM started proves nothing about the test. */
     open_trace_window(0);

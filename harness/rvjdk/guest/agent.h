@@ -10,12 +10,14 @@ struct stub {
     char *name;
     uint8_t *code;
     size_t size;
+    int interruptions;
 };
 
 /* Ends the process with the status that the host reads as "the harness failed". */
 _Noreturn void give_up(const char *what);
 
 const struct stub *find_stub(const char *name);
+struct stub *stub_at(uintptr_t address);
 
 /* Starts a numbered part of the emulator's trace, in which every stub that runs is logged anew. */
 void open_trace_window(unsigned number);

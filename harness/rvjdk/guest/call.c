@@ -2,6 +2,7 @@
 #include "call.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -73,6 +74,7 @@ void prepare_calls(void) {
         if (sigaction(signals[i], &action, &jvm_handlers[signals[i]]) != 0) give_up("cannot catch signals");
     }
 
+    if (getenv("RVJDK_NO_WATCHDOG") != NULL) return; /* for a debugger */
     /* The thread's CPU time, so that a busy host does not look like a hang. */
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TICK_SIGNAL};
     event._sigev_un._tid = gettid();

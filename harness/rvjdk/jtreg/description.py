@@ -70,7 +70,11 @@ def shortened(test: JtregTest, source: str, kept: Collection[Action]) -> str:
             verb += "/othervm"
         return " ".join(["@run", verb, *test.flags, *rest, *test.arguments]) + padding
 
-    return _DESCRIPTION.sub(lambda description: _RUN_TAG.sub(rewrite_run, description[0]), source)
+    def rewrite(description: re.Match[str]) -> str:
+        text = _RUN_TAG.sub(rewrite_run, description[0])
+        return text.replace("@modules", "@comment") if test.compile_only_exports else text
+
+    return _DESCRIPTION.sub(rewrite, source)
 
 
 def overlay(file: Path, content: str, top: Path, folder: Path) -> Path:

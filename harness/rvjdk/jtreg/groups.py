@@ -32,6 +32,8 @@ class JtregTest:
     flags: tuple[str, ...] = ()
     arguments: tuple[str, ...] = ()
     group: str = ""
+    compile_only_exports: tuple[str, ...] = ()
+    """If there are any, javac gets these packages and the shortened test loses its `@modules`."""
 
     @property
     def name(self) -> str:
@@ -82,7 +84,7 @@ def _read(path: Path, *, own: bool = False, follow_includes: bool = True) -> lis
         entries: list[object] = userfiles.field(file.content, "test", [])
     for count, entry in enumerate(entries, 1):
         with file.blamed(*["[[test]]"] * count):
-            keys = ("path", "run", "flags", "arguments", "compile_after")
+            keys = ("path", "run", "flags", "arguments", "compile_after", "compile_only_exports")
             tests.append(_test(userfiles.table(entry, keys), str(path) if own else ""))
     if own and not tests:
         raise BadInput(f"{path} has no [[test]] and includes none")
@@ -102,7 +104,8 @@ def _test(entry: dict[str, Any], group: str) -> JtregTest:
             raise BadInput(f"'match' is not a regular expression: {error}") from error
         rules.append(Rule(pattern, tuple(intrinsics.select(userfiles.strings(run, "stubs")))))
     flags = _compile_early(userfiles.field(entry, "compile_after", {})) + userfiles.strings(entry, "flags")
-    return JtregTest(path, tuple(rules), tuple(flags), tuple(userfiles.strings(entry, "arguments")), group)
+    arguments, exports = (tuple(userfiles.strings(entry, key)) for key in ("arguments", "compile_only_exports"))
+    return JtregTest(path, tuple(rules), tuple(flags), arguments, group, exports)
 
 
 def _compile_early(thresholds: dict[str, Any]) -> list[str]:

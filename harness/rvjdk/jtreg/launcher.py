@@ -1,6 +1,7 @@
 """A folder that jtreg takes for a JDK. Its bin/java starts QEMU, and keeps each JVM's evidence apart."""
 
 import contextlib
+import itertools
 import os
 import shlex
 import signal
@@ -10,9 +11,11 @@ from pathlib import Path
 from rvjdk import guestcode, jvm
 from rvjdk.machine import TRACE_FILE
 from rvjdk.profiles import Profile
+from rvjdk.system.image import INIT
 from rvjdk.target import Target
 
 # The trace goes to a descriptor, and % is doubled for the JVM, because both take a % in a path for a pattern.
+# A test in a system-mode guest runs this script there, to start a child JVM.
 _SCRIPT = """\
 #!/bin/sh
 n=1
@@ -22,15 +25,20 @@ until [ ! -d {launches}/$n ] && mkdir {launches}/$n 2>/dev/null; do
 done
 here={launches}/$n
 printf '%s\\n' "$@" >"$here/arguments.txt"
-echo $$ >"$here/pid"
 unset LD_LIBRARY_PATH
-exec {emulator} -D /dev/fd/9 {java} -agentpath:{agent}="$here" \\
-    -XX:ErrorFile={escaped_launches}/$n/hs_err.log "$@" 9>"$here/{trace}"
+set -- {java} -agentpath:{agent}="$here" -XX:ErrorFile={escaped_launches}/$n/hs_err.log "$@"
+{hook}
+[ ! -e /{init} ] || exec "$@"
+echo $$ >"$here/pid"
+exec {emulator} "$@" 9>"$here/{trace}"
 """
 
 
 class Launcher:
-    def __init__(self, target: Target, profile: Profile, trace: range, folder: Path, flags: list[str]) -> None:
+    def __init__(
+        self, target: Target, profile: Profile, emulator: list[str], folder: Path, flags: list[str], hook: str = ""
+    ) -> None:
+        """`emulator` is the machine's launcher. `hook` is shell code that sees each JVM's command as "$@"."""
         self.home = folder / "jdk"
         self._launches = folder / "jvms"
         self._launches.mkdir(parents=True)
@@ -39,7 +47,9 @@ class Launcher:
         script = _SCRIPT.format(
             launches=shlex.quote(str(self._launches)),
             escaped_launches=shlex.quote(str(self._launches).replace("%", "%%")),
-            emulator=shlex.join(target.machine.prefix(profile, trace)),
+            emulator=shlex.join(emulator),
+            hook=hook,
+            init=INIT,
             java=shlex.join([str(target.jdk.java), *flags]),
             agent=shlex.quote(str(guestcode.agent())),
             trace=TRACE_FILE,
@@ -53,6 +63,12 @@ class Launcher:
     def launches(self) -> list[Path]:
         """The folder of each JVM started so far, in order."""
         return sorted(self._launches.iterdir(), key=lambda folder: int(folder.name))
+
+    def share_traces(self) -> None:
+        """A child JVM inside a system-mode guest is in the trace of the JVM that started it."""
+        for earlier, later in itertools.pairwise(self.launches()):
+            if not (later / TRACE_FILE).exists() and (earlier / TRACE_FILE).exists():
+                (later / TRACE_FILE).hardlink_to(earlier / TRACE_FILE)
 
     def kill_overdue(self, timeout: float) -> None:
         """End each JVM that has run for too long, and leave a file `hung` in its folder."""

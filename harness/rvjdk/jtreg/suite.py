@@ -1,13 +1,13 @@
-"""Runs one upstream test on one profile. jtreg and javac run natively; only the test's JVMs are emulated."""
+"""Runs one upstream test on one profile, and gives a verdict on each of its runs."""
 
 import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from rvjdk import jvm, process, toolchain
+from rvjdk import jvm, process
 from rvjdk.errors import HarnessError
 from rvjdk.intrinsics import INTRINSICS
-from rvjdk.jtreg import description, jtr, verdicts
+from rvjdk.jtreg import description, jtr, running, verdicts
 from rvjdk.jtreg.description import Action
 from rvjdk.jtreg.groups import JtregTest
 from rvjdk.jtreg.launcher import Launcher
@@ -17,7 +17,6 @@ from rvjdk.results import Kind, Result, Verdict
 from rvjdk.stubs import suite as stubs_suite
 
 _NO_TESTS_SELECTED = 1
-_QUICK_HOST_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xmx512m"]
 
 
 def perform(plan: Plan, run: Run, folder: Path) -> list[Result]:
@@ -44,54 +43,30 @@ def perform(plan: Plan, run: Run, folder: Path) -> list[Result]:
 
 
 def _run_test(plan: Plan, run: Run, folder: Path, flags: list[str]) -> list[Result]:
-    if plan.test_root is None:
-        raise HarnessError(plan.why_no_tests)
     test = next(test for test in plan.tests if test.path == run.test)
-    file = plan.test_root / test.path
-    if not file.is_file():
-        raise HarnessError(f"this JDK's tests have no {test.path}")
-    source = file.read_text(errors="surrogateescape")
-    actions = description.actions(test, source)
-    if unmatched := set(test.stubs).difference(*(action.stubs for action in actions)):
-        raise HarnessError(f"no @run line of {test.name} matches the rule for {', '.join(sorted(unmatched))}")
-    if not plan.options.upstream and (test.flags or test.arguments):
-        if plan.options.stubs and len({action.part for action in actions}) == 1:
-            actions = [action for action in actions if action.is_helper or set(action.stubs) & set(run.stubs)]
-        content = description.shortened(test, source, actions)
-        file = description.overlay(file, content, plan.test_root, folder / "overlay")
-        flags = [*jvm.QUICK_START, *flags]
-    probe = plan.probe(run.profile)
-    launcher = Launcher(plan.target, run.profile, probe.trace_range, folder, flags)
-    finished = _jtreg(plan, launcher, file, folder)
+    actions = running.actions_of(plan, test)
+    if running.is_shortened(plan, test) and plan.options.stubs and len({action.part for action in actions}) == 1:
+        actions = [action for action in actions if action.is_helper or set(action.stubs) & set(run.stubs)]
+    file = running.file_of(plan, test)
+    if running.is_shortened(plan, test):
+        file, flags = running.rewritten(plan, test, actions, folder), [*jvm.QUICK_START, *flags]
+    with plan.target.machine.launcher(run.profile, plan.probe(run.profile).trace_range) as emulator:
+        launcher = Launcher(plan.target, run.profile, emulator, folder, flags)
+        finished = running.jtreg(plan, launcher, file, folder, running.javac_options(plan, test))
+    launcher.share_traces()
     results = _judge(plan, run, test, actions, launcher, finished, folder)
-    for leftover in ("overlay", "work/classes", "work/scratch", "work/extraPropDefns", "work/jtData"):
+    for leftover in (
+        "overlay",
+        "work/classes",
+        "work/compiler-jdk",
+        "work/scratch",
+        "work/extraPropDefns",
+        "work/jtData",
+    ):
         shutil.rmtree(folder / leftover, ignore_errors=True)
     for launch in launcher.launches():
         (launch / TRACE_FILE).unlink(missing_ok=True)
     return results
-
-
-def _jtreg(plan: Plan, launcher: Launcher, file: Path, folder: Path) -> process.Finished:
-    host = toolchain.host_jdk()
-    temporary = folder / "work/tmp"
-    temporary.mkdir(parents=True)
-    command: list[str | Path] = [host / "bin/java", *_QUICK_HOST_JVM, f"-Djava.io.tmpdir={temporary}"]
-    command += [
-        "-jar",
-        toolchain.jtreg_home() / "lib/jtreg.jar",
-        f"-compilejdk:{host}",
-        f"-jdk:{launcher.home}",
-    ]
-    command += [f"-workDir:{folder / 'work'}", "-noreport", "-othervm", "-concurrency:1", "-verbose:summary"]
-    command += [f"-javacoption:-J{flag}" for flag in _QUICK_HOST_JVM]
-    # jtreg's limits are meant for hardware, so the launcher keeps the time instead.
-    command += ["-timeoutFactor:100", f"-javaoption:-Djdk.test.lib.random.seed={plan.options.seed}", file]
-    return process.run(
-        command,
-        cwd=folder,
-        log=folder / "jtreg.log",
-        tick=lambda: launcher.kill_overdue(plan.options.timeout),
-    )
 
 
 def _judge(

@@ -63,19 +63,19 @@ def execute(plan: Plan, profile: Profile, work: Sequence[Batch], folder: Path) -
     return outcomes
 
 
+def write_jobs(plan: Plan, profile: Profile, pending: list[Outcome], folder: Path) -> None:
+    """Tell the agent of a JVM that starts in `folder` to run the rest of these batches."""
+    folder.mkdir(parents=True, exist_ok=True)
+    blobs, lines = plan.probe(profile).blobs, list[object]([batches.pool_file(plan.options.seed)])
+    for outcome in pending:
+        lines += [blobs[outcome.batch.stub], outcome.batch.file, outcome.done, f"{outcome.batch.stub}.out"]
+    (folder / "jobs.txt").write_text("".join(f"{line}\n" for line in lines), errors="surrogateescape")
+
+
 def _attempt(plan: Plan, profile: Profile, pending: list[Outcome], folder: Path) -> list[Outcome]:
     """Returns the batches that still have cases to run."""
     probe = plan.probe(profile)
-    folder.mkdir(parents=True, exist_ok=True)
-    lines: list[object] = [batches.pool_file(plan.options.seed)]
-    for outcome in pending:
-        lines += [
-            probe.blobs[outcome.batch.stub],
-            outcome.batch.file,
-            outcome.done,
-            f"{outcome.batch.stub}.out",
-        ]
-    (folder / "jobs.txt").write_text("".join(f"{line}\n" for line in lines), errors="surrogateescape")
+    write_jobs(plan, profile, pending, folder)
     try:
         finished = jvm.run(plan.target, profile, ["-version"], folder, plan.options.timeout, probe.trace_range)
         started = [outcome for outcome in pending if (folder / f"{outcome.batch.stub}.out").exists()]

@@ -123,7 +123,7 @@ def simpler(contract: Contract, recipe: Recipe) -> list[Recipe]:
     length, step = recipe.length, contract.step
     count = 64 if length <= 1 << 16 else 8
     spread = [length * n // count for n in range(count)]
-    near = [length - (step << n) for n in range(min(count // 2, (length // step).bit_length()))]
+    near = [length - (step << n) for n in range((length // step).bit_length())]
     shorter = [recipe._replace(length=n) for n in _allowed(contract, spread + near) if n < length]
     plainer = [
         recipe._replace(layout=ALIGNED),

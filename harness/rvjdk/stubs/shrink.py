@@ -11,7 +11,8 @@ from rvjdk.stubs.contracts import contract_of
 from rvjdk.stubs.execution import Finding, Outcome
 from rvjdk.stubs.recipe import Recipe
 
-_MOST_ROUNDS = 10
+# A round at least halves the distance to the shortest failing length.
+_MOST_ROUNDS = 24
 _SHORT_ENOUGH = 16
 
 

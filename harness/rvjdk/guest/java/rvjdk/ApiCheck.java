@@ -45,7 +45,7 @@ public final class ApiCheck {
         }
     }
 
-    private static Case[] read(String file) throws IOException {
+    static Case[] read(String file) throws IOException {
         try (DataInputStream in = new DataInputStream(new BufferedInputStream(new FileInputStream(file)))) {
             Case[] cases = new Case[in.readInt()];
             for (int i = 0; i < cases.length; i++) {

@@ -1,0 +1,64 @@
+"""Summarise a check in Markdown, compare two checks, or merge the shards of one.
+
+examples:
+  rvjdk report rvjdk-out > summary.md
+  rvjdk report --compare rvjdk-out/previous rvjdk-out
+  rvjdk report --merge shard-1 shard-2 shard-3 --out merged
+
+exit status: 2 for bad input; 1 if --compare finds that something broke; with --merge, that of the whole check
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from rvjdk import outfolder
+from rvjdk.commands import options
+from rvjdk.errors import BadInput, RvjdkError
+from rvjdk.report import comparison, files, markdown, merging, model, terminal
+from rvjdk.results import exit_status
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "reports", metavar="REPORT", nargs="*", type=options.path, help="a check's --out, or its report.json"
+    )
+    action = parser.add_mutually_exclusive_group()
+    action.add_argument("--compare", action="store_true", help="say what changed from the first report to the second")
+    action.add_argument("--merge", action="store_true", help="join the shards of a check into --out")
+    parser.add_argument("--out", metavar="DIR", type=options.path, help=f"for --merge (default: {outfolder.DEFAULT})")
+
+
+def run(args: argparse.Namespace) -> int:
+    options.refuse_rest(args)
+    if args.merge:
+        return _merge(args.reports, (args.out or outfolder.DEFAULT).resolve())
+    if args.out:
+        raise BadInput("--out is for --merge; the Markdown goes to standard output")
+    if args.compare:
+        if len(args.reports) not in (0, 2):
+            raise BadInput("--compare takes two reports: the old one, then the new one")
+        found = comparison.compare(
+            *map(model.load, args.reports or [outfolder.DEFAULT / "previous", outfolder.DEFAULT])
+        )
+        sys.stdout.write(found.text)
+        return int(found.has_broken)
+    if args.reports[1:]:
+        raise BadInput("several reports need --compare or --merge")
+    sys.stdout.write(markdown.summary(model.load(args.reports[0] if args.reports else outfolder.DEFAULT)))
+    return 0
+
+
+def _merge(given: list[Path], out: Path) -> int:
+    if not given:
+        raise BadInput("--merge takes the output folder of each shard")
+    shards = merging.ordered([model.load(path) for path in given])
+    if inside := next(
+        (shard.out for shard in shards if out in (Path(shard.out), Path(shard.out.removesuffix("/previous")))), None
+    ):
+        raise BadInput(f"the shard {inside} is in the way of the merged report: give another --out")
+    with outfolder.claimed(out):
+        report = merging.merged(shards, out)
+        files.write(report)
+    terminal.show(report)
+    return exit_status(report.results) or (0 if report.is_complete else RvjdkError.exit_status)

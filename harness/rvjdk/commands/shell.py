@@ -1,0 +1,41 @@
+"""Open a shell in a system-mode guest, with `java` on the PATH and the current folder shared.
+
+examples:
+  rvjdk shell --jdk patched --cpu vcrypto
+  rvjdk shell --image ~/buildroot/output/images
+  rvjdk shell -- cat /proc/cpuinfo
+"""
+
+import argparse
+import shlex
+
+from rvjdk.commands import options
+from rvjdk.errors import BadInput
+from rvjdk.system import terminal
+from rvjdk.system.machine import SystemMachine
+
+# An image's own JDK is used unless the user names one.
+_START = """\
+if [ -n "$1" ] || ! command -v java >/dev/null; then
+    mkdir -p /usr/local/bin && printf '#!/bin/sh\\nexec %s "$@"\\n' "$2" >/usr/local/bin/java
+    chmod +x /usr/local/bin/java
+    PATH=$PATH:$3
+fi
+shift 3
+PS1='rvjdk:\\w\\$ ' exec "$@"
+"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_target(parser, backend="system")
+    options.add_one_cpu(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.backend == "user":
+        raise BadInput("user mode has no guest to open a shell in: leave out --backend, or use `rvjdk java`")
+    profile, target = options.one_cpu(args), options.target(args)
+    assert isinstance(target.machine, SystemMachine)
+    java = shlex.join([str(target.jdk.java), *target.flags(profile)])
+    command = ["sh", "-c", _START, "sh", args.jdk or "", java, str(target.jdk.java.parent), *(args.rest or ["sh"])]
+    return terminal.attach(target.machine, profile, command)

@@ -1,0 +1,220 @@
+/* Process 1 of the guest. It runs one command at a time for the host, over a virtio-serial port.
+   system/channel.py describes the messages. */
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <poll.h>
+#include <pty.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/reboot.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+#include <utmp.h>
+
+#include "view.h"
+
+enum { LONGEST_MESSAGE = 1 << 20, CHUNK = 1 << 15, PORT_TRIES = 500 };
+
+struct __attribute__((packed)) header {
+    char type;
+    uint32_t size;
+};
+
+static int port, child_signals;
+static char message[LONGEST_MESSAGE + 1];
+
+void fail(const char *what, const char *subject) {
+    fprintf(stderr, "rvjdk init: cannot %s %s: %s\n", what, subject, strerror(errno));
+    if (getpid() == 1) reboot(RB_AUTOBOOT); /* which ends QEMU */
+    _exit(CANNOT_START);
+}
+
+static void transfer(bool is_write, void *data, size_t size) {
+    for (char *at = data; size > 0;) {
+        ssize_t done = is_write ? write(port, at, size) : read(port, at, size);
+        if (done <= 0) fail("use", "the channel");
+        at += done;
+        size -= (size_t)done;
+    }
+}
+
+static void send_message(char type, void *data, size_t size) {
+    transfer(true, &(struct header){type, (uint32_t)size}, sizeof(struct header));
+    transfer(true, data, size);
+}
+
+static struct header receive_message(void) {
+    struct header header;
+    transfer(false, &header, sizeof header);
+    if (header.size > LONGEST_MESSAGE) fail("hold", "a message");
+    transfer(false, message, header.size);
+    return header;
+}
+
+static void load_modules(void) {
+    glob_t found;
+    if (glob("/.modules/*", 0, NULL, &found) != 0) return;
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        int file = open(found.gl_pathv[i], O_RDONLY);
+        if (syscall(SYS_finit_module, file, "", 0) != 0) fail("load", found.gl_pathv[i]);
+        close(file);
+    }
+}
+
+static int open_port(void) {
+    for (int try = 0; try < PORT_TRIES; try++, usleep(10000)) {
+        glob_t found;
+        int file = glob("/dev/vport*p1", 0, NULL, &found) == 0 ? open(found.gl_pathv[0], O_RDWR | O_CLOEXEC) : -1;
+        struct pollfd connected = {file, POLLOUT, 0};
+        if (file >= 0 && poll(&connected, 1, 0) == 1 && !(connected.revents & POLLHUP)) return file;
+        close(file);
+    }
+    fail("open", "the virtio-serial port (does the kernel have VIRTIO_MMIO and VIRTIO_CONSOLE?)");
+}
+
+static void set_up(void) {
+    static const char *const file_systems[][2] = {
+        {"devtmpfs", "/dev"}, {"proc", "/proc"}, {"sysfs", "/sys"}, {"devpts", "/dev/pts"}, {"tmpfs", "/tmp"},
+    };
+    for (size_t i = 0; i < sizeof file_systems / sizeof *file_systems; i++) {
+        const char *type = file_systems[i][0], *place = file_systems[i][1];
+        mkdir(place, 0755);
+        if (mount(type, place, type, 0, NULL) != 0) fail("mount", place);
+    }
+    if (symlink("/proc/self/fd", "/dev/fd") != 0) fail("make", "/dev/fd");
+    load_modules();
+    port = open_port();
+    mount_host();
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGPIPE);
+    sigaddset(&signals, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    sigdelset(&signals, SIGPIPE);
+    child_signals = signalfd(-1, &signals, SFD_CLOEXEC);
+}
+
+/* Takes a list from the message: its length in decimal, then that many strings. */
+static char **take_list(char **cursor) {
+    size_t count = strtoul(*cursor, NULL, 10);
+    char **list = calloc(count + 1, sizeof *list);
+    for (size_t i = 0; i <= count; i++) {
+        *cursor += strlen(*cursor) + 1;
+        if (i < count) list[i] = *cursor;
+    }
+    return list;
+}
+
+/* Starts the command in the message. `streams` gets this side of its stdin, stdout and stderr. */
+static pid_t start(int streams[3]) {
+    char *cursor = message, **settings = take_list(&cursor);
+    clock_settime(CLOCK_REALTIME, &(struct timespec){.tv_sec = atol(settings[0])});
+    struct winsize size = {.ws_row = (unsigned short)atoi(settings[2]), .ws_col = (unsigned short)atoi(settings[3])};
+    bool has_terminal = size.ws_row > 0;
+    int far[3] = {-1, -1, -1};
+    if (has_terminal) {
+        if (openpty(&streams[0], &far[0], NULL, NULL, &size) != 0) fail("open", "a terminal");
+        fcntl(streams[0], F_SETFD, FD_CLOEXEC);
+        streams[1] = fcntl(streams[0], F_DUPFD_CLOEXEC, 0);
+        streams[2] = -1;
+    }
+    for (int i = 0, ends[2]; i < 3 && !has_terminal; i++) {
+        if (pipe2(ends, O_CLOEXEC) != 0) fail("open", "a pipe");
+        far[i] = ends[i != 0];
+        streams[i] = ends[i == 0];
+    }
+    pid_t child = fork();
+    if (child < 0) fail("start", "a process");
+    if (child == 0) {
+        sigprocmask(SIG_SETMASK, &(sigset_t){0}, NULL);
+        has_terminal ? login_tty(far[0]) : setsid();
+        for (int i = 0; i < 3 && !has_terminal; i++) dup2(far[i], i);
+        enter_view(take_list(&cursor));
+        if (chdir(settings[1]) != 0) fail("enter", settings[1]);
+        environ = take_list(&cursor);
+        char **arguments = take_list(&cursor);
+        execvp(arguments[0], arguments);
+        fail("run", arguments[0]);
+    }
+    for (int i = 0; i < 3; i++) close(far[i]);
+    free(settings);
+    return child;
+}
+
+static void close_stream(int *stream) {
+    close(*stream);
+    *stream = -1;
+}
+
+static void forward_output(int streams[3], int number) {
+    static char chunk[CHUNK];
+    ssize_t size = read(streams[number], chunk, sizeof chunk);
+    if (size > 0) {
+        send_message(number == 1 ? 'O' : 'E', chunk, (size_t)size);
+    } else {
+        close_stream(&streams[number]);
+    }
+}
+
+/* Relays the command's streams until it ends, and returns its wait status. */
+static int relay(pid_t child, int streams[3]) {
+    static char input[PIPE_BUF];
+    size_t input_size = 0;
+    for (;;) {
+        struct pollfd events[] = {
+            {input_size > 0 ? streams[0] : -1, POLLOUT, 0}, {streams[1], POLLIN, 0}, {streams[2], POLLIN, 0},
+            {port, POLLIN, 0}, {child_signals, POLLIN, 0},
+        };
+        poll(events, sizeof events / sizeof *events, -1);
+        if (events[0].revents) {
+            if (write(streams[0], input, input_size) >= 0) send_message('A', NULL, 0);
+            input_size = 0;
+        }
+        for (int i = 1; i < 3; i++) {
+            if (events[i].revents) forward_output(streams, i);
+        }
+        if (events[3].revents) {
+            struct header header = receive_message();
+            if (header.type == 'I' && header.size == 0) close_stream(&streams[0]);
+            if (header.type == 'I' && header.size <= sizeof input) memcpy(input, message, input_size = header.size);
+            if (header.type == 'K') kill(-child, message[0]);
+            if (header.type == 'W') ioctl(streams[1], TIOCSWINSZ, message);
+        }
+        if (events[4].revents && read(child_signals, message, sizeof(struct signalfd_siginfo)) > 0) {
+            int status;
+            for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
+                if (ended == child) return status;
+            }
+        }
+    }
+}
+
+int main(void) {
+    /* Anywhere else, this program would end every process that it can reach. */
+    if (getpid() != 1) return CANNOT_START;
+    set_up();
+    send_message('H', NULL, 0);
+    for (;;) {
+        if (receive_message().type != 'R') continue;
+        int streams[3];
+        mount_writable();
+        int status = relay(start(streams), streams);
+        kill(-1, SIGKILL);
+        while (wait(NULL) > 0) continue;
+        close_stream(&streams[0]);
+        for (int i = 1; i < 3; i++) {
+            while (streams[i] >= 0) forward_output(streams, i);
+        }
+        unmount_writable();
+        send_message('X', &status, sizeof status);
+    }
+}

@@ -1,0 +1,1 @@
+"""The kernel suite: checks that need a real kernel, and so system mode."""

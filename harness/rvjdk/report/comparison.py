@@ -1,0 +1,87 @@
+"""What changed between two runs: what broke, what was fixed, and which stubs' code differs."""
+
+from dataclasses import dataclass
+
+from rvjdk import ui
+from rvjdk.report import digest, grouping
+from rvjdk.report.markdown import escaped
+from rvjdk.report.model import Report
+from rvjdk.results import Verdict
+
+# Profiles are matched by what they are, since two runs may name one CPU differently.
+_Place = tuple[str, str, str]
+_SECTIONS = ("Broke", "Not judged, for a harness error", "Fixed", "New", "Code changed")
+_BROKE, _UNJUDGED, _FIXED, _NEW, _CHANGED = _SECTIONS
+
+
+@dataclass(frozen=True)
+class Comparison:
+    text: str
+    has_broken: bool
+
+
+def compare(old: Report, new: Report) -> Comparison:
+    before, after = _states(old), _states(new)
+    names = {cpu.spec: name for name, cpu in new.profiles.items()}
+    common = {place[:2] for place in before} & {place[:2] for place in after}
+    changes: dict[tuple[str, str], set[str]] = {}
+    for place in filter(lambda place: place[:2] in common, before | after):
+        spec, suite, stub = place
+        was, now = before.get(place, set()), after.get(place, set())
+        if section := _section(was, now):
+            line = f"{stub} in {suite}: {_words(was)}, now {_words(now)}"
+            changes.setdefault((section, line), set()).add(names[spec])
+    old_code = {cpu.spec: cpu.code for cpu in old.profiles.values()}
+    for name, cpu in new.profiles.items():
+        for stub, key in cpu.code.items():
+            first, second = old.code.get(old_code.get(cpu.spec, {}).get(stub, "")), new.code.get(key)
+            if first and second and first.shape != second.shape:
+                line = f"{stub}: {len(first.listing):,} instructions, now {len(second.listing):,}"
+                changes.setdefault((_CHANGED, line), set()).add(name)
+    blocks = ["### rvjdk: " + escaped(f"{_title(old)} against {_title(new)}")]
+    for section in _SECTIONS:
+        lines = [f"{line}, on {_where(new, on)}" for (own, line), on in sorted(changes.items()) if own == section]
+        blocks += [f"**{section}**", "\n".join(f"- {escaped(line)}" for line in lines)] if lines else []
+    blocks += [] if changes else ["No verdict and no stub's code changed." if common else "Nothing can be compared."]
+    if lone := len(before.keys() ^ after.keys()):
+        blocks.append(f"{ui.counted(lone, 'verdict')} (a stub in a suite on a profile) stand in only one of the runs.")
+    return Comparison("\n\n".join(blocks) + "\n", any(section == _BROKE for section, _ in changes))
+
+
+def _states(report: Report) -> dict[_Place, set[str]]:
+    """A known defect is the same fault with and without --strict."""
+    states: dict[_Place, set[str]] = {}
+    for result in report.results:
+        if cpu := report.profiles.get(result.profile):
+            state = result.defect or ("absent" if result.kind == "missing" else result.kind) or result.verdict
+            states.setdefault((cpu.spec, result.suite, result.routine or digest.NO_STUB), set()).add(str(state))
+    return states
+
+
+def _faults(states: set[str]) -> set[str]:
+    return states - {Verdict.PASS, Verdict.ABSENT, Verdict.ERROR}
+
+
+def _section(was: set[str], now: set[str]) -> str | None:
+    if _faults(now) - _faults(was):
+        return _BROKE
+    if Verdict.ERROR in now:
+        return _UNJUDGED
+    if now == {Verdict.ABSENT} and was - {Verdict.ABSENT, Verdict.ERROR}:
+        return _BROKE
+    if now and _faults(was) - _faults(now):
+        return _FIXED
+    return _NEW if was == {Verdict.ABSENT} and Verdict.PASS in now else None
+
+
+def _words(states: set[str]) -> str:
+    return " and ".join(sorted(_faults(states)) or sorted(states)) or "no verdict"
+
+
+def _where(report: Report, names: set[str]) -> str:
+    share = grouping.what_they_share(names, report.cpus)
+    return f"{len(names):,} of {len(report.profiles):,} profiles ({share})" if len(names) > 1 else min(names)
+
+
+def _title(report: Report) -> str:
+    return f"{digest.short(report.out)} (JDK {report.environment['jdk']['version']})"

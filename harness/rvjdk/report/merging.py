@@ -1,0 +1,59 @@
+"""Joins the shards of one check."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from rvjdk.errors import BadInput
+from rvjdk.report.model import Report
+
+
+def ordered(shards: Sequence[Report]) -> list[Report]:
+    """The shards from first to last, if they are all the shards of one check."""
+    first, numbered = shards[0], dict[int, Report]()
+    for shard in shards:
+        if not shard.run.shard:
+            raise BadInput(f"{shard.out} is not a shard: it was run without --shard")
+        (number, count), both = shard.run.shard, f"{first.out} and {shard.out}"
+        jdks = [report.environment["jdk"] for report in (first, shard)]
+        if jdks[0]["identity"] != jdks[1]["identity"]:
+            described = " and ".join(f"{jdk['version']} ({jdk['identity']})" for jdk in jdks)
+            raise BadInput(f"{both} are shards of different JDKs: {described}")
+        if (versions := [r.environment["qemu"]["version"] for r in (first, shard)])[0] != versions[1]:
+            raise BadInput(f"{both} ran on different versions of QEMU: {' and '.join(versions)}")
+        if shard.run.selection != first.run.selection or [count] != (first.run.shard or [])[1:]:
+            raise BadInput(f"{both} are shards of different checks: their arguments differ")
+        if numbered.setdefault(number, shard) is not shard:
+            raise BadInput(f"{numbered[number].out} and {shard.out} are both shard {number}/{count}")
+    if missing := [f"{number}/{count}" for number in range(1, count + 1) if number not in numbered]:
+        raise BadInput(f"missing: shard {', '.join(missing[:20])}")
+    return [numbered[number] for number in sorted(numbered)]
+
+
+def merged(shards: Sequence[Report], out: Path) -> Report:
+    """One report in `out`, which also gets the shards' case files and logs."""
+    results = []
+    for number, shard in enumerate(shards, 1):
+        places = {"cases": out / "cases", "logs": out / "logs" / f"shard-{number}"}
+        moved = shard.results
+        for name, place in places.items():
+            if (source := Path(shard.out, name)).is_dir():
+                shutil.copytree(source, place, symlinks=True, dirs_exist_ok=True)
+            moved = [result.moved(str(source), str(place)) for result in moved]
+        results += moved
+    runs = [shard.run for shard in shards]
+    tests = {suite: list(dict.fromkeys(t for run in runs for t in run.tests[suite])) for suite in runs[0].tests}
+    totals: dict[str, Any] = {
+        name: sum(getattr(run, name) for run in runs) for name in ("finished", "planned", "seconds")
+    }
+    return Report(
+        str(out),
+        shards[0].environment,
+        replace(runs[0], shard=None, tests=tests, **totals),
+        {name: text for shard in shards for name, text in shard.defects.items()},
+        {name: cpu for shard in shards for name, cpu in shard.profiles.items()},
+        {key: code for shard in shards for key, code in shard.code.items()},
+        results,
+    )

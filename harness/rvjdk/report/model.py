@@ -1,0 +1,119 @@
+"""A report: all that a check found and what it ran on. docs/results.md describes its JSON form."""
+
+import functools
+import json
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from rvjdk import userfiles
+from rvjdk.errors import BadInput
+from rvjdk.profiles import Catalog, Profile
+from rvjdk.results import Result
+
+FORMAT = 1
+FILE = "report.json"
+
+
+@dataclass(frozen=True)
+class Code:
+    """One variant of a stub. `shape` is a key for it that does not depend on where the JVM lay in memory."""
+
+    routine: str
+    shape: str
+    listing: list[str]
+
+
+@dataclass(frozen=True)
+class Cpu:
+    """A profile as it was run. `code` has the key of each stub's variant."""
+
+    spec: str
+    description: str
+    qemu_cpu: str
+    jvm_flags: list[str]
+    notes: list[str]
+    code: dict[str, str]
+    unchecked: list[str]
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`selection` is a key for what was asked, the same in all shards. `shard` is I and N of --shard."""
+
+    finished: int
+    planned: int
+    seconds: float
+    selection: str
+    shard: list[int] | None
+    tests: dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Report:
+    out: str
+    environment: dict[str, Any]
+    run: Progress
+    defects: dict[str, str]
+    profiles: dict[str, Cpu]
+    code: dict[str, Code]
+    results: list[Result] = field(repr=False)
+
+    @property
+    def is_complete(self) -> bool:
+        return self.run.finished == self.run.planned
+
+    @functools.cached_property
+    def cpus(self) -> list[Profile]:
+        catalog = Catalog()
+        return [
+            replace(catalog.cpu(cpu.spec), name=name, description=cpu.description)
+            for name, cpu in self.profiles.items()
+        ]
+
+    def to_json(self, sharing: str) -> str:
+        """One result or variant a line: small enough for the full matrix, and easy to search."""
+        head = {"format": FORMAT, "complete": self.is_complete, "out": self.out, "environment": self.environment}
+        head |= {"run": vars(self.run), "sharing": sharing, "defects": self.defects}
+        profiles, code = (
+            ",\n".join(f"{json.dumps(name)}: {json.dumps(vars(entry))}" for name, entry in table.items())
+            for table in (self.profiles, self.code)
+        )
+        results = ",\n".join(json.dumps(result.to_json()) for result in self.results)
+        start = json.dumps(head, indent=1).removesuffix("\n}")
+        return f'{start},\n "profiles": {{\n{profiles}\n}},\n "code": {{\n{code}\n}},\n "results": [\n{results}\n]}}\n'
+
+    def moved(self, out: Path) -> "Report":
+        """For a report whose folder is now `out`."""
+        return replace(self, out=str(out), results=[result.moved(self.out, str(out)) for result in self.results])
+
+
+def load(given: Path) -> Report:
+    """From a report.json or the folder that holds it."""
+    file = given / FILE if given.is_dir() else given
+    try:
+        data = json.loads(userfiles.read_text(file))
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{file} is cut short or is not JSON: {error}") from error
+    try:
+        if data["format"] != FORMAT:
+            raise BadInput(f"{file} has format {data['format']}, and this rvjdk reads reports of format {FORMAT}")
+        report = Report(
+            data["out"],
+            data["environment"],
+            _known_fields(Progress, data["run"]),
+            data["defects"],
+            {name: _known_fields(Cpu, entry) for name, entry in data["profiles"].items()},
+            {key: _known_fields(Code, entry) for key, entry in data["code"].items()},
+            [Result.from_json(entry) for entry in data["results"]],
+        )
+        report.environment["jdk"]["identity"], report.environment["qemu"]["version"], report.cpus
+        return report.moved(file.resolve().parent)
+    except KeyError as error:
+        raise BadInput(f"{file} is not a report of rvjdk's: it lacks {error}") from error
+    except (ValueError, TypeError, AttributeError) as error:
+        raise BadInput(f"{file} is not a report of rvjdk's: {error}") from error
+
+
+def _known_fields(kind: Any, entry: dict[str, Any]) -> Any:
+    return kind(**{name: entry[name] for name in kind.__dataclass_fields__})

@@ -1,0 +1,109 @@
+"use strict";
+// Text only ever enters the page as a text node.
+const data = JSON.parse(document.getElementById("data").textContent);
+const FIELDS = ["profile", "stub", "suite", "test", "verdict", "kind", "detail", "sharedWith", "reproduce"];
+const WORDS = {fail: "FAIL", error: "ERROR", known: "known", pass: "pass", absent: "-"};
+const GRAVITY = Object.keys(WORDS);
+const MOST_COLUMNS = 14, MOST_RESULTS = 40;
+const results = data.results.map(row => Object.fromEntries(row.map((text, i) => [FIELDS[i], data.texts[text]])));
+const byId = id => document.getElementById(id);
+
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+function groupedBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    groups.has(key) ? groups.get(key).push(item) : groups.set(key, [item]);
+  }
+  return groups;
+}
+
+const plain = text => text.toLowerCase().replace(/[\s=]/g, "");
+
+// An extension or a trait matches whole, so that "v" does not match "rv64gc"; other words match any part.
+const TRAITS = new Set(data.profiles.flatMap(profile => profile.traits.map(plain)));
+function matches(profile, query) {
+  return query.split(/\s+/).filter(word => word && word !== "-").every(word => {
+    const wanted = !word.startsWith("-"), text = plain(wanted ? word : word.slice(1));
+    const isName = plain(profile.name) === text;
+    const found = TRAITS.has(text) ? profile.traits.map(plain).includes(text) : plain(`${profile.name}/${profile.spec}`).includes(text);
+    return (isName || found) === wanted;
+  });
+}
+
+function whatTheyShare(members, everybody) {
+  const count = (profiles, trait) => profiles.filter(profile => profile.traits.includes(trait)).length;
+  const telling = [...new Set(everybody.flatMap(profile => profile.traits))].filter(t => count(everybody, t) < everybody.length);
+  const all = telling.filter(trait => count(members, trait) === members.length);
+  const none = telling.filter(trait => count(members, trait) === 0);
+  const parts = [all.length && `with ${all.join(", ")}`, none.length && `without ${none.join(", ")}`].filter(Boolean);
+  return members.length === 1 ? members[0].name : `${members.length} profiles ${parts.join("; ")}`;
+}
+
+function showCell(stub, own) {
+  own.sort((a, b) => GRAVITY.indexOf(a.verdict) - GRAVITY.indexOf(b.verdict));
+  const entries = own.slice(0, MOST_RESULTS).map(result => {
+    const shared = result.sharedWith && ` (from the run on ${result.sharedWith})`;
+    const text = [result.detail, result.reproduce].filter(Boolean).join("\n");
+    return element("div", {}, element("b", {className: `badge ${result.verdict}`}, result.verdict),
+      ` ${result.kind} ${result.suite} (${result.test}) on ${result.profile}${shared}`, text && element("pre", {}, text));
+  });
+  const more = own.length > MOST_RESULTS ? `${own.length - MOST_RESULTS} more: narrow the filters to see them.` : "";
+  byId("cell").replaceChildren(element("h3", {}, stub), ...entries, more);
+  byId("cell").scrollIntoView({block: "nearest"});
+}
+
+function drawGrid() {
+  const [stubQuery, profileQuery, suite, verdict] = ["stub", "profile", "suite", "verdict"].map(id => byId(id).value.trim());
+  const profiles = data.profiles.filter(profile => matches(profile, profileQuery));
+  const names = new Set(profiles.map(profile => profile.name));
+  const chosen = results.filter(result => names.has(result.profile) && (!suite || result.suite === suite));
+  const withVerdict = new Set(chosen.filter(result => !verdict || result.verdict === verdict).map(result => result.stub));
+  const stubs = data.stubs.filter(stub => withVerdict.has(stub) && plain(stub).includes(plain(stubQuery)));
+  const cells = groupedBy(chosen, result => `${result.stub} ${result.profile}`);
+  const resultsOf = (stub, profile) => cells.get(`${stub} ${profile.name}`) ?? [];
+  const gravest = (stub, profile) => GRAVITY.find(word => resultsOf(stub, profile).some(result => result.verdict === word));
+  const areGroups = profiles.length > MOST_COLUMNS;
+  const columns = [...groupedBy(profiles, p => areGroups ? stubs.map(stub => gravest(stub, p)).join() : p.name).values()];
+  const titles = columns.map(members => areGroups ? whatTheyShare(members, profiles) : members[0].spec);
+  const isNumbered = areGroups || profiles.some(profile => profile.name.length > 24);
+  const heads = columns.map((members, i) => element("th", {title: titles[i]}, isNumbered ? `${i + 1}` : members[0].name));
+  const rows = stubs.map(stub => element("tr", {}, element("th", {scope: "row"}, stub), ...columns.map(members => {
+    const word = gravest(stub, members[0]);
+    const onclick = () => showCell(stub, members.flatMap(profile => resultsOf(stub, profile)));
+    return word ? element("td", {className: word}, element("button", {onclick}, WORDS[word])) : element("td", {});
+  })));
+  byId("grid").replaceChildren(element("thead", {}, element("tr", {}, element("td", {}), ...heads)), element("tbody", {}, ...rows));
+  byId("groups").replaceChildren(...(isNumbered ? titles : []).map(title => element("li", {}, title)));
+  byId("shown").value = `${stubs.length} of ${data.stubs.length} stubs, ${profiles.length} of ${data.profiles.length} profiles`;
+  byId("cell").replaceChildren();
+}
+
+function variantOf(code) {
+  const size = code.listing.length, missed = new Set(code.missed);
+  const ran = code.missed ? `${size - missed.size} of ${size} instructions ran` : `${size} instructions, coverage not measured`;
+  const details = element("details", {}, element("summary", {}, `${ran}, on ${code.on}`));
+  details.addEventListener("toggle", () => details.append(element("pre", {}, ...code.listing.map(line =>
+    missed.has(line) ? element("mark", {}, `${line}    <- never ran\n`) : `${line}\n`))), {once: true});
+  return details;
+}
+
+function drawCode() {
+  const variants = groupedBy(data.code, code => code.stub);
+  for (const stub of data.stubs.filter(stub => variants.has(stub))) {
+    const own = variants.get(stub), gaps = own.filter(code => code.missed?.length).length;
+    const title = `${stub}: ${own.length} variant${own.length === 1 ? "" : "s"}${gaps ? `, ${gaps} not fully covered` : ""}`;
+    byId("code").append(element("details", {}, element("summary", {}, title), ...own.map(variantOf)));
+  }
+}
+
+byId("suite").append(...[...new Set(results.map(result => result.suite))].filter(Boolean).map(suite => element("option", {}, suite)));
+byId("filters").addEventListener("input", drawGrid);
+byId("filters").addEventListener("submit", event => event.preventDefault());
+drawGrid();
+drawCode();

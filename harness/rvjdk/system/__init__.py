@@ -1,0 +1,1 @@
+"""The system backend: a real Linux kernel under qemu-system-riscv64."""

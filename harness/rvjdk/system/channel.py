@@ -1,0 +1,73 @@
+"""The messages between the host and guest/init/init.c: a type, a 32-bit size, and that many bytes."""
+
+import enum
+import os
+import socket
+import struct
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+LONGEST_INPUT = 4096
+_HEADER = struct.Struct("<cI")
+
+
+class Message(bytes, enum.Enum):
+    RUN = b"R"
+    INPUT = b"I"
+    """Empty at the end of the input. The next one may follow once this one is ACCEPTED."""
+    KILL = b"K"
+    WINDOW = b"W"
+    HELLO = b"H"
+    ACCEPTED = b"A"
+    OUTPUT = b"O"
+    ERROR_OUTPUT = b"E"
+    EXIT = b"X"
+
+
+@dataclass(frozen=True)
+class Request:
+    """A command for the guest. It gets a terminal if `window` (rows, columns) is not zero."""
+
+    arguments: Sequence[str]
+    folder: str
+    environment: Mapping[str, str]
+    binds: Sequence[tuple[str, str]]
+    window: tuple[int, int] = (0, 0)
+
+    def encoded(self) -> bytes:
+        lists: list[Sequence[object]] = [
+            [int(time.time()), self.folder, *self.window],
+            [path for bind in self.binds for path in bind],
+            [f"{name}={value}" for name, value in self.environment.items()],
+            self.arguments,
+        ]
+        return b"".join(os.fsencode(str(word)) + b"\0" for words in lists for word in (len(words), *words))
+
+
+class Channel:
+    """Both directions raise OSError once the other end has gone."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection = connection
+        self._received = b""
+
+    def fileno(self) -> int:
+        return self._connection.fileno()
+
+    def send(self, message: Message, content: bytes = b"") -> None:
+        self._connection.sendall(_HEADER.pack(message.value, len(content)) + content)
+
+    def receive(self) -> list[tuple[Message, bytes]]:
+        """The messages that have arrived whole. Call it when the channel is readable."""
+        if not (data := self._connection.recv(1 << 16)):
+            raise ConnectionResetError
+        self._received += data
+        messages = []
+        while len(self._received) >= _HEADER.size:
+            letter, size = _HEADER.unpack_from(self._received)
+            if len(self._received) < (end := _HEADER.size + size):
+                break
+            messages.append((Message(letter), self._received[_HEADER.size : end]))
+            self._received = self._received[end:]
+        return messages
