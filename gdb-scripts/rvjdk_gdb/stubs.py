@@ -1,0 +1,115 @@
+"""Follows HotSpot's list of stubs as it grows, and gives each of them a symbol."""
+
+from __future__ import annotations
+
+import contextlib
+import struct
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import gdb
+
+from rvjdk_gdb import routines, symbolfile, target
+
+# StubCodeDesc: the next one, its group, its name, its start and its end.
+_DESCRIPTOR = struct.Struct("<5Q")
+_NO_DEBUG_SYMBOLS = """\
+rvjdk: libjvm.so has no debug symbols. Every rvjdk command works without them; they would add source lines,
+       and the arguments and variables of C++ frames. `rvjdk debug --symbols` fetches Debian's, and
+       `rvjdk build-jdk --debug` builds a JDK with them."""
+
+
+@dataclass(frozen=True)
+class Stub:
+    name: str
+    start: int
+    end: int
+
+
+known: list[Stub] = []
+on_libjvm: list[Callable[[], None]] = []
+"""Each is called when libjvm.so has been loaded."""
+on_new_stub: list[Callable[[Stub], None]] = []
+_descriptors: set[int] = set()
+_symbol_files: list[int] = []
+"""An address in each."""
+_watchers: list[gdb.Breakpoint] = []
+_folder = tempfile.TemporaryDirectory(prefix="rvjdk-gdb-")
+
+
+def has_libjvm() -> bool:
+    return bool(_watchers)
+
+
+def named(name: str) -> Stub | None:
+    return next((stub for stub in known if stub.name == name), None)
+
+
+def at(address: int) -> Stub | None:
+    return next((stub for stub in known if stub.start <= address < stub.end), None)
+
+
+def refresh() -> None:
+    """Read the stubs that are new. HotSpot adds each at the head of its list."""
+    head, new = target.address_of("StubCodeDesc::_list"), []
+    descriptor = target.number(head) if head else 0
+    while descriptor and descriptor not in _descriptors:
+        following, _, name, start, end = _DESCRIPTOR.unpack(target.read(descriptor, _DESCRIPTOR.size))
+        if end > start:
+            _descriptors.add(descriptor)
+            new.append(Stub(routines.plain_name(target.text(name)), start, end))
+        descriptor = following
+    if new:
+        known.extend(reversed(new))
+        file = Path(_folder.name, f"stubs-{len(known)}")
+        file.write_bytes(symbolfile.content([(stub.name, stub.start, stub.end) for stub in new]))
+        quoted = str(file).replace("\\", "\\\\").replace('"', '\\"')
+        gdb.execute(f'add-symbol-file "{quoted}"', to_string=True)
+        _symbol_files.append(new[0].start)
+        for stub in new:
+            for listener in on_new_stub:
+                listener(stub)
+
+
+class _Watcher(gdb.Breakpoint):
+    """A generator ends when its stubs are whole and before any of them has run."""
+
+    def stop(self) -> bool:
+        refresh()
+        return False
+
+
+def _on_objfile(objfile: gdb.Objfile) -> None:
+    if not (objfile.filename or "").endswith("/libjvm.so") or _watchers or gdb.selected_thread() is None:
+        return
+    address = target.address_of("StubCodeGenerator::~StubCodeGenerator()")
+    if address is None:
+        print("rvjdk: libjvm.so has no symbol table, so its stubs cannot be found. Install its debug symbols.")
+        return
+    _watchers.append(_Watcher(f"*{address:#x}", internal=True))
+    if gdb.find_pc_line(address).symtab is None:
+        print(_NO_DEBUG_SYMBOLS)
+    # After an attach there are stubs already. While the library is still being loaded, the list is empty.
+    with contextlib.suppress(gdb.MemoryError):
+        refresh()
+    for listener in on_libjvm:
+        listener()
+
+
+def _forget(_: object) -> None:
+    """The next run has other addresses."""
+    for watcher in _watchers:
+        watcher.delete()
+    for address in _symbol_files:
+        gdb.execute(f"remove-symbol-file -a {address:#x}", to_string=True)
+    for collection in (_watchers, known, _descriptors, _symbol_files):
+        collection.clear()
+
+
+def install() -> None:
+    gdb.events.new_objfile.connect(lambda event: _on_objfile(event.new_objfile))
+    gdb.events.exited.connect(_forget)
+    for objfile in gdb.objfiles():
+        _on_objfile(objfile)

@@ -1,0 +1,53 @@
+"""The file that `rvjdk trace` writes. This module does not need GDB.
+
+The first line is JSON. Each further line has an offset, an instruction and the registers that it changed, with tabs
+between them; the first of these gives all registers at the entry, and the last how the call ended. An integer
+register is a number in hex, and a vector register its bytes from the lowest up.
+"""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+FORMAT = 1
+INTEGER_REGISTERS = ["ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1", *(f"a{n}" for n in range(8))]
+INTEGER_REGISTERS += [*(f"s{n}" for n in range(2, 12)), "t3", "t4", "t5", "t6"]
+START, END = "start", "end"
+
+
+@dataclass(frozen=True)
+class Step:
+    place: str
+    instruction: str
+    changes: dict[str, str]
+
+    def line(self) -> str:
+        return f"{self.place}\t{self.instruction}\t{' '.join(f'{k}={v}' for k, v in self.changes.items())}\n"
+
+
+@dataclass(frozen=True)
+class Trace:
+    """`head` has the stub's name, whether it returns an int, and `bases`: addresses that may differ between runs."""
+
+    head: dict[str, Any]
+    start: Step
+    steps: list[Step]
+    end: Step
+
+
+def load(file: Path) -> Trace:
+    try:
+        first, *lines = file.read_text().splitlines()
+        head = json.loads(first)
+        if head["format"] != FORMAT:
+            raise ValueError(f"it has format {head['format']}")
+        rows = [line.split("\t") for line in lines]
+        start, *steps, end = (Step(at, text, dict(c.split("=") for c in changes.split())) for at, text, changes in rows)
+        if (start.place, end.place) != (START, END):
+            raise ValueError("it is cut short")
+    except (ValueError, KeyError, TypeError) as error:
+        raise ValueError(f"{file} is not a whole trace: {error}") from None
+    return Trace(head, start, steps, end)

@@ -1,0 +1,88 @@
+"""Steps through one call of a stub, and writes each instruction with the registers that it changed."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import gdb
+
+from rvjdk_gdb import calls, target, tracefile, vectors
+from rvjdk_gdb.tracefile import INTEGER_REGISTERS, Step
+
+USUAL_LIMIT = 100_000
+
+
+def trace(file: Path, limit: int) -> None:
+    call = calls.current()
+    if target.register("pc") != call.stub.start:
+        raise gdb.GdbError(f"A trace starts at a stub's entry, and this thread is inside {call.stub.name}.")
+    has_vectors, arguments = vectors.are_available(), call.routine.arguments if call.routine else []
+    bases = [call.stub.start, call.sp, target.address_of("JNI_CreateJavaVM")]
+    bases += [value for argument, value in zip(arguments, call.values) if argument.size]
+    head = {"format": tracefile.FORMAT, "stub": call.stub.name, "bases": bases}
+    head["returns_int"] = bool(call.routine and call.routine.returns_int)
+    disassemble = functools.cache(_instruction)
+    with file.open("w") as out, _stepping_alone():
+        state = _integers() | (_vectors(range(32)) if has_vectors else {})
+        out.write(json.dumps(head) + "\n" + Step(tracefile.START, "", state).line())
+        count, ending = 0, ""
+        while not ending:
+            pc, count = target.register("pc"), count + 1
+            gdb.execute("stepi", to_string=True)
+            text = disassemble(pc)
+            now = _integers() | (_vectors(_may_change(text)) if has_vectors and text.startswith("v") else {})
+            changes = {name: value for name, value in now.items() if state[name] != value}
+            state |= changes
+            out.write(Step(f"{pc - call.stub.start:+#x}", text, changes).line())
+            endings = {"returned": call.has_returned, "faulted": target.register("pc") == pc, "stopped": count >= limit}
+            ending = next((word for word, holds in endings.items() if holds), "")
+        out.write(Step(tracefile.END, ending, _outputs(call) if ending == "returned" else {}).line())
+    print(f"Traced {count} instructions to {file}{'' if has_vectors else ', without vector registers'}.")
+    print(call.result() if ending == "returned" else f"The call {ending} at {pc - call.stub.start:+#x} {text}")
+
+
+def _integers() -> dict[str, str]:
+    frame = gdb.newest_frame()
+    return {name: f"{int(frame.read_register(name)) % (1 << 64):#x}" for name in INTEGER_REGISTERS}
+
+
+def _vectors(numbers: range) -> dict[str, str]:
+    settings = {name: f"{target.register(name):#x}" for name in ("vl", "vtype")}
+    return settings | {f"v{number}": vectors.read(number).hex() for number in numbers}
+
+
+def _may_change(instruction: str) -> range:
+    """No instruction writes more than eight registers from its first operand on. Each read is a round trip."""
+    first = re.match(r"\S+ v(\d+)", instruction)
+    return range(int(first[1]), min(int(first[1]) + 8, 32)) if first else range(0)
+
+
+def _instruction(pc: int) -> str:
+    text = str(gdb.newest_frame().architecture().disassemble(pc)[0]["asm"]).partition("#")[0]
+    return " ".join(re.sub(r"0x[0-9a-f]+ <\w+\+(\d+)>", lambda at: f"+{int(at[1]):#x}", text).split())
+
+
+def _outputs(call: calls.Call) -> dict[str, str]:
+    """The result, and a checksum of each output buffer."""
+    if call.routine is None:
+        return {}
+    outputs = [argument for argument in call.routine.arguments if argument.is_output]
+    found = {argument.name: f"crc:{zlib.crc32(call.content(argument)[1]):08x}" for argument in outputs}
+    return found | ({"result": f"{target.register('a0'):#x}"} if call.routine.returns_int else {})
+
+
+@contextlib.contextmanager
+def _stepping_alone() -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        for name in ("scheduler-locking", "suppress-cli-notifications"):
+            with contextlib.suppress(RuntimeError):
+                before = gdb.parameter(name)
+                gdb.execute(f"set {name} on")
+                stack.callback(gdb.execute, f"set {name} {'on' if before is True else before or 'off'}")
+        yield

@@ -1,0 +1,204 @@
+"""Start the JVM under GDB, and stop at a stub, at an intrinsic's compilation or at a failing case.
+
+examples:
+  rvjdk debug --case rvjdk-out/cases/FILE.json
+  rvjdk debug --case rvjdk-out/cases/FILE.json --compare rv64gcv
+  rvjdk debug --inline updateBytesCRC32 --stub updateBytesCRC32 -- -cp classes Main
+  rvjdk debug --test TestAESMain --stub aescrypt_encryptBlock --batch -ex bt -ex 'rvjdk finish'
+
+Without a case, a test or Java's arguments, it runs the api suite's cases for the stub. In GDB, try `help rvjdk`.
+
+exit status with --batch: 0, 1 if a breakpoint is never reached, 2 bad usage or input, 3 if GDB or QEMU fails
+"""
+
+import argparse
+import fnmatch
+import re
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from rvjdk import cache, casefile, guestcode, intrinsics, outfolder, ui
+from rvjdk.absence import Absences
+from rvjdk.build import tree
+from rvjdk.casefile import SavedCase
+from rvjdk.commands import options
+from rvjdk.debian import parts
+from rvjdk.debug import debuggees, session
+from rvjdk.debug.server import Debuggee
+from rvjdk.debug.session import Orders
+from rvjdk.errors import BadInput, HarnessError
+from rvjdk.jdk import Jdk
+from rvjdk.jtreg import sources
+from rvjdk.plan import Options, Plan
+from rvjdk.probe import Probe, probe
+from rvjdk.profiles import Profile
+from rvjdk.stubs.case import Case
+from rvjdk.system.machine import SystemMachine
+from rvjdk.target import STARTUP_TIMEOUT, Target
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_target(parser)
+    options.add_one_cpu(parser)
+    add = parser.add_argument
+    add(
+        "--inline",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="stop when C2 compiles it: a name, a pattern or `crypto`",
+    )
+    add("--stub", metavar="NAME", action="append", default=[], help="stop at this stub's entry")
+    add("--if", metavar="CONDITION", dest="condition", default="", help="over the stub's arguments, as `len > 600`")
+    add("--case", metavar="FILE", type=options.path, help="stop at the stub's entry with this case's input")
+    add("--compare", metavar="CPU", help="trace the case there too, and say where live values part")
+    add("--out", metavar="DIR", type=options.path, default=outfolder.DEFAULT, help="for the traces of --compare")
+    add("--test", metavar="PATH", help="debug a jtreg test")
+    add("--run", metavar="N", dest="run_number", type=int, help="the test's Nth run (default: the first for the stub)")
+    add("--test-root", metavar="DIR", type=options.path, help="the source tree that has the test")
+    add("--upstream", action="store_true", help="do not shorten the test")
+    add("--jvm-arg", metavar="ARG", action="append", default=[], help="for the JVM; write --jvm-arg=-XX:...")
+    add("--symbols", action="store_true", help="fetch the debug symbols and source of Debian's JDK")
+    add("--batch", action="store_true", help="quit after the commands")
+    add("-ex", metavar="COMMAND", dest="commands", action="append", default=[], help="run this at the first stop")
+    add("-x", metavar="FILE", dest="commands", action="append", type=options.path, help="run these at the first stop")
+    add("--port", metavar="N", type=int, help="start no GDB, and wait for an IDE's on this loopback port")
+
+
+def run(args: argparse.Namespace) -> int:
+    _check_usage(args)
+    saved = casefile.load(args.case) if args.case else None
+    if saved:
+        options.follow_case(args, saved)
+        args.cpu, args.stub = args.cpu or saved.cpu, args.stub or [saved.stub]
+    stubs, inlines = intrinsics.select(args.stub), _inlines(args.inline)
+    profiles = [options.one_cpu(args), *([options.catalog(args).cpu(args.compare)] if args.compare else [])]
+    cache.root().mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".debug-", dir=cache.root()) as name:
+        settings = Options(Path(name), (), seed=saved.seed if saved else 1, upstream=args.upstream, case=args.case)
+        plan = Plan.start(options.target_spec(args, args.jvm_arg), settings, profiles, {})
+        if isinstance(machine := plan.target.machine, SystemMachine):
+            machine = replace(machine, consoles=cache.root() / "consoles")
+            plan.target = replace(plan.target, machine=replace(machine, writable=Path.cwd()) if args.rest else machine)
+        named = [name for name in inlines if name in intrinsics.INTRINSICS]
+        for profile in profiles:
+            _require_stubs(plan, profile, [*stubs, *named], args.rest)
+        links = {"agent": guestcode.agent().parent, **_symbols(plan.target.jdk, fetch=args.symbols)}
+        orders = Orders(inlines, stubs, args.condition, args.commands, args.batch, links)
+        if args.compare:
+            return _compare(args, plan, saved, orders)
+        debuggee = _debuggee(args, plan, profiles[0], saved, orders)
+        if args.port is not None:
+            return session.serve_ide(plan.target, profiles[0], debuggee, orders, args.port)
+        return session.run(plan.target, profiles[0], debuggee, orders)
+
+
+def _check_usage(args: argparse.Namespace) -> None:
+    mistakes = {
+        "give only one of --case, --test and Java's arguments": sum(map(bool, (args.case, args.test, args.rest))) > 1,
+        "name what to debug: --case, --test, --stub, --inline, or Java's arguments after --": not any(
+            (args.case, args.test, args.rest, args.stub, args.inline)
+        ),
+        "--compare needs --case": args.compare and not args.case,
+        "--if needs --stub, and one line": args.condition and (not (args.stub or args.case) or "\n" in args.condition),
+        "--run, --test-root and --upstream need --test": not args.test
+        and (args.run_number is not None or args.test_root or args.upstream),
+        "--port must be from 0 to 65535": args.port is not None and not 0 <= args.port <= 0xFFFF,
+        "--port starts no GDB, so it takes no --batch, --compare, -ex or -x": args.port is not None
+        and (args.batch or args.compare or args.commands),
+    }
+    if mistake := next((text for text, is_made in mistakes.items() if is_made), None):
+        raise BadInput(mistake)
+    for file in args.commands:
+        if isinstance(file, Path) and not file.is_file():
+            raise BadInput(f"-x {file}: no such file")
+
+
+def _inlines(texts: list[str]) -> list[str]:
+    """A pattern, `crypto` and a function's own name go to GDB as they are. Any other word must be a stub."""
+    found = []
+    for text in (part.strip() for whole in texts for part in whole.split(",")):
+        if not re.fullmatch(r"[\w*?]+", text):
+            raise BadInput(f"--inline {text!r} is neither a name nor a pattern with * and ?")
+        if text.lower() == "crypto":
+            found.append("crypto")
+        else:
+            found += [text] if re.search(r"[*?]|^inline_", text) else intrinsics.select([text])
+    return found
+
+
+def _require_stubs(plan: Plan, profile: Profile, stubs: list[str], java_arguments: list[str]) -> None:
+    """User mode answers, since that takes no boot."""
+    plain = plan.target.plain
+    flags = (*plan.target.jvm_args, *(argument for argument in java_arguments if argument.startswith("-XX:")))
+
+    def ask(target: Target, other: Profile) -> Probe:
+        return probe(target, other, plan.logs / "start-up", STARTUP_TIMEOUT)
+
+    found = plan.probes[profile] = (
+        ask(replace(plain, jvm_args=flags), profile) if stubs or not java_arguments else Probe()
+    )
+    if found.failure and not java_arguments:
+        raise HarnessError(f"{found.failure.detail}; to debug that, run `rvjdk debug -- -version`")
+    for stub in stubs if not found.failure else ():
+        if stub not in found.digests:
+            reason = Absences(lambda other: ask(plain, other)).reason(stub, profile, has_jvm_args=bool(flags))
+            raise BadInput(f"{stub} is absent on {profile.name}: {reason}")
+
+
+def _symbols(jdk: Jdk, *, fetch: bool) -> dict[str, Path]:
+    source = jdk.build_record.get("compiled_in")
+    if not fetch:
+        return {"source": Path(source)} if source else {}
+    if not jdk.argument.isdigit():
+        raise BadInput("--symbols is for Debian's JDKs; `rvjdk build-jdk --debug` builds one that has its own")
+    links = {"symbols": parts.fetch("jdk-symbols", jdk.release, jdk.source_version).root / "usr/lib/debug"}
+    try:
+        return links | {"source": tree.stock(jdk.release, jdk.source_version).root}
+    except HarnessError as error:
+        ui.notice(f"GDB will have line numbers but no source: {error}")
+        return links
+
+
+def _debuggee(
+    args: argparse.Namespace, plan: Plan, profile: Profile, saved: SavedCase | None, orders: Orders
+) -> Debuggee:
+    if args.rest:
+        return Debuggee([str(plan.target.jdk.java), *plan.target.flags(profile), *args.rest], Path.cwd())
+    folder = Path(tempfile.mkdtemp(dir=plan.logs))
+    if saved and isinstance(saved.case, Case):
+        return debuggees.for_case(plan, profile, saved.stub, saved.case, folder)
+    patterns = ["*" if name == "crypto" else name.lower().removeprefix("inline_") for name in orders.inlines]
+    existing = [stub for stub in intrinsics.INTRINSICS if stub in plan.probe(profile).digests]
+    stubs = list(orders.stubs) or [s for s in existing if any(fnmatch.fnmatchcase(s.lower(), p) for p in patterns)]
+    if args.test:
+        plan.use_tests(
+            root := sources.given_root(args.test_root) if args.test_root else sources.matching_root(plan.target.jdk)
+        )
+        if len(tests := sources.find(root, args.test)) != 1:
+            raise BadInput(f"--test {args.test} holds {len(tests)} tests: name one")
+        return debuggees.for_test(plan, profile, tests[0], args.run_number, stubs, folder)
+    if not stubs:
+        raise BadInput(f"no stub on {profile.name} matches {orders.inlines[0]}: give Java's arguments after --")
+    return debuggees.for_api(plan, profile, stubs, folder)
+
+
+def _compare(args: argparse.Namespace, plan: Plan, saved: SavedCase | None, orders: Orders) -> int:
+    if plan.profiles[0] == plan.profiles[1]:
+        raise BadInput(f"--compare {args.compare} is the same CPU as {plan.profiles[0].name}")
+    folder = args.out / "traces" / args.case.stem
+    folder.mkdir(parents=True, exist_ok=True)
+    files = [folder / (re.sub(r"[^\w,=+-]", "-", profile.name) + ".trace") for profile in plan.profiles]
+    quoted = ['"' + re.sub(r'(["\\])', r"\\\1", str(file)) + '"' for file in files]
+    if any("\n" in text for text in quoted):
+        raise BadInput("GDB cannot write to a path that holds a line break: give another --out")
+    for number, profile in enumerate(plan.profiles):
+        ui.notice(f"Tracing the case on {profile.name} ...")
+        commands = [f"rvjdk trace {quoted[number]}", *[f"rvjdk compare {' '.join(quoted)}"] * number]
+        debuggee = _debuggee(args, plan, profile, saved, orders)
+        if status := session.run(
+            plan.target, profile, debuggee, replace(orders, commands=commands, batch=True, quiet=True)
+        ):
+            return status
+    return 0

@@ -1,0 +1,1 @@
+"""`rvjdk debug`: QEMU and GDB, wired together."""

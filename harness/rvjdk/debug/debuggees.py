@@ -1,0 +1,62 @@
+"""The Java commands that `rvjdk debug` makes for a case, for a stub's api cases and for a jtreg test."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from rvjdk import jvm
+from rvjdk.api import execution as api
+from rvjdk.debug.server import Debuggee
+from rvjdk.errors import BadInput, HarnessError
+from rvjdk.jtreg import running
+from rvjdk.jtreg.groups import JtregTest
+from rvjdk.jtreg.launcher import Launcher
+from rvjdk.plan import Plan
+from rvjdk.profiles import Profile
+from rvjdk.stubs import batch, execution
+from rvjdk.stubs.case import Case
+
+# jtreg compiles the test and starts its JVM, which only notes how it was started.
+_RECORD_COMMAND = """\
+for argument; do
+    case $argument in *.jta)
+        grep -q ClassFileInstaller "$argument" && break
+        printf '%s\\0' "$PWD" "$CLASSPATH" "$@" >"$here/command"
+        exit 1;;
+    esac
+done"""
+
+
+def for_case(plan: Plan, profile: Profile, stub: str, case: Case, folder: Path) -> Debuggee:
+    execution.write_jobs(plan, profile, [execution.Outcome(batch.custom(stub, [(None, case)], folder))], folder)
+    return Debuggee(jvm.command(plan.target, profile, ["-version"]), folder)
+
+
+def for_api(plan: Plan, profile: Profile, stubs: Sequence[str], folder: Path) -> Debuggee:
+    # The JVM would list each method that our small WhiteBox class leaves out.
+    arguments = ["-XX:-DisplayVMOutput", *api.java_arguments(plan, stubs, folder)]
+    return Debuggee(jvm.command(plan.target, profile, arguments), folder)
+
+
+def for_test(
+    plan: Plan, profile: Profile, test: JtregTest, number: int | None, stubs: Sequence[str], folder: Path
+) -> Debuggee:
+    """The run with this `number`, or else the first that reaches one of `stubs`."""
+    actions = running.actions_of(plan, test)
+    runs = [action for action in actions if not action.is_helper]
+    if number is not None and not 1 <= number <= len(runs):
+        raise BadInput(f"--run {number}: {test.name} has runs 1 to {len(runs)}")
+    chosen = runs[number - 1] if number else next((run for run in runs if set(run.stubs) & set(stubs)), runs[0])
+    flags = jvm.QUICK_START if running.is_shortened(plan, test) else []
+    test = test if flags else replace(test, flags=(), arguments=(), compile_only_exports=())
+    file = running.rewritten(plan, test, [action for action in actions if action.is_helper or action is chosen], folder)
+    with plan.target.machine.user_mode.launcher(profile, range(1)) as emulator:
+        launcher = Launcher(plan.target, profile, emulator, folder, flags, _RECORD_COMMAND)
+        finished = running.jtreg(plan, launcher, file, folder, running.javac_options(plan, test))
+    record = next((launch / "command" for launch in launcher.launches() if (launch / "command").exists()), None)
+    if record is None:
+        raise HarnessError(f"jtreg started no JVM for {chosen.name}: {finished.last_lines()}")
+    place, class_path, java, *arguments = os.fsdecode(record.read_bytes()).split("\0")[:-1]
+    Path(place).mkdir(parents=True, exist_ok=True)
+    return Debuggee([java, *(["-cp", class_path] if class_path else []), *arguments], Path(place))
