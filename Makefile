@@ -25,4 +25,4 @@ setup: .venv/installed
 	$(PYTHON) tools/install.py
 
 lock: setup
-	$(BIN)/python -m pip freeze --exclude-editable > requirements.lock
+	$(BIN)/python tools/lock.py > requirements.lock

@@ -4,6 +4,7 @@ import json
 import shlex
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,6 +29,11 @@ class Checked:
         wanted = {"routine": routine, **fields} if routine else fields
         return [r for r in self.report["results"] if all(r[name] == value for name, value in wanted.items())]
 
+    def all_verdicts(self):
+        """What two ways to run one check must agree on."""
+        fields = ("profile", "suite", "test", "routine", "verdict", "kind", "defect")
+        return sorted(tuple(str(r[name]) for name in fields) for r in self.report["results"])
+
     def verdicts(self, routine=None, **fields):
         """Such as {"pass"} or {"fail abi", "known abi"}."""
         return {" ".join(filter(None, [r["verdict"], r["kind"]])) for r in self.results(routine, **fields)}
@@ -46,14 +52,48 @@ def arguments_of(command):
     return words[2:]
 
 
+def assert_refused(finished, words):
+    assert (finished.returncode, finished.stdout) == (2, "")
+    last = finished.stderr.splitlines()[-1]
+    assert last.startswith("rvjdk: ")
+    assert words in last
+    assert "Traceback" not in finished.stderr
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
 def processes_naming(text):
-    """The command lines of the running processes that hold `text`."""
-    found = []
+    """The command lines of the running processes that hold `text`, by process id."""
+    found = {}
     for entry in Path("/proc").glob("[0-9]*"):
         try:
             command = (entry / "cmdline").read_bytes().decode(errors="replace").replace("\0", " ")
         except OSError:
             continue
         if text in command:
-            found.append(command)
+            found[int(entry.name)] = command
     return found
+
+
+def own_suite(folder, body, tags="@run main/othervm Mine"):
+    """The arguments for a jtreg suite of one test."""
+    folder.mkdir(exist_ok=True)
+    (folder / "TEST.ROOT").write_text("")
+    main = f"public static void main(String[] a) throws Exception {{ {body} }}"
+    (folder / "Mine.java").write_text(f"/* @test\n * {tags}\n */\npublic class Mine {{ {main} }}\n")
+    return ["--test-root", folder, "--test", "Mine.java"]
+
+
+CRC32_IN_A_CHILD_JVM = """
+    String jvm = System.getProperty("test.jdk") + "/bin/java", classes = System.getProperty("test.classes");
+    if (a.length > 0) {
+        java.util.zip.CRC32 crc = new java.util.zip.CRC32();
+        for (int i = 0; i < 1000; i++) crc.update(new byte[9], 0, 9);
+    } else if (new ProcessBuilder(jvm, "-Xbatch", "-cp", classes, "Mine", "child").inheritIO().start().waitFor() != 0) {
+        throw new Error();
+    }"""

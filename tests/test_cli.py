@@ -2,25 +2,19 @@
 
 import io
 import json
+import os
 import signal
 import subprocess
+import sys
 import tarfile
-import time
+from pathlib import Path
 
 import pytest
 
-from checks import RVJDK, processes_naming, run_check, rvjdk
-from rvjdk import toolchain
+from checks import RVJDK, assert_refused, processes_naming, run_check, rvjdk, wait_until
+from rvjdk import cli, toolchain
 
 MD5 = ["--suite", "stubs", "--cpu", "rv64gc", "--stub", "md5_implCompress"]
-
-
-def assert_refused(finished, words):
-    assert (finished.returncode, finished.stdout) == (2, "")
-    last = finished.stderr.splitlines()[-1]
-    assert last.startswith("rvjdk: ")
-    assert words in last
-    assert "Traceback" not in finished.stderr
 
 
 @pytest.mark.parametrize(
@@ -43,6 +37,10 @@ def assert_refused(finished, words):
         (["--qemu", "/bin/true"], "not qemu-riscv64"),
         (["--case", __file__], "not a valid case file"),
         (["-j", "0"], "above 0"),
+        (["--shard", "5/4"], "I from 1 to N"),
+        (["--suite", "kernel"], "--backend system"),
+        (["--backend", "user", "--image", "."], "are for --backend system"),
+        (["--", "--tx=popen"], "--worker"),
         (["--frobnicate"], "unrecognized arguments"),
         ([*MD5, "--jvm-arg=-XX:+NoSuchFlag"], "NoSuchFlag"),
         ([*MD5, "--", "-k", "nothing_at_all"], "select no test"),
@@ -119,7 +117,7 @@ def test_a_signal_leaves_no_qemu_and_keeps_finished_results(tmp_path, plant, num
         command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, **hear_sigint
     ) as child:
         assert any("1 absent" in line for line in child.stderr)
-        wait_until(lambda: any("qemu-riscv64" in found for found in processes_naming(tag)))
+        wait_until(lambda: any("qemu-riscv64" in found for found in processes_naming(tag).values()))
         child.send_signal(number)
         child.communicate()
     wait_until(lambda: not processes_naming(tag) and not processes_naming(str(tmp_path)))
@@ -129,8 +127,23 @@ def test_a_signal_leaves_no_qemu_and_keeps_finished_results(tmp_path, plant, num
         assert (child.returncode, report["complete"], len(report["results"])) == (130, False, 1)
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
+@pytest.mark.parametrize(
+    ("line", "offered"),
+    [("rvjdk ch", "check "), ("rvjdk check --sha", "--shard "), ("rvjdk debug --cpu vcr", "vcrypto ")],
+)
+def test_bash_completes_commands_options_and_profiles(line, offered):
+    script = 'eval "$(rvjdk completion bash)"; COMP_LINE=$1 COMP_POINT=${#1} COMP_TYPE=9; _python_argcomplete rvjdk; '
+    environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    command = ["bash", "-c", script + 'printf %s "${COMPREPLY[@]}"', "bash", line]
+    assert subprocess.run(command, capture_output=True, text=True, env=environment).stdout == offered
+
+
+@pytest.mark.parametrize("command", cli.COMMANDS)
+def test_each_help_has_examples(command):
+    assert f"rvjdk {command}" in rvjdk(command, "--help").stdout.partition("examples:")[2]
+
+
+def test_a_matrix_past_the_limit_is_refused_at_once(tmp_path):
+    names = "zba zbb zbc zbs v zvbb zvbc zvkg zvkned zvknhb zfa zfh zicond zacas zawrs zknd zkne zknh zksh zksed"
+    (tmp_path / "huge.toml").write_text(f"[matrix.huge]\nbase = 'rv64gc'\nvary = {names.split()}\n")
+    assert_refused(rvjdk("check", "--matrix", "huge.toml", cwd=tmp_path), "the limit is 20,000")

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from checks import processes_naming, run_check
+from checks import CRC32_IN_A_CHILD_JVM, own_suite, processes_naming, run_check
 from rvjdk.jtreg import description, groups, sources
 
 AES = ["aescrypt_encryptBlock", "aescrypt_decryptBlock"]
@@ -14,14 +14,6 @@ AES = ["aescrypt_encryptBlock", "aescrypt_decryptBlock"]
 @pytest.fixture(scope="module")
 def upstream(target):
     return sources.matching_root(target.jdk)
-
-
-def own_suite(folder, body, tags="@run main/othervm Mine"):
-    folder.mkdir(exist_ok=True)
-    (folder / "TEST.ROOT").write_text("")
-    main = f"public static void main(String[] a) throws Exception {{ {body} }}"
-    (folder / "Mine.java").write_text(f"/* @test\n * {tags}\n */\npublic class Mine {{ {main} }}\n")
-    return ["--test-root", folder, "--test", "Mine.java"]
 
 
 def test_the_default_group_on_the_stock_jdk(check):
@@ -87,9 +79,7 @@ def test_a_test_that_does_not_compile_is_an_error(check, tmp_path):
 
 
 def test_a_child_jvm_counts_and_odd_paths_work(tmp_path):
-    child = 'new ProcessBuilder(System.getProperty("test.jdk") + "/bin/java", "-cp", '
-    child += 'System.getProperty("test.classes"), "Mine", "child").inheritIO().start().waitFor()'
-    body = f"if (a.length > 0) new java.util.zip.CRC32().update(new byte[9]); else if ({child} != 0) throw new Error();"
+    body = CRC32_IN_A_CHILD_JVM
     checked = run_check(tmp_path / "résultats, 100%p '$x'", "--cpu", "zba", *own_suite(tmp_path / "my tésts, v2", body))
     assert checked.verdicts("updateBytesCRC32") == {"pass"}, checked.text
 

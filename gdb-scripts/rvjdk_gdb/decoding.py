@@ -41,7 +41,8 @@ _MULTIPLY = _table("""
 _UNARY = {
     0x10: _table("vmv.x.s 10: vcpop.m vfirst.m"),
     0x12: _table(
-        "2: vzext.vf8 vsext.vf8 vzext.vf4 vsext.vf4 vzext.vf2 vsext.vf2 vbrev8.v vrev8.v vbrev.v - vclz.v vctz.v vcpop.v"
+        "2: vzext.vf8 vsext.vf8 vzext.vf4 vsext.vf4 vzext.vf2 vsext.vf2 "
+        "vbrev8.v vrev8.v vbrev.v - vclz.v vctz.v vcpop.v"
     ),
     0x14: _table("1: vmsbf.m vmsof.m vmsif.m 10: viota.m vid.v"),
 }
@@ -53,7 +54,8 @@ _CRYPTO_UNARY = {
 # By opcode, then by funct7 and funct3 as three hex digits.
 _REGISTER_PAIR = {
     0x33: _table("""044: pack 047: packh 051: clmul clmulr clmulh min minu max maxu 075: czero.eqz - czero.nez
-        102: sh1add - sh2add - sh3add 141: bset 204: xnor - orn andn 241: bclr 245: bext 301: rol 305: ror 341: binv"""),
+        102: sh1add - sh2add - sh3add 141: bset 204: xnor - orn andn 241: bclr 245: bext
+        301: rol 305: ror 341: binv"""),
     0x3B: _table("040: add.uw 044: packw 102: sh1add.uw - sh2add.uw - sh3add.uw 301: rolw 305: rorw"),
 }
 _SHIFT = {

@@ -17,4 +17,4 @@ class _Disassembler(gdb.disassembler.Disassembler):
 
 
 def install() -> None:
-    gdb.disassembler.register_disassembler(_Disassembler("rvjdk"), "riscv:rv64")
+    gdb.disassembler.register_disassembler(_Disassembler("rvjdk"), "riscv:rv64")  # type: ignore[arg-type]

@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import importlib.metadata
+import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -18,9 +19,17 @@ COMMANDS = {
     "report": "summarise a check in Markdown, compare two, or merge shards",
     "profiles": "list the CPU profiles, with their QEMU options and JVM flags",
     "doctor": "say which tools were found, and what is missing",
+    "completion": "print the code for a shell's tab completion",
     "build-jdk": "cross-build a JDK with the patch series, your patches or your source tree",
 }
 INTERRUPTED = 130
+_DESCRIPTION = """\
+Check OpenJDK's RISC-V crypto intrinsics under QEMU. Each command has a --help of its own.
+
+examples:
+  rvjdk check --cpu zvkn
+  rvjdk check --jdk "$(rvjdk build-jdk --source ~/jdk)" --require core --strict
+  rvjdk debug --stub updateBytesCRC32"""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -30,12 +39,14 @@ class _Parser(argparse.ArgumentParser):
 
 def _parse(arguments: list[str]) -> argparse.Namespace:
     """Parse up to `--`; what follows it is the subcommand's `rest`."""
+    if is_completing := "_ARGCOMPLETE" in os.environ:
+        arguments = os.environ.get("COMP_LINE", "").split()[1:2]
     cut = arguments.index("--") if "--" in arguments else len(arguments)
-    parser = _Parser(prog="rvjdk", description="Check OpenJDK's RISC-V crypto intrinsics under QEMU.")
+    layout = argparse.RawDescriptionHelpFormatter
+    parser = _Parser(prog="rvjdk", description=_DESCRIPTION, formatter_class=layout)
     parser.add_argument("--version", action="version", version=f"rvjdk {importlib.metadata.version('rvjdk')}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
-        layout = argparse.RawDescriptionHelpFormatter
         command = commands.add_parser(name, help=summary, formatter_class=layout, allow_abbrev=False)
         # Only the chosen command is imported, which keeps `rvjdk java` quick.
         if arguments[:1] == [name]:
@@ -43,6 +54,9 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
             command.description = module.__doc__
             command.set_defaults(run=module.run, rest=arguments[cut + 1 :])
             module.add_arguments(command)
+    if is_completing:
+        chosen = commands.choices.get("".join(arguments))
+        importlib.import_module("rvjdk.commands.completion").answer(parser, chosen)
     return parser.parse_args(arguments[:cut])
 
 

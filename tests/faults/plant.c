@@ -28,6 +28,15 @@ static long spoiled_if(int condition, stub real, long *a) {
 
 FAULT(wrong) { return spoiled_if(1, real, a); }
 
+/* Right in one thread. With several, another call may overwrite the saved argument. */
+FAULT(not_reentrant) {
+    static volatile long shared;
+    shared = a[1];
+    long result = CALL();
+    BYTES(1)[0] ^= shared != a[1];
+    return result;
+}
+
 FAULT(tail) {
     long kept;
     __asm__ volatile(WITH("v", "vsetivli zero, 2, e64, m1, ta, ma\n vmv.v.i v1, 0\n vmv.s.x v1, zero\n"
@@ -168,6 +177,7 @@ static const struct {
     LISTED(killed), LISTED(sleeps), LISTED(crashes), LISTED(writes_past), LISTED(writes_input), LISTED(longest_key),
     LISTED(before_header), LISTED(clobbers_s11), LISTED(clobbers_fs11), LISTED(clobbers_tp), LISTED(wrong_at_100),
     LISTED(wrong_from_2000), LISTED(largest_r), LISTED(inner_padding), LISTED(counts_32_bits),
+    LISTED(not_reentrant),
     LISTED(counts_64_bits), LISTED(forgets_short_updates), LISTED(forgets_chain), LISTED(carries_past_32_bits),
 };
 

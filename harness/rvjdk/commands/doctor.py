@@ -4,9 +4,11 @@ examples:
   rvjdk doctor
   rvjdk doctor --fetch                  get everything now, to work offline later
   rvjdk doctor --qemu /usr/bin/qemu-riscv64 --jdk ~/jdk
+  rvjdk doctor --backend system         also boot the guest, fetching what that needs
 """
 
 import argparse
+import contextlib
 import functools
 import platform
 import shutil
@@ -17,6 +19,8 @@ from rvjdk.commands import options
 from rvjdk.debian import apt, parts
 from rvjdk.errors import RvjdkError
 from rvjdk.jtreg import sources
+from rvjdk.profiles import Profile
+from rvjdk.system.machine import SystemMachine
 from rvjdk.target import Target, known_flags
 
 _NEEDED_FOR = {
@@ -24,6 +28,10 @@ _NEEDED_FOR = {
     "host-jdk": "every check",
     "cross-gcc": "every check",
     "jtreg": "the jtreg suite",
+    "gdb": "rvjdk debug",
+    "qemu-system": "system mode",
+    "kernel": "system mode without --image",
+    "guest-tools": "system mode without --image",
 }
 _SPACE_NEEDED = 3 << 30
 
@@ -31,6 +39,7 @@ _SPACE_NEEDED = 3 << 30
 class _Doctor:
     def __init__(self, args: argparse.Namespace) -> None:
         self._args = args
+        self._spec = options.target_spec(args)
         self._qemu: machine.Qemu | None = None
         self._jdk: jdk.Jdk | None = None
         self.status = 0
@@ -41,7 +50,7 @@ class _Doctor:
         except RvjdkError as error:
             state, text = "problem", str(error)
             self.status = self.status or error.exit_status
-        ui.output.print(f"{state:8} {subject:10} {text}")
+        ui.output.print(f"{state:8} {subject:12} {text}")
 
     def storage(self) -> tuple[str, str]:
         root = cache.root()
@@ -61,9 +70,10 @@ class _Doctor:
         return "ok", f"{parts.upstream_version(found.version)} from Debian {found.suite}"
 
     def qemu(self) -> tuple[str, str]:
-        if self._args.qemu is None and not (self._args.fetch or parts.cached("qemu")):
+        own = None if self._spec.backend == "system" else self._spec.qemu
+        if own is None and not (self._args.fetch or parts.cached("qemu")):
             return _missing("every command")
-        self._qemu = qemu = machine.find_qemu(self._args.qemu)
+        self._qemu = qemu = machine.find_qemu(own)
         return "too old" if qemu.blind_spots else "ok", "; ".join([f"{qemu.version} at {qemu.path}", *qemu.blind_spots])
 
     def jdk(self) -> tuple[str, str]:
@@ -76,6 +86,15 @@ class _Doctor:
             vector_flags = " ".join(sorted(flag for flag in flags if flag.startswith("UseZv")))
             text += f"; it starts, and knows {vector_flags or 'no flag for vector crypto'}"
         return "ok", text
+
+    def guest(self) -> tuple[str, str]:
+        consoles = cache.root() / "consoles"
+        system = self._spec.target(consoles, consoles).machine
+        assert isinstance(system, SystemMachine)
+        with contextlib.closing(system.boot(Profile())) as guest:
+            guest.console.unlink()
+        text = f"{system.image.origin or system.image.kernel.parent} boots on QEMU {system.qemu.version}"
+        return "too old" if system.qemu.blind_spots else "ok", "; ".join([text, *system.qemu.blind_spots])
 
     def tests(self) -> tuple[str, str]:
         if self._jdk is None or not (self._args.fetch or self._jdk.own_tests or sources.is_cached(self._jdk)):
@@ -103,4 +122,6 @@ def run(args: argparse.Namespace) -> int:
         doctor.examine(name, functools.partial(doctor.part, name))
     doctor.examine("jdk", doctor.jdk)
     doctor.examine("tests", doctor.tests)
+    if options.target_spec(args).backend == "system":
+        doctor.examine("guest", doctor.guest)
     return doctor.status

@@ -153,8 +153,7 @@ class SystemMachine:
             "-m",
             str(self.memory),
         ]
-        # Debian's build looks for its firmware in /usr only.
-        command += ["-L", str(self.qemu.path.parent.parent / "share/qemu")]
+        command += firmware_options(self.qemu)
         command += ["-nodefaults", "-no-user-config", "-display", "none", "-nic", "none", "-no-reboot"]
         command += ["-kernel", str(self.image.kernel), "-initrd", str(self.image.initramfs)]
         command += ["-append", _KERNEL_ARGUMENTS, "-serial", "stdio", "-chardev", f"socket,id=channel,fd={channel}"]
@@ -164,6 +163,11 @@ class SystemMachine:
             command += ["-fsdev", f"{export},security_model=none,multidevs=remap"]
             command += ["-device", f"virtio-9p-device,fsdev={tag},mount_tag={tag}"]
         return command + ([*trace_options(trace), "-D", f"/dev/fd/{log}"] if trace is not None else [])
+
+
+def firmware_options(qemu: Qemu) -> list[str]:
+    """Debian's build looks for its firmware in /usr only."""
+    return ["-L", str(qemu.path.parent.parent / "share/qemu")]
 
 
 def _accept(listener: socket.socket) -> socket.socket | None:

@@ -1,0 +1,62 @@
+"""Fixtures for a user's own tests (docs/pytest.md). pytest always loads this, so it imports little until used."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+from rvjdk.errors import BadInput
+
+if TYPE_CHECKING:
+    from rvjdk.javarun import Runner
+    from rvjdk.profiles import Profile
+    from rvjdk.target import Target
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    add = parser.getgroup("rvjdk").addoption
+    add("--rvjdk-jdk", metavar="JDK", help="a folder, a tarball, a release of Debian's, or `patched`")
+    add("--rvjdk-cpu", metavar="CPU", action="append", default=[], help="run on this CPU")
+    add("--rvjdk-matrix", metavar="NAME", action="append", default=[], help="run on this matrix (default: quick)")
+    add("--rvjdk-backend", choices=["user", "system"], default="user", help="how QEMU runs the JDK")
+    add("--rvjdk-image", metavar="DIR", type=Path, help="Buildroot's output, for system mode")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "rvjdk_cpus(*cpus): the CPUs for this test, unless the command line names some")
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "rvjdk_profile" not in metafunc.fixturenames:
+        return
+    from rvjdk.profiles import Catalog
+
+    cpus, matrices = metafunc.config.getoption("--rvjdk-cpu"), metafunc.config.getoption("--rvjdk-matrix")
+    marker = metafunc.definition.get_closest_marker("rvjdk_cpus")
+    if not cpus and not matrices:
+        cpus, matrices = (marker.args, []) if marker else ([], ["quick"])
+    try:
+        profiles = Catalog().select(cpus, matrices)
+    except BadInput as error:
+        pytest.fail(f"rvjdk: {error}", pytrace=False)
+    metafunc.parametrize("rvjdk_profile", profiles, ids=[profile.name for profile in profiles])
+
+
+@pytest.fixture(scope="session")
+def _rvjdk_target(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory) -> "Target":
+    from rvjdk.targetspec import TargetSpec
+
+    jdk, backend, image = (pytestconfig.getoption(f"--rvjdk-{name}") for name in ("jdk", "backend", "image"))
+    base = tmp_path_factory.getbasetemp()
+    try:
+        return TargetSpec(jdk, "system" if image else backend, image).target(base, base / "consoles")
+    except BadInput as error:
+        pytest.exit(f"rvjdk: {error}", pytest.ExitCode.USAGE_ERROR)
+
+
+@pytest.fixture
+def rvjdk(_rvjdk_target: "Target", rvjdk_profile: "Profile", tmp_path: Path) -> "Runner":
+    """Runs Java on one profile. A test that uses it is repeated for each profile."""
+    from rvjdk.javarun import Runner
+
+    return Runner(_rvjdk_target, rvjdk_profile, tmp_path)

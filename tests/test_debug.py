@@ -1,0 +1,189 @@
+"""Real GDB on the real JVM."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pexpect
+import pytest
+
+from checks import RVJDK, assert_refused, processes_naming, rvjdk, wait_until
+from rvjdk import intrinsics, process, toolchain
+from rvjdk.debug import session
+from rvjdk.profiles import Catalog
+
+ROOT = Path(__file__).parent.parent
+CRC32 = "updateBytesCRC32"
+
+
+def debug(*arguments, commands=(), **options):
+    scripted = [word for command in commands for word in ("-ex", command)]
+    finished = rvjdk("debug", "--batch", *scripted, *arguments, timeout=600, **options)
+    assert "Traceback" not in finished.stderr, finished.stderr
+    return finished.returncode, finished.stdout + finished.stderr
+
+
+def assert_inline_then_stub(stub, *arguments):
+    commands = ["continue", "info symbol $pc", "rvjdk finish"]
+    status, text = debug("--inline", stub, "--stub", stub, *arguments, commands=commands)
+    assert status == 0, text
+    announced = re.search(
+        rf"intrinsic {stub}\n  for [\w.$]+::\w+, within [\w.$]+::\w+\n  its stub {stub} is at (\w+)", text
+    )
+    assert announced, text
+    assert f"Entered {stub} at {announced[1]}" in text
+    assert f"\n{stub} in section .text" in text
+    assert f"{stub} returned" in text
+
+
+@pytest.fixture(scope="module")
+def checksum_class(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("my clässes, $HOME")
+    process.check(
+        [toolchain.host_jdk() / "bin/javac", "-Xlint:all", "-Werror", "-d", folder, ROOT / "examples/Checksum.java"]
+    )
+    return ["-Xbatch", "-cp", str(folder), "Checksum", "123456789"]
+
+
+@pytest.mark.parametrize("release", [25, 26])
+def test_inline_and_then_the_stub(release):
+    assert_inline_then_stub(CRC32, "--jdk", release)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stub", intrinsics.select(["core"]))
+def test_inline_and_then_the_stub_on_the_patched_jdk(stub):
+    assert_inline_then_stub(stub, "--jdk", "patched", "--cpu", "vcrypto")
+
+
+def test_inline_and_then_the_stub_in_system_mode():
+    assert_inline_then_stub(CRC32, "--backend", "system")
+
+
+def test_the_tutorial_ends_at_the_guilty_instruction(tmp_path):
+    tutorial = (ROOT / "docs/debugging.md").read_text().partition("## Tutorial")[2].partition("\n## ")[0]
+    commands = re.findall(r"(?m)^\$ (.*)", tutorial)
+    assert 1 <= len(commands) <= 3
+    environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    outputs = [
+        subprocess.check_output(["sh", "-c", line], cwd=tmp_path, env=environment, text=True) for line in commands
+    ]
+    guilty = re.search(r"Live values part at \S+ vmv\.s\.x v4,a0 .*\n.* tail .*\n.*tail: ffffffff", "".join(outputs))
+    assert guilty, outputs
+    assert guilty[0] in tutorial
+    assert "vl = 16, vtype = e32, m4" in outputs[-1]
+
+
+def test_a_condition_the_arguments_and_the_result(checksum_class, tmp_path):
+    script = tmp_path / "my commands; 1.gdb"
+    script.write_text("rvjdk stubs\ndisassemble aescrypt_encryptBlock\nrvjdk finish\n")
+    status, text = debug("--stub", CRC32, "--if", "len == 9 && buf[0] == '1'", "-x", script, "--", *checksum_class)
+    assert status == 0, text
+    assert "9 bytes\n    0000  31 32 33 34 35 36 37 38 39\n  len = 9" in text
+    assert "(0xcbf43926), but a0 = 0x00000000cbf43926 is not sign-extended" in text
+    assert re.search(r"bytes  aescrypt_encryptBlock\n.*vaesem\.vv.*vaesef\.vv", text, re.S)
+    assert "no debug symbols" in text
+
+
+def test_the_status_says_what_went_wrong(checksum_class):
+    status, text = debug("--stub", CRC32, "--if", "len > 600", "--", *checksum_class[:-1], "")
+    assert (status, "never reached" in text) == (1, True)
+    status, text = debug("--stub", CRC32, commands=["no-such-command", "echo went on"])
+    assert (status, "Undefined command" in text, "went on" in text) == (3, True, False)
+    status, text = debug("--stub", CRC32, "--if", "lenght > 600")
+    assert (status, "are crc, buf, len" in text) == (3, True)
+
+
+def test_a_fault_inside_a_stub_stops_and_hotspots_own_do_not():
+    """The flag makes SHA-256 use an extension that this CPU lacks. Each run first gets SIGSEGVs of HotSpot's own."""
+    forced = ["--cpu", "vcrypto", "--jvm-arg=-XX:+UseZvkn"]
+    status, text = debug(*forced, "--stub", "sha256_implCompress", commands=["continue", "x/i $pc"])
+    assert status == 0, text
+    assert re.search(r"Catchpoint 1 \(signal SIGILL\), \w+ in sha256_implCompress.*\tvsha2", text, re.S)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--stub", "updateBytesCRC23"], "did you mean updateBytesCRC32?"),
+        (["--stub", "ghash_processBlocks"], "this JDK has no such stub"),
+        (["--inline", CRC32, "--cpu", "rv64gc"], "needs V or Zba"),
+        (["--inline", "a; shell id"], "neither a name nor a pattern"),
+        (["--stub", CRC32, "-x", "missing.gdb"], "no such file"),
+        (["--compare", "zvkn", "--stub", CRC32], "needs --case"),
+        ([], "name what to debug"),
+    ],
+)
+def test_refused_at_once(arguments, words):
+    assert_refused(rvjdk("debug", "--batch", *arguments), words)
+
+
+def test_interactive_use_ctrl_c_and_quitting(tmp_path):
+    (tmp_path / "Wait.java").write_text(
+        'class Wait { public static void main(String[] a) throws Exception { System.out.println("asleep"); '
+        "Thread.sleep(999999); } }"
+    )
+    process.check([toolchain.host_jdk() / "bin/javac", tmp_path / "Wait.java"])
+    arguments = [*RVJDK[1:], "debug", "--", "-cp", str(tmp_path), "Wait"]
+    terminal = pexpect.spawn(
+        RVJDK[0], arguments, timeout=180, env={**os.environ, "TERM": "dumb", "HOME": str(tmp_path)}
+    )
+    for command, answer in (("help rvjdk", "rvjdk break-stub -- Stop at"), ("continue", "asleep")):
+        terminal.expect_exact("(gdb) ")
+        terminal.sendline(command)
+        terminal.expect(answer)
+    terminal.sendintr()
+    terminal.expect("SIGINT")
+    terminal.sendline("quit")
+    terminal.expect(pexpect.EOF)
+    assert terminal.wait() == 0
+    wait_until(lambda: not processes_naming(f"{tmp_path} Wait"))
+
+
+def test_an_ide_connects_on_loopback():
+    with subprocess.Popen(
+        [*RVJDK, "debug", "--stub", CRC32, "--port", "0"], stdout=subprocess.PIPE, text=True
+    ) as server:
+        source, connect = server.stdout.readline().strip(), server.stdout.readline().strip()
+        assert connect.startswith("target remote 127.0.0.1:")
+        gdb, environment = session.gdb_command()
+        text = process.check([*gdb, "--batch", "-ex", source, "-ex", connect, "-ex", "continue"], env=environment)
+        assert f"Entered {CRC32}" in text
+        assert server.wait(60) == 0
+
+
+def test_a_plain_source_works_after_attaching(target, checksum_class, tmp_path):
+    """No rvjdk command is involved, and the scripts are loaded when the JVM has its stubs already."""
+    profile, home = Catalog().cpu("zba"), target.jdk.home
+    with process.private_folder() as private:
+        emulator = [*target.machine.prefix(profile), "-g", private / "socket", home / "bin/java", *checksum_class]
+        commands = [
+            f"set sysroot {target.machine.sysroot}",
+            f"set solib-search-path {home}/lib:{home}/lib/server",
+            f"target remote {private}/socket",
+            "handle SIGSEGV nostop noprint pass",
+            "set breakpoint pending on",
+            "tbreak JVM_StartThread",
+            "continue",
+            f"source {ROOT}/gdb-scripts/rvjdk-gdb.py",
+            "rvjdk break-stub *crc32 if len == 9",
+            "continue",
+            f"rvjdk trace {tmp_path}/trace",
+        ]
+        gdb, environment = session.gdb_command()
+        with process.supervised(emulator):
+            wait_until((private / "socket").exists)
+            text = process.check([*gdb, "--batch", home / "bin/java", *(f"-ex={c}" for c in commands)], env=environment)
+    assert "without vector registers" in text
+    assert (tmp_path / "trace").read_text().splitlines()[-1] == "end\treturned\tresult=0xcbf43926"
+
+
+@pytest.mark.slow
+def test_a_jtreg_test_is_debugged():
+    status, text = debug(
+        "--test", "TestAESMain", "--run", 8, "--stub", "aescrypt_decryptBlock", commands=["rvjdk finish"]
+    )
+    assert status == 0, text
+    assert re.search(r"mode=ECB.*Entered aescrypt_decryptBlock.*key = \w+, 176 bytes", text, re.S)

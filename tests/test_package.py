@@ -1,0 +1,67 @@
+"""The fixtures for a user's own tests, and the package as it is installed elsewhere."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from rvjdk import cli
+
+ROOT = Path(__file__).parent.parent
+
+
+def run(*command, cwd, status=0):
+    finished = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
+    assert finished.returncode == status, finished.stdout + finished.stderr
+    return finished.stdout + finished.stderr
+
+
+def test_the_example_passes_skips_and_fails_as_it_should(tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
+    example = (tmp_path / "test_checksum.py").read_text()
+    (tmp_path / "test_interpreted.py").write_text(example.replace("-Xbatch", "-Xint"))
+    text = run(sys.executable, "-m", "pytest", "-rA", "--rvjdk-cpu=zba", "--rvjdk-cpu=rv64gc", cwd=tmp_path, status=1)
+    assert "PASSED test_checksum.py::test_crc32_is_right_and_comes_from_the_stub[zba]" in text
+    assert "updateBytesCRC32 never ran" in text
+    assert "it needs V or Zba" in text
+    assert "1 failed, 1 passed, 2 skipped" in text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_every_command_works_when_installed_elsewhere(tmp_path, origin):
+    source, work, pip = tmp_path / "source", tmp_path / "unrelated", [sys.executable, "-m", "pip"]
+    shutil.copytree(
+        ROOT, source, ignore=shutil.ignore_patterns(".venv", ".git", "rvjdk-out", ".*_cache", "__pycache__")
+    )
+    shutil.copytree(ROOT / "examples", work)
+    if origin == "wheel":
+        run(*pip, "wheel", "--no-deps", "--no-build-isolation", source, cwd=tmp_path)
+        package = next(tmp_path.glob("*.whl"))
+    else:
+        author = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
+        for arguments in (["init"], ["add", "."], [*author, "commit", "--message=test"]):
+            run("git", *arguments, cwd=source)
+        package = f"git+{source.as_uri()}"
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv", cwd=tmp_path)
+    python = tmp_path / "venv/bin/python"
+    run(*pip, "--python", python, "install", "--constraint", ROOT / "requirements.lock", package, cwd=tmp_path)
+    shutil.rmtree(source)
+    uses = {
+        "check": (["--cpu=zba", "--suite=stubs,api,jtreg", "--group=crc32", "--stub=updateBytesCRC32"], " known, "),
+        "report": ([], "### rvjdk: NO NEW FAULT"),
+        "java": (["--", "-version"], "OpenJDK"),
+        "shell": (["--", "uname", "-m"], "riscv64"),
+        "debug": (["--batch", "--stub=updateBytesCRC32"], "Entered updateBytesCRC32"),
+        "profiles": ([], "1,032"),
+        "doctor": ([], "it starts"),
+        "build-jdk": ([], "/jdk\n"),
+        "completion": (["zsh"], "compdef"),
+    }
+    assert uses.keys() == cli.COMMANDS.keys()
+    assert run(python.with_name("rvjdk"), "--version", cwd=work).startswith("rvjdk 0.")
+    for command, (arguments, words) in uses.items():
+        assert words in run(python.with_name("rvjdk"), command, *arguments, cwd=work)
+    assert "1 passed" in run(python, "-m", "pytest", "--rvjdk-cpu=zba", cwd=work)
