@@ -10,7 +10,7 @@ import pexpect
 import pytest
 
 from checks import RVJDK, assert_refused, processes_naming, rvjdk, wait_until
-from rvjdk import intrinsics, process, toolchain
+from rvjdk import cache, intrinsics, process, toolchain
 from rvjdk.debug import session
 from rvjdk.profiles import Catalog
 
@@ -128,7 +128,10 @@ def test_interactive_use_ctrl_c_and_quitting(tmp_path):
     process.check([toolchain.host_jdk() / "bin/javac", tmp_path / "Wait.java"])
     arguments = [*RVJDK[1:], "debug", "--", "-cp", str(tmp_path), "Wait"]
     terminal = pexpect.spawn(
-        RVJDK[0], arguments, timeout=180, env={**os.environ, "TERM": "dumb", "HOME": str(tmp_path)}
+        RVJDK[0],
+        arguments,
+        timeout=90,
+        env={**os.environ, "TERM": "dumb", "HOME": str(tmp_path), "RVJDK_CACHE": str(cache.root().parent)},
     )
     for command, answer in (("help rvjdk", "rvjdk break-stub -- Stop at"), ("continue", "asleep")):
         terminal.expect_exact("(gdb) ")

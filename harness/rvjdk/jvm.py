@@ -57,7 +57,7 @@ def crash_in(folder: Path) -> Result | None:
     header = [line.lstrip("# ") for line in text.partition("\n---")[0].splitlines()]
     wanted = re.compile(r"SIG[A-Z]+ |Internal Error|fatal error:|guarantee\(|assert\(|[vVJjC] +\S")
     summary = "; ".join(re.sub(r",? pid=.*", "", line) for line in header if wanted.match(line))
-    if "librvjdk.so" in summary:
+    if "librvjdk.so" in summary or ("libc.so" in summary and re.search(r"\(ra\) *=.*librvjdk\.so", text)):
         return Result(None, Verdict.ERROR, detail=f"rvjdk's agent crashed: {summary}")
     stub_map, pc = evidence.read_stub_map(folder), re.search(r"pc=0x([0-9a-f]+)", summary)
     stubs = stub_map.stubs.items() if stub_map and pc else ()

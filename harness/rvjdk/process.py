@@ -119,6 +119,15 @@ def private_folder() -> Iterator[Path]:
         yield Path(name)
 
 
+@contextlib.contextmanager
+def on_sigint(handler: Callable[[int, Any], object]) -> Iterator[None]:
+    before = signal.signal(signal.SIGINT, handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
 def exit_on_sigterm() -> None:
     """Make SIGTERM and SIGHUP unwind the stack as Ctrl-C does, so that results get written."""
 

@@ -143,6 +143,7 @@ def _require_stubs(plan: Plan, profile: Profile, stubs: list[str], java_argument
         raise HarnessError(f"{found.failure.detail}; to debug that, run `rvjdk debug -- -version`")
     for stub in stubs if not found.failure else ():
         if stub not in found.digests:
+            ui.notice(f"There is no {stub} on {profile.name}. Asking the JDK why ...")
             reason = Absences(lambda other: ask(plain, other)).reason(stub, profile, has_jvm_args=bool(flags))
             raise BadInput(f"{stub} is absent on {profile.name}: {reason}")
 

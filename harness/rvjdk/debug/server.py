@@ -80,7 +80,12 @@ def _in_user_mode(
     address = str(libraries.with_name("qemu-socket"))
     command = [*machine.prefix(profile), "-g", address, *debuggee.command]
     settings = {"cwd": debuggee.folder, "env": process.environment(_ENVIRONMENT), "stdin": subprocess.DEVNULL}
-    with process.supervised(command, **settings) as qemu, socket.socket(socket.AF_UNIX) as inner:
+    with (
+        # If rvjdk was started with SIGINT ignored, QEMU must not inherit that.
+        process.on_sigint(signal.default_int_handler),
+        process.supervised(command, **settings) as qemu,
+        socket.socket(socket.AF_UNIX) as inner,
+    ):
         while inner.connect_ex(address) != 0:
             if qemu.poll() is not None:
                 raise HarnessError(f"QEMU exited with status {qemu.returncode} before GDB could connect")

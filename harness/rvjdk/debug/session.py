@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import signal
 import socket
 import subprocess
 import sys
@@ -119,15 +118,11 @@ def _in_batch(command: list[str], environment: dict[str, str]) -> int:
 
 def _at_terminal(command: list[str], environment: dict[str, str]) -> int:
     """GDB stays in the terminal's process group, and Ctrl-C is for it alone."""
-    handler = signal.signal(signal.SIGINT, lambda *_: None)
-    try:
-        with _terminal_kept(), subprocess.Popen(command, env=environment) as gdb:
-            try:
-                return gdb.wait()
-            finally:
-                gdb.kill()
-    finally:
-        signal.signal(signal.SIGINT, handler)
+    with process.on_sigint(lambda *_: None), _terminal_kept(), subprocess.Popen(command, env=environment) as gdb:
+        try:
+            return gdb.wait()
+        finally:
+            gdb.kill()
 
 
 @contextlib.contextmanager

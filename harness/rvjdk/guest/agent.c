@@ -16,6 +16,7 @@ static struct stub stubs[MAX_STUBS];
 static size_t stub_count;
 static const uint8_t *some_code, *libjvm;
 static char *folder;
+static pid_t listing_thread;
 
 void give_up(const char *what) {
     fprintf(stderr, "rvjdk agent: %s\n", what);
@@ -68,6 +69,8 @@ JNIEXPORT void JNICALL Java_rvjdk_Trace_open(JNIEnv *, jclass, jint number) {
 }
 
 static void JNICALL on_code(jvmtiEnv *, const char *name, const void *address, jint size) {
+    /* A compiler thread may report code of its own meanwhile. */
+    if (gettid() != listing_thread) return;
     if (some_code == NULL) some_code = address;
     if (size <= 0 || find_stub(name) != NULL) return;
     for (size_t i = 0; i < sizeof blob_words / sizeof *blob_words; i++) {
@@ -101,6 +104,7 @@ static void write_stub_map(void) {
 }
 
 static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *env, jthread) {
+    listing_thread = gettid();
     (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_DYNAMIC_CODE_GENERATED, NULL);
     jvmtiError error = (*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
     (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_DISABLE, JVMTI_EVENT_DYNAMIC_CODE_GENERATED, NULL);

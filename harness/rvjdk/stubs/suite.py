@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from rvjdk import casefile, disassembly, isa, runs, ui
+from rvjdk.errors import HarnessError
 from rvjdk.plan import Plan, Run
 from rvjdk.profiles import Profile
 from rvjdk.results import Kind, Result, Verdict
@@ -87,6 +88,8 @@ def _defect(plan: Plan, profile: Profile, stub: str, finding: Finding, folder: P
             continue
         if control := defect.control(profile):
             here = folder / f"control-{defect.name}"
+            if failure := plan.probe(control).failure:
+                raise HarnessError(f"the control run for {defect.name} did not start: {failure.detail}")
             if stub not in plan.probe(control).digests:
                 continue
             again = execution.execute(plan, control, [_batch(plan, stub, here)], here)[stub]
