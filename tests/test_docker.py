@@ -1,6 +1,7 @@
 """The image, built and run on a real engine. Every container runs with no network."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -43,8 +44,12 @@ def engine():
             f"--host=unix://{name}/socket",
         ]
         offline = ["--iptables=false", "--ip-forward=false", "--ip-masq=false", "--bridge=none"]
+        own_mounts = ["unshare", "--mount"]
         log = Path(name, "log")
-        with log.open("w") as out, process.supervised(["dockerd", *places, *offline], stdout=out, stderr=out) as daemon:
+        with (
+            log.open("w") as out,
+            process.supervised([*own_mounts, "dockerd", *places, *offline], stdout=out, stderr=out) as daemon,
+        ):
             wait_until(lambda: daemon.poll() is not None or docker("info", status=None).returncode == 0)
             assert daemon.poll() is None, log.read_text()
             yield
@@ -54,10 +59,11 @@ def engine():
 
 @pytest.fixture(scope="module")
 def base(engine, tmp_path_factory):
-    """Debian from the host's own mirror, trusting the host's certificate authorities, so that no registry is needed."""
+    """Debian from the host's mirror, with the host's apt settings and certificates, so that no registry is needed."""
     archive, name = tmp_path_factory.mktemp("base") / "base.tar", f"rvjdk-test-base-{uuid.uuid4().hex}"
     hooks = ['mkdir -p "$1/usr/local/share"', "copy-in /usr/local/share/ca-certificates /usr/local/share"]
     options = ["--variant=apt", "--include=ca-certificates", f"--keyring={apt.keyring()}"]
+    options += [f"--aptopt={setting}" for setting in apt.network_settings()]
     process.check(
         ["mmdebstrap", *options, *(f"--setup-hook={hook}" for hook in hooks), "trixie", archive, apt.mirror()]
     )
@@ -119,6 +125,11 @@ def test_jtreg_on_a_mounted_tree_with_a_chosen_user_and_output_folder(image, wor
     check = ["rvjdk", "check", "--cpu", "zba", "--group", "crc32", "--test-root", "/tree", "--out", "/out"]
     run(image, *check, options=[*mounts, "--user", "{}:{}".format(*CALLER)])
     assert Checked(0, "", work).verdicts() == {"pass"}
+
+
+def test_the_size_in_the_manual_is_right(image):
+    stated = re.search(r"Docker image \| ([\d.]+) GB", (ROOT / "docs/performance.md").read_text())
+    assert int(docker("inspect", "--format={{.Size}}", image).stdout) / 1e9 == pytest.approx(float(stated[1]), rel=0.25)
 
 
 def test_a_scripted_gdb_run(image):

@@ -33,6 +33,7 @@ class StubMap:
     code_cache: int
     libjvm: int
     stubs: dict[str, StubCode]
+    interpreter: range = range(0)
 
     @property
     def trace_range(self) -> range:
@@ -51,8 +52,8 @@ def read_stub_map(folder: Path) -> StubMap | None:
         return None
     rows = [line.split(" ", 3) for line in lines[1:-1]]
     stubs = {routine_name(blob): StubCode(blob, int(at, 16), bytes.fromhex(code)) for _, at, code, blob in rows}
-    _, code_cache, _, libjvm = lines[0].split()
-    return StubMap(int(code_cache, 16), int(libjvm, 16), stubs)
+    code_cache, libjvm, interpreter, size = (int(word, 16) for word in lines[0].split()[1::2])
+    return StubMap(code_cache, libjvm, stubs, range(interpreter, interpreter + size))
 
 
 def executed(folder: Path, stub_map: StubMap) -> dict[int, dict[str, set[int]]]:

@@ -94,6 +94,10 @@ def control_flow(code: bytes) -> Flow:
     return Flow(dict(sorted(found.items())), leaves_stub)
 
 
+def is_vector(word: int) -> bool:
+    return word & 0x7F in (0x57, 0x77) or (word & 0x7F in (0x07, 0x27) and _bits(word, 14, 12) in (0, 5, 6, 7))
+
+
 def memory_access(word: int) -> Access | None:
     """The load or store that an instruction makes, if any."""
     if length(word) == 2:

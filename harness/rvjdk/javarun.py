@@ -11,10 +11,9 @@ import pytest
 
 from rvjdk import intrinsics, jvm, process, toolchain, userfiles
 from rvjdk.absence import Absences
-from rvjdk.errors import HarnessError
 from rvjdk.jdk import OLDEST_RELEASE
 from rvjdk.jtreg.verdicts import stubs_entered
-from rvjdk.probe import Probe, probe
+from rvjdk.probe import Probe, probe, working_probe
 from rvjdk.profiles import Profile
 from rvjdk.target import STARTUP_TIMEOUT, Target
 
@@ -81,7 +80,4 @@ class Runner:
 
     @functools.cached_property
     def _probe(self) -> Probe:
-        found = probe(self._target, self.profile, self._folder, STARTUP_TIMEOUT)
-        if found.failure:
-            raise HarnessError(found.failure.detail)
-        return found
+        return working_probe(self._target, self.profile, self._folder)

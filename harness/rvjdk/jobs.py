@@ -11,7 +11,7 @@ from rvjdk.plan import Job, Plan, Run
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.stubs import suite as stubs_suite
 
-_SUITES: dict[str, runs.Suite] = {
+SUITES: dict[str, runs.Suite] = {
     "stubs": stubs_suite.perform,
     "api": api_suite.perform,
     "kernel": kernel_suite.perform,
@@ -35,7 +35,7 @@ def _from_run(plan: Plan, job: Job, run: Run, stubs: tuple[str, ...]) -> list[Re
         ended_test = job.suite == "jtreg" and result.verdict == Verdict.FAIL and result.kind != Kind.NOT_EXECUTED
         return result.routine is None or result.routine in stubs or ended_test
 
-    results = list(filter(is_wanted, runs.once(plan, run, _SUITES[job.suite])))
+    results = list(filter(is_wanted, runs.once(plan, run, SUITES[job.suite])))
     if run.profile == job.profile:
         return results
     if all(map(sharing.carries_over, results)):

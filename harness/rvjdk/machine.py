@@ -66,8 +66,8 @@ def identify_qemu(path: Path, backend: str = "user") -> Qemu:
     return qemu
 
 
-def trace_options(trace: range) -> list[str]:
-    return ["-d", "in_asm", "-dfilter", f"{trace.start:#x}..{trace[-1]:#x}"]
+def trace_options(trace: range, items: str = "in_asm") -> list[str]:
+    return [*["-d", items] * bool(items), "-dfilter", f"{trace.start:#x}..{trace[-1]:#x}"]
 
 
 class Machine(Protocol):

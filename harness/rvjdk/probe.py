@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rvjdk import cache, evidence, guestcode, isa, jvm
-from rvjdk.errors import BadInput, GuestLost
+from rvjdk.errors import BadInput, GuestLost, HarnessError
 from rvjdk.intrinsics import COMMON_FLAGS, INTRINSICS
 from rvjdk.profiles import Profile
 from rvjdk.results import Result, Verdict
-from rvjdk.target import Target, parse_flags
+from rvjdk.target import STARTUP_TIMEOUT, Target, parse_flags
 
 _REFUSALS = (
     "Unrecognized",
@@ -57,6 +57,14 @@ def probe(target: Target, profile: Profile, logs: Path, timeout: float) -> Probe
             cache.write_atomically(answer, json.dumps(vars(found)))
             shutil.rmtree(logs / key)
         return Probe(**json.loads(answer.read_text()))
+
+
+def working_probe(target: Target, profile: Profile, logs: Path) -> Probe:
+    """For a command that cannot go on if the JVM does not start."""
+    found = probe(target, profile, logs, STARTUP_TIMEOUT)
+    if found.failure:
+        raise HarnessError(f"on {profile.name}, {found.failure.detail}")
+    return found
 
 
 def code_of(digest: str) -> bytes:

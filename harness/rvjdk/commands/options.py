@@ -15,7 +15,7 @@ from rvjdk.targetspec import TargetSpec
 if TYPE_CHECKING:
     from rvjdk.casefile import SavedCase
 
-_DEFAULT_CPU = "zvkn"
+DEFAULT_CPU = "zvkn"
 _LEAST_MEMORY = 64
 
 
@@ -56,11 +56,11 @@ def add_profile_choice(parser: argparse.ArgumentParser) -> None:
 
 
 def add_one_cpu(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--cpu", help=f"a profile, an ISA string or QEMU's -cpu form (default: {_DEFAULT_CPU})")
+    parser.add_argument("--cpu", help=f"a profile, an ISA string or QEMU's -cpu form (default: {DEFAULT_CPU})")
 
 
 def one_cpu(args: argparse.Namespace) -> Profile:
-    profiles = catalog(args).select([_DEFAULT_CPU if args.cpu is None else args.cpu], [])
+    profiles = catalog(args).select([DEFAULT_CPU if args.cpu is None else args.cpu], [])
     if len(profiles) != 1:
         raise BadInput(f"{args.cpu} has {len(profiles)} profiles: load it with --profiles and name one with --cpu")
     return profiles[0]
@@ -101,6 +101,12 @@ def refuse_rest(args: argparse.Namespace) -> None:
 
 def word(text: str) -> str:
     return text.strip().lower()
+
+
+def size(text: str) -> int:
+    if not text.strip().isdecimal() or int(text) % 16 or not 16 <= int(text) <= 1 << 24:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a multiple of 16 from 16 to {1 << 24}")
+    return int(text)
 
 
 def path(text: str) -> Path:

@@ -48,6 +48,10 @@ def mirror() -> str:
     return min(candidates, key=lambda uri: not re.search(r"^\w+://[^/]+/debian/?$|^mirror\+", uri))
 
 
+def network_settings() -> list[str]:
+    return list(filter(_NETWORK_SETTING.match, process.check(["apt-config", "dump"]).splitlines()))
+
+
 def keyring() -> Path:
     path = Path(os.environ.get("RVJDK_DEBIAN_KEYRING") or _DEFAULT_KEYRING).absolute()
     if not path.is_file():
@@ -153,5 +157,5 @@ class Index:
             "Debug::NoLocking": "true",
         }
         lines = [f'{name} "{value}";' for name, value in settings.items()]
-        lines += filter(_NETWORK_SETTING.match, process.check(["apt-config", "dump"]).splitlines())
+        lines += network_settings()
         (self.folder / "apt.conf").write_text("\n".join(lines) + "\n")

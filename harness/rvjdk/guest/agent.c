@@ -12,7 +12,7 @@
 enum { MAX_STUBS = 256, HARNESS_FAILED = 97, PAGE = 4096, MARKER_STEP = 64 << 20, MARKER_TRIES = 63 };
 
 static const char *const blob_words[] = {BLOB_WORDS};
-static struct stub stubs[MAX_STUBS];
+static struct stub stubs[MAX_STUBS], interpreter;
 static size_t stub_count;
 static const uint8_t *some_code, *libjvm;
 static char *folder;
@@ -68,10 +68,15 @@ JNIEXPORT void JNICALL Java_rvjdk_Trace_open(JNIEnv *, jclass, jint number) {
     open_trace_window((unsigned)number);
 }
 
+JNIEXPORT void JNICALL Java_rvjdk_Trace_mark(JNIEnv *, jclass) {
+    __asm__ volatile("lui zero, 0xabcdf");
+}
+
 static void JNICALL on_code(jvmtiEnv *, const char *name, const void *address, jint size) {
     /* A compiler thread may report code of its own meanwhile. */
     if (gettid() != listing_thread) return;
     if (some_code == NULL) some_code = address;
+    if (strcmp(name, "Interpreter") == 0) interpreter = (struct stub){NULL, (uint8_t *)address, (size_t)size, 0};
     if (size <= 0 || find_stub(name) != NULL) return;
     for (size_t i = 0; i < sizeof blob_words / sizeof *blob_words; i++) {
         if (strcasestr(name, blob_words[i]) == NULL) continue;
@@ -90,7 +95,8 @@ static char *in_folder(const char *name) {
 static void write_stub_map(void) {
     FILE *out = fopen(in_folder("stubs.txt"), "w");
     if (out == NULL) give_up("cannot write stubs.txt");
-    fprintf(out, "code-cache %lx libjvm %lx\n", (unsigned long)some_code, (unsigned long)libjvm);
+    fprintf(out, "code-cache %lx libjvm %lx interpreter %lx size %zx\n", (unsigned long)some_code,
+            (unsigned long)libjvm, (unsigned long)interpreter.code, interpreter.size);
     for (size_t i = 0; i < stub_count; i++) {
         fprintf(out, "stub %lx ", (unsigned long)stubs[i].code);
         for (size_t at = 0; at < stubs[i].size; at++) {
@@ -103,6 +109,33 @@ static void write_stub_map(void) {
     if (fclose(out) != 0) give_up("cannot write stubs.txt");
 }
 
+void swap_mutant(struct mutant *mutant) {
+    for (int i = 0; i < mutant->size; i++) {
+        uint8_t other = mutant->place[i];
+        mutant->place[i] = mutant->code[i];
+        mutant->code[i] = other;
+    }
+    __builtin___clear_cache((char *)mutant->place, (char *)mutant->place + mutant->size);
+}
+
+struct mutant parse_mutant(const struct stub *stub, const char *text) {
+    char *hex;
+    size_t offset = strtoul(text, &hex, 10);
+    struct mutant mutant = {.size = (int)strcspn(hex + 1, " ") / 2};
+    if (stub == NULL || mutant.size > 4 || offset + (size_t)mutant.size > stub->size) give_up("a mutant does not fit");
+    for (int i = 0; i < mutant.size; i++) sscanf(hex + 1 + 2 * i, "%2hhx", &mutant.code[i]);
+    mutant.place = stub->code + offset;
+    return mutant;
+}
+
+/* The property is an offset, the new bytes and the stub's name. */
+static void plant_mutant(jvmtiEnv *jvmti) {
+    char *text;
+    if ((*jvmti)->GetSystemProperty(jvmti, "rvjdk.mutant", &text) != JVMTI_ERROR_NONE) return;
+    struct mutant mutant = parse_mutant(find_stub(strchr(strchr(text, ' ') + 1, ' ') + 1), text);
+    swap_mutant(&mutant);
+}
+
 static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *env, jthread) {
     listing_thread = gettid();
     (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_DYNAMIC_CODE_GENERATED, NULL);
@@ -112,6 +145,7 @@ static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *env, jthread) {
     Dl_info library;
     if (dladdr(*jvmti, &library) == 0) give_up("cannot find libjvm.so");
     libjvm = library.dli_fbase;
+    plant_mutant(jvmti);
     write_stub_map();
     /* What ran while the JVM started proves nothing about the test. */
     open_trace_window(0);

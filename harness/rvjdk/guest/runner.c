@@ -237,8 +237,11 @@ void run_jobs(JNIEnv *env, const char *path) {
         int out = open(next_line(jobs), O_WRONLY | O_CREAT | O_TRUNC, 0666);
         if (stub == NULL) give_up("a stub that the JVM had at first is now missing");
         if (out < 0) give_up("cannot write the results");
+        struct mutant mutant = parse_mutant(stub, next_line(jobs));
+        swap_mutant(&mutant);
         open_trace_window(++window);
         run_plan(env, stub, plan, first_case, out);
+        swap_mutant(&mutant);
         close(out);
     }
 }

@@ -1,6 +1,7 @@
 """The alignment audit, for profiles whose CPU would trap where QEMU does not. guest/audit.c does the watching."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rvjdk import isa
@@ -42,7 +43,7 @@ def run(plan: Plan, profile: Profile, outcomes: Sequence[Outcome], folder: Path)
         if watched := sites(outcome.stub.code, profile):
             recipes = selection.audit_recipes(contract_of(stub), seed)
             cases = [outcome.batch.case(0)] if plan.options.case else batch.of_recipes(stub, recipes, seed)
-            work.append(batch.custom(stub, cases, folder, watched))
+            work.append(replace(batch.custom(stub, cases, folder, watched), change=outcome.batch.change))
     audited = execution.execute(plan, profile, work, folder)
     for outcome in outcomes:
         if (watched_run := audited.get(outcome.batch.stub)) is None:

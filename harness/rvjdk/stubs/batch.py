@@ -26,6 +26,13 @@ class Batch:
     case: Callable[[int], tuple[Recipe | None, Case]]
     answers: Sequence[tuple[list[int], int]] = ()
     sites: Mapping[int, tuple[int, Access]] = field(default_factory=dict)
+    change: tuple[int, bytes] | None = None
+    """For a mutant: an offset in the stub, and the bytes that stand there while this batch runs."""
+    label: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.label or self.stub
 
 
 def pool_file(seed: int) -> Path:

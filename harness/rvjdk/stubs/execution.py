@@ -54,7 +54,7 @@ class Outcome:
 
 
 def execute(plan: Plan, profile: Profile, work: Sequence[Batch], folder: Path) -> dict[str, Outcome]:
-    outcomes = {batch.stub: Outcome(batch) for batch in work}
+    outcomes = {batch.name: Outcome(batch) for batch in work}
     pending = list(outcomes.values())
     for attempt in itertools.count(1):
         if not pending:
@@ -68,7 +68,9 @@ def write_jobs(plan: Plan, profile: Profile, pending: list[Outcome], folder: Pat
     folder.mkdir(parents=True, exist_ok=True)
     blobs, lines = plan.probe(profile).blobs, list[object]([batches.pool_file(plan.options.seed)])
     for outcome in pending:
-        lines += [blobs[outcome.batch.stub], outcome.batch.file, outcome.done, f"{outcome.batch.stub}.out"]
+        lines += [blobs[outcome.batch.stub], outcome.batch.file, outcome.done, f"{outcome.batch.name}.out"]
+        offset, code = outcome.batch.change or (0, b"")
+        lines.append(f"{offset} {code.hex()}")
     (folder / "jobs.txt").write_text("".join(f"{line}\n" for line in lines), errors="surrogateescape")
 
 
@@ -78,7 +80,7 @@ def _attempt(plan: Plan, profile: Profile, pending: list[Outcome], folder: Path)
     write_jobs(plan, profile, pending, folder)
     try:
         finished = jvm.run(plan.target, profile, ["-version"], folder, plan.options.timeout, probe.trace_range)
-        started = [outcome for outcome in pending if (folder / f"{outcome.batch.stub}.out").exists()]
+        started = [outcome for outcome in pending if (folder / f"{outcome.batch.name}.out").exists()]
         death = None if finished.status == 0 else jvm.bad_end(finished, folder)
         stub_map = evidence.read_stub_map(folder)
         if stub_map is None or not started or (death and death.kind is None):
@@ -88,7 +90,7 @@ def _attempt(plan: Plan, profile: Profile, pending: list[Outcome], folder: Path)
         for number, outcome in enumerate(started, 1):
             outcome.stub = stub_map.stubs[outcome.batch.stub]
             outcome.executed |= windows.get(number, {}).get(outcome.batch.stub, set())
-            _read(outcome, folder / f"{outcome.batch.stub}.out")
+            _read(outcome, folder / f"{outcome.batch.name}.out")
     finally:
         for file in (*folder.glob("*.out"), *folder.glob("*.core")):
             file.unlink()
@@ -117,5 +119,9 @@ def _after_death(outcome: Outcome, death: Result) -> list[Outcome]:
     outcome.add(Fault(death.kind or Kind.CRASH, "brings down the JVM", death.detail), *outcome.batch.case(number))
     outcome.done = number + 1
     outcome.deaths += 1
-    goes_on = outcome.deaths < _MOST_DEATHS and death.kind != Kind.HANG and outcome.done < outcome.batch.count
+    goes_on = (
+        outcome.deaths < (1 if outcome.batch.change else _MOST_DEATHS)
+        and death.kind != Kind.HANG
+        and outcome.done < outcome.batch.count
+    )
     return [outcome] if goes_on else []

@@ -1,6 +1,7 @@
 """One booted guest, which runs commands until it is closed or lost."""
 
 import contextlib
+import json
 import os
 import re
 import select
@@ -10,7 +11,7 @@ import struct
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -40,8 +41,8 @@ class Streams:
 
 
 class Guest:
-    def __init__(self, command: Callable[[int, int], Sequence[str]], console: Path, timeout: float) -> None:
-        """Boot. `command` gives QEMU's arguments for the descriptors of the channel and of the trace."""
+    def __init__(self, command: Callable[[int, int, int], Sequence[str]], console: Path, timeout: float) -> None:
+        """Boot. `command` gives QEMU's arguments for the descriptors of the channel, the monitor and the trace."""
         self.console = console
         self.is_lost = False
         self._timeout = timeout
@@ -50,8 +51,9 @@ class Guest:
             ours, theirs = socket.socketpair()
             self._channel = Channel(stack.enter_context(ours))
             self._trace = stack.enter_context(tempfile.TemporaryFile(dir=console.parent))
-            descriptors = (theirs.fileno(), self._trace.fileno())
-            with theirs, console.open("wb") as log:
+            self._monitor, far_monitor = map(stack.enter_context, socket.socketpair())
+            descriptors = (theirs.fileno(), far_monitor.fileno(), self._trace.fileno())
+            with theirs, far_monitor, console.open("wb") as log:
                 streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
                 started = process.supervised(
                     command(*descriptors), pass_fds=descriptors, env=process.environment(), **streams
@@ -108,6 +110,21 @@ class Guest:
             destination.write(chunk)
             self._trace_position += len(chunk)
         self._trace.truncate(0)
+
+    def trace_lines(self) -> Iterable[bytes]:
+        """All that QEMU has logged, for a guest whose trace has never been taken."""
+        self._trace.seek(0)
+        return self._trace
+
+    def tell_qemu(self, command: str) -> None:
+        """Run a command of QEMU's human monitor, and wait until it is done."""
+        requests = [
+            {"execute": "qmp_capabilities"},
+            {"execute": "human-monitor-command", "arguments": {"command-line": command}, "id": command},
+        ]
+        self._monitor.sendall("".join(map(json.dumps, requests)).encode())
+        with self._monitor.makefile() as answers:
+            next((answer for answer in answers if json.loads(answer).get("id") == command), None)
 
     def _await_hello(self) -> None:
         deadline = time.monotonic() + self._timeout

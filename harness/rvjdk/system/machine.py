@@ -104,12 +104,13 @@ class SystemMachine:
         place = shares.place_of(self.writable) / folder.relative_to(self.writable)
         return Request(arguments, str(place), variables, shares.binds(self.writable, [*self.shared, *named]))
 
-    def boot(self, profile: Profile, trace: range | None = None) -> Guest:
+    def boot(self, profile: Profile, trace: range | None = None, *, logs_at_once: bool = True) -> Guest:
         self.consoles.mkdir(parents=True, exist_ok=True)
         name = re.sub(r"\W+", "-", profile.name or "guest")[:60]
         descriptor, console = tempfile.mkstemp(".log", f"{name}-", self.consoles)
         os.close(descriptor)
-        return Guest(functools.partial(self._command, profile, trace), Path(console), self.boot_timeout)
+        logging = trace_options(trace, "in_asm" if logs_at_once else "") if trace is not None else []
+        return Guest(functools.partial(self._command, profile, logging), Path(console), self.boot_timeout)
 
     @contextlib.contextmanager
     def _guest(self, profile: Profile, trace: range | None) -> Iterator[Guest]:
@@ -140,7 +141,7 @@ class SystemMachine:
         if status is not None:
             connection.sendall(bytes([process.shell_status(status)]))
 
-    def _command(self, profile: Profile, trace: range | None, channel: int, log: int) -> list[str]:
+    def _command(self, profile: Profile, logging: list[str], channel: int, monitor: int, log: int) -> list[str]:
         # With two virtual CPUs, a busy host makes the guest many times slower.
         command = [
             str(self.qemu.path),
@@ -162,7 +163,8 @@ class SystemMachine:
             export = f"local,id={tag},path={folder.replace(',', ',,')},readonly={access}"
             command += ["-fsdev", f"{export},security_model=none,multidevs=remap"]
             command += ["-device", f"virtio-9p-device,fsdev={tag},mount_tag={tag}"]
-        return command + ([*trace_options(trace), "-D", f"/dev/fd/{log}"] if trace is not None else [])
+        command += ["-chardev", f"socket,id=monitor,fd={monitor}", "-qmp", "chardev:monitor"]
+        return [*command, *logging, "-D", f"/dev/fd/{log}"]
 
 
 def firmware_options(qemu: Qemu) -> list[str]:

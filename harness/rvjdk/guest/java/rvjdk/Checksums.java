@@ -10,7 +10,7 @@ import java.util.zip.Checksum;
 final class Checksums {
     private Checksums() {}
 
-    private static Checksum create(String algorithm) {
+    static Checksum create(String algorithm) {
         return switch (algorithm) {
             case "crc32" -> new CRC32();
             case "crc32c" -> new CRC32C();

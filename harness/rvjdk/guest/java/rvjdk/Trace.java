@@ -5,4 +5,7 @@ final class Trace {
     private Trace() {}
 
     static native void open(int window);
+
+    /** Opens or closes a measurement of `rvjdk bench`. */
+    static native void mark();
 }

@@ -1,0 +1,1 @@
+"""`rvjdk bench` and `rvjdk profile`: what an intrinsic saves."""

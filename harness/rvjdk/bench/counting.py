@@ -1,0 +1,105 @@
+"""Counts the instructions of one operation. It takes system mode, where QEMU's log can be turned on part-way."""
+
+import contextlib
+import itertools
+import socket
+import tempfile
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from rvjdk import evidence, guestcode, jvm
+from rvjdk.bench import execlog, operations
+from rvjdk.bench.execlog import Count, Window
+from rvjdk.errors import HarnessError
+from rvjdk.evidence import StubCode
+from rvjdk.profiles import Profile
+from rvjdk.system.guest import Guest, Streams
+from rvjdk.system.machine import SystemMachine
+from rvjdk.target import Target
+
+_USER_SPACE = range(1 << 16, 1 << 38)
+_EMPTY_MEASUREMENTS = 3
+_TIMEOUT = 1800
+# The sizes that are always warmed up with, so that a count does not depend on which others were asked for.
+_WARM_UP_SIZES = (64, 256, 2048, 16384)
+_HOT = (
+    "rvjdk.*",
+    "com.sun.crypto.provider.*",
+    "sun.security.*",
+    "java.util.zip.*",
+    "java.util.Base64*",
+    "javax.crypto.Cipher",
+    "java.security.MessageDigest*",
+)
+_FLAGS = [
+    *("-Xbatch", "-XX:-TieredCompilation", "-XX:+UseSerialGC", "-Xmn256m", "-XX:CompileCommand=quiet"),
+    *(f"-XX:CompileCommand=CompileThresholdScaling,{pattern}::*,0.03" for pattern in _HOT),
+    *jvm.QUICK_START,
+    operations.OPEN_PROVIDER,
+]
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """`in_stub` is how often each of the stub's instructions ran, by offset. `interpreted` ran in the interpreter."""
+
+    count: Count
+    interpreted: int
+    stub: StubCode | None
+    in_stub: dict[int, int]
+
+
+def measure(
+    target: Target, profile: Profile, stub: str, sizes: Sequence[int], flags: Sequence[str]
+) -> dict[int, Measurement]:
+    machine = target.machine
+    assert isinstance(machine, SystemMachine)
+    folder = Path(tempfile.mkdtemp(prefix=f"{stub}-", dir=machine.writable))
+    # Another thread or a page fault may get into a measurement, so the least of several is taken.
+    repeats = dict.fromkeys(_WARM_UP_SIZES, 0) | {
+        size: 5 if size <= 4096 else 3 if size <= 65536 else 1 for size in sizes
+    }
+    arguments = [*_FLAGS, *flags, "-cp", str(guestcode.classes()), "rvjdk.Count", operations.operation(stub)]
+    arguments += [str(number) for pair in repeats.items() for number in pair]
+    with contextlib.closing(machine.boot(profile, _USER_SPACE, logs_at_once=False)) as guest:
+        _run(guest, machine, jvm.command(target, profile, arguments), folder)
+        found = list(execlog.windows(guest.trace_lines()))
+    stub_map = evidence.read_stub_map(folder)
+    if stub_map is None or len(found) != _EMPTY_MEASUREMENTS + sum(repeats.values()):
+        raise HarnessError(f"QEMU's log lacks some of the measurements of {stub}; see {folder}")
+    windows, code = iter(found), stub_map.stubs.get(stub)
+
+    def least(count: int) -> Window:
+        return min(itertools.islice(windows, count), key=lambda window: window.count.total)
+
+    marks = least(_EMPTY_MEASUREMENTS).count
+    best = {size: least(count) for size, count in repeats.items() if count}
+    addresses = range(code.address, code.address + len(code.code)) if code else range(0)
+    return {
+        size: Measurement(
+            window.count - marks, sum(window.within(stub_map.interpreter).values()), code, window.within(addresses)
+        )
+        for size, window in best.items()
+    }
+
+
+def _run(guest: Guest, machine: SystemMachine, command: list[str], folder: Path) -> None:
+    ours, theirs = socket.socketpair()
+
+    def start_logging_when_ready() -> list[str]:
+        lines = []
+        for line in ours.makefile(errors="replace"):
+            lines.append(line.strip())
+            if line == "ready\n":
+                guest.tell_qemu("log in_asm,exec,nochain")
+                ours.sendall(b"\n")
+        return lines
+
+    with ours, ThreadPoolExecutor(1) as pool:
+        output = pool.submit(start_logging_when_ready)
+        with theirs:
+            status = guest.execute(machine.request(command, folder), Streams(*[theirs.fileno()] * 3), _TIMEOUT)
+    if status != 0:
+        raise HarnessError(f"the benchmark's JVM failed: {' | '.join(output.result()[:4])}; see {folder}")

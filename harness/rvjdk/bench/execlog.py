@@ -1,0 +1,103 @@
+"""Counts instructions in QEMU's log of translated (`in_asm`) and executed (`exec,nochain`) blocks."""
+
+import functools
+import itertools
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from rvjdk import isa
+from rvjdk.errors import HarnessError
+
+_INSTRUCTION = re.compile(rb"0x([0-9a-f]+):\s+([0-9a-f]+)")
+_MARK = 0xABCDF037
+# A block is the address and encoding of each of its instructions.
+Block = tuple[tuple[int, int], ...]
+
+
+@dataclass(frozen=True)
+class Count:
+    """`vector` includes `vsetvli`, which counts all three forms of that instruction."""
+
+    scalar: int
+    vector: int
+    vsetvli: int
+
+    @property
+    def total(self) -> int:
+        return self.scalar + self.vector
+
+    def __sub__(self, other: "Count") -> "Count":
+        return Count(self.scalar - other.scalar, self.vector - other.vector, self.vsetvli - other.vsetvli)
+
+
+@dataclass(frozen=True)
+class Window:
+    """How often each instruction, as address and encoding, ran between two marks."""
+
+    executed: Counter[tuple[int, int]]
+
+    @property
+    def count(self) -> Count:
+        vector = sum(times for (_, word), times in self.executed.items() if isa.is_vector(word))
+        settings = sum(times for (_, word), times in self.executed.items() if word & 0x707F == 0x7057)
+        return Count(self.executed.total() - vector, vector, settings)
+
+    def within(self, addresses: range) -> dict[int, int]:
+        """By offset."""
+        return {at - addresses.start: times for (at, _), times in self.executed.items() if at in addresses}
+
+
+def windows(lines: Iterable[bytes]) -> Iterator[Window]:
+    """Marks take turns to open and to close a window."""
+    blocks: list[Block] = []
+    is_mark = functools.cache(lambda number: any(word == _MARK for _, word in blocks[number]))
+    for is_inside, numbers in zip(itertools.cycle((False, True)), _between_marks(_runs(lines, blocks), is_mark)):
+        if is_inside:
+            yield _window(numbers, blocks)
+
+
+def _between_marks(runs: Iterable[int], is_mark: Callable[[int], bool]) -> Iterator[Counter[int]]:
+    counts: Counter[int] = Counter()
+    for number in runs:
+        if is_mark(number):
+            yield counts
+            counts = Counter()
+        else:
+            counts[number] += 1
+
+
+def _runs(lines: Iterable[bytes], blocks: list[Block]) -> Iterator[int]:
+    """Each run of a block, by its number in `blocks`, which this fills."""
+    # The host address of a block's code names it, until that memory is used again.
+    numbers: dict[bytes, int] = {}
+    fresh: list[tuple[int, int]] = []
+    begun: int | None = None
+    for line in lines:
+        if line.startswith(b"Trace"):
+            if begun is not None:
+                yield begun
+            name, _, state = line.partition(b": ")[2].partition(b" ")
+            if fresh and int(state.split(b"/")[1], 16) == fresh[0][0]:
+                numbers[name] = len(blocks)
+                blocks.append(tuple(fresh))
+                fresh = []
+            if (begun := numbers.get(name)) is None:
+                raise HarnessError("QEMU ran a block that it had not logged, so the count would be wrong")
+        elif line.startswith(b"Stopped execution"):
+            # An interrupt came before the block's first instruction.
+            begun = None
+        elif line.startswith(b"IN:"):
+            fresh = []
+        elif found := _INSTRUCTION.match(line):
+            fresh.append((int(found[1], 16), int(found[2], 16)))
+    yield from [] if begun is None else [begun]
+
+
+def _window(runs: Counter[int], blocks: list[Block]) -> Window:
+    executed: Counter[tuple[int, int]] = Counter()
+    for number, times in runs.items():
+        for instruction in blocks[number]:
+            executed[instruction] += times
+    return Window(executed)

@@ -1,0 +1,45 @@
+"""For each stub: the Java operation that uses it, and the flags that turn it on and off."""
+
+from rvjdk.intrinsics import INTRINSICS
+
+OPEN_PROVIDER = "--add-opens=java.base/com.sun.crypto.provider=ALL-UNNAMED"
+_ALGORITHMS = {"md5": "MD5", "sha1": "SHA-1", "sha256": "SHA-256", "sha512": "SHA-512"}
+_OPERATIONS = {
+    "checksum": "checksum:{algorithm}",
+    "digest": "digest:{algorithm}",
+    "poly1305": "mac:Poly1305",
+    "ghash": "mac:GHASH",
+    "aes-block": "{direction}:AES/ECB/NoPadding",
+    "aes-ecb": "{direction}:AES/ECB/NoPadding",
+    "aes-cbc": "{direction}:AES/CBC/NoPadding",
+    "aes-ctr": "encrypt:AES/CTR/NoPadding",
+    "aes-gcm": "encrypt:AES/GCM/NoPadding",
+    "chacha20": "encrypt:ChaCha20",
+    "base64-encode": "encode:Base64",
+    "base64-decode": "decode:Base64",
+}
+
+
+def operation(stub: str) -> str:
+    """As guest/java/rvjdk/Operations.java names it."""
+    contract = INTRINSICS[stub].contract
+    algorithm = contract.get("algorithm", "")
+    direction = "decrypt" if contract.get("decrypt") else "encrypt"
+    return _OPERATIONS[contract["name"]].format(algorithm=_ALGORITHMS.get(algorithm, algorithm), direction=direction)
+
+
+def flags_on(stub: str) -> list[str]:
+    """A stub for one block is only called when the stub for many blocks is out of the way."""
+    contract = INTRINSICS[stub].contract
+    if contract["name"] == "aes-block":
+        return [_disabled(f"electronicCodeBook_{operation(stub).partition(':')[0]}AESCrypt")]
+    return [_disabled("digestBase_implCompressMB")] if contract.get("multi_block") is False else []
+
+
+def ways_off(stub: str) -> list[str]:
+    """The narrowest first. The second also turns off the stubs that share its flag."""
+    return [_disabled(INTRINSICS[stub].vm_name), f"-XX:-{INTRINSICS[stub].switch}"]
+
+
+def _disabled(vm_name: str) -> str:
+    return f"-XX:DisableIntrinsic=_{vm_name}"

@@ -1,0 +1,103 @@
+"""Instructions with each intrinsic on and off: the rows of bench.json, and their table and plot."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rvjdk.bench import counting, operations
+from rvjdk.bench.counting import Measurement
+from rvjdk.errors import HarnessError
+from rvjdk.intrinsics import INTRINSICS
+from rvjdk.profiles import Profile
+from rvjdk.target import Target
+
+NOT_CYCLES = "These are instructions, not cycles: one vector instruction can take many times longer than a scalar one."
+_MOST_INTERPRETED = 0.01
+_SURELY_CALLED = 16384
+
+
+@dataclass(frozen=True)
+class Row:
+    """`column` names the profile, and the JDK where two are compared. `off_by` is the flag that was proven to work."""
+
+    stub: str
+    jdk: str
+    profile: str
+    column: str
+    size: int
+    on: Measurement
+    off: Measurement
+    off_by: str
+
+    @property
+    def remark(self) -> str:
+        if not self.on.in_stub:
+            return "the JDK does not call the stub at this size"
+        is_cold = any(side.interpreted > _MOST_INTERPRETED * side.count.total for side in (self.on, self.off))
+        return "over 1% ran in the interpreter" if is_cold else ""
+
+    def to_json(self) -> dict[str, Any]:
+        head = {"stub": INTRINSICS[self.stub].vm_name, "routine": self.stub, "profile": self.profile, "jdk": self.jdk}
+        sides = {"on": self.on, "off": self.off}
+        parts = {f"{name}_parts": {**vars(side.count), "interpreted": side.interpreted} for name, side in sides.items()}
+        totals = {name: side.count.total for name, side in sides.items()}
+        return {
+            **head,
+            "bytes": self.size,
+            **totals,
+            **parts,
+            "in_stub": sum(self.on.in_stub.values()),
+            "off_by": self.off_by,
+        }
+
+
+def rows(target: Target, profile: Profile, column: str, stub: str, sizes: Sequence[int]) -> list[Row]:
+    common = operations.flags_on(stub)
+    on = counting.measure(target, profile, stub, sizes, common)
+    if max(sizes) >= _SURELY_CALLED and not any(measurement.in_stub for measurement in on.values()):
+        raise HarnessError(f"{stub} never ran in its benchmark on {profile.name}")
+    for flag in operations.ways_off(stub):
+        off = counting.measure(target, profile, stub, sizes, [*common, flag])
+        if not any(measurement.in_stub for measurement in off.values()):
+            return [Row(stub, target.jdk.argument, profile.name, column, n, on[n], off[n], flag) for n in sizes]
+    raise HarnessError(f"{stub} still runs with {' and with '.join(operations.ways_off(stub))}")
+
+
+def table(found: Sequence[Row]) -> Iterator[str]:
+    """Rows of one stub and size stand together, and each after the first is set against the first."""
+    width = max(len(row.column) for row in found)
+    compares = len({row.column for row in found}) > 1
+    for stub in dict.fromkeys(row.stub for row in found):
+        own = sorted((row for row in found if row.stub == stub), key=lambda row: row.size)
+        yield f"\n{stub} (off: {', '.join(dict.fromkeys(row.off_by for row in own))})"
+        titles = "".join(f"{title:>12}" for title in ("on", "scalar", "vector", "vsetvli", "off", "vector"))
+        yield f"{'':{width}}{'bytes':>10}{titles}  off/on{'  on, to first' * compares}"
+        for row in own:
+            on, off, first = row.on.count, row.off.count, next(other for other in own if other.size == row.size)
+            numbers = "".join(f"{n:12,}" for n in (on.total, on.scalar, on.vector, on.vsetvli, off.total, off.vector))
+            change = f"{on.total / first.on.count.total - 1:+14.1%}" if row is not first else " " * 14 * compares
+            ratios = f"{off.total / on.total:8.2f}{change}"
+            yield f"{row.column:{width}}{row.size:10,}{numbers}{ratios}  {row.remark}".rstrip()
+
+
+def plot(found: Sequence[Row], file: Path) -> None:
+    from matplotlib.figure import Figure
+
+    stubs, columns = (list(dict.fromkeys(getattr(row, name) for row in found)) for name in ("stub", "column"))
+    across = min(len(stubs), 4)
+    down = -(-len(stubs) // across)
+    figure = Figure(figsize=(max(4 * across, 7), 3 * down + 1), layout="constrained")
+    legend = {}
+    for number, stub in enumerate(stubs, 1):
+        axes = figure.add_subplot(down, across, number, title=stub, xlabel="bytes", ylabel="instructions a byte")
+        for colour, column in enumerate(columns):
+            own = [row for row in found if (row.stub, row.column) == (stub, column)]
+            for side, style in (("on", "o-"), ("off", "x--")):
+                values = [getattr(row, side).count.total / row.size for row in own]
+                legend[f"{column}, {side}"] = axes.loglog([row.size for row in own], values, style, color=f"C{colour}")[
+                    0
+                ]
+    figure.legend(legend.values(), [text.replace("$", r"\$") for text in legend], loc="outside lower center", ncols=2)
+    figure.suptitle("Instructions executed, not cycles")
+    figure.savefig(file)

@@ -1,0 +1,161 @@
+"""Measure what each intrinsic saves: in instructions, with JMH, or in a program of your own.
+
+examples:
+  rvjdk bench --jdk patched --cpu vcrypto --stub counterMode_AESCrypt
+  rvjdk bench --jdk 26 --against patched --cpu zbc --stub updateBytesCRC32
+  rvjdk bench --jmh --stub updateBytesCRC32 -- -f 1 -wi 2 -i 3
+  rvjdk bench --jmh --export for-the-board        then: rvjdk bench --import for-the-board/results
+  rvjdk bench --stub core --score 'Score on crypto.aes: (\\S+)' -- -jar SPECjvm2008.jar crypto.aes
+
+With --jmh, what follows -- goes to JMH. Without it, that is a Java program to run with the stubs on and off.
+"""
+
+import argparse
+import json
+import os
+import re
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+
+from rvjdk import cache, guestcode, intrinsics, outfolder, ui
+from rvjdk.bench import jmh, savings, scores, workload
+from rvjdk.commands import options
+from rvjdk.errors import BadInput
+from rvjdk.probe import Probe, working_probe
+from rvjdk.profiles import Profile
+from rvjdk.target import Target
+
+FORMAT = 1
+_SIZES, _JMH_SIZES = [64, 256, 2048, 16384, 1 << 20], [16384]
+_UNDER_QEMU = "These are times under QEMU, which say little about a board. --export runs JMH on one."
+
+
+@dataclass(frozen=True)
+class _Column:
+    name: str
+    target: Target
+    profile: Profile
+    probe: Probe
+    stubs: list[str]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_target(parser)
+    options.add_profile_choice(parser)
+    add = parser.add_argument
+    add("--against", metavar="JDK", help="measure this JDK too")
+    add(
+        "--stub", metavar="NAME", action="append", default=[], help="only this stub, or `core` (default: all there are)"
+    )
+    add(
+        "--bytes",
+        metavar="N",
+        type=options.size,
+        action="append",
+        help="an input size (default: 64 to 1 MiB; JMH: 16 KiB)",
+    )
+    add("--jmh", action="store_true", help="run JMH in place of counting instructions")
+    add("--export", metavar="DIR", type=options.path, help="write JMH's jar and a script for a board")
+    add("--import", metavar="PATH", dest="results", type=options.path, help="show JMH's JSON from a board")
+    add("--score", metavar="REGEX", help="its group is your program's score (default: runs an hour)")
+    add("--repeat", metavar="N", type=int, default=3, help="runs of your program, on and off each (default: 3)")
+    add("--out", metavar="DIR", type=options.path, default=outfolder.DEFAULT, help="for bench.json, bench.png and logs")
+    add("-j", "--jobs", metavar="N", type=int, default=len(os.sched_getaffinity(0)), help="counts made at once")
+
+
+def run(args: argparse.Namespace) -> int:
+    wanted, pattern = intrinsics.select(args.stub), _pattern(args.score)
+    if min(args.jobs, args.repeat) < 1:
+        raise BadInput("-j and --repeat must be above 0")
+    if args.results:
+        return _show(scores.table(scores.from_jmh(args.results)))
+    if args.export:
+        jmh.export(wanted or list(intrinsics.INTRINSICS), args.bytes or _SIZES, args.export)
+        return _show([f"Copy {args.export} to the board, and run `sh run.sh` in it."])
+    is_timed = bool(args.jmh or args.rest)
+    if args.backend not in (None, backend := "user" if is_timed else "system"):
+        raise BadInput(f"{'times are taken' if is_timed else 'instructions are counted'} in {backend} mode only")
+    args.backend = backend
+    (args.out / "bench-logs").mkdir(parents=True, exist_ok=True)
+    logs = Path(tempfile.mkdtemp(dir=args.out.resolve() / "bench-logs"))
+    columns = _columns(args, wanted, logs)
+    if not is_timed:
+        return _count(args, columns)
+    found = []
+    for number, column in enumerate(columns):
+        own = _timed(args, column, pattern, logs / str(number))
+        found += [replace(score, name=f"{score.name} on {column.name}") for score in own]
+    return _show([*scores.table(found), _UNDER_QEMU])
+
+
+def _pattern(text: str | None) -> re.Pattern[str] | None:
+    try:
+        pattern = None if text is None else re.compile(text)
+    except re.error as error:
+        raise BadInput(f"--score is not a regular expression: {error}") from error
+    if pattern and pattern.groups != 1:
+        raise BadInput("--score needs one group, in parentheses, around the number")
+    return pattern
+
+
+def _columns(args: argparse.Namespace, wanted: list[str], logs: Path) -> list[_Column]:
+    profiles = options.catalog(args).select(args.cpu or ([] if args.matrix else [options.DEFAULT_CPU]), args.matrix)
+    spec, columns = options.target_spec(args), []
+    for jdk in [spec.jdk, *filter(None, [args.against])]:
+        target = replace(spec, jdk=jdk).target(logs, logs / "consoles")
+        for profile in profiles:
+            found = working_probe(target.plain, profile, logs)
+            name = f"{target.jdk.argument[-24:]} {profile.name}" if args.against else profile.name
+            stubs = [stub for stub in wanted or intrinsics.INTRINSICS if stub in found.digests]
+            if absent := [stub for stub in wanted if stub not in stubs]:
+                ui.notice(f"absent on {name}: {', '.join(absent)}")
+            columns += [_Column(name, target, profile, found, stubs)] if stubs else []
+    if not columns:
+        raise BadInput("there is no stub to measure; `rvjdk check` says why each is absent")
+    return columns
+
+
+def _count(args: argparse.Namespace, columns: list[_Column]) -> int:
+    guestcode.classes()
+    sizes = sorted(set(args.bytes or _SIZES))
+    work = [(column.target, column.profile, column.name, stub, sizes) for column in columns for stub in column.stubs]
+    rows: list[savings.Row] = []
+    try:
+        with (
+            ThreadPool(args.jobs) as pool,
+            ui.progress(f"Counting {ui.counted(len(work), 'stub')}", len(work)) as update,
+        ):
+            for done, own in enumerate(pool.imap(lambda task: savings.rows(*task), work), 1):
+                rows += own
+                update(done)
+    finally:
+        if rows:
+            content = {"format": FORMAT, "note": savings.NOT_CYCLES, "rows": [row.to_json() for row in rows]}
+            cache.write_atomically(args.out / "bench.json", json.dumps(content, indent=1) + "\n")
+            savings.plot(rows, args.out / "bench.png")
+            _show([*savings.table(rows), "", savings.NOT_CYCLES, f"bench.json and bench.png are in {args.out}"])
+    return 0
+
+
+def _timed(
+    args: argparse.Namespace, column: _Column, pattern: re.Pattern[str] | None, logs: Path
+) -> list[scores.Score]:
+    where = (column.target, column.profile, column.probe)
+    if not args.jmh:
+        found, used = workload.run(*where, column.stubs, args.rest, pattern, args.repeat, logs)
+        ui.notice(f"On {column.name} the program ran {', '.join(used)}, and none of them when off.")
+        return found
+    found = []
+    for stub in column.stubs:
+        ui.notice(f"JMH: {stub} on {column.name} ...")
+        found += jmh.run(*where, stub, args.bytes or _JMH_SIZES, args.rest, logs)
+    return found
+
+
+def _show(lines: Iterable[str]) -> int:
+    for line in lines:
+        ui.output.print(line)
+    return 0

@@ -1,0 +1,66 @@
+"""Print a stub's disassembly with each instruction's share of the instructions that one operation executes.
+
+examples:
+  rvjdk profile --stub updateBytesCRC32 --cpu zba
+  rvjdk profile --jdk patched --cpu vcrypto --stub ghash_processBlocks --bytes 256 --all
+"""
+
+import argparse
+import itertools
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from rvjdk import cache, disassembly, intrinsics, isa, ui
+from rvjdk.bench import counting, operations, savings
+from rvjdk.commands import options
+from rvjdk.errors import BadInput
+from rvjdk.probe import working_probe
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_target(parser, backend="system")
+    options.add_one_cpu(parser)
+    parser.add_argument("--stub", metavar="NAME", action="append", required=True, help="the stub, or `core`")
+    parser.add_argument(
+        "--bytes", metavar="N", type=options.size, default=16384, help="the input's size (default: 16384)"
+    )
+    parser.add_argument("--all", action="store_true", help="also print the instructions that did not run")
+
+
+def run(args: argparse.Namespace) -> int:
+    options.refuse_rest(args)
+    stubs, profile = intrinsics.select(args.stub), options.one_cpu(args)
+    if args.backend == "user":
+        raise BadInput("instructions are counted in system mode only")
+    cache.root().mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".profile-", dir=cache.root()) as name:
+        target = replace(options.target_spec(args), backend="system").target(Path(name), Path(name, "consoles"))
+        if absent := [stub for stub in stubs if stub not in working_probe(target.plain, profile, Path(name)).digests]:
+            raise BadInput(f"absent on {profile.name}: {', '.join(absent)}; `rvjdk check` says why")
+        for stub in stubs:
+            measured = counting.measure(target, profile, stub, [args.bytes], operations.flags_on(stub))[args.bytes]
+            if not measured.in_stub:
+                raise BadInput(f"the JDK does not call {stub} for {args.bytes:,} bytes: give a larger --bytes")
+            total, inside = measured.count.total, sum(measured.in_stub.values())
+            ui.output.print(
+                f"{stub} on {profile.name}, {args.bytes:,} bytes: {total:,} instructions, {inside:,} in the stub"
+            )
+            ui.output.print("\n".join(_listing(measured, show_all=args.all)), end="\n\n")
+    ui.output.print(savings.NOT_CYCLES)
+    return 0
+
+
+def _listing(measured: counting.Measurement, *, show_all: bool) -> Iterator[str]:
+    assert measured.stub is not None
+    code, runs = measured.stub.code, measured.in_stub
+    yield f"{'share':>7} {'times':>9}"
+    offsets = sorted(isa.control_flow(code).instructions.keys() | runs.keys())
+    for has_run, group in itertools.groupby(offsets, runs.__contains__):
+        members = list(group)
+        if not has_run and not show_all:
+            yield f"{'':19}... {ui.counted(len(members), 'instruction')} not run"
+        for offset in members if has_run or show_all else ():
+            share = f"{runs[offset] / measured.count.total:7.2%} {runs[offset]:9,}" if has_run else ""
+            yield f"{share:17}  {disassembly.instruction(code, offset)}"

@@ -1,0 +1,56 @@
+package rvjdk;
+
+import rvjdk.Operations.Operation;
+
+/**
+ * The guest of `rvjdk bench`. Its arguments are an operation, then pairs of a size and how often to measure it.
+ * It warms up, prints "ready" and waits for a byte, by when the host is logging. Then it marks off nothing, which
+ * gives the cost of the marks, and each measurement.
+ */
+public final class Count {
+    private static final int WARM_UP_CALLS = 700, WARM_UP_BYTES = 3 << 20, EMPTY_MEASUREMENTS = 3;
+    private static int sink;
+
+    private Count() {}
+
+    public static void main(String[] arguments) throws Throwable {
+        Operation[] operations = new Operation[arguments.length / 2];
+        int[] sizes = new int[operations.length], repeats = new int[operations.length];
+        for (int i = 0; i < operations.length; i++) {
+            sizes[i] = Integer.parseInt(arguments[2 * i + 1]);
+            repeats[i] = Integer.parseInt(arguments[2 * i + 2]);
+            operations[i] = Operations.of(arguments[0], sizes[i]);
+        }
+        // The sizes take turns, so that C2 compiles every path. A large one comes up only now and then.
+        for (int round = 0; round < WARM_UP_CALLS; round++) {
+            measureNothing();
+            for (int i = 0; i < operations.length; i++) {
+                if (repeats[i] == 0 || round % (1 + (long) WARM_UP_CALLS * sizes[i] / WARM_UP_BYTES) == 0) {
+                    measure(operations[i]);
+                }
+            }
+        }
+        System.out.println("ready");
+        System.in.read();
+        for (int n = 0; n < EMPTY_MEASUREMENTS; n++) {
+            measureNothing();
+        }
+        for (int i = 0; i < operations.length; i++) {
+            for (int n = 0; n < repeats[i]; n++) {
+                measure(operations[i]);
+            }
+        }
+        Runtime.getRuntime().halt(0);
+    }
+
+    private static void measure(Operation operation) throws Throwable {
+        Trace.mark();
+        sink += operation.run();
+        Trace.mark();
+    }
+
+    private static void measureNothing() {
+        Trace.mark();
+        Trace.mark();
+    }
+}

@@ -1,0 +1,1 @@
+"""`rvjdk mutate`: how many one-instruction faults a suite catches."""

@@ -1,0 +1,120 @@
+"""Instruction counts, profiles, JMH and workloads. No test here judges a time."""
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from checks import RVJDK, assert_refused, rvjdk
+from rvjdk import process, toolchain
+from rvjdk.bench import execlog
+
+CRC32 = ["--cpu", "zba", "--stub", "updateBytesCRC32"]
+QUICK_JMH = ["-f", "1", "-wi", "1", "-i", "3", "-w", "1s", "-r", "200ms"]
+
+
+def counted(out, *arguments):
+    finished = rvjdk("bench", "--out", out, *arguments)
+    assert finished.returncode == 0, finished.stderr
+    assert "not cycles" in finished.stdout
+    assert (out / "bench.png").read_bytes().startswith(b"\x89PNG")
+    return json.loads((out / "bench.json").read_text())["rows"]
+
+
+def test_the_log_is_counted_exactly():
+    def block(name, pc, *words):
+        translation = (
+            ["IN: ", *(f"{pc + 4 * n:#x}:  {word:08x}  text" for n, word in enumerate(words))] if words else []
+        )
+        return [*translation, f"Trace 0: {name} [00000000/{pc:016x}/00000000/00000000] "]
+
+    add, vsetvli, vle8 = 0x00B50533, 0x0C0572D7, 0x02050087
+    lines = [*block("0xa", 0x100, add), *block("0xb", 0x200, 0xABCDF037), *block("0xa", 0x100)]
+    lines += [
+        *block("0xc", 0x300, add, vsetvli, vle8),
+        *block("0xc", 0x300),
+        "Stopped execution of TB chain before 0xc",
+    ]
+    lines += [*block("0xc", 0x300), *block("0xb", 0x200), *block("0xa", 0x100)]
+    (window,) = execlog.windows(line.encode() for line in lines)
+    assert (window.count, window.within(range(0x300, 0x308))) == (execlog.Count(3, 4, 2), {0: 2, 4: 2})
+
+
+@pytest.mark.slow
+def test_counts_repeat_prove_on_and_off_and_agree_with_the_profile(tmp_path):
+    runs = [counted(tmp_path / name, *CRC32, "--bytes", 256, "--bytes", 16384) for name in "ab"]
+    for first, second in zip(*runs, strict=True):
+        assert [first["on"], first["off"]] == pytest.approx([second["on"], second["off"]], rel=0.01)
+        assert first["off_by"] == "-XX:DisableIntrinsic=_updateBytesCRC32"
+        assert 0.9 * first["on"] < first["in_stub"] < first["on"]
+    text = rvjdk("profile", *CRC32).stdout
+    times = [int(number.replace(",", "")) for number in re.findall(r"(?m)^ *[\d.]+% +([\d,]+)  \+0x", text)]
+    assert sum(times) == runs[0][1]["in_stub"]
+
+
+@pytest.mark.slow
+def test_two_jdks_are_compared_with_vector_instructions_apart(tmp_path):
+    arguments = ["--cpu", "rv64gcv_zbc_zvbc", "--stub", "updateBytesCRC32", "--bytes", 2048, "--against", "patched"]
+    rows = counted(tmp_path, *arguments)
+    assert [row["jdk"] for row in rows] == ["26", "patched"]
+    for parts in (row["on_parts"] for row in rows):
+        assert 0 < parts["vsetvli"] < parts["vector"]
+    assert rows[0]["in_stub"] != rows[1]["in_stub"]
+
+
+@pytest.mark.slow
+def test_jmh_runs_here_and_exported(tmp_path):
+    row = r"updateBytesCRC32, 16,384 bytes.*? +[\d.]+ +± [\d.]+ +[\d.]+ +± [\d.]+  ops/ms +[-+][\d.]+%"
+    here = rvjdk("bench", "--jmh", *CRC32, "--out", tmp_path, "--", *QUICK_JMH)
+    assert re.search(row, here.stdout), here.stderr
+    assert rvjdk("bench", "--export", tmp_path / "a board", *CRC32, "--bytes", 16384).returncode == 0
+    # The host's own JDK stands in for a board's.
+    environment = {
+        **os.environ,
+        "JAVA": str(toolchain.host_jdk() / "bin/java"),
+        "JAVA_TOOL_OPTIONS": "-Djmh.ignoreLock=true",
+    }
+    subprocess.run(["sh", tmp_path / "a board/run.sh", *QUICK_JMH], env=environment, check=True, capture_output=True)
+    assert re.search(row, rvjdk("bench", "--import", tmp_path / "a board/results").stdout)
+
+
+@pytest.mark.slow
+def test_a_workload_is_compared_with_proof(tmp_path):
+    source = Path(__file__).parent.parent / "examples/MixedAes.java"
+    process.check([toolchain.host_jdk() / "bin/javac", "-Xlint:all", "-Werror", "-d", tmp_path, source])
+    program = [
+        "--score",
+        r"Score: (\S+)",
+        "--repeat",
+        "1",
+        "--out",
+        tmp_path,
+        "--",
+        "-Xbatch",
+        "-cp",
+        tmp_path,
+        "MixedAes",
+    ]
+    finished = subprocess.run([*RVJDK, "bench", "--stub", "core", *program, "1500"], capture_output=True, text=True)
+    assert "ran aescrypt_encryptBlock, and none of them when off" in finished.stderr
+    assert re.search(r"workload on zvkn +[\d.]+ +\? +[\d.]+ +\?  score +[-+]", finished.stdout)
+    assert_refused(rvjdk("bench", "--stub", "core", *program, 1), "never ran")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["bench", "--bytes", "100"], "multiple of 16"),
+        (["bench", "--score", "no group", "--", "Main"], "one group"),
+        (["bench", "--import", __file__], "not JMH's JSON"),
+        (["bench", "--backend", "user"], "system mode only"),
+        (["bench", "--jmh", "--stub", "ghash_processBlocks"], "no stub to measure"),
+        (["mutate", "--stub", "ghash_processBlocks"], "no stub to mutate"),
+        (["mutate", "--count", "0"], "above 0"),
+    ],
+)
+def test_bad_input(tmp_path, arguments, words):
+    assert_refused(rvjdk(*arguments, cwd=tmp_path), words)

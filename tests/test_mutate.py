@@ -1,0 +1,71 @@
+"""Mutants of real stubs."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from checks import rvjdk
+from rvjdk import isa, probe
+from rvjdk.mutate import operators
+from rvjdk.mutate.operators import Change
+from rvjdk.mutate.trials import DirectTrial, JavaTrial, Mutant
+from rvjdk.plan import Options, Plan
+from rvjdk.profiles import Catalog
+from rvjdk.targetspec import TargetSpec
+
+PROFILE = Catalog().cpu("zvkn,fill=ones")
+AES, ADLER = "aescrypt_encryptBlock", "updateBytesAdler32"
+
+
+@pytest.fixture
+def plan(tmp_path):
+    return Plan.start(TargetSpec(), Options(tmp_path, ("stubs",), timeout=60), [PROFILE], {})
+
+
+def mutants_at_entry(plan, stub, *words):
+    """The stubs start with `c.addi sp, -16`."""
+    digest = plan.probe(PROFILE).digests[stub]
+    changes = [Change(0, word.to_bytes(2, "little"), "opcode", "", "") for word in words]
+    return [Mutant(stub, digest, change, (PROFILE,)) for change in changes]
+
+
+def test_every_operator_has_mutants_that_change_one_instruction(plan):
+    code = probe.code_of(plan.probe(PROFILE).digests[ADLER])
+    found, instructions = operators.changes(code), isa.control_flow(code).instructions
+    assert tuple(found) == operators.OPERATORS
+    for change in (change for own in found.values() for change in own):
+        assert len(change.code) == isa.length(instructions[change.offset]) == isa.length(change.code[0])
+        assert change.applied_to(code) != code
+    assert all(("tu" in c.before and "ta" in c.after) or "mu" in c.before for c in found["tail policy"])
+
+
+def test_a_hang_and_a_crash_are_kills_and_a_known_defect_is_none(plan):
+    """The last one changes nothing. This stub fails the suite anyway, by its sign extension."""
+    jump_to_itself, illegal, unchanged = 0xA001, 0x0000, 0x1141
+    kills = DirectTrial(plan, ADLER).kills(mutants_at_entry(plan, ADLER, jump_to_itself, illegal, unchanged))
+    assert [killer.partition(":")[0] for _, killer in kills] == ["hang", "illegal-instruction", ""]
+
+
+@pytest.mark.slow
+def test_a_java_suite_gets_the_mutant_too(plan):
+    plan.options = replace(plan.options, suites=("api",))
+    kills = JavaTrial(plan, AES).kills(mutants_at_entry(plan, AES, 0x0000, 0x1141))
+    assert [killer.partition(" ")[0] for _, killer in kills] == ["illegal-instruction", ""]
+
+
+def test_a_run_is_seeded_resumes_and_records_its_reasons(tmp_path):
+    def mutate(out, count, *more):
+        finished = rvjdk("mutate", "--stub", AES, "--count", count, "--out", out, *more)
+        assert finished.returncode == 0, finished.stderr
+        return finished.stdout, json.loads((out / "mutants.json").read_text())["mutants"]
+
+    _, few = mutate(tmp_path, 4)
+    text, more = mutate(tmp_path, 12)
+    assert more[:4] == few
+    survivors = [mutant for mutant in more if mutant["outcome"] == "survived"]
+    assert 0 < len(survivors) < 6
+    assert all(f"> {mutant['change']}" in text for mutant in survivors)
+    (tmp_path / "why.toml").write_text(f"[[equivalent]]\nstubs = '{AES}'\nchange = '.*'\nreason = 'because'\n")
+    _, excused = mutate(tmp_path, 12, "--equivalents", tmp_path / "why.toml")
+    assert [m["reason"] for m in excused if m["outcome"] != "killed"] == ["because"] * len(survivors)
