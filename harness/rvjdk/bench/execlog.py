@@ -12,6 +12,8 @@ from rvjdk.errors import HarnessError
 
 _INSTRUCTION = re.compile(rb"0x([0-9a-f]+):\s+([0-9a-f]+)")
 _MARK = 0xABCDF037
+# The number of any block that was translated just before the log was turned on.
+_UNLOGGED = 0
 # A block is the address and encoding of each of its instructions.
 Block = tuple[tuple[int, int], ...]
 
@@ -51,7 +53,7 @@ class Window:
 
 def windows(lines: Iterable[bytes]) -> Iterator[Window]:
     """Marks take turns to open and to close a window."""
-    blocks: list[Block] = []
+    blocks: list[Block] = [()]
     is_mark = functools.cache(lambda number: any(word == _MARK for _, word in blocks[number]))
     for is_inside, numbers in zip(itertools.cycle((False, True)), _between_marks(_runs(lines, blocks), is_mark)):
         if is_inside:
@@ -83,8 +85,7 @@ def _runs(lines: Iterable[bytes], blocks: list[Block]) -> Iterator[int]:
                 numbers[name] = len(blocks)
                 blocks.append(tuple(fresh))
                 fresh = []
-            if (begun := numbers.get(name)) is None:
-                raise HarnessError("QEMU ran a block that it had not logged, so the count would be wrong")
+            begun = numbers.get(name, _UNLOGGED)
         elif line.startswith(b"Stopped execution"):
             # An interrupt came before the block's first instruction.
             begun = None
@@ -96,6 +97,8 @@ def _runs(lines: Iterable[bytes], blocks: list[Block]) -> Iterator[int]:
 
 
 def _window(runs: Counter[int], blocks: list[Block]) -> Window:
+    if runs[_UNLOGGED]:
+        raise HarnessError("QEMU ran a block that it had not logged, so the count would be wrong")
     executed: Counter[tuple[int, int]] = Counter()
     for number, times in runs.items():
         for instruction in blocks[number]:
