@@ -65,7 +65,7 @@ def read_toml(path: Path, keys: Collection[str]) -> TomlFile:
     with TomlFile(path, text, content).blamed():
         content = table(content, ["format", *keys])
         if content.get("format", FORMAT) != FORMAT:
-            raise BadInput(f"'format' is {content['format']}, and this rvjdk reads format {FORMAT}")
+            raise BadInput(f"'format' is {content['format']!r}, and this rvjdk reads format {FORMAT}")
     return TomlFile(path, text, content)
 
 

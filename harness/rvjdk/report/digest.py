@@ -139,7 +139,11 @@ def _story(report: Report, finding: grouping.Finding) -> Story:
     lines = f"{example.suite} ({example.test}): {example.detail}".splitlines()
     details = [re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "?", line) for line in lines]
     if cpu and len(report.profiles) > 1:
-        share = grouping.what_they_share(finding.profiles, report.cpus)
+        # A profile without the stub says nothing about what brings the fault out.
+        names = {name for name, other in report.profiles.items() if other.code.keys() & finding.routines}
+        rivals = [p for p in report.cpus if p.name in names] if names >= finding.profiles else report.cpus
+        share = grouping.what_they_share(finding.profiles, rivals)
+        share += " that have the stub" * (share == "all" and len(rivals) < len(report.cpus))
         details.append(f"on {len(finding.profiles):,} of {len(report.profiles):,} profiles: {share}")
     commands = [("again", example.reproduce)] if example.reproduce else []
     if example.case:

@@ -27,7 +27,8 @@ def page(report: Report) -> str:
         tone={"FAILED": "fail", "PASSED": "pass", "NO NEW FAULT": "known"}.get(state, "error"),
         facts=escape(facts),
         setting=escape(f"{setting}. {digest.tally(report)}."),
-        findings="\n".join(map(_story, digest.stories(report))) or "<p>None.</p>",
+        findings="\n".join(_story(story, is_first=n == 0) for n, story in enumerate(digest.stories(report)))
+        or "<p>None.</p>",
         coverage=_items(list(digest.coverage(report))),
         circumstances=_items([*circumstances, *digest.absences(report), *versions]),
         style=(_FOLDER / "page.css").read_text(),
@@ -42,13 +43,14 @@ def _items(lines: list[str]) -> str:
     return "".join(f"<li>{escape(line)}</li>" for line in lines)
 
 
-def _story(story: digest.Story) -> str:
+def _story(story: digest.Story, *, is_first: bool) -> str:
+    """Only the gravest is unfolded, so that the grid stays on the first screen."""
     commands = "".join(f"<dt>{label}</dt><dd><code>{escape(command)}</code></dd>" for label, command in story.commands)
     badge = f'<b class="badge {story.verdict}">{story.verdict.upper()}</b>'
     details = "\n".join(story.details).replace(": expected ", ":\n  expected ").replace(", got ", "\n       got ")
     details = details.replace("\nexpected ", "\n  expected ")
     return (
-        f"<details class=finding{' open' * (story.verdict != Verdict.KNOWN)}>"
+        f"<details class=finding{' open' * (is_first and story.verdict != Verdict.KNOWN)}>"
         f"<summary>{badge} {escape(story.title)}</summary>"
         f"<pre>{escape(details)}</pre><p>{escape(story.explanation)}</p><dl>{commands}</dl></details>"
     )

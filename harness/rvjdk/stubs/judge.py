@@ -45,7 +45,7 @@ def faults(contract: Contract, case: Case, record: Record, code: bytes) -> Itera
     for value in got.values:
         if value != signed32(value):
             symptom = "int result is zero-extended" if value >> 32 == 0 else "int result has garbage in its upper half"
-            yield Fault(Kind.ABI, symptom, f"expected a0 = {signed32(value) % 2**64:016x}, got {value % 2**64:016x}")
+            yield Fault(Kind.ABI, symptom, f"a0: expected {signed32(value) % 2**64:016x}, got {value % 2**64:016x}")
             break
     expected = contract.expected(case, got)
     for right, value in zip(expected.values, got.values, strict=True):
