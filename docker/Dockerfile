@@ -1,11 +1,11 @@
 # From the repository's root: docker build -t rvjdk -f docker/Dockerfile .
 ARG BASE=debian:trixie-slim
 
-FROM ${BASE} AS python
+FROM ${BASE} AS runtime
 ARG PIP_INDEX_URL
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
-        bzip2 ca-certificates debian-archive-keyring git less make nano python3 python3-venv tini xz-utils \
+        bzip2 ca-certificates debian-archive-keyring git less make nano passwd python3 python3-venv tini xz-utils \
     && rm -rf /var/lib/apt/lists/*
 COPY requirements.lock /tmp/
 RUN python3 -m venv /opt/rvjdk/venv \
@@ -15,7 +15,7 @@ RUN python3 -m venv /opt/rvjdk/venv \
 ENV PATH=/opt/rvjdk/venv/bin:$PATH RVJDK_CACHE=/opt/rvjdk/cache LANG=C.UTF-8
 
 # Only the modules that fetch are copied, so that no other change to the source repeats this download.
-FROM python AS tools
+FROM runtime AS tools
 ARG RVJDK_DEBIAN_MIRROR
 ARG RELEASE=26
 COPY harness/rvjdk/__init__.py harness/rvjdk/cache.py harness/rvjdk/errors.py harness/rvjdk/process.py \
@@ -27,7 +27,7 @@ RUN PYTHONPATH=/tmp/fetch python -m rvjdk.debian \
         patch cross-gxx build-tools build-libraries \
     && rm -r /tmp/fetch && /usr/local/lib/rvjdk/open-cache
 
-FROM python AS wheel
+FROM runtime AS wheel
 COPY . /source
 RUN pip wheel --no-cache-dir --no-build-isolation --no-deps --wheel-dir /wheel /source
 
