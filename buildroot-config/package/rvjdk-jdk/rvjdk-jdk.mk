@@ -21,8 +21,8 @@ endef
 # Some of the links in Debian's JDKs lead into other packages, and are left out.
 define RVJDK_JDK_COPY
 	mkdir -p $(TARGET_DIR)/$(RVJDK_JDK_PLACE)
-	cd "$(RVJDK_JDK_HOME)" && find -L bin conf lib release -type f -print0 | \
-		xargs -0 cp -L --parents --preserve=mode,timestamps -t $(TARGET_DIR)/$(RVJDK_JDK_PLACE)
+	(cd "$(RVJDK_JDK_HOME)" && find -L bin conf lib release -type f -print0 | \
+		xargs -0 cp -L --parents --preserve=mode,timestamps -t $(TARGET_DIR)/$(RVJDK_JDK_PLACE))
 endef
 RVJDK_JDK_ROOTFS_PRE_CMD_HOOKS += RVJDK_JDK_COPY
 
