@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-slow lint setup lock
+.PHONY: run test test-slow benchmarks lint setup lock
 
 run: setup
 	$(BIN)/rvjdk check --matrix quick --suite stubs,api,jtreg --jtreg-cpu zvkn
@@ -13,6 +13,11 @@ test: setup
 test-slow: setup
 	$(BIN)/rvjdk build-jdk
 	$(BIN)/pytest -n auto --dist loadgroup -m slow
+
+benchmarks: setup
+	$(BIN)/python benchmarks/latencies.py $(IMAGE)
+	$(BIN)/python benchmarks/jtreg_cpu_time.py
+	$(BIN)/python benchmarks/check_times.py
 
 lint: setup
 	$(BIN)/ruff check .

@@ -43,6 +43,8 @@ def main() -> None:
         jtreg += [f"-compilejdk:{host}", f"-jdk:{folder / 'jdk'}", "-noreport", "-timeoutFactor:20"]
         jtreg += [f"-javaoption:{flag}" for flag in target.flags(profile)]
         rvjdk: list[str | Path] = [sys.executable, "-m", "rvjdk", "check", "--cpu", "zvkn", "--out", folder / "out"]
+        # Fetching, and asking the JDK for its stubs, happen once and are left out on both sides.
+        cpu_seconds([*rvjdk, "--suite", "jtreg", "--", "--collect-only"])
         print(f"{'CPU seconds':14}{'plain jtreg':>12}{'rvjdk':>8}")
         for test in groups.load(["default"]):
             plain = cpu_seconds([*jtreg, f"-workDir:{folder / test.name}", root / test.path])

@@ -79,20 +79,14 @@ def _run_pytest(plan: Plan, pytest_args: Sequence[str], reader: journal.Reader) 
 
 
 def _unmet_requirements(plan: Plan, results: list[Result]) -> list[Result]:
-    """A required stub that no test gave a verdict on must not go by in silence."""
+    """A required stub that is absent fails, even where no chosen test would have used it."""
     judged = {(result.profile, result.routine) for result in results}
-    broken = {result.profile for result in results if result.verdict in (Verdict.FAIL, Verdict.ERROR)}
-    unmet = []
-    for job in {job.profile.name: job for job in plan.jobs}.values():
-        for stub in plan.options.required:
-            if (job.profile.name, stub) in judged or job.profile not in plan.absences:
-                continue
-            if stub in plan.absences[job.profile]:
-                unmet.append(jobs.finalised(plan, job, Result(stub, Verdict.ABSENT)))
-            elif job.profile.name not in broken:
-                detail = "it is required, but none of the chosen tests reaches it"
-                unmet.append(jobs.finalised(plan, job, Result(stub, Verdict.ERROR, detail=detail)))
-    return unmet
+    return [
+        jobs.finalised(plan, job, Result(stub, Verdict.ABSENT))
+        for job in {job.profile.name: job for job in plan.jobs}.values()
+        for stub in plan.options.required
+        if (job.profile.name, stub) not in judged and stub in plan.absences.get(job.profile, ())
+    ]
 
 
 def _announce(batch: list[Result], number: int, total: int) -> None:

@@ -177,6 +177,9 @@ def circumstances(report: Report) -> Iterator[str]:
         yield f"note for {grouping.what_they_share(names, report.cpus) if names[3:] else ' '.join(names)}: {note}"
     if shared := sum(result.shared_with is not None for result in results):
         yield f"{shared:,} results come from another profile's run. {sharing.RULE}"
+    judged = {result.routine for result in results}
+    if results and (untested := [stub for stub in environment["required"] if stub not in judged]):
+        yield f"warning: required, but no test that ran has a verdict on it: {', '.join(untested)}"
     if report.run.shard:
         yield "this is shard {} of {}; `rvjdk report --merge` joins them".format(*report.run.shard)
     if not report.is_complete:

@@ -52,6 +52,7 @@ def _environment(plan: Plan) -> dict[str, Any]:
         "image": (machine.image.origin or "Debian's") if isinstance(machine, SystemMachine) else None,
         "seed": options.seed,
         "strict": options.strict,
+        "required": list(options.required),
         "upstream": options.upstream,
         "jvm_args": list(plan.target.jvm_args),
         "test_root": plan.test_root and str(plan.test_root),
