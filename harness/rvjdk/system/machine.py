@@ -102,7 +102,7 @@ class SystemMachine:
         arguments, variables = list(map(str, command)), {**(environment or {}), **_ENVIRONMENT}
         named = shares.named_in([*arguments, variables.get("CLASSPATH", "")], folder)
         place = shares.place_of(self.writable) / folder.relative_to(self.writable)
-        return Request(arguments, str(place), variables, shares.binds(self.writable, [*self.shared, *named]))
+        return Request(arguments, str(place), variables, shares.binds(self.writable, self.shared, named))
 
     def boot(self, profile: Profile, trace: range | None = None, *, logs_at_once: bool = True) -> Guest:
         self.consoles.mkdir(parents=True, exist_ok=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 _KERNELS_OWN = ("/dev", "/proc", "/sys")
 _IMAGES_OWN = ("/usr/bin", "/usr/sbin", "/usr/lib", "/usr/local/bin", "/bin", "/sbin", "/lib", "/lib64", "/etc")
+_WRITABLE = "/.writable"
 _FALLBACK = Path("/mnt")
 _LONGEST_PATH_IN_PIECES = 8
 
@@ -17,18 +18,29 @@ def place_of(folder: Path) -> Path:
     return folder if _fits(folder) else _FALLBACK
 
 
-def binds(writable: Path, read_only: Iterable[Path]) -> list[tuple[str, str]]:
-    """Pairs of a source in the guest's two exports and its place, outer ones first."""
-    wanted = {Path(os.path.normpath(path)) for path in read_only if os.path.exists(path)}  # noqa: PTH110 (never raises)
-    wanted |= {path.resolve() for path in wanted}
-    places = {place_of(writable): "/.writable"}
-    for path in sorted(filter(_fits, wanted)):
-        is_link = path.resolve() != path
-        if not any(parent in places for parent in (path, *path.parents)):
+def binds(writable: Path, read_only: Iterable[Path], named: Iterable[Path]) -> list[tuple[str, str]]:
+    """Pairs of a source in the guest's two exports and its place, outer ones first.
+
+    What is `read_only` stays so inside the writable folder. What is merely `named` there can be written.
+    """
+    protected = _existing(read_only)
+    places = {place_of(writable): _WRITABLE}
+    for path in sorted(filter(_fits, protected | _existing(named))):
+        real, around = (
+            path.resolve(),
+            next((places[folder] for folder in (path, *path.parents) if folder in places), ""),
+        )
+        if path not in places and (not around or (around == _WRITABLE and path in protected)):
             # Through the read-only export, the guest would keep old copies of what is still being written.
-            inside = is_link and path.resolve().is_relative_to(writable)
-            places[path] = f"/.writable/{path.resolve().relative_to(writable)}" if inside else f"/.host{path.resolve()}"
+            is_written = path not in protected and real.is_relative_to(writable)
+            places[path] = f"{_WRITABLE}/{real.relative_to(writable)}" if is_written else f"/.host{real}"
     return [(places[place], str(place)) for place in sorted(places)]
+
+
+def _existing(paths: Iterable[Path]) -> set[Path]:
+    """Each as it was written, and with its links resolved."""
+    found = {Path(os.path.normpath(path)) for path in paths if os.path.exists(path)}  # noqa: PTH110 (never raises)
+    return found | {path.resolve() for path in found}
 
 
 def named_in(arguments: Sequence[str], folder: Path) -> set[Path]:

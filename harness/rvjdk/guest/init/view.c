@@ -44,5 +44,5 @@ void enter_view(char **binds) {
         make_mount_point(binds[0], binds[1]);
         if (mount(binds[0], binds[1], NULL, MS_BIND, NULL) != 0) fail("share", binds[1]);
     }
-    if (umount2("/.host", MNT_DETACH) != 0) fail("hide", "the host's other files");
+    if (umount2("/.host", MNT_DETACH) != 0 || umount2("/.writable", MNT_DETACH) != 0) fail("hide", "the exports");
 }
