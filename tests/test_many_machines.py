@@ -108,6 +108,9 @@ def test_two_workers_share_nothing_and_a_lost_one_costs_only_its_own_tests(argum
             if Path(f"/proc/{pid}/cwd").resolve() == hosts[1]:
                 os.kill(pid, signal.SIGKILL)
     lost = Checked(child.returncode, "", tmp_path / "lost")
-    assert [r["detail"] for r in lost.results(verdict="error")] == ["a worker was lost (see pytest.log)"]
+    assert (lost.status in (1, 3), {"a worker was lost" in r["detail"] for r in lost.results(verdict="error")}) == (
+        True,
+        {True},
+    )
     assert len(set(lost.all_verdicts()) & set(plain.all_verdicts())) >= 2
     assert run_check(lost.out, *arguments, "--resume").all_verdicts() == plain.all_verdicts()

@@ -50,12 +50,19 @@ def run(plan: Plan, pytest_args: Sequence[str]) -> Session:
         raise BadInput("pytest's arguments select no test (`-- --collect-only -q` lists them)")
     stopped_on_failure = any(r.verdict in (Verdict.FAIL, Verdict.ERROR) for r in results)
     if finished and (finished.status not in (0, 1, 2) or (reader.finished < reader.total and not stopped_on_failure)):
-        ending = f"pytest {finished.describe()} after {reader.finished} of {reader.total} tests"
-        cause = "the disk is full" if shutil.disk_usage(plan.logs).free < _NO_ROOM else finished.last_lines()
-        results.append(Result(None, Verdict.ERROR, detail=f"{ending}: {cause}", test="pytest", logs=str(plan.logs)))
+        detail = f"pytest ended after {reader.finished} of {reader.total} tests: {_cause(plan, finished)}"
+        results.append(Result(None, Verdict.ERROR, detail=detail, test="pytest", logs=str(plan.logs)))
     if reader.finished == len(plan.jobs):
         results += _unmet_requirements(plan, results)
     return Session(results, reader.finished, finished is None, time.monotonic() - started)
+
+
+def _cause(plan: Plan, finished: process.Finished) -> str:
+    if shutil.disk_usage(plan.logs).free < _NO_ROOM:
+        return "the disk is full"
+    if "no active workers" in finished.output:
+        return "a worker was lost when no other was left to take its tests"
+    return f"it {finished.describe()}: {finished.last_lines()}"
 
 
 def _run_pytest(plan: Plan, pytest_args: Sequence[str], reader: journal.Reader) -> process.Finished | None:
@@ -106,11 +113,11 @@ def _environment() -> dict[str, str]:
 
 
 def _command(plan: Plan, pytest_args: Sequence[str]) -> list[str]:
-    """It names no file that a worker needs, so that it holds on other hosts too."""
+    """It holds on other hosts too: no worker needs a file that it names, and no word is a path for xdist to move."""
     file = plan.logs / "plan.pickle"
     cache.write_atomically(file, pickle.dumps(plan))
-    command = [sys.executable, "-P", "-m", "pytest", "--disable-plugin-autoload", "-p", "xdist", "--noconftest"]
-    command += ["-p", "rvjdk.pytest_plugin", f"--rvjdk-plan={file}", "-c", os.devnull, "--rootdir=/dev"]
+    command = [sys.executable, "-P", "-m", "pytest", "--disable-plugin-autoload", "-pxdist", "--noconftest"]
+    command += ["-prvjdk.pytest_plugin", f"--rvjdk-plan={file}", f"--config-file={os.devnull}", "--rootdir=/dev"]
     command += ["-o", f"cache_dir={plan.options.out / '.pytest_cache'}", f"--basetemp={plan.logs / '.pytest'}"]
     command += ["-o", "disable_test_id_escaping_and_forfeit_all_rights_to_community_support=true"]
     command += ["--import-mode=importlib", "--assert=plain", "--tb=short"]

@@ -36,6 +36,7 @@ _HOT = (
 _FLAGS = [
     *("-Xbatch", "-XX:-TieredCompilation", "-XX:+UseSerialGC", "-Xmn256m", "-XX:CompileCommand=quiet"),
     *(f"-XX:CompileCommand=CompileThresholdScaling,{pattern}::*,0.03" for pattern in _HOT),
+    "-XX:CompileCommand=dontinline,rvjdk.Count::measure*",
     *jvm.QUICK_START,
     operations.OPEN_PROVIDER,
 ]
@@ -74,12 +75,17 @@ def measure(
     def least(count: int) -> Window:
         return min(itertools.islice(windows, count), key=lambda window: window.count.total)
 
-    marks = least(_EMPTY_MEASUREMENTS).count
+    empty = least(_EMPTY_MEASUREMENTS)
+    if empty.within(stub_map.interpreter):
+        raise HarnessError(f"the JVM did not compile the benchmark of {stub}, so its own cost is unknown")
     best = {size: least(count) for size, count in repeats.items() if count}
     addresses = range(code.address, code.address + len(code.code)) if code else range(0)
     return {
         size: Measurement(
-            window.count - marks, sum(window.within(stub_map.interpreter).values()), code, window.within(addresses)
+            window.count - empty.count,
+            sum(window.within(stub_map.interpreter).values()),
+            code,
+            window.within(addresses),
         )
         for size, window in best.items()
     }

@@ -31,7 +31,7 @@ _NEEDED_FOR = {
     "gdb": "rvjdk debug",
     "qemu-system": "system mode",
     "kernel": "system mode without --image",
-    "guest-tools": "system mode without --image",
+    "guest-tools": "system mode",
 }
 _SPACE_NEEDED = 3 << 30
 

@@ -136,7 +136,7 @@ def _story(report: Report, finding: grouping.Finding) -> Story:
     about = cpu and (cpu.description or cpu.spec)
     where = f"on {example.profile}" + (f" ({about})" if about and about != example.profile else "")
     title = "  ".join(filter(None, [", ".join(finding.routines), example.kind, where if cpu else ""]))
-    lines = f"{example.suite} ({example.test}): {example.detail}".splitlines()
+    lines = (f"{example.suite} ({example.test}): " * bool(example.suite) + example.detail).splitlines()
     details = [re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "?", line) for line in lines]
     if cpu and len(report.profiles) > 1:
         # A profile without the stub says nothing about what brings the fault out.

@@ -14,7 +14,7 @@ from rvjdk.machine import UserMachine
 from rvjdk.profiles import Profile
 from rvjdk.system import cpio
 
-INIT = "rvjdk-init"
+INIT, LOCALES = "rvjdk-init", ".locales"
 _NESTED = ("", "images", "output/images")
 _MODULES = ("virtio_mmio", "virtio_console", "9pnet_virtio", "9p")
 _LIBRARIES = (
@@ -60,11 +60,11 @@ def from_folder(given: Path) -> Image:
     def assemble(side: Path) -> None:
         shutil.copyfile(root, side / "initramfs")
         with (side / "initramfs").open("ab") as stream:
-            stream.write(cpio.padding(stream.tell()) + cpio.archive({INIT: guestcode.init().read_bytes()}))
+            stream.write(cpio.padding(stream.tell()) + cpio.archive(_additions()))
 
     shelf = cache.root() / "images" / f"user-{cache.digest(str(root.resolve()))}"
     stamps = [(file.stat().st_size, file.stat().st_mtime_ns) for file in (root, folder / "Image")]
-    entry = cache.build_once(shelf / cache.digest(stamps, guestcode.init()), assemble)
+    entry = cache.build_once(shelf / cache.digest(stamps, guestcode.init(), LOCALES), assemble)
     for outdated in set(shelf.glob("[!.]*")) - {entry}:
         shutil.rmtree(outdated, ignore_errors=True)
     return Image((folder / "Image").resolve(), entry / "initramfs", str(given.absolute()), shelf.name + entry.name)
@@ -78,12 +78,19 @@ def from_debian(user_mode: UserMachine) -> Image:
         with ui.progress("Assembling the guest image"):
             packed = next(kernel.glob("boot/vmlinu*")).read_bytes()
             (side / "Image").write_bytes(gzip.decompress(packed) if packed.startswith(b"\x1f\x8b") else packed)
-            files = {INIT: guestcode.init().read_bytes(), **_programs(tools, user_mode), **_modules(kernel)}
+            files = {**_additions(), **_programs(tools, user_mode), **_modules(kernel)}
             (side / "initramfs").write_bytes(cpio.archive(files))
 
     key = cache.digest(kernel, tools, user_mode.sysroot, guestcode.init(), _MODULES, _LIBRARIES)
     entry = cache.build_once(cache.root() / "images" / f"debian-{key}", assemble)
     return Image(entry / "Image", entry / "initramfs", "", entry.name)
+
+
+def _additions() -> dict[str, bytes | str]:
+    """What either image gets: the init, and the locale without which Java cannot open a path with an accent."""
+    locales = parts.fetch("guest-tools").root / "usr/lib/locale"
+    files = {f"{LOCALES}/{file.relative_to(locales)}": file for file in locales.rglob("*") if file.is_file()}
+    return {name: file.read_bytes() for name, file in {INIT: guestcode.init(), **files}.items()}
 
 
 def _starts_with(file: Path, magic: bytes, offset: int = 0) -> bool:

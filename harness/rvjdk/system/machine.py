@@ -22,7 +22,7 @@ from rvjdk.profiles import Profile
 from rvjdk.system import shares
 from rvjdk.system.channel import Request
 from rvjdk.system.guest import Guest, Streams
-from rvjdk.system.image import INIT, Image
+from rvjdk.system.image import INIT, LOCALES, Image
 
 DEFAULT_MEMORY = 1536
 BOOT_TIMEOUT = 90
@@ -32,7 +32,12 @@ _PRIVILEGED = "s=true,u=true,mmu=true,pmp=true,sv39=true,sstc=true,svadu=true,pr
 _KERNEL_ARGUMENTS = (
     f"console=ttyS0 earlycon quiet norandmaps panic=-1 oops=panic sysctl.vm.panic_on_oom=1 rdinit=/{INIT}"
 )
-_ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin", "HOME": "/tmp", "LC_ALL": "C.UTF-8"}
+_ENVIRONMENT = {
+    "PATH": "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin",
+    "HOME": "/tmp",
+    "LC_ALL": "C.UTF-8",
+    "LOCPATH": f"/{LOCALES}",
+}
 # A profile's guest, and one for a control run on another CPU.
 _KEPT_GUESTS = 2
 _guests: dict[object, Guest] = {}
