@@ -1,5 +1,7 @@
 """Wall time, CPU time and the largest process of the checks that docs/performance.md quotes.
 
+Their reports stay in rvjdk-out/benchmarks.
+
 Usage: .venv/bin/python benchmarks/check_times.py [NAME...] [-- MORE ARGUMENTS FOR rvjdk check]
 """
 
@@ -7,7 +9,6 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from collections import Counter
 from pathlib import Path
@@ -21,12 +22,11 @@ CHECKS = {
 
 
 def measure(name: str, more: list[str]) -> str:
-    with tempfile.TemporaryDirectory() as out:
-        started = time.monotonic()
-        child = subprocess.Popen([sys.executable, "-m", "rvjdk", "check", *CHECKS[name], *more, "--out", out])
-        _, status, usage = os.wait4(child.pid, 0)
-        wall = time.monotonic() - started
-        results = json.loads(Path(out, "report.json").read_text())["results"]
+    out, started = Path("rvjdk-out/benchmarks", name), time.monotonic()
+    child = subprocess.Popen([sys.executable, "-m", "rvjdk", "check", *CHECKS[name], *more, "--out", out])
+    _, status, usage = os.wait4(child.pid, 0)
+    wall = time.monotonic() - started
+    results = json.loads((out / "report.json").read_text())["results"]
     verdicts = ", ".join(f"{count} {verdict}" for verdict, count in Counter(r["verdict"] for r in results).items())
     times = f"{wall:.0f} s, {usage.ru_utime + usage.ru_stime:.0f} CPU-s, largest process {usage.ru_maxrss >> 10} MiB"
     return f"{name}: {times}; exit status {os.waitstatus_to_exitcode(status)}; {verdicts}"
