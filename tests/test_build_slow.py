@@ -14,7 +14,7 @@ import pytest
 from rvjdk import cache, jdk, resources
 from rvjdk.build import Request, builder, patched_jdk, patches, tools, tree
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("one-build-folder")]
 
 RVJDK = [sys.executable, "-m", "rvjdk"]
 VM_VERSION = "src/hotspot/cpu/riscv/vm_version_riscv.cpp"
