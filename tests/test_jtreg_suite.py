@@ -39,6 +39,7 @@ def test_a_stub_that_exists_and_never_runs_fails(check):
     assert (checked.status, checked.verdicts()) == (1, {"fail not-executed"})
 
 
+@pytest.mark.slow
 def test_a_known_defect_explains_a_failure_and_absence_has_its_reason(check):
     checked = check("--group", "crc32", "--cpu", "v128-ones", "--cpu", "rv64gc", "--cpu", "rv64gc_zbb")
     assert checked.status == 0, checked.text
@@ -49,6 +50,7 @@ def test_a_known_defect_explains_a_failure_and_absence_has_its_reason(check):
     assert (absent["detail"], absent["shared_with"]) == ("it needs V or Zba, which this profile lacks", "rv64gc")
 
 
+@pytest.mark.slow
 def test_a_failure_that_the_known_defects_do_not_explain_stays(check, plant):
     checked = check("--group", "crc32", "--cpu", "zba", *plant(updateBytesCRC32="wrong_from_2000"))
     assert checked.verdicts() == {"fail wrong-result"}
@@ -85,6 +87,7 @@ def test_a_child_jvm_counts_and_odd_paths_work(tmp_path):
     assert checked.verdicts("updateBytesCRC32") == {"pass"}, checked.text
 
 
+@pytest.mark.slow
 def test_without_matching_tests_the_suite_gives_error(check, target, tmp_path):
     for entry in target.jdk.home.iterdir():
         if entry.name != "release":

@@ -17,6 +17,14 @@ BPI_F3 = (
     "isa\t\t: rv64imafdcv_zicbom_zicboz_zicntr_zicond_zicsr_zifencei_zihintpause_zihpm_zfh_zfhmin_zca_zcd_zba_zbb_zbc"
     "_zbs_zkt_zve32f_zve32x_zve64d_zve64f_zve64x_zvfh_zvfhmin_zvkt_sscofpmf_sstc_svinval_svnapot_svpbmt\r\n"
 )
+# The vl and vtype that an instruction needs. Only Zvknhb has the SHA-2 instructions with 64-bit elements.
+SHAPES = {
+    "zvknhb": "4, e64, m2",
+    "zvbc": "2, e64, m1",
+    "zvksh": "8, e32, m2",
+    "zvfh": "4, e16, m1",
+    "zvfhmin": "4, e16, m1",
+}
 
 
 @pytest.fixture(scope="module")
@@ -25,10 +33,7 @@ def executable_on(target, tmp_path_factory):
     folder = tmp_path_factory.mktemp("instructions")
     tries = []
     for name in WITH_INSTRUCTIONS:
-        # Only Zvknhb has the SHA-2 instructions with 64-bit elements, and Zvbc has no others.
-        shape = {"zvknhb": "4, e64, m2", "zvbc": "2, e64, m1", "zvfh": "4, e16, m1", "zvfhmin": "4, e16, m1"}.get(
-            name, "4, e32, m1"
-        )
+        shape = SHAPES.get(name, "4, e32, m1")
         setup = f"vsetivli zero, {shape}, ta, ma;" if name.startswith("zv") else ""
         code = f".option push; .option arch, +v, +{name}; {setup} {table.EXTENSIONS[name].instruction}; .option pop"
         frame = f"mv s1, sp; addi sp, sp, -256; {code}; mv sp, s1"

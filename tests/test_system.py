@@ -116,6 +116,7 @@ def test_a_guest_out_of_memory_is_an_error(check):
     assert_lost(check(*MD5, "--memory", 512, *greedy), "ran out of memory")
 
 
+@pytest.mark.slow
 def test_after_a_killed_qemu_the_other_profiles_run(tmp_path, plant):
     """MD5 sleeps for ever on the first profile. The second has only Base64."""
     cpus = ["--cpu", "rv64gc", "--cpu", "visionfive2", "--stub", "md5_implCompress,base64_encodeBlock"]
