@@ -1,5 +1,6 @@
 """A plan: everything that a check has settled before its first test runs. pytest's workers get it as a file."""
 
+import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -79,6 +80,7 @@ class Plan:
     jobs: list[Job] = field(default_factory=list)
     selection: str = ""
     done: set[str] = field(default_factory=set)
+    started: float = field(default_factory=time.monotonic)
 
     @classmethod
     def start(

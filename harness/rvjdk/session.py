@@ -37,7 +37,6 @@ def listing(plan: Plan, pytest_args: Sequence[str]) -> str:
 
 
 def run(plan: Plan, pytest_args: Sequence[str]) -> Session:
-    started = time.monotonic()
     reader = journal.Reader(plan)
     if reader.read_new():
         ui.notice(f"Resuming: {reader.finished:,} of {ui.counted(len(plan.jobs), 'test')} are done.")
@@ -54,7 +53,7 @@ def run(plan: Plan, pytest_args: Sequence[str]) -> Session:
         results.append(Result(None, Verdict.ERROR, detail=detail, test="pytest", logs=str(plan.logs)))
     if reader.finished == len(plan.jobs):
         results += _unmet_requirements(plan, results)
-    return Session(results, reader.finished, finished is None, time.monotonic() - started)
+    return Session(results, reader.finished, finished is None, time.monotonic() - plan.started)
 
 
 def _cause(plan: Plan, finished: process.Finished) -> str:

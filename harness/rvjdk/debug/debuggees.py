@@ -52,7 +52,7 @@ def for_test(
     test = test if flags else replace(test, flags=(), arguments=(), compile_only_exports=())
     file = running.rewritten(plan, test, [action for action in actions if action.is_helper or action is chosen], folder)
     with plan.target.machine.user_mode.launcher(profile, range(1)) as emulator:
-        launcher = Launcher(plan.target, profile, emulator, folder, flags, _RECORD_COMMAND)
+        launcher = Launcher(plan.target, profile, emulator, folder, flags, _RECORD_COMMAND, for_jtreg=True)
         finished = running.jtreg(plan, launcher, file, folder, running.javac_options(plan, test))
     record = next((launch / "command" for launch in launcher.launches() if (launch / "command").exists()), None)
     if record is None:

@@ -8,7 +8,7 @@ import signal
 import time
 from pathlib import Path
 
-from rvjdk import guestcode, jvm
+from rvjdk import cache, guestcode, jvm
 from rvjdk.machine import TRACE_FILE
 from rvjdk.profiles import Profile
 from rvjdk.system.image import INIT
@@ -18,6 +18,8 @@ from rvjdk.target import Target
 # A test in a system-mode guest runs this script there, to start a child JVM.
 _SCRIPT = """\
 #!/bin/sh
+unset LD_LIBRARY_PATH
+{shortcut}
 n=1
 until [ ! -d {launches}/$n ] && mkdir {launches}/$n 2>/dev/null; do
     n=$((n + 1))
@@ -25,18 +27,45 @@ until [ ! -d {launches}/$n ] && mkdir {launches}/$n 2>/dev/null; do
 done
 here={launches}/$n
 printf '%s\\n' "$@" >"$here/arguments.txt"
-unset LD_LIBRARY_PATH
 set -- {java} -agentpath:{agent}="$here" -XX:ErrorFile={escaped_launches}/$n/hs_err.log "$@"
 {hook}
 [ ! -e /{init} ] || exec "$@"
 echo $$ >"$here/pid"
 exec {emulator} "$@" 9>"$here/{trace}"
 """
+# Before each test jtreg asks the JDK for its version and modules, which takes longer than many a test.
+_REMEMBERED_ANSWERS = """\
+case "$*" in
+    *.GetSystemProperty" java.specification.version") question=release;;
+    *.GetJDKProperties*" --modules=boot-layer") question=boot-layer;;
+    *.GetJDKProperties*" --modules=all-system") question=all-system;;
+    -version) question=version;;
+    *) question=;;
+esac
+if [ -n "$question" ] && [ ! -d {launches}/1 ]; then
+    answer={answers}/$question file=
+    for argument; do case $argument in --output-file=*) file=${{argument#*=}};; esac; done
+    if [ ! -f "$answer" ]; then
+        timeout --foreground 600 {emulator} {java} "$@" >"$answer.$$" 2>&1 9>/dev/null ||
+            {{ cat "$answer.$$"; rm "$answer.$$"; exit 1; }}
+        [ -z "$file" ] || cp "$file" "$answer.$$" || exit 1
+        mv "$answer.$$" "$answer"
+    fi
+    if [ -n "$file" ]; then exec cp "$answer" "$file"; else exec cat "$answer"; fi
+fi"""
 
 
 class Launcher:
     def __init__(
-        self, target: Target, profile: Profile, emulator: list[str], folder: Path, flags: list[str], hook: str = ""
+        self,
+        target: Target,
+        profile: Profile,
+        emulator: list[str],
+        folder: Path,
+        flags: list[str],
+        hook: str = "",
+        *,
+        for_jtreg: bool = False,
     ) -> None:
         """`emulator` is the machine's launcher. `hook` is shell code that sees each JVM's command as "$@"."""
         self.home = folder / "jdk"
@@ -44,13 +73,21 @@ class Launcher:
         self._launches.mkdir(parents=True)
         # The JDK's helper for starting processes is a riscv64 program, which the host cannot execute.
         flags = [*jvm.base_flags(target, profile), "-Djdk.lang.Process.launchMechanism=FORK", *flags]
+        answers = cache.root() / "probes" / target.key / "jtreg"
+        answers.mkdir(parents=True, exist_ok=True)
+        words = {
+            "launches": shlex.quote(str(self._launches)),
+            "emulator": shlex.join(emulator),
+            "java": shlex.join([str(target.jdk.java), *flags]),
+        }
+        # A user's own arguments could change the answers.
+        remembers = for_jtreg and not target.jvm_args
         script = _SCRIPT.format(
-            launches=shlex.quote(str(self._launches)),
+            **words,
+            shortcut=_REMEMBERED_ANSWERS.format(**words, answers=shlex.quote(str(answers))) if remembers else "",
             escaped_launches=shlex.quote(str(self._launches).replace("%", "%%")),
-            emulator=shlex.join(emulator),
             hook=hook,
             init=INIT,
-            java=shlex.join([str(target.jdk.java), *flags]),
             agent=shlex.quote(str(guestcode.agent())),
             trace=TRACE_FILE,
         )

@@ -51,7 +51,7 @@ def _run_test(plan: Plan, run: Run, folder: Path, flags: list[str]) -> list[Resu
     if running.is_shortened(plan, test):
         file, flags = running.rewritten(plan, test, actions, folder), [*jvm.QUICK_START, *flags]
     with plan.target.machine.launcher(run.profile, plan.probe(run.profile).trace_range) as emulator:
-        launcher = Launcher(plan.target, run.profile, emulator, folder, flags)
+        launcher = Launcher(plan.target, run.profile, emulator, folder, flags, for_jtreg=True)
         finished = running.jtreg(plan, launcher, file, folder, running.javac_options(plan, test))
     launcher.share_traces()
     results = _judge(plan, run, test, actions, launcher, finished, folder)

@@ -102,7 +102,8 @@ class Profile:
             "trapping vector access": self.misaligned_vector == "trap",
             "detection": self.detect,
         }
-        return [*map(table.title, sorted(self.extensions)), *(trait for trait, holds in settings.items() if holds)]
+        names = dict.fromkeys([*table.essential(self.extensions), *sorted(self.extensions)])
+        return [*map(table.title, names), *(trait for trait, holds in settings.items() if holds)]
 
     @property
     def notes(self) -> list[str]:

@@ -42,7 +42,7 @@ function whatTheyShare(members, everybody) {
   const all = telling.filter(trait => count(members, trait) === members.length);
   const none = telling.filter(trait => count(members, trait) === 0);
   const parts = [all.length && `with ${all.join(", ")}`, none.length && `without ${none.join(", ")}`].filter(Boolean);
-  return members.length === 1 ? members[0].name : `${members.length} profiles ${parts.join("; ")}`;
+  return members.length === 1 ? members[0].name : `${members.length} ${parts.length ? "" : "other "}profiles ${parts.join("; ")}`;
 }
 
 function showCell(stub, own) {
