@@ -20,7 +20,7 @@ def perform(plan: Plan, profile: Profile, stubs: Sequence[str], folder: Path) ->
     finished = jvm.run(plan.target, replace(profile, detect=True), arguments, folder, plan.options.timeout, traced)
     (folder / TRACE_FILE).unlink()
     flags = parse_flags(finished.output)
-    groups = {name: [name] for name in table.EXTENSIONS if name != "c"} | table.SHORTHANDS
+    groups = {name: members for name, members in table.GROUPS.items() if name != "c"}
     believed = {name: flags[flag] == "true" for name in groups if (flag := table.jvm_flag(name)) in flags}
     present = {name for name in believed if profile.extensions.issuperset(groups[name])}
     if invented := [table.title(name) for name in believed if believed[name] and name not in present]:

@@ -21,6 +21,8 @@ class Extension:
 _DATA = tomllib.loads((data_folder("qemu") / "extensions.toml").read_text())
 EXTENSIONS = {name: Extension(**entry) for name, entry in _DATA["extension"].items()}
 SHORTHANDS: dict[str, list[str]] = _DATA["shorthand"]
+GROUPS = {name: [name] for name in EXTENSIONS} | SHORTHANDS
+"""Each name that a JVM may have a flag for, with the extensions that it stands for."""
 BASE: list[str] = _DATA["isa"]["base"]
 MISALIGNED_FLAGS: dict[str, dict[str, list[str]]] = {unit: _DATA[f"misaligned_{unit}"] for unit in ("scalar", "vector")}
 

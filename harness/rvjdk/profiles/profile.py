@@ -77,8 +77,7 @@ class Profile:
         """The flags that make a JDK use this CPU, out of the flags that it is `known` to have."""
         settings = []
         if not self.detect:
-            groups = {name: [name] for name in table.EXTENSIONS} | table.SHORTHANDS
-            whole = [name for name, members in groups.items() if self.extensions.issuperset(members)]
+            whole = [name for name, members in table.GROUPS.items() if self.extensions.issuperset(members)]
             settings += [f"+{table.jvm_flag(name)}" for name in whole]
         if "c" not in self.extensions:
             settings.append(f"-{table.jvm_flag('c')}")
