@@ -4,10 +4,10 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from rvjdk import jvm, process
+from rvjdk import process
 from rvjdk.errors import HarnessError
 from rvjdk.intrinsics import INTRINSICS
-from rvjdk.jtreg import description, jtr, running, verdicts
+from rvjdk.jtreg import description, jtr, running, startup, verdicts
 from rvjdk.jtreg.description import Action
 from rvjdk.jtreg.groups import JtregTest
 from rvjdk.jtreg.launcher import Launcher
@@ -20,14 +20,14 @@ _NO_TESTS_SELECTED = 1
 
 
 def perform(plan: Plan, run: Run, folder: Path) -> list[Result]:
-    results = _run_test(plan, run, folder, [])
+    results = run_test(plan, run, folder, [])
     failed = {r.routine for r in results if r.routine and r.kind == Kind.WRONG_RESULT}
     defects = {stub: found[0] for stub in failed if (found := stubs_suite.explaining_defects(plan, run.profile, stub))}
     if not defects:
         return results
     # A known defect explains a failure only if the test passes once that stub is out of the way.
     switches = sorted({f"-XX:-{INTRINSICS[stub].switch}" for stub in defects})
-    control = _run_test(plan, run, folder / "intrinsic-off", switches)
+    control = run_test(plan, run, folder / "intrinsic-off", switches)
     if any(r.verdict in (Verdict.FAIL, Verdict.ERROR) and r.kind != Kind.NOT_EXECUTED for r in control):
         return results
     explained = [
@@ -42,16 +42,18 @@ def perform(plan: Plan, run: Run, folder: Path) -> list[Result]:
     return explained + kept + [r for r in control if (r.test, r.routine) not in judged and r.routine not in defects]
 
 
-def _run_test(plan: Plan, run: Run, folder: Path, flags: list[str]) -> list[Result]:
+def run_test(plan: Plan, run: Run, folder: Path, flags: list[str]) -> list[Result]:
+    """With these further JVM flags, and no regard to known defects."""
     test = next(test for test in plan.tests if test.path == run.test)
     actions = running.actions_of(plan, test)
     if running.is_shortened(plan, test) and plan.options.stubs and len({action.part for action in actions}) == 1:
         actions = [action for action in actions if action.is_helper or set(action.stubs) & set(run.stubs)]
-    file = running.file_of(plan, test)
+    file, hook = running.file_of(plan, test), ""
     if running.is_shortened(plan, test):
-        file, flags = running.rewritten(plan, test, actions, folder), [*jvm.QUICK_START, *flags]
+        flags = [*startup.flags(plan.target, test, file.read_text(errors="replace"), actions), *flags]
+        file, hook = running.rewritten(plan, test, actions, folder), startup.class_path_hook()
     with plan.target.machine.launcher(run.profile, plan.probe(run.profile).trace_range) as emulator:
-        launcher = Launcher(plan.target, run.profile, emulator, folder, flags, for_jtreg=True)
+        launcher = Launcher(plan.target, run.profile, emulator, folder, flags, hook, for_jtreg=True)
         finished = running.jtreg(plan, launcher, file, folder, running.javac_options(plan, test))
     launcher.share_traces()
     results = _judge(plan, run, test, actions, launcher, finished, folder)
