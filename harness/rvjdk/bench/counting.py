@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import socket
 import tempfile
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -44,12 +45,20 @@ _FLAGS = [
 
 @dataclass(frozen=True)
 class Measurement:
-    """`in_stub` is how often each of the stub's instructions ran, by offset. `interpreted` ran in the interpreter."""
+    """`count` is for one call, and `interpreted` of those ran in the interpreter.
+
+    `in_stub` is how often each of the stub's instructions ran, by offset, in all of the `calls` that were averaged.
+    """
 
     count: Count
     interpreted: int
     stub: StubCode | None
     in_stub: dict[int, int]
+    calls: int = 1
+
+    @property
+    def in_stub_per_call(self) -> int:
+        return round(sum(self.in_stub.values()) / self.calls)
 
 
 def measure(
@@ -60,7 +69,7 @@ def measure(
     folder = Path(tempfile.mkdtemp(prefix=f"{stub}-", dir=machine.writable))
     # Another thread or a page fault may get into a measurement, so the least of several is taken.
     repeats = dict.fromkeys(_WARM_UP_SIZES, 0) | {
-        size: 5 if size <= 4096 else 3 if size <= 65536 else 1 for size in sizes
+        size: (5 if size <= 4096 else 3 if size <= 65536 else 1) * operations.period(stub, size) for size in sizes
     }
     arguments = [*_FLAGS, *flags, "-cp", str(guestcode.classes()), "rvjdk.Count", operations.operation(stub)]
     arguments += [str(number) for pair in repeats.items() for number in pair]
@@ -70,25 +79,23 @@ def measure(
     stub_map = evidence.read_stub_map(folder)
     if stub_map is None or len(found) != _EMPTY_MEASUREMENTS + sum(repeats.values()):
         raise HarnessError(f"QEMU's log lacks some of the measurements of {stub}; see {folder}")
-    windows, code = iter(found), stub_map.stubs.get(stub)
-
-    def least(count: int) -> Window:
-        return min(itertools.islice(windows, count), key=lambda window: window.count.total)
-
-    empty = least(_EMPTY_MEASUREMENTS)
+    empty = _least(found[:_EMPTY_MEASUREMENTS])
     if empty.within(stub_map.interpreter):
         raise HarnessError(f"the JVM did not compile the benchmark of {stub}, so its own cost is unknown")
-    best = {size: least(count) for size, count in repeats.items() if count}
+    windows, code, measured = iter(found[_EMPTY_MEASUREMENTS:]), stub_map.stubs.get(stub), {}
     addresses = range(code.address, code.address + len(code.code)) if code else range(0)
-    return {
-        size: Measurement(
-            window.count - empty.count,
-            sum(window.within(stub_map.interpreter).values()),
-            code,
-            window.within(addresses),
+    for size in (size for size, count in repeats.items() if count):
+        own, calls = list(itertools.islice(windows, repeats[size])), operations.period(stub, size)
+        whole = Window(sum((_least(own[call::calls]).executed for call in range(calls)), Counter()))
+        interpreted = sum(whole.within(stub_map.interpreter).values()) // calls
+        measured[size] = Measurement(
+            whole.count.per(calls) - empty.count, interpreted, code, whole.within(addresses), calls
         )
-        for size, window in best.items()
-    }
+    return measured
+
+
+def _least(windows: Sequence[Window]) -> Window:
+    return min(windows, key=lambda window: window.count.total)
 
 
 def _run(guest: Guest, machine: SystemMachine, command: list[str], folder: Path) -> None:

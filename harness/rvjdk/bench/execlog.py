@@ -33,6 +33,9 @@ class Count:
     def __sub__(self, other: "Count") -> "Count":
         return Count(self.scalar - other.scalar, self.vector - other.vector, self.vsetvli - other.vsetvli)
 
+    def per(self, calls: int) -> "Count":
+        return Count(round(self.scalar / calls), round(self.vector / calls), round(self.vsetvli / calls))
+
 
 @dataclass(frozen=True)
 class Window:

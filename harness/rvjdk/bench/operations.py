@@ -1,8 +1,11 @@
 """For each stub: the Java operation that uses it, and the flags that turn it on and off."""
 
+import math
+
 from rvjdk.intrinsics import INTRINSICS
 
 OPEN_PROVIDER = "--add-opens=java.base/com.sun.crypto.provider=ALL-UNNAMED"
+_MOST_KEY_STREAM = 1024
 _ALGORITHMS = {"md5": "MD5", "sha1": "SHA-1", "sha256": "SHA-256", "sha512": "SHA-512"}
 _OPERATIONS = {
     "checksum": "checksum:{algorithm}",
@@ -26,6 +29,13 @@ def operation(stub: str) -> str:
     algorithm = contract.get("algorithm", "")
     direction = "decrypt" if contract.get("decrypt") else "encrypt"
     return _OPERATIONS[contract["name"]].format(algorithm=_ALGORITHMS.get(algorithm, algorithm), direction=direction)
+
+
+def period(stub: str, size: int) -> int:
+    """After how many calls the work repeats. ChaCha20 makes key stream ahead, which later calls only use up."""
+    if INTRINSICS[stub].contract["name"] != "chacha20" or size >= 16 * _MOST_KEY_STREAM:
+        return 1
+    return _MOST_KEY_STREAM // math.gcd(size, _MOST_KEY_STREAM)
 
 
 def flags_on(stub: str) -> list[str]:

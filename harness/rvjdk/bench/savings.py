@@ -47,7 +47,7 @@ class Row:
             "bytes": self.size,
             **totals,
             **parts,
-            "in_stub": sum(self.on.in_stub.values()),
+            "in_stub": self.on.in_stub_per_call,
             "off_by": self.off_by,
         }
 

@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
             measured = counting.measure(target, profile, stub, [args.bytes], operations.flags_on(stub))[args.bytes]
             if not measured.in_stub:
                 raise BadInput(f"the JDK does not call {stub} for {args.bytes:,} bytes: give a larger --bytes")
-            total, inside = measured.count.total, sum(measured.in_stub.values())
+            total, inside = measured.count.total, measured.in_stub_per_call
             ui.output.print(
                 f"{stub} on {profile.name}, {args.bytes:,} bytes: {total:,} instructions, {inside:,} in the stub"
             )
@@ -55,12 +55,13 @@ def run(args: argparse.Namespace) -> int:
 def _listing(measured: counting.Measurement, *, show_all: bool) -> Iterator[str]:
     assert measured.stub is not None
     code, runs = measured.stub.code, measured.in_stub
-    yield f"{'share':>7} {'times':>9}"
+    total = measured.count.total * measured.calls
+    yield f"{'share':>7} {'times':>9}{f' in {measured.calls} calls' * (measured.calls > 1)}"
     offsets = sorted(isa.control_flow(code).instructions.keys() | runs.keys())
     for has_run, group in itertools.groupby(offsets, runs.__contains__):
         members = list(group)
         if not has_run and not show_all:
             yield f"{'':19}... {ui.counted(len(members), 'instruction')} not run"
         for offset in members if has_run or show_all else ():
-            share = f"{runs[offset] / measured.count.total:7.2%} {runs[offset]:9,}" if has_run else ""
+            share = f"{runs[offset] / total:7.2%} {runs[offset]:9,}" if has_run else ""
             yield f"{share:17}  {disassembly.instruction(code, offset)}"

@@ -14,6 +14,7 @@
 enum {
     STACK_SIZE = 256 << 10,
     CALLER_FRAME = 128,
+    OWN_FRAME = 256,
     TICK_NANOSECONDS = 100 * 1000 * 1000,
     /* A call hangs after a second of CPU time and 10 microseconds a byte: over 20 times the slowest stub. */
     BASE_TICKS = 10,
@@ -102,6 +103,8 @@ struct call_result guarded_call(const void *entry, const uint64_t arguments[8], 
     memcpy(&call_frame.before, poison, sizeof call_frame.before);
     memcpy(&call_frame.before.x[10], arguments, 8 * sizeof *arguments);
     memcpy(stub_stack, poison, CALLER_FRAME);
+    /* Or a stub that restores what it never saved would find what an earlier call left there. */
+    memcpy(stub_stack - OWN_FRAME, poison + CALLER_FRAME, OWN_FRAME);
     call_frame.before.x[2] = (uintptr_t)stub_stack;
     /* A stub may call the C++ runtime, which needs the real gp and tp. */
     __asm__("mv %0, gp\n mv %1, tp" : "=r"(call_frame.before.x[3]), "=r"(call_frame.before.x[4]));

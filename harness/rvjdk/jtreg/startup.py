@@ -43,4 +43,4 @@ def class_path_hook() -> str:
 
     unpacked = cache.build_once(cache.root() / "guest" / f"jtreg-{cache.digest(*jars)}", unpack, quiet=True)
     old, new = shlex.quote(":".join(map(str, jars))), shlex.quote(str(unpacked))
-    return f"jars={old}\ncase $CLASSPATH in *:\"$jars\") CLASSPATH=${{CLASSPATH%\"$jars\"}}{new};; esac"
+    return f'jars={old}\ncase $CLASSPATH in *:"$jars") CLASSPATH=${{CLASSPATH%"$jars"}}{new};; esac'

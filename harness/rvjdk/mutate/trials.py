@@ -9,18 +9,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rvjdk import jobs
 from rvjdk.api import suite as api_suite
 from rvjdk.errors import BadInput, HarnessError
+from rvjdk.jtreg import suite as jtreg_suite
 from rvjdk.mutate.operators import Change
 from rvjdk.plan import Plan, Run
 from rvjdk.profiles import Profile
-from rvjdk.results import Verdict
+from rvjdk.results import Result, Verdict
 from rvjdk.stubs import audit, batch, execution
 from rvjdk.stubs.batch import Batch
 from rvjdk.stubs.execution import Outcome
 
 _SAMPLED_CASES, _LONGEST_SAMPLED = 40, 2500
+_CONTROL_TIMEOUT, _SHORTEST_TIMEOUT, _SLOWDOWN = 600, 20, 5
 
 
 @dataclass(frozen=True)
@@ -97,33 +98,47 @@ class JavaTrial:
         self._plan, self._stub, self._suite = plan, stub, plan.options.suites[0]
         tests = [test.path for test in plan.tests if stub in test.stubs]
         self._tests = tests if self._suite == "jtreg" else api_suite.header_modes(plan.target)
-        self._require_pass = functools.cache(self._control)
+        self._time_limit = functools.cache(self._control)
 
     def kills(self, mutants: Sequence[Mutant]) -> Iterator[tuple[Mutant, str]]:
         for mutant in mutants:
             new: set[str] = set()
             for profile in mutant.profiles:
-                self._require_pass(profile)
-                new = new or self._failures(profile, mutant)[0]
+                new = new or _failures(self._results(profile, mutant, self._time_limit(profile)))
             yield mutant, min(new, default="")
 
-    def _control(self, profile: Profile) -> None:
-        if not self._failures(profile, None)[1]:
+    def _control(self, profile: Profile) -> float:
+        """Require a pass without a mutant. Returns how long a JVM may take before it counts as hung."""
+        results = self._results(profile, None, _CONTROL_TIMEOUT)
+        if _failures(results) or not any(result.verdict == Verdict.PASS for result in results):
             raise BadInput(
                 f"the {self._suite} suite does not pass {self._stub} on {profile.name} even without a mutant"
             )
+        if self._suite != "jtreg":
+            return self._plan.options.timeout
+        return max(_SHORTEST_TIMEOUT, _SLOWDOWN * max(result.seconds for result in results))
 
-    def _failures(self, profile: Profile, mutant: Mutant | None) -> tuple[set[str], bool]:
-        """What failed, and whether the stub passed."""
-        plan, results = replace(self._plan, options=replace(self._plan.options, stubs=(self._stub,))), []
+    def _results(self, profile: Profile, mutant: Mutant | None, timeout: float) -> list[Result]:
+        """Up to the first test that fails."""
+        plan = replace(self._plan, options=replace(self._plan.options, stubs=(self._stub,), timeout=timeout))
+        flags, results = [], list[Result]()
         if mutant:
             change = f"{mutant.change.offset} {mutant.change.code.hex()} {plan.probe(profile).blobs[self._stub]}"
-            plan.target = replace(plan.target, jvm_args=(*plan.target.jvm_args, f"-Drvjdk.mutant={change}"))
+            flags.append(f"-Drvjdk.mutant={change}")
         for test in self._tests:
+            run = Run(self._suite, test, profile, (self._stub,))
             with _scratch(plan) as folder:
-                results += jobs.SUITES[self._suite](plan, Run(self._suite, test, profile, (self._stub,)), folder)
-            if failures := {f"{result.kind} in {result.test}" for result in results if result.verdict == Verdict.FAIL}:
-                return failures, False
+                if self._suite == "jtreg":
+                    results += jtreg_suite.run_test(plan, run, folder, flags)
+                else:
+                    target = replace(plan.target, jvm_args=(*plan.target.jvm_args, *flags))
+                    results += api_suite.perform(replace(plan, target=target), run, folder)
+            if _failures(results):
+                return results
         if error := next((result for result in results if result.verdict == Verdict.ERROR), None):
             raise HarnessError(error.detail)
-        return set(), any(result.verdict == Verdict.PASS for result in results)
+        return results
+
+
+def _failures(results: Sequence[Result]) -> set[str]:
+    return {f"{result.kind} in {result.test}" for result in results if result.verdict == Verdict.FAIL}
