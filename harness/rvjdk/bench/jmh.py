@@ -142,8 +142,4 @@ def run(
     on, has_run = attempt("on", "")
     if not has_run:
         raise HarnessError(f"{stub} never ran in JMH: give it a larger --bytes or a longer warm-up")
-    for flag in operations.ways_off(stub):
-        off, has_run = attempt("off", flag)
-        if not has_run:
-            return on + off
-    raise HarnessError(f"{stub} still runs with {' and with '.join(operations.ways_off(stub))}")
+    return on + operations.turned_off(stub, lambda flag: attempt("off", flag))[0]

@@ -1,10 +1,14 @@
 """For each stub: the Java operation that uses it, and the flags that turn it on and off."""
 
 import math
+from collections.abc import Callable
+from typing import TypeVar
 
+from rvjdk.errors import HarnessError
 from rvjdk.intrinsics import INTRINSICS
 
 OPEN_PROVIDER = "--add-opens=java.base/com.sun.crypto.provider=ALL-UNNAMED"
+_Found = TypeVar("_Found")
 _MOST_KEY_STREAM = 1024
 _ALGORITHMS = {"md5": "MD5", "sha1": "SHA-1", "sha256": "SHA-256", "sha512": "SHA-512"}
 _OPERATIONS = {
@@ -49,6 +53,15 @@ def flags_on(stub: str) -> list[str]:
 def ways_off(stub: str) -> list[str]:
     """The narrowest first. The second also turns off the stubs that share its flag."""
     return [_disabled(INTRINSICS[stub].vm_name), f"-XX:-{INTRINSICS[stub].switch}"]
+
+
+def turned_off(stub: str, attempt: Callable[[str], tuple[_Found, bool]]) -> tuple[_Found, str]:
+    """What `attempt` finds with the first flag under which it says that the stub did not run, and that flag."""
+    for flag in ways_off(stub):
+        found, has_run = attempt(flag)
+        if not has_run:
+            return found, flag
+    raise HarnessError(f"{stub} still runs with {' and with '.join(ways_off(stub))}")
 
 
 def _disabled(vm_name: str) -> str:

@@ -53,15 +53,15 @@ class Row:
 
 
 def rows(target: Target, profile: Profile, column: str, stub: str, sizes: Sequence[int]) -> list[Row]:
-    common = operations.flags_on(stub)
-    on = counting.measure(target, profile, stub, sizes, common)
-    if max(sizes) >= _SURELY_CALLED and not any(measurement.in_stub for measurement in on.values()):
+    def attempt(*flags: str) -> tuple[dict[int, Measurement], bool]:
+        found = counting.measure(target, profile, stub, sizes, [*operations.flags_on(stub), *flags])
+        return found, any(measurement.in_stub for measurement in found.values())
+
+    on, has_run = attempt()
+    if max(sizes) >= _SURELY_CALLED and not has_run:
         raise HarnessError(f"{stub} never ran in its benchmark on {profile.name}")
-    for flag in operations.ways_off(stub):
-        off = counting.measure(target, profile, stub, sizes, [*common, flag])
-        if not any(measurement.in_stub for measurement in off.values()):
-            return [Row(stub, target.jdk.argument, profile.name, column, n, on[n], off[n], flag) for n in sizes]
-    raise HarnessError(f"{stub} still runs with {' and with '.join(operations.ways_off(stub))}")
+    off, flag = operations.turned_off(stub, attempt)
+    return [Row(stub, target.jdk.argument, profile.name, column, n, on[n], off[n], flag) for n in sizes]
 
 
 def table(found: Sequence[Row]) -> Iterator[str]:
