@@ -8,7 +8,7 @@ import rvjdk.Operations.Operation;
  * gives the cost of the marks, and each measurement.
  */
 public final class Count {
-    private static final int WARM_UP_CALLS = 700, WARM_UP_BYTES = 3 << 20, EMPTY_MEASUREMENTS = 3;
+    private static final int WARM_UP_ROUNDS = 700, EMPTY_MEASUREMENTS = 3;
     private static int sink;
 
     private Count() {}
@@ -21,11 +21,11 @@ public final class Count {
             repeats[i] = Integer.parseInt(arguments[2 * i + 2]);
             operations[i] = Operations.of(arguments[0], sizes[i]);
         }
-        // The sizes take turns, so that C2 compiles every path. A large one comes up only now and then.
-        for (int round = 0; round < WARM_UP_CALLS; round++) {
+        // The sizes take turns, so that C2 compiles every path.
+        for (int round = 0; round < WARM_UP_ROUNDS; round++) {
             measureNothing();
             for (int i = 0; i < operations.length; i++) {
-                if (repeats[i] == 0 || round % (1 + (long) WARM_UP_CALLS * sizes[i] / WARM_UP_BYTES) == 0) {
+                if (isDue(sizes[i], round)) {
                     measure(operations[i]);
                 }
             }
@@ -41,6 +41,17 @@ public final class Count {
             }
         }
         Runtime.getRuntime().halt(0);
+    }
+
+    /**
+     * A large size comes up only now and then: while the JVM gathers its profiles, and half-way, to spring any trap
+     * that compiled code still has for it while there is time to compile again.
+     */
+    private static boolean isDue(int size, int round) {
+        if (size <= 65536) {
+            return size <= 4096 || round % 8 == 0;
+        }
+        return round == 30 || round == 60 || round == 120 || round / 2 == WARM_UP_ROUNDS / 4;
     }
 
     private static void measure(Operation operation) throws Throwable {
