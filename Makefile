@@ -15,9 +15,14 @@ test-slow: setup
 	$(BIN)/pytest -n auto --dist loadgroup -m slow
 
 benchmarks: setup
+	$(BIN)/python benchmarks/cold_start.py
+	$(BIN)/rvjdk doctor --fetch
+	$(BIN)/rvjdk build-jdk
 	$(BIN)/python benchmarks/latencies.py $(IMAGE)
 	$(BIN)/python benchmarks/jtreg_cpu_time.py
 	$(BIN)/python benchmarks/check_times.py
+	$(BIN)/python benchmarks/instruction_counts.py
+	$(BIN)/python benchmarks/mutation_rates.py
 
 lint: setup
 	$(BIN)/ruff check .

@@ -1,37 +1,48 @@
-"""Wall time, CPU time and the largest process of the checks that docs/performance.md quotes.
+"""The cost and the verdicts of the checks that docs/performance.md quotes. Their reports stay in rvjdk-out/benchmarks.
 
-Their reports stay in rvjdk-out/benchmarks.
-
-Usage: .venv/bin/python benchmarks/check_times.py [NAME...] [-- MORE ARGUMENTS FOR rvjdk check]
+Usage: [IMAGE=BUILDROOT IMAGE] .venv/bin/python benchmarks/check_times.py [NAME...]
 """
 
 import json
 import os
 import subprocess
-import sys
-import time
 from collections import Counter
-from pathlib import Path
 
+from running import OUT, RVJDK, chosen, cost_of
+
+PATCHED = "--jdk patched --strict"
 CHECKS = {
-    "one-profile": ["--cpu", "zvkn", "--suite", "stubs"],
-    "quick": ["--matrix", "quick", "--suite", "stubs,api"],
-    "core-jtreg": ["--matrix", "core", "--suite", "jtreg"],
-    "full-stubs": ["--matrix", "full", "--suite", "stubs"],
+    "one-profile": "--cpu zvkn --suite stubs",
+    "quick": "--matrix quick --suite stubs,api",
+    "quick-system": "--matrix quick --suite stubs,api --backend system",
+    "jtreg": "--cpu zvkn --suite jtreg",
+    "core-jtreg": "--matrix core --suite jtreg",
+    "full-stubs": "--matrix full --suite stubs",
+    "patched": f"{PATCHED} --cpu vcrypto --require core --suite stubs,api,jtreg",
+    "patched-full": f"{PATCHED} --matrix full --suite stubs",
+    "patched-core": f"{PATCHED} --matrix core --suite api,jtreg",
+    "patched-upstream": f"{PATCHED} --cpu max,vlen=256 --suite jtreg --group all --upstream",
+    "fastdebug": "--strict --matrix quick --suite stubs,api",
+}
+ON_THE_IMAGE = {
+    "image-stubs": f"{PATCHED} --matrix core --suite stubs",
+    "image-api": f"{PATCHED} --matrix quick --suite api",
+    "image-jtreg": f"{PATCHED} --cpu vcrypto --suite jtreg",
 }
 
 
-def measure(name: str, more: list[str]) -> str:
-    out, started = Path("rvjdk-out/benchmarks", name), time.monotonic()
-    child = subprocess.Popen([sys.executable, "-m", "rvjdk", "check", *CHECKS[name], *more, "--out", out])
-    _, status, usage = os.wait4(child.pid, 0)
-    wall = time.monotonic() - started
-    results = json.loads((out / "report.json").read_text())["results"]
+def measure(name: str, arguments: list[str]) -> str:
+    if name == "fastdebug":
+        arguments += ["--jdk", subprocess.check_output([*RVJDK, "build-jdk", "--debug"], text=True).strip()]
+    cost = cost_of([*RVJDK, "check", *arguments, "--out", OUT / name])
+    results = json.loads((OUT / name / "report.json").read_text())["results"]
     verdicts = ", ".join(f"{count} {verdict}" for verdict, count in Counter(r["verdict"] for r in results).items())
-    times = f"{wall:.0f} s, {usage.ru_utime + usage.ru_stime:.0f} CPU-s, largest process {usage.ru_maxrss >> 10} MiB"
-    return f"{name}: {times}; exit status {os.waitstatus_to_exitcode(status)}; {verdicts}"
+    return f"{name}: {cost}; {verdicts}; report.html has {(OUT / name / 'report.html').stat().st_size / 1e6:.1f} MB"
 
 
 if __name__ == "__main__":
-    cut = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
-    print("\n".join([measure(name, sys.argv[cut + 1 :]) for name in sys.argv[1:cut] or CHECKS]))
+    checks = {name: text.split() for name, text in CHECKS.items()}
+    if image := os.environ.get("IMAGE"):
+        checks |= {name: [*text.split(), "--image", image] for name, text in ON_THE_IMAGE.items()}
+    for name in chosen(checks):
+        print(measure(name, checks[name]), flush=True)

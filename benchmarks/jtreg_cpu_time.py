@@ -3,27 +3,16 @@
 Usage: .venv/bin/python benchmarks/jtreg_cpu_time.py (about 15 minutes)
 """
 
-import resource
 import shlex
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
+
+from running import RVJDK, cost_of
 
 from rvjdk import jdk, machine, toolchain
 from rvjdk.jtreg import groups, sources
 from rvjdk.profiles import Catalog
 from rvjdk.target import Target
-
-
-def cpu_seconds(command: list[str | Path]) -> float:
-    def used() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    before = used()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    return used() - before
 
 
 def main() -> None:
@@ -42,13 +31,13 @@ def main() -> None:
         jtreg: list[str | Path] = [host / "bin/java", "-jar", toolchain.jtreg_home() / "lib/jtreg.jar"]
         jtreg += [f"-compilejdk:{host}", f"-jdk:{folder / 'jdk'}", "-noreport", "-timeoutFactor:20"]
         jtreg += [f"-javaoption:{flag}" for flag in target.flags(profile)]
-        rvjdk: list[str | Path] = [sys.executable, "-m", "rvjdk", "check", "--cpu", "zvkn", "--out", folder / "out"]
+        rvjdk: list[str | Path] = [*RVJDK, "check", "--cpu", "zvkn", "--out", folder / "out"]
         # Fetching, and asking the JDK for its stubs, happen once and are left out on both sides.
-        cpu_seconds([*rvjdk, "--suite", "jtreg", "--", "--collect-only"])
+        cost_of([*rvjdk, "--suite", "jtreg", "--", "--collect-only"])
         print(f"{'CPU seconds':14}{'plain jtreg':>12}{'rvjdk':>8}")
         for test in groups.load(["default"]):
-            plain = cpu_seconds([*jtreg, f"-workDir:{folder / test.name}", root / test.path])
-            ours = cpu_seconds([*rvjdk, "--test", test.name])
+            plain = cost_of([*jtreg, f"-workDir:{folder / test.name}", root / test.path]).cpu_seconds
+            ours = cost_of([*rvjdk, "--test", test.name]).cpu_seconds
             totals = [totals[0] + plain, totals[1] + ours]
             print(f"{test.name:14}{plain:12.0f}{ours:8.0f}", flush=True)
     print(f"{'all three':14}{totals[0]:12.0f}{totals[1]:8.0f}   1/{totals[0] / totals[1]:.1f}")

@@ -59,3 +59,17 @@ def test_control_flow_sees_code_elsewhere(assemble, source):
 
 def test_vector_crypto_is_disassembled(assemble):
     assert disassembly.instruction(assemble("nop\nvaesz.vs v1, v2"), 2) == "+0x2 vaesz.vs v1,v2"
+
+
+@pytest.mark.parametrize(
+    ("spoils", "sources"),
+    [
+        (False, "c.addi sp,-16; addi sp,s0,-16; sub sp,sp,t0; andi sp,s3,-16; mv sp,t0; ld sp,0(t1); sb t0,2(a0)"),
+        (False, "vadd.vv v2,v1,v1; vle8.v v2,(a0); fld ft2,0(t1); vmv.s.x v2,t0; c.addi16sp sp,32; beq a0,a1,.+4"),
+        (True, "vsetvli sp,t0,e8; vmv.x.s sp,v1; c.li sp,1; li sp,99; lui sp,99; xor sp,sp,t0; lw sp,0(t1)"),
+        (True, "mul sp,t0,t1; c.slli sp,1; sext.w sp,t0; sltu sp,t0,t1"),
+    ],
+)
+def test_only_address_arithmetic_may_set_sp(assemble, spoils, sources):
+    instructions = isa.control_flow(assemble(f"{sources}; ret")).instructions
+    assert [isa.spoils_stack_pointer(word) for word in instructions.values()][:-1] == [spoils] * len(sources.split(";"))

@@ -1,6 +1,7 @@
 """Mutants of real stubs."""
 
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -15,7 +16,7 @@ from rvjdk.profiles import Catalog
 from rvjdk.targetspec import TargetSpec
 
 PROFILE = Catalog().cpu("zvkn,fill=ones")
-AES, ADLER = "aescrypt_encryptBlock", "updateBytesAdler32"
+AES, ADLER, CRC32 = "aescrypt_encryptBlock", "updateBytesAdler32", "updateBytesCRC32"
 
 
 @pytest.fixture
@@ -45,6 +46,31 @@ def test_a_hang_and_a_crash_are_kills_and_a_known_defect_is_none(plan):
     jump_to_itself, illegal, unchanged = 0xA001, 0x0000, 0x1141
     kills = DirectTrial(plan, ADLER).kills(mutants_at_entry(plan, ADLER, jump_to_itself, illegal, unchanged))
     assert [killer.partition(":")[0] for _, killer in kills] == ["hang", "illegal-instruction", ""]
+
+
+def killers(plan, stub, wanted):
+    """What kills each mutant whose change matches."""
+    digest = plan.probe(PROFILE).digests[stub]
+    changes = [change for own in operators.changes(probe.code_of(digest)).values() for change in own]
+    mutants = [Mutant(stub, digest, change, (PROFILE,)) for change in changes if re.fullmatch(wanted, str(change))]
+    return [killer for _, killer in DirectTrial(plan, stub).kills(mutants)]
+
+
+def test_sp_as_a_scratch_register_is_caught_though_the_frame_restores_it(plan):
+    assert killers(plan, CRC32, r"\S+ vsetivli zero,1,e32\S+ -> vsetivli sp,.*") == [
+        "abi: uses sp as a scratch register"
+    ]
+
+
+def test_a_vector_length_from_a_register_that_was_never_set_is_caught(plan):
+    found = killers(plan, ADLER, r"\S+ vsetvli t3,t6,e8,m2\S+ -> vsetvli t3,s11,.*")
+    assert found == ["wrong-result: wrong result"]
+
+
+def test_the_rarest_carry_in_poly1305_is_reached(plan):
+    """Of the four carries into the top word, the two in the loop can happen."""
+    found = killers(plan, "poly1305_processBlocks", r"\S+ add s4,s4,t2 -> nop")
+    assert list(map(bool, found)) == [True, True, False, False]
 
 
 @pytest.mark.slow

@@ -98,6 +98,23 @@ def is_vector(word: int) -> bool:
     return word & 0x7F in (0x57, 0x77) or (word & 0x7F in (0x07, 0x27) and _bits(word, 14, 12) in (0, 5, 6, 7))
 
 
+def spoils_stack_pointer(word: int) -> bool:
+    """Whether it sets sp other than by adding, subtracting, masking, or loading 64 bits."""
+    if length(word) == 2:
+        # c.li, c.addiw, c.slli and c.lwsp
+        return _bits(word, 11, 7) == 2 and word & 0xE003 in (0x4001, 0x2001, 0x0002, 0x4002)
+    opcode, function, source = word & 0x7F, _bits(word, 14, 12), _bits(word, 19, 15)
+    if _bits(word, 11, 7) != 2:
+        return False
+    if opcode == 0x57:
+        # vsetvl in its three forms; vmv.x.s, vcpop.m and vfirst.m
+        return function == 7 or (function, word >> 26) == (2, 0x10)
+    if opcode in (0x13, 0x33):
+        is_multiply = opcode == 0x33 and word >> 25 == 1
+        return function not in (0, 7) or is_multiply or (opcode, source) == (0x13, 0)
+    return opcode in (0x17, 0x1B, 0x37, 0x3B) or (opcode == 0x03 and function != 3)
+
+
 def memory_access(word: int) -> Access | None:
     """The load or store that an instruction makes, if any."""
     if length(word) == 2:

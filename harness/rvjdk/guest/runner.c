@@ -15,6 +15,7 @@
 #include "call.h"
 
 enum { MAX_BUFFERS = 8, MAX_CALLS = 64, ARENA_SIZE = 6 << 20, GUARD_SIZE = 1 << 20, CANARY_SIZE = 64, MAX_HANGS = 3 };
+enum { POOL_SLACK = 1 << 16 };
 enum buffer_kind { BYTES, ARRAY, LONGS, AES_KEY };
 enum { AT_END = -1, AT_START = -2, INLINE = -1, NUMBER = -1, LAST_RESULT = -2 };
 enum incident_kind { FAULT, CLOBBERED, DAMAGED, MISALIGNED };
@@ -180,19 +181,21 @@ static void run_plan(JNIEnv *env, const struct stub *stub, const int32_t *plan, 
     for (int number = 0; *plan != 0 && hangs < MAX_HANGS; number++, plan += *plan) {
         if (number < first_case) continue;
         cursor = plan + 1;
-        const uint8_t *poison = pool + *cursor++;
+        /* The canaries stay random where the registers get zeros or ones. */
+        const uint8_t *poison = pool + *cursor, *canaries = pool + *cursor % POOL_SLACK;
+        cursor++;
         size_t work = 0;
         incident_count = 0;
         buffer_count = *cursor++;
         for (int i = 0; i < buffer_count; i++) {
-            lay_out(env, i, poison);
+            lay_out(env, i, canaries);
             work += buffers[i].size;
         }
         uint64_t values[MAX_CALLS];
         uint32_t made = 0;
         /* Under the audit each access costs two signals. */
         hangs += make_calls(stub, poison, records != NULL ? 1000 * work : work, values, &made) == HANG;
-        for (int i = 0; i < buffer_count; i++) inspect(i, poison);
+        for (int i = 0; i < buffer_count; i++) inspect(i, canaries);
         for (uint32_t i = 0; i < site_count; i++) {
             if (records[i].misaligned_address != 0) {
                 report(MISALIGNED, 0, sites[i].offset, records[i].misaligned_address);

@@ -83,8 +83,6 @@ class DirectTrial:
         whole: Batch = replace(self._whole, change=(mutant.change.offset, mutant.change.code) if mutant else None)
         with _scratch(self._plan) as folder:
             outcome = execution.execute(self._plan, profile, [whole], folder)[self._stub]
-            if mutant and outcome.stub:
-                outcome.stub = replace(outcome.stub, code=mutant.change.applied_to(outcome.stub.code))
             audit.run(self._plan, profile, [outcome], folder / "audit")
         if mutant is None and (outcome.deaths or outcome.done < whole.count):
             raise BadInput(f"{self._stub} cannot finish the suite on {profile.name} even without a mutant")

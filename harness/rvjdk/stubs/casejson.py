@@ -42,7 +42,7 @@ def from_json(data: dict[str, Any]) -> Case:
     _within(max(map(len, calls)), range(_MOST_ARGUMENTS + 1), "number of arguments")
     seed, poison = (
         _within(data["seed"], range(1 << 63), "seed"),
-        _within(data["poison"], range(pool.SLACK), "poison"),
+        _within(data["poison"], range(pool.REGIONS["ones"] + pool.SLACK), "poison"),
     )
     return Case(str(data["label"]), int(data["length"]), buffers, calls, seed, poison)
 

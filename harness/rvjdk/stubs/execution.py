@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rvjdk import evidence, jvm
@@ -60,6 +60,9 @@ def execute(plan: Plan, profile: Profile, work: Sequence[Batch], folder: Path) -
         if not pending:
             break
         pending = _attempt(plan, profile, pending, folder / f"restart-{attempt - 1}" if attempt > 1 else folder)
+    for outcome in outcomes.values():
+        for fault in judge.faults_in_code(outcome.stub.code) if outcome.stub else ():
+            outcome.add(fault, *outcome.batch.case(0))
     return outcomes
 
 
@@ -88,7 +91,7 @@ def _attempt(plan: Plan, profile: Profile, pending: list[Outcome], folder: Path)
         evidence.require_traced(stub_map, probe.trace_range)
         windows = evidence.executed(folder, stub_map)
         for number, outcome in enumerate(started, 1):
-            outcome.stub = stub_map.stubs[outcome.batch.stub]
+            outcome.stub = _as_run(stub_map.stubs[outcome.batch.stub], outcome.batch)
             outcome.executed |= windows.get(number, {}).get(outcome.batch.stub, set())
             _read(outcome, folder / f"{outcome.batch.name}.out")
     finally:
@@ -97,6 +100,11 @@ def _attempt(plan: Plan, profile: Profile, pending: list[Outcome], folder: Path)
     if death is None:
         return []
     return _after_death(started[-1], death) + pending[len(started) :]
+
+
+def _as_run(stub: StubCode, batch: Batch) -> StubCode:
+    offset, code = batch.change or (0, b"")
+    return replace(stub, code=stub.code[:offset] + code + stub.code[offset + len(code) :])
 
 
 def _read(outcome: Outcome, file: Path) -> None:

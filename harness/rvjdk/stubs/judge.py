@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rvjdk import disassembly
+from rvjdk import disassembly, isa
 from rvjdk.results import Kind
 from rvjdk.stubs import pool
 from rvjdk.stubs.case import Case, Memory, Observed, Storage, signed32
@@ -57,6 +57,13 @@ def faults(contract: Contract, case: Case, record: Record, code: bytes) -> Itera
             symptom = contract.diagnose(case, got) or f"wrong {name}"
             yield Fault(Kind.WRONG_RESULT, symptom, hex_difference(name, bytes(content), bytes(got.memory[name])))
             return
+
+
+def faults_in_code(code: bytes) -> Iterator[Fault]:
+    """What no call shows. A stub's frame puts sp right again, but a signal handler would use it meanwhile."""
+    for offset, word in isa.control_flow(code).instructions.items():
+        if isa.spoils_stack_pointer(word):
+            yield Fault(Kind.ABI, "uses sp as a scratch register", f"at {disassembly.instruction(code, offset)}")
 
 
 def hex_difference(name: str, expected: bytes, got: bytes) -> str:

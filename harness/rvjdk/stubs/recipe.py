@@ -9,7 +9,8 @@ from rvjdk.stubs.case import AT_END, AT_START, Buffer, Pointer, Storage
 
 ALIGNED, GUARD_AFTER, GUARD_BEFORE = "aligned", "guard page after", "guard page before"
 IN_PLACE, IN_PLACE_ODD, OVERLAP = "in place", "in place at offset 1", "output 32 bytes before input"
-# The places of input and output. Other arguments go against the same guard page, or are aligned.
+# The places of input and output. Other arguments go against the same guard page, or are aligned, or
+# lie anywhere in a page if the input has an offset.
 LAYOUTS = {
     ALIGNED: (0, 0),
     GUARD_AFTER: (AT_END, AT_END),
@@ -21,6 +22,7 @@ LAYOUTS = {
 }
 SHARED_LAYOUTS = {IN_PLACE: (AT_END, AT_END), IN_PLACE_ODD: (1, 1), OVERLAP: (AT_END, AT_END)}
 PATTERNS = ("random", "zeros", "ones")
+_PAGE = 4096
 
 
 class Recipe(NamedTuple):
@@ -93,7 +95,9 @@ class Maker:
         return Pointer(shared.buffer, gap), shared
 
     def argument(self, name: str, storage: Storage, content: pool.Piece, *, writable: bool = False) -> Pointer:
-        return self._add(Buffer(name, storage, [content], writable, min(self._places[0], 0)))
+        anywhere = 8 * self.random.randrange(_PAGE // 8)
+        place = anywhere if self._places[0] > 0 else self._places[0]
+        return self._add(Buffer(name, storage, [content], writable, place))
 
     def parts(self, step: int) -> list[tuple[int, int]]:
         """The offset and size of each update. Splits favour short updates, where streaming state matters."""

@@ -10,6 +10,8 @@ from rvjdk.stubs.case import LAST_RESULT, Call, Case, Memory, Observed, signed32
 from rvjdk.stubs.recipe import Maker, Recipe
 
 KEYS = ("random key", "all-zero key", "all-0xFF key")
+# A register that is read before it is set may do no harm with a random value: as a vector length, say.
+_POISONS = ("random",) * 9 + ("zeros", "ones")
 
 
 class Contract(abc.ABC):
@@ -50,7 +52,7 @@ class Contract(abc.ABC):
 
     def case(self, recipe: Recipe, seed: int) -> Case:
         make = Maker(recipe, seed)
-        poison = make.span("random", 0).start
+        poison = make.span(_POISONS[recipe.salt % len(_POISONS)], 0).start
         calls = self.calls(make)
         return Case(recipe.label, recipe.length, make.buffers, calls, seed, poison)
 

@@ -10,6 +10,7 @@ from rvjdk.stubs.contracts.base import KEYS, Contract, swapped
 from rvjdk.stubs.recipe import Maker, moved
 
 _STARTS = ("random state", "zero state", "largest state")
+_AIMED = "state that ends beside a word boundary"
 _CLAMP = 0x0FFFFFFC0FFFFFFC0FFFFFFC0FFFFFFF
 _LIMB_BITS = 26
 _WORD = 1 << 64
@@ -67,18 +68,33 @@ def _number(limbs: bytes | bytearray) -> int:
     return sum(int(limb) << _LIMB_BITS * n for n, limb in enumerate(struct.unpack("<5q", limbs)))
 
 
+def _aimed_start(make: Maker, r: int, data: bytes) -> int:
+    """The state from which these blocks lead to just beside a word boundary, where a reduction's carries run far.
+
+    Random input gets there once in 2^64 blocks.
+    """
+    prime, chooser = oracles.POLY1305_PRIME, make.random
+    boundary = chooser.randrange(4) * _WORD**2 + chooser.choice([0, 0, _WORD, chooser.getrandbits(64) * _WORD])
+    result = boundary + chooser.choice([1, 1, -1]) * chooser.getrandbits(chooser.choice([3, 32, 58, 62]))
+    return (result - oracles.poly1305_blocks(r, 0, data)) * pow(r, -(len(data) // 16), prime) % prime
+
+
 class Poly1305(Contract):
     """void (byte *data, int length, long *accumulator, long *r), both numbers in five limbs of 26 bits."""
 
     vectors = "poly1305"
     step = 16
     returns_int = False
-    axes = (KEYS, _STARTS)
+    axes = (KEYS, (*_STARTS, _AIMED))
 
     def calls(self, make: Maker) -> list[Call]:
-        r = make.argument("r", Storage.LONGS, _limbs(int.from_bytes(make.key(16), "little") & _CLAMP))
-        accumulator = make.argument("accumulator", Storage.LONGS, _limbs(_start(make, 130)), writable=True)
-        data = make.input(make.data(make.length))
+        key, start = int.from_bytes(make.key(16), "little") & _CLAMP, _start(make, 130)
+        pieces = make.data(make.length)
+        if make.has(_AIMED) and key:
+            start = _aimed_start(make, key, pool.joined(pieces, make.seed))
+        r = make.argument("r", Storage.LONGS, _limbs(key))
+        accumulator = make.argument("accumulator", Storage.LONGS, _limbs(start), writable=True)
+        data = make.input(pieces)
         return [(moved(data, at), size, accumulator, r) for at, size in make.parts(16)]
 
     def model(self, memory: Memory, arguments: Any, claimed: int | None) -> None:
