@@ -66,6 +66,12 @@ def test_two_jdks_are_compared_with_vector_instructions_apart(tmp_path):
 
 
 @pytest.mark.slow
+def test_small_chacha20_calls_share_the_cost_of_their_key_stream(tmp_path):
+    small, large = counted(tmp_path, "--cpu", "bpi-f3", "--stub", "chacha20Block", "--bytes", 64, "--bytes", 2048)
+    assert small["in_stub"] == pytest.approx(large["in_stub"] / 32, abs=1)
+
+
+@pytest.mark.slow
 def test_jmh_runs_here_and_exported(tmp_path):
     row = r"updateBytesCRC32, 16,384 bytes.*? +[\d.]+ +± [\d.]+ +[\d.]+ +± [\d.]+  ops/ms +[-+][\d.]+%"
     here = rvjdk("bench", "--jmh", *CRC32, "--out", tmp_path, "--", *QUICK_JMH)

@@ -8,6 +8,7 @@ import pytest
 
 from checks import rvjdk
 from rvjdk import isa, probe
+from rvjdk.jtreg import groups, sources
 from rvjdk.mutate import operators
 from rvjdk.mutate.operators import Change
 from rvjdk.mutate.trials import DirectTrial, JavaTrial, Mutant
@@ -71,6 +72,21 @@ def test_the_rarest_carry_in_poly1305_is_reached(plan):
     """Of the four carries into the top word, the two in the loop can happen."""
     found = killers(plan, "poly1305_processBlocks", r"\S+ add s4,s4,t2 -> nop")
     assert list(map(bool, found)) == [True, True, False, False]
+
+
+@pytest.mark.slow
+def test_keys_lie_at_addresses_that_tell_adding_from_flipping_a_bit(tmp_path):
+    plan = Plan.start(TargetSpec(jdk="patched"), Options(tmp_path, ("stubs",)), [PROFILE], {})
+    assert list(map(bool, killers(plan, AES, r"\S+ addi a2,a2,128 -> xori a2,a2,128"))) == [True]
+
+
+@pytest.mark.slow
+def test_jtreg_gets_the_mutant_too(plan):
+    plan.options = replace(plan.options, suites=("jtreg",))
+    plan.use_tests(sources.matching_root(plan.target.jdk))
+    plan.tests = groups.load(["adler32"])
+    kills = JavaTrial(plan, ADLER).kills(mutants_at_entry(plan, ADLER, 0xA001, 0x1141))
+    assert [killer for _, killer in kills] == ["hang in TestAdler32", ""]
 
 
 @pytest.mark.slow
