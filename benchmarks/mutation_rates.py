@@ -12,13 +12,13 @@ from typing import Any
 
 from running import OUT, RVJDK, Cost, chosen, cost_of, print_table
 
-SEED, COUNT, SAMPLE = 2, 1040, 130
+SEED, COUNT, SAMPLE = 3, 1040, 130
 LEAST_RATE = 0.98
 TRAPPING = "misaligned_scalar=trap,misaligned_vector=trap"
 # Between them, every method in docs/patches.md. The sample is the first CPU's first mutants of each stub.
 CPUS = (
     "vcrypto,fill=ones,half_vl=on",
-    f"vcrypto,{TRAPPING}",
+    f"vcrypto,fill=ones,{TRAPPING}",
     f"rv64gcv_zba_zbb_zbc_zvkned_zvkg,vlen=256,fill=ones,half_vl=on,{TRAPPING}",
     "rv64gc,misaligned_scalar=trap",
 )
