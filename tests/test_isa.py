@@ -4,6 +4,8 @@ import pytest
 
 from rvjdk import disassembly, isa, process, toolchain
 from rvjdk.isa import Access, Addressing
+from rvjdk.profiles import Catalog
+from rvjdk.stubs import audit, judge
 
 
 @pytest.fixture
@@ -55,6 +57,26 @@ def test_control_flow_follows_branches_and_skips_data(assemble, gap):
 @pytest.mark.parametrize("source", ["jalr t0\nret", "jr t1", "j .+400"])
 def test_control_flow_sees_code_elsewhere(assemble, source):
     assert isa.control_flow(assemble(source)).leaves_stub
+
+
+@pytest.mark.parametrize(
+    ("source", "faults"),
+    [
+        ("vle8ff.v v4,(a0)", 1),
+        ("vlseg2e32ff.v v4,(a0); csrr t0,vlenb", 1),
+        ("vle8ff.v v4,(a0); csrr t0,vl", 0),
+        ("vle8.v v4,(a0); vlse8.v v4,(a0),a6; fld ft0,16(t0)", 0),
+    ],
+)
+def test_a_fault_only_first_load_needs_its_vl_read(assemble, source, faults):
+    assert len(list(judge.faults_in_code(assemble(f"{source}; ret")))) == faults
+
+
+def test_the_audit_sets_no_breakpoint_inside_another_instruction(assemble):
+    """The upper half of `lui t0,0x41080` is `c.lw a0,0(a0)`."""
+    code = assemble("c.beqz a0,.+4; lui t0,0x41080; c.lw a1,0(a1); ret")
+    assert isa.memory_access(isa.control_flow(code).instructions[4])
+    assert list(audit.sites(code, Catalog().cpu("rv64gc,misaligned_scalar=trap"))) == [6]
 
 
 def test_vector_crypto_is_disassembled(assemble):

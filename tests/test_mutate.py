@@ -63,6 +63,11 @@ def test_sp_as_a_scratch_register_is_caught_though_the_frame_restores_it(plan):
     ]
 
 
+def test_a_load_that_a_cpu_may_cut_short_is_caught(plan):
+    found = killers(plan, ADLER, r"\+0x70 vle8.v \S+ -> vle8ff.v .*")
+    assert found == ["abi: never reads the vl that a fault-only-first load leaves"]
+
+
 def test_a_vector_length_from_a_register_that_was_never_set_is_caught(plan):
     found = killers(plan, ADLER, r"\S+ vsetvli t3,t6,e8,m2\S+ -> vsetvli t3,s11,.*")
     assert found == ["wrong-result: wrong result"]

@@ -115,6 +115,14 @@ def spoils_stack_pointer(word: int) -> bool:
     return opcode in (0x17, 0x1B, 0x37, 0x3B) or (opcode == 0x03 and function != 3)
 
 
+def is_fault_only_first(word: int) -> bool:
+    return word & 0x7F == 0x07 and is_vector(word) and (_bits(word, 27, 26), _bits(word, 24, 20)) == (0, 16)
+
+
+def reads_vl(word: int) -> bool:
+    return word & 0xFFFFF07F == 0xC2002073
+
+
 def memory_access(word: int) -> Access | None:
     """The load or store that an instruction makes, if any."""
     if length(word) == 2:

@@ -18,9 +18,10 @@ _SP = 2
 
 def sites(code: bytes, profile: Profile) -> dict[int, tuple[int, isa.Access]]:
     """The loads and stores that could trap on this profile."""
-    found = {}
-    for offset, word in isa.control_flow(code).instructions.items():
-        if (access := isa.memory_access(word)) is None:
+    found, instructions = {}, isa.control_flow(code).instructions
+    for offset, word in instructions.items():
+        # A mutant can branch into the middle of an instruction, which a breakpoint there would spoil.
+        if (access := isa.memory_access(word)) is None or isa.length(instructions.get(offset - 2, 0)) == 4:
             continue
         is_scalar = access.addressing == isa.Addressing.SCALAR
         traps = (profile.misaligned_scalar if is_scalar else profile.misaligned_vector) == "trap"

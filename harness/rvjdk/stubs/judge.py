@@ -60,10 +60,17 @@ def faults(contract: Contract, case: Case, record: Record, code: bytes) -> Itera
 
 
 def faults_in_code(code: bytes) -> Iterator[Fault]:
-    """What no call shows. A stub's frame puts sp right again, but a signal handler would use it meanwhile."""
-    for offset, word in isa.control_flow(code).instructions.items():
+    """What no call under QEMU shows."""
+    instructions = isa.control_flow(code).instructions
+    reads_vl = any(map(isa.reads_vl, instructions.values()))
+    for offset, word in instructions.items():
+        # A stub's frame puts sp right again, but a signal handler would use it meanwhile.
         if isa.spoils_stack_pointer(word):
             yield Fault(Kind.ABI, "uses sp as a scratch register", f"at {disassembly.instruction(code, offset)}")
+        # A CPU may cut such a load short even where nothing faults.
+        if isa.is_fault_only_first(word) and not reads_vl:
+            place = f"at {disassembly.instruction(code, offset)}"
+            yield Fault(Kind.ABI, "never reads the vl that a fault-only-first load leaves", place)
 
 
 def hex_difference(name: str, expected: bytes, got: bytes) -> str:
