@@ -48,7 +48,10 @@ def count(name: str, cpu: str, stub: str, sizes: Sequence[int], *more: str) -> R
     out = OUT / name / f"{cpu}-{stub}"
     arguments = ["--jdk", "patched", "--cpu", cpu, "--stub", stub, *(f"--bytes={size}" for size in sizes), *more]
     cost_of([*RVJDK, "bench", *arguments, "--out", out])
-    return list(json.loads((out / "bench.json").read_text())["rows"])
+    rows = list(json.loads((out / "bench.json").read_text())["rows"])
+    if any(row["off_parts"]["interpreted"] > row["off"] / 100 for row in rows):
+        sys.exit(f"without {stub}, the interpreter ran, which would flatter the stub")
+    return rows
 
 
 def each(cpus: dict[str, list[str]]) -> list[tuple[str, str]]:

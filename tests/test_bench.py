@@ -72,6 +72,15 @@ def test_small_chacha20_calls_share_the_cost_of_their_key_stream(tmp_path):
 
 
 @pytest.mark.slow
+def test_a_long_call_counts_only_its_own_compiled_code(tmp_path):
+    """Other threads would add to the long one, and GCM without its stub runs code from many packages."""
+    stub = ["--jdk", "patched", "--cpu", "rv64gcv_zvkned_zvkg", "--stub", "galoisCounterMode_AESCrypt"]
+    short, long = counted(tmp_path, *stub, "--bytes", 512, "--bytes", 1 << 20)
+    assert long["on"] - long["in_stub"] == pytest.approx(short["on"] - short["in_stub"], abs=100)
+    assert short["off_parts"]["interpreted"] == long["off_parts"]["interpreted"] == 0
+
+
+@pytest.mark.slow
 def test_jmh_runs_here_and_exported(tmp_path):
     row = r"updateBytesCRC32, 16,384 bytes.*? +[\d.]+ +± [\d.]+ +[\d.]+ +± [\d.]+  ops/ms +[-+][\d.]+%"
     here = rvjdk("bench", "--jmh", *CRC32, "--out", tmp_path, "--", *QUICK_JMH)

@@ -30,6 +30,12 @@ _HOT = (
     "com.sun.crypto.provider.*",
     "sun.security.*",
     "java.util.zip.*",
+    # GCM without its stub reads the counter through a buffer.
+    "java.nio.Buffer",
+    "java.nio.ByteBuffer",
+    "java.nio.HeapByteBuffer",
+    "jdk.internal.misc.ScopedMemoryAccess",
+    "jdk.internal.misc.Unsafe",
     "java.util.Base64*",
     "javax.crypto.Cipher",
     "java.security.MessageDigest*",
@@ -67,7 +73,7 @@ def measure(
     machine = target.machine
     assert isinstance(machine, SystemMachine)
     folder = Path(tempfile.mkdtemp(prefix=f"{stub}-", dir=machine.writable))
-    # Another thread or a page fault may get into a measurement, so the least of several is taken.
+    # Another thread may get in where the kernel throttles this one, or where it waits, so the least of several is taken.
     repeats = dict.fromkeys(_WARM_UP_SIZES, 0) | {
         size: (5 if size <= 4096 else 3 if size <= 65536 else 1) * operations.period(stub, size) for size in sizes
     }

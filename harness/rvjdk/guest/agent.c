@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <jvmti.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,6 +71,12 @@ JNIEXPORT void JNICALL Java_rvjdk_Trace_open(JNIEnv *, jclass, jint number) {
 
 JNIEXPORT void JNICALL Java_rvjdk_Trace_mark(JNIEnv *, jclass) {
     __asm__ volatile("lui zero, 0xabcdf");
+}
+
+/* The guest has one CPU, so real-time priority keeps the JVM's other threads out of a measurement. */
+JNIEXPORT void JNICALL Java_rvjdk_Trace_runAlone(JNIEnv *, jclass) {
+    const struct sched_param lowest = {.sched_priority = 1};
+    if (sched_setscheduler(0, SCHED_FIFO, &lowest) != 0) give_up("cannot get real-time priority");
 }
 
 static void JNICALL on_code(jvmtiEnv *, const char *name, const void *address, jint size) {

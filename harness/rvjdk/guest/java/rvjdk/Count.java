@@ -32,6 +32,7 @@ public final class Count {
         }
         System.out.println("ready");
         System.in.read();
+        Trace.runAlone();
         for (int n = 0; n < EMPTY_MEASUREMENTS; n++) {
             measureNothing();
         }

@@ -8,4 +8,7 @@ final class Trace {
 
     /** Opens or closes a measurement of `rvjdk bench`. */
     static native void mark();
+
+    /** Lets no other thread run while this one can. */
+    static native void runAlone();
 }
