@@ -2,6 +2,7 @@
 
 import json
 import re
+import struct
 from dataclasses import replace
 
 import pytest
@@ -14,6 +15,8 @@ from rvjdk.mutate.operators import Change
 from rvjdk.mutate.trials import DirectTrial, JavaTrial, Mutant
 from rvjdk.plan import Options, Plan
 from rvjdk.profiles import Catalog
+from rvjdk.stubs import pool, selection
+from rvjdk.stubs.contracts import contract_of
 from rvjdk.targetspec import TargetSpec
 
 PROFILE = Catalog().cpu("zvkn,fill=ones")
@@ -77,6 +80,24 @@ def test_the_rarest_carry_in_poly1305_is_reached(plan):
     """Of the four carries into the top word, the two in the loop can happen."""
     found = killers(plan, "poly1305_processBlocks", r"\S+ add s4,s4,t2 -> nop")
     assert list(map(bool, found)) == [True, True, False, False]
+
+
+@pytest.mark.parametrize("seed", range(1, 7))
+def test_every_seed_reaches_the_rarest_carry_in_poly1305_several_times(seed):
+    """The stub folds the product's top back in two additions, once and four times. The first seldom carries."""
+    contract, reached = contract_of("poly1305_processBlocks"), 0
+    for recipe in (recipe for recipe in selection.recipes(contract, seed) if recipe.length == 16):
+        given = {buffer.name: pool.joined(buffer.pieces, seed) for buffer in contract.case(recipe, seed).buffers}
+        r, start = (
+            sum(limb << 26 * n for n, limb in enumerate(struct.unpack("<5q", given[name])))
+            for name in ("r", "accumulator")
+        )
+        high, low = divmod(start + int.from_bytes(given["input"], "little") + 2**128, 2**64)
+        (top, middle), (r1, r0) = divmod(high, 2**64), divmod(r, 2**64)
+        product = low * r0 + (middle * (r1 >> 2) + top * (r0 >> 2)) * 5
+        product += (low * r1 + middle * r0 + top * (r1 >> 2) * 5 << 64) + (top * (r0 & 3) << 128)
+        reached += product % 2**128 + (product >> 130) >= 2**128
+    assert reached >= 5
 
 
 @pytest.mark.slow

@@ -11,6 +11,7 @@ from rvjdk.stubs.recipe import ALIGNED, GUARD_AFTER, GUARD_BEFORE, LAYOUTS, PATT
 
 EVERY_LENGTH_UP_TO = 4096
 _ALL_GUARDS_UP_TO = 320
+_RARE_CASES = 3000
 # Where loops change their stride: powers of two, and the limits of Adler-32's deferred modulo.
 _EDGES = [16, 32, 64, 128, 256, 384, 512, 640, 1024, 2048, 4096, 5552, 8192, 11104, 16384, 65521]
 _LARGE = [((1 << 20) + 77, "random"), (4 << 20, "ones")]
@@ -33,7 +34,9 @@ def plain_tags(contract: Contract) -> tuple[str, ...]:
 
 def recipes(contract: Contract, seed: int) -> list[Recipe]:
     chooser = random.Random(seed)
-    chosen = itertools.chain(_every_length(contract, chooser), _edges(contract, chooser), published(contract))
+    chosen = itertools.chain(
+        _every_length(contract, chooser), _edges(contract, chooser), published(contract), _rare(contract, chooser)
+    )
     return [recipe._replace(salt=salt) for salt, recipe in enumerate(chosen)]
 
 
@@ -82,6 +85,12 @@ def _edges(contract: Contract, chooser: random.Random) -> Iterator[Recipe]:
         yield Recipe(length, chooser.choice(layouts), "random", _tags(contract, chooser), split=True)
     for length, pattern in _LARGE:
         yield Recipe(_allowed(contract, [length])[0], GUARD_AFTER, pattern, _tags(contract, chooser))
+
+
+def _rare(contract: Contract, chooser: random.Random) -> Iterator[Recipe]:
+    for tag, _ in itertools.product(contract.rare_tags, range(_RARE_CASES)):
+        tags = tuple(tag if tag in axis else axis[0] for axis in contract.axes)
+        yield Recipe(contract.step * chooser.choice([1, 1, 1, 2]), ALIGNED, "random", tags)
 
 
 def published(contract: Contract) -> Iterator[Recipe]:

@@ -25,6 +25,8 @@ class Contract(abc.ABC):
     """Whether a message can be split over several calls."""
     axes: Sequence[Sequence[str]] = ()
     """Choices besides length, layout and data. The first value of each is the plain one."""
+    rare_tags: Sequence[str] = ()
+    """Choices that reach what they aim at only now and then. Each gets many more of the shortest cases."""
     shared_layouts: Sequence[str] = ()
     swaps_vectors = False
 

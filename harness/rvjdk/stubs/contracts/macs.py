@@ -75,7 +75,9 @@ def _aimed_start(make: Maker, r: int, data: bytes) -> int:
     """
     prime, chooser = oracles.POLY1305_PRIME, make.random
     boundary = chooser.randrange(4) * _WORD**2 + chooser.choice([0, 0, _WORD, chooser.getrandbits(64) * _WORD])
-    result = boundary + chooser.choice([1, 1, -1]) * chooser.getrandbits(chooser.choice([3, 32, 58, 62]))
+    # What a reduction folds back is a little under 2^62, and which addition carries depends on the distance beside it.
+    distance = int(2 ** chooser.uniform(*chooser.choice([(-1, 4), (4, 64), (55, 62), (55, 62)])))
+    result = boundary + chooser.choice([1, 1, -1]) * distance
     return (result - oracles.poly1305_blocks(r, 0, data)) * pow(r, -(len(data) // 16), prime) % prime
 
 
@@ -86,6 +88,7 @@ class Poly1305(Contract):
     step = 16
     returns_int = False
     axes = (KEYS, (*_STARTS, _AIMED))
+    rare_tags = (_AIMED,)
 
     def calls(self, make: Maker) -> list[Call]:
         key, start = int.from_bytes(make.key(16), "little") & _CLAMP, _start(make, 130)
