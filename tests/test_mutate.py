@@ -54,9 +54,9 @@ def test_a_hang_and_a_crash_are_kills_and_a_known_defect_is_none(plan):
 
 def killers(plan, stub, wanted):
     """What kills each mutant whose change matches."""
-    digest = plan.probe(PROFILE).digests[stub]
+    digest = plan.probe(plan.profiles[0]).digests[stub]
     changes = [change for own in operators.changes(probe.code_of(digest)).values() for change in own]
-    mutants = [Mutant(stub, digest, change, (PROFILE,)) for change in changes if re.fullmatch(wanted, str(change))]
+    mutants = [Mutant(stub, digest, c, tuple(plan.profiles)) for c in changes if re.fullmatch(wanted, str(c))]
     return [killer for _, killer in DirectTrial(plan, stub).kills(mutants)]
 
 
@@ -104,6 +104,13 @@ def test_every_seed_reaches_the_rarest_carry_in_poly1305_several_times(seed):
 def test_keys_lie_at_addresses_that_tell_adding_from_flipping_a_bit(tmp_path):
     plan = Plan.start(TargetSpec(jdk="patched"), Options(tmp_path, ("stubs",)), [PROFILE], {})
     assert list(map(bool, killers(plan, AES, r"\S+ addi a2,a2,128 -> xori a2,a2,128"))) == [True]
+
+
+@pytest.mark.slow
+def test_the_audit_tries_input_that_starts_anywhere(tmp_path):
+    profile = Catalog().cpu("vcrypto,misaligned_vector=trap")
+    plan = Plan.start(TargetSpec(jdk="patched"), Options(tmp_path, ("stubs",)), [profile], {})
+    assert killers(plan, CRC32, r"\S+ andi a7,a1,4 -> andi a7,a1,36") == ["misaligned: misaligned vle64.v on input"]
 
 
 @pytest.mark.slow

@@ -73,7 +73,7 @@ def measure(
     machine = target.machine
     assert isinstance(machine, SystemMachine)
     folder = Path(tempfile.mkdtemp(prefix=f"{stub}-", dir=machine.writable))
-    # Another thread may get in where the kernel throttles this one, or where it waits, so the least of several is taken.
+    # Another thread may get in while this one waits or is throttled, so the least of several is taken.
     repeats = dict.fromkeys(_WARM_UP_SIZES, 0) | {
         size: (5 if size <= 4096 else 3 if size <= 65536 else 1) * operations.period(stub, size) for size in sizes
     }

@@ -16,6 +16,7 @@ _RARE_CASES = 3000
 _EDGES = [16, 32, 64, 128, 256, 384, 512, 640, 1024, 2048, 4096, 5552, 8192, 11104, 16384, 65521]
 _LARGE = [((1 << 20) + 77, "random"), (4 << 20, "ones")]
 _AUDITED = [1, 7, 16, 31, 48, 67, 100, 143, 200, 271, 415, 799, 1231, 2319, 5699]
+_AUDITED_STARTS = range(448, 512, 7)
 
 
 def _allowed(contract: Contract, lengths: Iterable[int]) -> list[int]:
@@ -122,6 +123,9 @@ def audit_recipes(contract: Contract, seed: int) -> list[Recipe]:
         for tag, length in itertools.product(axis, _allowed(contract, [100, 415])):
             tags = _tags(contract, chooser)
             chosen.append(Recipe(length, "offset 1", "random", (*tags[:place], tag, *tags[place + 1 :])))
+    # Input that ends at a guard page starts anywhere, which tries the code that aligns it for the main loop.
+    for length in _allowed(contract, _AUDITED_STARTS):
+        chosen.append(Recipe(length, GUARD_AFTER, "random", _tags(contract, chooser)))
     return [recipe._replace(salt=salt) for salt, recipe in enumerate(chosen)]
 
 
