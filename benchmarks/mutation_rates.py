@@ -15,7 +15,7 @@ from running import OUT, RVJDK, Cost, chosen, cost_of, print_table
 SEED, COUNT, SAMPLE = 5, 1040, 130
 LEAST_RATE = 0.98
 TRAPPING = "misaligned_scalar=trap,misaligned_vector=trap"
-# Between them, every method in docs/patches.md. The sample is the first CPU's first mutants of each stub.
+# docs/mutants.md describes these. The sample is the first CPU's first mutants of each stub.
 CPUS = (
     "vcrypto,fill=ones,half_vl=on",
     f"vcrypto,fill=ones,{TRAPPING}",

@@ -69,6 +69,7 @@ def test_two_jdks_are_compared_with_vector_instructions_apart(tmp_path):
 def test_small_chacha20_calls_share_the_cost_of_their_key_stream(tmp_path):
     small, large = counted(tmp_path, "--cpu", "bpi-f3", "--stub", "chacha20Block", "--bytes", 64, "--bytes", 2048)
     assert small["in_stub"] == pytest.approx(large["in_stub"] / 32, abs=1)
+    assert small["on_parts"]["interpreted"] == small["off_parts"]["interpreted"] == 0
 
 
 @pytest.mark.slow

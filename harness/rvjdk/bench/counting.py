@@ -30,7 +30,10 @@ _HOT = (
     "com.sun.crypto.provider.*",
     "sun.security.*",
     "java.util.zip.*",
-    # GCM without its stub reads the counter through a buffer.
+    # The ciphers call these. Without a profile of their own, C2 would not inline what they call in turn.
+    "java.lang.invoke.VarHandleByteArrayAs*",
+    "java.util.Objects",
+    "jdk.internal.util.Preconditions",
     "java.nio.Buffer",
     "java.nio.ByteBuffer",
     "java.nio.HeapByteBuffer",
