@@ -80,10 +80,12 @@ def test_the_shell_is_a_real_terminal_and_leaves_the_hosts_sane(tmp_path):
     before = termios.tcgetattr(shell.child_fd)
     shell.expect("rvjdk:")
     shell.setwinsize(31, 111)
-    shell.sendline("java -version; sleep 1; stty size; sleep 1000")
+    # One process prints the size and waits, so Ctrl-C cannot fall between two commands.
+    shell.sendline("java -version; sleep 1; sh -c 'stty size; exec sleep 1000'")
     shell.expect("OpenJDK 64-Bit Server VM")
     shell.expect("31 111")
     shell.sendintr()
+    shell.expect("rvjdk:")
     shell.sendline("exit 5")
     shell.expect("status 5")
     assert termios.tcgetattr(shell.child_fd) == before

@@ -108,10 +108,8 @@ class JavaTrial:
     def _control(self, profile: Profile) -> float:
         """Require a pass without a mutant. Returns how long a JVM may take before it counts as hung."""
         results = self._results(profile, None, _CONTROL_TIMEOUT)
-        if _failures(results) or not any(result.verdict == Verdict.PASS for result in results):
-            raise BadInput(
-                f"the {self._suite} suite does not pass {self._stub} on {profile.name} even without a mutant"
-            )
+        if not any(result.verdict == Verdict.PASS for result in results):
+            raise BadInput(f"the {self._suite} suite never runs {self._stub} on {profile.name}")
         if self._suite != "jtreg":
             return self._plan.options.timeout
         return max(_SHORTEST_TIMEOUT, _SLOWDOWN * max(result.seconds for result in results))
@@ -131,6 +129,10 @@ class JavaTrial:
                 else:
                     target = replace(plan.target, jvm_args=(*plan.target.jvm_args, *flags))
                     results += api_suite.perform(replace(plan, target=target), run, folder)
+                if mutant is None and (failures := _failures(results)):
+                    raise BadInput(
+                        f"{self._stub} fails on {profile.name} even without a mutant: {min(failures)}; see {folder}"
+                    )
             if _failures(results):
                 return results
         if error := next((result for result in results if result.verdict == Verdict.ERROR), None):
