@@ -98,6 +98,13 @@ def test_jmh_runs_here_and_exported(tmp_path):
 
 
 @pytest.mark.slow
+def test_jmh_reaches_a_stub_whose_caller_runs_once_for_each_large_call(tmp_path):
+    stub = ["--jdk", "patched", "--cpu", "vcrypto", "--stub", "cipherBlockChaining_decryptAESCrypt"]
+    finished = rvjdk("bench", "--jmh", *stub, "--out", tmp_path, "--", *QUICK_JMH)
+    assert finished.returncode == 0, finished.stderr
+
+
+@pytest.mark.slow
 def test_a_workload_is_compared_with_proof(tmp_path):
     source = Path(__file__).parent.parent / "examples/MixedAes.java"
     process.check([toolchain.host_jdk() / "bin/javac", "-Xlint:all", "-Werror", "-d", tmp_path, source])

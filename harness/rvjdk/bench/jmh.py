@@ -95,7 +95,9 @@ def _repository() -> str:
 
 
 def _arguments(stub: str, side: str, sizes: Sequence[int], off_by: str) -> list[str]:
-    flags = [*UNLOCK_FLAGS, operations.OPEN_PROVIDER, *operations.flags_on(stub), *[off_by] * (side == "off")]
+    # -Xbatch, so that compiling is over when the benchmark's set-up is.
+    flags = [*UNLOCK_FLAGS, "-Xbatch", operations.OPEN_PROVIDER, *operations.flags_on(stub)]
+    flags += [off_by] * (side == "off")
     labels = {
         "stub": stub,
         "intrinsic": side,

@@ -17,10 +17,17 @@ public class Intrinsic {
     @Param("checksum:crc32") public String operation;
     @Param("16384") public int bytes;
 
+    private static final int PRIMING_CALLS = 8000, PRIMING_BYTES = 512;
+
     private Operations.Operation prepared;
 
+    /** C2 brings a stub in after some thousands of calls, which a slow CPU cannot make in the warm-up if they are large. */
     @Setup
     public void prepare() throws Throwable {
+        Operations.Operation small = Operations.of(operation, Math.min(bytes, PRIMING_BYTES));
+        for (int i = 0; i < PRIMING_CALLS; i++) {
+            small.run();
+        }
         prepared = Operations.of(operation, bytes);
     }
 
