@@ -10,7 +10,7 @@ import pytest
 
 from checks import RVJDK, assert_refused, rvjdk
 from rvjdk import process, toolchain
-from rvjdk.bench import execlog
+from rvjdk.bench import execlog, scores
 
 CRC32 = ["--cpu", "zba", "--stub", "updateBytesCRC32"]
 QUICK_JMH = ["-f", "1", "-wi", "1", "-i", "3", "-w", "1s", "-r", "200ms"]
@@ -141,3 +141,10 @@ def test_a_workload_is_compared_with_proof(tmp_path):
 )
 def test_bad_input(tmp_path, arguments, words):
     assert_refused(rvjdk(*arguments, cwd=tmp_path), words)
+
+
+def test_wide_scores_and_errors_stay_apart():
+    wide = [
+        scores.Score(name="x", side=side, value=123456789.0, error=10521.549, unit="ops/ms") for side in ("on", "off")
+    ]
+    assert list(scores.table(wide))[1].startswith("x 123456789.000 ± 10521.549 123456789.000 ± 10521.549  ops/ms")

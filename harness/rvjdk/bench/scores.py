@@ -45,7 +45,7 @@ def table(scores: Sequence[Score]) -> Iterator[str]:
     for name in dict.fromkeys(score.name for score in scores):
         sides = {score.side: score for score in scores if score.name == name}
         on, off = sides.get("on"), sides.get("off")
-        cells = "".join(f"{s.value:12.3f}{_error(s):>11}" if s else f"{'-':>12}{'':11}" for s in (on, off))
+        cells = "".join(f" {s.value:11.3f} {_error(s):>10}" if s else f"{'-':>12}{'':11}" for s in (on, off))
         difference = f"{on.value / off.value - 1:+.1%}" if on and off and off.value else ""
         if on and off and abs(on.value - off.value) <= on.error + off.error:
             difference += ", within the errors"
