@@ -1,7 +1,9 @@
 """Real GDB on the real JVM."""
 
+import contextlib
 import os
 import re
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +13,7 @@ import pytest
 
 from checks import RVJDK, assert_refused, processes_naming, rvjdk, wait_until
 from rvjdk import cache, intrinsics, process, toolchain
-from rvjdk.debug import session
+from rvjdk.debug import server, session
 from rvjdk.profiles import Catalog
 
 ROOT = Path(__file__).parent.parent
@@ -148,13 +150,13 @@ def test_interactive_use_ctrl_c_and_quitting(tmp_path):
 def test_an_ide_connects_on_loopback():
     with subprocess.Popen(
         [*RVJDK, "debug", "--stub", CRC32, "--port", "0"], stdout=subprocess.PIPE, text=True
-    ) as server:
-        source, connect = server.stdout.readline().strip(), server.stdout.readline().strip()
+    ) as waiting:
+        source, connect = waiting.stdout.readline().strip(), waiting.stdout.readline().strip()
         assert connect.startswith("target remote 127.0.0.1:")
         gdb, environment = session.gdb_command()
         text = process.check([*gdb, "--batch", "-ex", source, "-ex", connect, "-ex", "continue"], env=environment)
         assert f"Entered {CRC32}" in text
-        assert server.wait(60) == 0
+        assert waiting.wait(60) == 0
 
 
 def test_a_plain_source_works_after_attaching(target, checksum_class, tmp_path):
@@ -190,3 +192,46 @@ def test_a_jtreg_test_is_debugged():
     )
     assert status == 0, text
     assert re.search(r"mode=ECB.*Entered aescrypt_decryptBlock.*key = \w+, 176 bytes", text, re.S)
+
+
+def test_gdb_may_acknowledge_the_last_answer_late(target, tmp_path):
+    debuggee = server.Debuggee([str(target.jdk.java), "-version"], tmp_path)
+    with process.private_listener() as listener, socket.socket(socket.AF_UNIX) as client:
+        libraries = Path(listener.getsockname()).with_name("libraries")
+        with server.serving(target.machine, Catalog().cpu("rv64gc"), debuggee, listener, libraries) as thread:
+            client.connect(listener.getsockname())
+            client.sendall(b"$vKill;1#6e")
+            assert client.makefile("rb").read() == b"+$OK#9a"
+            client.sendall(b"+")
+            client.close()
+            thread.join(60)
+            assert not thread.is_alive()
+
+
+def test_gdb_outlives_a_lost_qemu_and_the_next_run_has_only_its_own_stubs(target, checksum_class):
+    home = target.jdk.home
+    lose_qemu = ["python import os, time; os.kill(gdb.selected_inferior().pid, 9); time.sleep(1)", "stepi"]
+    # With freed memory spoilt, GDB crashes each time that it uses the closed connection.
+    spoiling = {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
+    commands = [
+        f"set sysroot {target.machine.sysroot}",
+        f"set solib-search-path {home}/lib:{home}/lib/server",
+        f"source {ROOT}/gdb-scripts/rvjdk-gdb.py",
+        f"rvjdk break-stub {CRC32}",
+    ]
+    with process.private_folder() as private, contextlib.ExitStack() as emulators:
+        for cpu in ("zvkn", "zba"):
+            profile = Catalog().cpu(cpu)
+            java = [home / "bin/java", *target.flags(profile), *checksum_class]
+            emulators.enter_context(process.supervised([*target.machine.prefix(profile), "-g", private / cpu, *java]))
+            wait_until((private / cpu).exists)
+            commands += [f"target remote {private / cpu}", "continue", "info address aescrypt_encryptBlock"]
+            commands += lose_qemu
+        gdb, environment = session.gdb_command()
+        gdb += ["--batch", home / "bin/java", *(f"-ex={c}" for c in [*commands, "echo still here"])]
+        finished = process.run(gdb, env=environment | spoiling)
+    assert finished.status == 0, finished.output
+    _, with_aes, without_aes = finished.output.split(f"Entered {CRC32}")
+    assert 'Symbol "aescrypt_encryptBlock" is at' in with_aes
+    assert 'Symbol "aescrypt_encryptBlock" is at' not in without_aes
+    assert "No symbol" in without_aes

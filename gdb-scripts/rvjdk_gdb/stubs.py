@@ -88,6 +88,7 @@ def _on_objfile(objfile: gdb.Objfile) -> None:
     if address is None:
         print("rvjdk: libjvm.so has no symbol table, so its stubs cannot be found. Install its debug symbols.")
         return
+    _remove_old_symbols()
     _watchers.append(_Watcher(f"*{address:#x}", internal=True))
     if gdb.find_pc_line(address).symtab is None:
         print(_NO_DEBUG_SYMBOLS)
@@ -102,10 +103,14 @@ def _forget(_: object) -> None:
     """The next run has other addresses."""
     for watcher in _watchers:
         watcher.delete()
-    for address in _symbol_files:
-        gdb.execute(f"remove-symbol-file -a {address:#x}", to_string=True)
-    for collection in (_watchers, known, _descriptors, _symbol_files):
+    for collection in (_watchers, known, _descriptors):
         collection.clear()
+
+
+def _remove_old_symbols() -> None:
+    """This waits for the next run: GDB crashes if a symbol file goes while it handles a lost connection."""
+    while _symbol_files:
+        gdb.execute(f"remove-symbol-file -a {_symbol_files.pop():#x}", to_string=True)
 
 
 def install() -> None:

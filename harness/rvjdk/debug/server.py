@@ -23,6 +23,7 @@ _ENVIRONMENT = {"RVJDK_NO_WATCHDOG": "1"}
 _INTERRUPT, _KILL, _DONE = b"\x03", b"$vKill", b"+$OK#9a"
 _STDERR = 2
 _PARTING_SECONDS = 1
+_HANG_UP_SECONDS = 30
 _LIBRARIES = (
     "ld-linux-riscv64-lp64d.so.1",
     "libc.so.6",
@@ -57,6 +58,8 @@ def serving(
                 talk(connection)
             except RvjdkError as error:
                 failures.append(error)
+            finally:
+                _let_gdb_hang_up(connection)
 
     if isinstance(machine, SystemMachine):
         started = _in_system_mode(machine, profile, debuggee, libraries)
@@ -69,6 +72,14 @@ def serving(
         thread.join(_PARTING_SECONDS)
         if failures:
             raise failures[0]
+
+
+def _let_gdb_hang_up(connection: socket.socket) -> None:
+    """GDB acknowledges even the last packet, and fails if the connection is closed by then."""
+    connection.shutdown(socket.SHUT_WR)
+    connection.settimeout(_HANG_UP_SECONDS)
+    while connection.recv(1 << 16):
+        pass
 
 
 @contextlib.contextmanager
