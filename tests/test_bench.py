@@ -105,6 +105,22 @@ def test_jmh_reaches_a_stub_whose_caller_runs_once_for_each_large_call(tmp_path)
 
 
 @pytest.mark.slow
+def test_jmh_marks_a_size_at_which_the_stub_is_not_called(tmp_path):
+    stub = ["--jdk", "patched", "--cpu", "vcrypto", "--stub", "galoisCounterMode_AESCrypt"]
+    finished = rvjdk("bench", "--jmh", *stub, "--bytes", 64, "--bytes", 2048, "--out", tmp_path, "--", *QUICK_JMH)
+    assert ", 64 bytes (stub not called) on" in finished.stdout, finished.stderr
+    assert ", 2,048 bytes on" in finished.stdout
+
+
+@pytest.mark.slow
+def test_a_stub_that_only_jmhs_set_up_ran_proves_nothing(tmp_path):
+    """The property makes the measured iterations stay in the set-up's trace window."""
+    planted = ["-jvmArgsAppend", "-Drvjdk.tracedSizes=0"]
+    finished = rvjdk("bench", "--jmh", *CRC32, "--out", tmp_path, "--", *QUICK_JMH, *planted)
+    assert (finished.returncode, "never ran while JMH measured" in finished.stderr) == (3, True), finished.stderr
+
+
+@pytest.mark.slow
 def test_a_workload_is_compared_with_proof(tmp_path):
     source = Path(__file__).parent.parent / "examples/MixedAes.java"
     process.check([toolchain.host_jdk() / "bin/javac", "-Xlint:all", "-Werror", "-d", tmp_path, source])

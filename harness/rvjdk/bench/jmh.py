@@ -8,6 +8,7 @@ import shutil
 import urllib.request
 import zipfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rvjdk import cache, guestcode, process, toolchain, ui
@@ -16,7 +17,7 @@ from rvjdk.debian import parts
 from rvjdk.errors import HarnessError
 from rvjdk.jdk import OLDEST_RELEASE
 from rvjdk.jtreg.launcher import Launcher
-from rvjdk.jtreg.verdicts import stubs_entered
+from rvjdk.jtreg.verdicts import stubs_by_window
 from rvjdk.probe import Probe
 from rvjdk.profiles import Profile
 from rvjdk.profiles.profile import UNLOCK_FLAGS
@@ -131,17 +132,25 @@ def run(
 ) -> list[scores.Score]:
     """JMH itself runs natively, and its forks under QEMU, whose trace shows that the stub was on or off."""
 
-    def attempt(side: str, off_by: str) -> tuple[list[scores.Score], bool]:
+    def attempt(side: str, off_by: str) -> tuple[list[scores.Score], set[int]]:
+        """The scores, and the trace windows in which the stub ran."""
         here = folder / f"{stub}-{side}-{cache.digest(profile.spec, target.key, off_by)[:6]}"
         with target.machine.launcher(profile, probe.trace_range) as emulator:
-            launcher = Launcher(target, profile, emulator, here, [])
+            launcher = Launcher(target, profile, emulator, here, [f"-Drvjdk.tracedSizes={','.join(map(str, sizes))}"])
             command = [str(toolchain.host_jdk() / "bin/java"), "-Djmh.ignoreLock=true", "-jar", str(jar())]
             command += [*_arguments(stub, side, sizes, off_by), "-jvm", str(launcher.home / "bin/java"), "-jvmArgs", ""]
             process.check([*command, "-rff", "jmh.json", *(options or _ITERATIONS)], cwd=here, log=here / "jmh.log")
         forks = [launch for launch in launcher.launches() if "ForkedMain" in (launch / "arguments.txt").read_text()]
-        return scores.from_jmh(here / "jmh.json"), stub in stubs_entered(forks, probe.trace_range)
+        windows = {number for number, stubs in stubs_by_window(forks, probe.trace_range).items() if stub in stubs}
+        return scores.from_jmh(here / "jmh.json"), windows
 
-    on, has_run = attempt("on", "")
-    if not has_run:
-        raise HarnessError(f"{stub} never ran in JMH: give it a larger --bytes or a longer warm-up")
-    return on + operations.turned_off(stub, lambda flag: attempt("off", flag))[0]
+    def attempt_off(flag: str) -> tuple[list[scores.Score], bool]:
+        found, windows = attempt("off", flag)
+        return found, bool(windows)
+
+    on, windows = attempt("on", "")
+    called = {scores.name_of(stub, size) for window, size in enumerate(sizes, 1) if window in windows}
+    if not called:
+        raise HarnessError(f"{stub} never ran while JMH measured: give it a larger --bytes or a longer warm-up")
+    both = on + operations.turned_off(stub, attempt_off)[0]
+    return [score if score.name in called else replace(score, name=f"{score.name} (stub not called)") for score in both]

@@ -21,6 +21,10 @@ class Score:
     unit: str
 
 
+def name_of(stub: str, size: int) -> str:
+    return f"{stub}, {size:,} bytes"
+
+
 def from_jmh(given: Path) -> list[Score]:
     """From one of JMH's JSON files, or from all in a folder."""
     files = sorted(given.glob("*.json")) if given.is_dir() else [given]
@@ -29,7 +33,7 @@ def from_jmh(given: Path) -> list[Score]:
         try:
             for entry in json.loads(userfiles.read_text(file)):
                 labels, metric = entry["params"], entry["primaryMetric"]
-                name = f"{labels['stub']}, {int(labels['bytes']):,} bytes"
+                name = name_of(labels["stub"], int(labels["bytes"]))
                 numbers = float(metric["score"]), float(metric["scoreError"])
                 scores.append(Score(name, labels["intrinsic"], *numbers, metric["scoreUnit"]))
         except (ValueError, KeyError, TypeError) as error:

@@ -20,12 +20,17 @@ _NOT_THE_JDKS_FAULT = re.compile(
 
 def stubs_entered(launches: list[Path], traced: range) -> set[str]:
     """The stubs that ran in any of these JVMs."""
-    entered: set[str] = set()
+    return {stub for stubs in stubs_by_window(launches, traced).values() for stub in stubs}
+
+
+def stubs_by_window(launches: list[Path], traced: range) -> dict[int, set[str]]:
+    entered: dict[int, set[str]] = {}
     for folder in launches:
         if stub_map := evidence.read_stub_map(folder):
             evidence.require_traced(stub_map, traced)
-            entered.update(*map(evidence.entered, evidence.executed(folder, stub_map).values()))
-    return entered & INTRINSICS.keys()
+            for number, window in evidence.executed(folder, stub_map).items():
+                entered.setdefault(number, set()).update(evidence.entered(window) & INTRINSICS.keys())
+    return entered
 
 
 def unreached(stubs: Collection[str], existing: Collection[str], reason: str) -> list[Result]:

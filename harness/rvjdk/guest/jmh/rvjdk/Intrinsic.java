@@ -1,12 +1,16 @@
 package rvjdk;
 
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Level;
 import org.openjdk.jmh.annotations.OutputTimeUnit;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.infra.IterationParams;
+import org.openjdk.jmh.runner.IterationType;
 
 /** The one JMH benchmark. {@code stub} and {@code intrinsic} only label the result; JVM flags do the switching. */
 @State(Scope.Thread)
@@ -19,7 +23,11 @@ public class Intrinsic {
 
     private static final int PRIMING_CALLS = 8000, PRIMING_BYTES = 512;
 
+    /** Set under QEMU alone, where the agent is loaded. A size's trace window is its place in this list, from 1. */
+    private static final String TRACED_SIZES = System.getProperty("rvjdk.tracedSizes");
+
     private Operations.Operation prepared;
+    private boolean isMeasuring;
 
     /** C2 brings a stub in after some thousands of calls, which a slow CPU cannot make in the warm-up if they are large. */
     @Setup
@@ -29,6 +37,15 @@ public class Intrinsic {
             small.run();
         }
         prepared = Operations.of(operation, bytes);
+    }
+
+    /** A stub that only the set-up or the warm-up ran has no part in the score. */
+    @Setup(Level.Iteration)
+    public void openTraceWindow(IterationParams iteration) {
+        if (TRACED_SIZES != null && !isMeasuring && iteration.getType() == IterationType.MEASUREMENT) {
+            isMeasuring = true;
+            Trace.open(List.of(TRACED_SIZES.split(",")).indexOf(Integer.toString(bytes)) + 1);
+        }
     }
 
     @Benchmark
