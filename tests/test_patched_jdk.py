@@ -35,6 +35,11 @@ def test_aes_needs_only_v_and_zvkned(check):
     assert checked.verdicts() == {"pass"}
 
 
+def test_an_absent_stub_names_the_extensions_that_would_each_do(check):
+    checked = check(*PATCHED, "--cpu", "rv64gcv_zvbc", "--suite", "stubs", "--stub", "ghash_processBlocks")
+    assert [result["detail"] for result in checked.results()] == ["it needs Zvbb or Zvkg, which this profile lacks"]
+
+
 def test_forcing_an_extension_that_the_cpu_lacks_only_warns():
     finished = rvjdk("java", "--jdk", "patched", "--cpu", "rv64gcv", "--", "-XX:+UseZvkned", "-version")
     assert (finished.returncode, "Zvkned is not supported" in finished.stdout + finished.stderr) == (0, True)

@@ -4,6 +4,7 @@ import shlex
 from dataclasses import replace
 
 from rvjdk import runs, sharing
+from rvjdk.absence import UNEXPLAINED
 from rvjdk.api import suite as api_suite
 from rvjdk.jtreg import suite as jtreg_suite
 from rvjdk.kernel import suite as kernel_suite
@@ -48,7 +49,7 @@ def finalised(plan: Plan, job: Job, result: Result) -> Result:
     """Say where a result belongs and how to repeat it, and apply --require and --strict."""
     result = replace(result, profile=job.profile.name, suite=job.suite, test=result.test or job.title or "direct calls")
     if result.verdict == Verdict.ABSENT and result.routine:
-        reason = plan.absences[job.profile].get(result.routine, "this JDK does not generate it on this CPU")
+        reason = plan.absences[job.profile].get(result.routine, UNEXPLAINED)
         result = replace(result, detail=result.detail or reason)
         if result.routine in plan.options.required:
             result = replace(result, verdict=Verdict.FAIL, kind=Kind.MISSING)
