@@ -11,6 +11,8 @@ from typing import Any
 
 from running import OUT, RVJDK, chosen, cost_of, print_table
 
+from rvjdk.bench.savings import MOST_INTERPRETED
+
 SIZES = (64, 256, 2048, 16384, 1 << 20)
 SIZE_TITLES = ("64 B", "256 B", "2 KiB", "16 KiB", "1 MiB")
 CRC32, CRC32C, ADLER32 = "updateBytesCRC32", "updateBytesCRC32C", "updateBytesAdler32"
@@ -49,7 +51,7 @@ def count(name: str, cpu: str, stub: str, sizes: Sequence[int], *more: str) -> R
     arguments = ["--jdk", "patched", "--cpu", cpu, "--stub", stub, *(f"--bytes={size}" for size in sizes), *more]
     cost_of([*RVJDK, "bench", *arguments, "--out", out])
     rows = list(json.loads((out / "bench.json").read_text())["rows"])
-    if any(row["off_parts"]["interpreted"] > row["off"] / 100 for row in rows):
+    if any(row["off_parts"]["interpreted"] > row["off"] * MOST_INTERPRETED for row in rows):
         sys.exit(f"without {stub}, the interpreter ran, which would flatter the stub")
     return rows
 

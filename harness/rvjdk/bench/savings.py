@@ -13,7 +13,7 @@ from rvjdk.profiles import Profile
 from rvjdk.target import Target
 
 NOT_CYCLES = "These are instructions, not cycles: one vector instruction can take many times longer than a scalar one."
-_MOST_INTERPRETED = 0.01
+MOST_INTERPRETED = 0.01
 _SURELY_CALLED = 16384
 
 
@@ -34,7 +34,7 @@ class Row:
     def remark(self) -> str:
         if not self.on.in_stub:
             return "the JDK does not call the stub at this size"
-        is_cold = any(side.interpreted > _MOST_INTERPRETED * side.count.total for side in (self.on, self.off))
+        is_cold = any(side.interpreted > MOST_INTERPRETED * side.count.total for side in (self.on, self.off))
         return "over 1% ran in the interpreter" if is_cold else ""
 
     def to_json(self) -> dict[str, Any]:
