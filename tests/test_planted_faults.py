@@ -39,6 +39,7 @@ ROUNDS = [
         "md5_implCompressMB": ("null_at_77", "crash", "smallest case: 77 bytes"),
         "sha1_implCompressMB": ("spins_at_77", "hang", "smallest case: 77 bytes"),
         "sha256_implCompressMB": ("aborts_at_77", "crash", "brings down the JVM"),
+        "sha512_implCompressMB": ("int_pointers", "wrong-result", "input across address 2 GiB"),
         "aescrypt_encryptBlock": ("writes_input", "out-of-bounds", "writes to read-only input"),
         "aescrypt_decryptBlock": ("before_header", "out-of-bounds", "reaches byte -17 of key"),
     },
@@ -101,6 +102,15 @@ def test_a_case_file_replays_alone(check, rounds):
     assert check("--case", file).verdicts() == {"fail wrong-result"}
     sound = check("--case", file, "--jdk", "26")
     assert (sound.status, [r["detail"] for r in sound.results()]) == (0, ["1 case"])
+
+
+def test_a_case_file_keeps_its_address_and_lies_high_without_one(check, rounds, tmp_path):
+    file = Path(rounds[1].results("sha512_implCompressMB")[0]["case"])
+    assert check("--case", file).verdicts() == {"fail wrong-result"}
+    content = json.loads(file.read_text())
+    del content["across_2_gib"]
+    (tmp_path / "high.json").write_text(json.dumps(content))
+    assert check("--case", tmp_path / "high.json").verdicts() == {"pass"}
 
 
 def test_misaligned_scalar_access_fails_only_where_it_would_trap(check):

@@ -84,6 +84,8 @@ FAULT(stale_vector) {
 FAULT(reads_past) { return (void)BYTES(0)[a[3] - a[2] + 64], CALL(); }
 FAULT(reads_before) { return (void)BYTES(0)[-1], CALL(); }
 FAULT(only_large) { return spoiled_if(a[3] - a[2] + 64 >= 300001, real, a); }
+/* As a loop would end that compares its pointers as ints. */
+FAULT(int_pointers) { return spoiled_if((int)(a[0] + a[2]) > (int)(a[0] + a[3]), real, a); }
 FAULT(upper_half) { return CALL() | 1L << 40; }
 FAULT(null_at_77) { return a[3] - a[2] + 64 == 77 ? *nowhere : CALL(); }
 FAULT(spins_at_77) {
@@ -177,7 +179,7 @@ static const struct {
     LISTED(killed), LISTED(sleeps), LISTED(crashes), LISTED(writes_past), LISTED(writes_input), LISTED(longest_key),
     LISTED(before_header), LISTED(clobbers_s11), LISTED(clobbers_fs11), LISTED(clobbers_tp), LISTED(wrong_at_100),
     LISTED(wrong_from_2000), LISTED(largest_r), LISTED(inner_padding), LISTED(counts_32_bits),
-    LISTED(not_reentrant),
+    LISTED(not_reentrant), LISTED(int_pointers),
     LISTED(counts_64_bits), LISTED(forgets_short_updates), LISTED(forgets_chain), LISTED(carries_past_32_bits),
 };
 

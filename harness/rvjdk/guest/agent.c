@@ -16,7 +16,7 @@ static const char *const blob_words[] = {BLOB_WORDS};
 static struct stub stubs[MAX_STUBS], interpreter;
 static size_t stub_count;
 static const uint8_t *some_code, *libjvm;
-static char *folder;
+static char *folder, *jobs;
 static pid_t listing_thread;
 
 void give_up(const char *what) {
@@ -156,8 +156,7 @@ static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *env, jthread) {
     write_stub_map();
     /* What ran while the JVM started proves nothing about the test. */
     open_trace_window(0);
-    char *jobs = in_folder("jobs.txt");
-    if (access(jobs, R_OK) == 0) {
+    if (jobs != NULL) {
         run_jobs(env, jobs);
         _exit(0);
     }
@@ -167,6 +166,10 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *) {
     jvmtiEnv *jvmti;
     if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_2) != JNI_OK) give_up("this JVM has no JVMTI");
     folder = strdup(options != NULL ? options : ".");
+    if (access(in_folder("jobs.txt"), R_OK) == 0) {
+        jobs = in_folder("jobs.txt");
+        reserve_low_memory();
+    }
     jvmtiEventCallbacks callbacks = {.VMInit = on_vm_init, .DynamicCodeGenerated = on_code};
     (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks);
     (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, NULL);

@@ -34,6 +34,9 @@ struct stub *stub_at(uintptr_t address);
 /* Starts a numbered part of the emulator's trace, in which every stub that runs is logged anew. */
 void open_trace_window(unsigned number);
 
+/* To be called before the JVM places its heap and class space, which may also lie below 4 GiB. */
+void reserve_low_memory(void);
+
 /* The stubs suite: runs the plans that the file `jobs` lists. */
 void run_jobs(JNIEnv *env, const char *jobs);
 

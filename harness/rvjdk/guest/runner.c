@@ -15,9 +15,9 @@
 #include "call.h"
 
 enum { MAX_BUFFERS = 8, MAX_CALLS = 64, ARENA_SIZE = 6 << 20, GUARD_SIZE = 1 << 20, CANARY_SIZE = 64, MAX_HANGS = 3 };
-enum { POOL_SLACK = 1 << 16 };
+enum { POOL_SLACK = 1 << 16, ARENA_STRIDE = ARENA_SIZE + 2 * GUARD_SIZE, PAGE = 4096 };
 enum buffer_kind { BYTES, ARRAY, LONGS, AES_KEY };
-enum { AT_END = -1, AT_START = -2, INLINE = -1, NUMBER = -1, LAST_RESULT = -2 };
+enum { AT_END = -1, AT_START = -2, INLINE = -1, NUMBER = -1, LAST_RESULT = -2, NO_BUFFER = -1 };
 enum incident_kind { FAULT, CLOBBERED, DAMAGED, MISALIGNED };
 
 struct buffer {
@@ -33,7 +33,7 @@ struct incident {
     int64_t code, pc, where;
 };
 
-static uint8_t *arenas[MAX_BUFFERS];
+static uint8_t *high_arenas, *low_arenas, *arenas[MAX_BUFFERS];
 static struct buffer buffers[MAX_BUFFERS];
 static int buffer_count;
 static const uint8_t *pool;
@@ -52,14 +52,29 @@ static const void *map_file(const char *path) {
     return content;
 }
 
-static void map_arenas(void) {
+/* Returns the first of them. */
+static uint8_t *map_arenas(uint8_t *wanted) {
+    uint8_t *reserved = mmap(wanted, MAX_BUFFERS * ARENA_STRIDE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (reserved == MAP_FAILED) give_up("cannot map the buffers");
+    if (wanted != NULL && reserved != wanted) give_up("cannot map the buffers at 2 GiB");
     for (int i = 0; i < MAX_BUFFERS; i++) {
-        uint8_t *reserved = mmap(NULL, ARENA_SIZE + 2 * GUARD_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        arenas[i] = reserved + GUARD_SIZE;
-        buffers[i].original = malloc(ARENA_SIZE);
-        if (reserved == MAP_FAILED || buffers[i].original == NULL ||
-            mprotect(arenas[i], ARENA_SIZE, PROT_READ | PROT_WRITE) != 0) {
-            give_up("cannot map the buffers");
+        uint8_t *arena = reserved + GUARD_SIZE + i * ARENA_STRIDE;
+        if (mprotect(arena, ARENA_SIZE, PROT_READ | PROT_WRITE) != 0) give_up("cannot map the buffers");
+    }
+    return reserved + GUARD_SIZE;
+}
+
+/* A buffer's place is an offset into its arena's second page, which for the first arena ends at 2 GiB. */
+void reserve_low_memory(void) {
+    low_arenas = map_arenas((uint8_t *)((1UL << 31) - 2 * PAGE - GUARD_SIZE));
+}
+
+static void choose_arenas(int32_t across_2_gib) {
+    for (int i = 0; i < MAX_BUFFERS; i++) {
+        if (across_2_gib == NO_BUFFER) {
+            arenas[i] = high_arenas + i * ARENA_STRIDE;
+        } else {
+            arenas[(across_2_gib + i) % MAX_BUFFERS] = low_arenas + i * ARENA_STRIDE;
         }
     }
 }
@@ -67,7 +82,7 @@ static void map_arenas(void) {
 static void report(enum incident_kind kind, int64_t code, int64_t pc, uintptr_t address) {
     struct incident incident = {kind, -1, code, pc, (int64_t)address};
     for (int i = 0; i < buffer_count; i++) {
-        if (address - (uintptr_t)(arenas[i] - GUARD_SIZE) < ARENA_SIZE + 2 * GUARD_SIZE) {
+        if (address - (uintptr_t)(arenas[i] - GUARD_SIZE) < ARENA_STRIDE) {
             incident.buffer = i;
             incident.where -= (int64_t)(buffers[i].start + buffers[i].header);
         }
@@ -103,7 +118,7 @@ static void lay_out(JNIEnv *env, int i, const uint8_t *poison) {
         buffer->size = image->size;
         buffer->header = header_size;
     }
-    size_t offset = place == AT_END ? ARENA_SIZE - buffer->size : place == AT_START ? 0 : 4096 + (size_t)place;
+    size_t offset = place == AT_END ? ARENA_SIZE - buffer->size : place == AT_START ? 0 : PAGE + (size_t)place;
     if (kind != BYTES) {
         /* Objects are 8-aligned, so an array's elements lie where its header puts them. */
         size_t phase = kind == ARRAY ? header_size % 8 : 0;
@@ -184,6 +199,7 @@ static void run_plan(JNIEnv *env, const struct stub *stub, const int32_t *plan, 
         /* The canaries stay random where the registers get zeros or ones. */
         const uint8_t *poison = pool + *cursor, *canaries = pool + *cursor % POOL_SLACK;
         cursor++;
+        choose_arenas(*cursor++);
         size_t work = 0;
         incident_count = 0;
         buffer_count = *cursor++;
@@ -230,7 +246,10 @@ void run_jobs(JNIEnv *env, const char *path) {
     if (jobs == NULL) give_up("cannot read jobs.txt");
     pool = map_file(next_line(jobs));
     header_size = array_header_size(env);
-    map_arenas();
+    high_arenas = map_arenas(NULL);
+    for (int i = 0; i < MAX_BUFFERS; i++) {
+        if ((buffers[i].original = malloc(ARENA_SIZE)) == NULL) give_up("out of memory");
+    }
     prepare_calls();
     unsigned window = 0;
     for (char *name; (name = next_line(jobs)) != NULL;) {

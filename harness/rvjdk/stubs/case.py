@@ -45,7 +45,11 @@ Call = tuple[Argument, ...]
 
 @dataclass(slots=True)
 class Case:
-    """`poison` is where in the pool the values for unused registers and canaries come from."""
+    """`poison` is where in the pool the values for unused registers and canaries come from.
+
+    Buffers lie far above 4 GiB, unless `across_2_gib` names one. Its first page then ends at 2 GiB, and the
+    others lie just above.
+    """
 
     label: str
     length: int
@@ -53,6 +57,7 @@ class Case:
     calls: list[Call]
     seed: int
     poison: int
+    across_2_gib: str | None = None
 
 
 class Memory(dict[str, bytearray]):

@@ -21,7 +21,7 @@ def to_json(case: Case) -> dict[str, Any]:
         for buffer in case.buffers
     ]
     head = {"label": case.label, "length": case.length, "seed": case.seed, "poison": case.poison}
-    return {**head, "calls": case.calls, "buffers": buffers}
+    return {**head, "across_2_gib": case.across_2_gib, "calls": case.calls, "buffers": buffers}
 
 
 def from_json(data: dict[str, Any]) -> Case:
@@ -44,7 +44,9 @@ def from_json(data: dict[str, Any]) -> Case:
         _within(data["seed"], range(1 << 63), "seed"),
         _within(data["poison"], range(pool.REGIONS["ones"] + pool.SLACK), "poison"),
     )
-    return Case(str(data["label"]), int(data["length"]), buffers, calls, seed, poison)
+    if (across := data.get("across_2_gib")) not in (None, *(buffer.name for buffer in buffers)):
+        raise ValueError(f"across_2_gib names no buffer: {across!r}")
+    return Case(str(data["label"]), int(data["length"]), buffers, calls, seed, poison, across)
 
 
 def _argument(value: Any) -> Argument:

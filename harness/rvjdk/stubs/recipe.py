@@ -21,6 +21,8 @@ LAYOUTS = {
     "output at offset 4": (0, 4),
 }
 SHARED_LAYOUTS = {IN_PLACE: (AT_END, AT_END), IN_PLACE_ODD: (1, 1), OVERLAP: (AT_END, AT_END)}
+# A heap with compressed pointers can lie this low. Each layout names the buffer that has 2 GiB inside it.
+LOW_LAYOUTS = {"input across address 2 GiB": "input", "output across address 2 GiB": "output"}
 PATTERNS = ("random", "zeros", "ones")
 _PAGE = 4096
 
@@ -48,6 +50,13 @@ def given_bytes(given: dict[str, str], name: str) -> bytes:
     return given["text"].encode() if name == "data" and "text" in given else bytes.fromhex(given.get(name, ""))
 
 
+def _places(recipe: Recipe) -> tuple[int, int]:
+    if recipe.layout not in LOW_LAYOUTS:
+        return LAYOUTS.get(recipe.layout) or SHARED_LAYOUTS[recipe.layout]
+    before_page_end = min(max(recipe.length // 16 * 8, 8), _PAGE - 8)
+    return _PAGE - before_page_end, _PAGE - before_page_end
+
+
 class Maker:
     """Draws one case's contents. The same recipe and seed give the same bytes, whatever the length."""
 
@@ -57,7 +66,13 @@ class Maker:
         self.random = random.Random(seed << 32 | recipe.salt)
         self.buffers: list[Buffer] = []
         self.seed = seed
-        self._places = LAYOUTS.get(recipe.layout) or SHARED_LAYOUTS[recipe.layout]
+        self._places = _places(recipe)
+
+    @property
+    def across_2_gib(self) -> str | None:
+        """In a low layout: the buffer that it names, or else the first."""
+        names, wanted = [buffer.name for buffer in self.buffers], LOW_LAYOUTS.get(self.recipe.layout)
+        return wanted if wanted is None or wanted in names else names[0]
 
     def has(self, tag: str) -> bool:
         return tag in self.recipe.tags

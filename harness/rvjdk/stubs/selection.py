@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from rvjdk.resources import PACKAGE
 from rvjdk.stubs.contracts.base import Contract
-from rvjdk.stubs.recipe import ALIGNED, GUARD_AFTER, GUARD_BEFORE, LAYOUTS, PATTERNS, Recipe, given_bytes
+from rvjdk.stubs.recipe import ALIGNED, GUARD_AFTER, GUARD_BEFORE, LAYOUTS, LOW_LAYOUTS, PATTERNS, Recipe, given_bytes
 
 EVERY_LENGTH_UP_TO = 4096
 _ALL_GUARDS_UP_TO = 320
@@ -15,7 +15,7 @@ _RARE_CASES = 3000
 # Where loops change their stride: powers of two, and the limits of Adler-32's deferred modulo.
 _EDGES = [16, 32, 64, 128, 256, 384, 512, 640, 1024, 2048, 4096, 5552, 8192, 11104, 16384, 65521]
 _LARGE = [((1 << 20) + 77, "random"), (4 << 20, "ones")]
-_AUDITED = [1, 7, 16, 31, 48, 67, 100, 143, 200, 271, 415, 799, 1231, 2319, 5699]
+_SPREAD = [1, 7, 16, 31, 48, 67, 100, 143, 200, 271, 415, 799, 1231, 2319, 5699]
 _AUDITED_STARTS = range(448, 512, 7)
 
 
@@ -36,7 +36,11 @@ def plain_tags(contract: Contract) -> tuple[str, ...]:
 def recipes(contract: Contract, seed: int) -> list[Recipe]:
     chooser = random.Random(seed)
     chosen = itertools.chain(
-        _every_length(contract, chooser), _edges(contract, chooser), published(contract), _rare(contract, chooser)
+        _every_length(contract, chooser),
+        _edges(contract, chooser),
+        published(contract),
+        _rare(contract, chooser),
+        _low(contract, chooser),
     )
     return [recipe._replace(salt=salt) for salt, recipe in enumerate(chosen)]
 
@@ -94,6 +98,11 @@ def _rare(contract: Contract, chooser: random.Random) -> Iterator[Recipe]:
         yield Recipe(contract.step * chooser.choice([1, 1, 1, 2]), ALIGNED, "random", tags)
 
 
+def _low(contract: Contract, chooser: random.Random) -> Iterator[Recipe]:
+    for layout, length, _ in itertools.product(LOW_LAYOUTS, _allowed(contract, _SPREAD), range(2)):
+        yield Recipe(length, layout, "random", _tags(contract, chooser))
+
+
 def published(contract: Contract) -> Iterator[Recipe]:
     for vector in tomllib.loads((PACKAGE / "vectors.toml").read_text())[contract.vectors]:
         given = {**vector, "data": vector["answer"], "answer": vector["data"]} if contract.swaps_vectors else vector
@@ -113,7 +122,7 @@ def audit_recipes(contract: Contract, seed: int) -> list[Recipe]:
         "output at offset 1",
         GUARD_AFTER,
     ]
-    lengths = _allowed(contract, _AUDITED)
+    lengths = _allowed(contract, _SPREAD)
     chosen = [
         Recipe(length, layout, "random", _tags(contract, chooser))
         for length in lengths

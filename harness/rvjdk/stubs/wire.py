@@ -1,7 +1,8 @@
 """The files that guest/runner.c reads and writes.
 
 A plan is 32-bit words: the number of audit sites, the sites, the cases, and a zero. A case is its own size, the
-poison's place in the pool, its buffers (storage, place, writable, pieces) and its calls (pairs of source and value).
+poison's place in the pool, the buffer across 2 GiB, its buffers (storage, place, writable, pieces) and its calls
+(pairs of source and value).
 For each case the guest writes three counts, the incidents, the calls' results and the writable buffers.
 """
 
@@ -16,7 +17,7 @@ from rvjdk.stubs import pool
 from rvjdk.stubs.case import Case, Pointer
 
 HANG = 255
-_INLINE, _NUMBER, _LAST_RESULT = -1, -1, -2
+_INLINE, _NUMBER, _LAST_RESULT, _NO_BUFFER = -1, -1, -2, -1
 _COUNTS, _INCIDENT = struct.Struct("<3I"), struct.Struct("<iiqqq")
 
 
@@ -48,7 +49,9 @@ def _words(*values: int) -> bytes:
 
 
 def _encode(case: Case) -> bytes:
-    body = bytearray(_words(case.poison, len(case.buffers)))
+    numbers = {buffer.name: number for number, buffer in enumerate(case.buffers)}
+    across = _NO_BUFFER if case.across_2_gib is None else numbers[case.across_2_gib]
+    body = bytearray(_words(case.poison, across, len(case.buffers)))
     for buffer in case.buffers:
         body += _words(buffer.storage, buffer.place, buffer.writable, len(buffer.pieces))
         for piece in buffer.pieces:
@@ -56,7 +59,6 @@ def _encode(case: Case) -> bytes:
                 body += _words(*piece)
             else:
                 body += _words(_INLINE, len(piece)) + piece + bytes(-len(piece) % 4)
-    numbers = {buffer.name: number for number, buffer in enumerate(case.buffers)}
     words = [len(case.calls)]
     for call in case.calls:
         words.append(len(call))

@@ -56,7 +56,7 @@ class Contract(abc.ABC):
         make = Maker(recipe, seed)
         poison = make.span(_POISONS[recipe.salt % len(_POISONS)], 0).start
         calls = self.calls(make)
-        return Case(recipe.label, recipe.length, make.buffers, calls, seed, poison)
+        return Case(recipe.label, recipe.length, make.buffers, calls, seed, poison, make.across_2_gib)
 
     def expected(self, case: Case, got: Observed | None = None) -> Observed:
         """The right outcome; where several are right, the one nearest to `got`."""
