@@ -12,7 +12,7 @@ from typing import Any
 
 from running import OUT, RVJDK, Cost, chosen, cost_of, print_table
 
-SEED, COUNT, SAMPLE = 5, 1040, 130
+SEED, COUNT, SAMPLE = 7, 1040, 130
 LEAST_RATE = 0.98
 TRAPPING = "misaligned_scalar=trap,misaligned_vector=trap"
 # docs/mutants.md describes these. The sample is the first CPU's first mutants of each stub.
