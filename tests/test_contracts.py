@@ -12,7 +12,7 @@ from rvjdk import intrinsics, oracles
 from rvjdk.stubs import casejson, selection
 from rvjdk.stubs.case import Observed
 from rvjdk.stubs.contracts import contract_of
-from rvjdk.stubs.recipe import ALIGNED, GUARD_AFTER, LAYOUTS, Recipe
+from rvjdk.stubs.recipe import ALIGNED, GUARD_AFTER, LAYOUTS, LOW_LAYOUTS, Recipe
 
 STUBS = list(intrinsics.INTRINSICS)
 
@@ -47,7 +47,7 @@ def test_cases_cover_the_contract_and_stay_within_it(stub):
     assert whole >= {length for length in range(4097) if length in allowed}
     assert all(recipe.length in allowed for recipe in recipes)
     assert max(recipe.length for recipe in recipes) == allowed[-1]
-    assert {recipe.layout for recipe in recipes} == {*LAYOUTS, *contract.shared_layouts}
+    assert {recipe.layout for recipe in recipes} == {*LAYOUTS, *LOW_LAYOUTS, *contract.shared_layouts}
     assert {tag for recipe in recipes for tag in recipe.tags} == {tag for axis in contract.axes for tag in axis}
     guarded = {recipe.length % 256 for recipe in recipes if recipe.layout == GUARD_AFTER}
     assert guarded == {recipe.length % 256 for recipe in recipes}
