@@ -3,12 +3,13 @@
 Usage: [IMAGE=BUILDROOT IMAGE] .venv/bin/python benchmarks/check_times.py [NAME...]
 """
 
-import json
 import os
 import subprocess
 from collections import Counter
 
 from running import OUT, RVJDK, chosen, cost_of
+
+from rvjdk.report import digest, model
 
 PATCHED = "--jdk patched --strict"
 CHECKS = {
@@ -35,9 +36,10 @@ def measure(name: str, arguments: list[str]) -> str:
     if name == "fastdebug":
         arguments += ["--jdk", subprocess.check_output([*RVJDK, "build-jdk", "--debug"], text=True).strip()]
     cost = cost_of([*RVJDK, "check", *arguments, "--out", OUT / name])
-    results = json.loads((OUT / name / "report.json").read_text())["results"]
-    verdicts = ", ".join(f"{count} {verdict}" for verdict, count in Counter(r["verdict"] for r in results).items())
-    return f"{name}: {cost}; {verdicts}; report.html has {(OUT / name / 'report.html').stat().st_size / 1e6:.1f} MB"
+    report = model.load(OUT / name)
+    verdicts = ", ".join(f"{count} {verdict}" for verdict, count in Counter(r.verdict for r in report.results).items())
+    size = f"report.html has {(OUT / name / 'report.html').stat().st_size / 1e6:.1f} MB"
+    return "; ".join([f"{name}: {cost}", verdicts, *digest.coverage(report), size])
 
 
 if __name__ == "__main__":
