@@ -13,7 +13,7 @@ import pytest
 
 from checks import RVJDK, assert_refused, processes_naming, rvjdk, wait_until
 from rvjdk import cache, intrinsics, process, toolchain
-from rvjdk.debug import server, session
+from rvjdk.debug import relay, server, session
 from rvjdk.profiles import Catalog
 
 ROOT = Path(__file__).parent.parent
@@ -122,13 +122,19 @@ def test_refused_at_once(arguments, words):
     assert_refused(rvjdk("debug", "--batch", *arguments), words)
 
 
-def test_interactive_use_ctrl_c_and_quitting(tmp_path):
+@pytest.fixture
+def sleeper(tmp_path):
     (tmp_path / "Wait.java").write_text(
         'class Wait { public static void main(String[] a) throws Exception { System.out.println("asleep"); '
-        "Thread.sleep(999999); } }"
+        'new java.io.File(System.getProperty("java.class.path"), "asleep").mkdir(); Thread.sleep(999999); } }'
     )
     process.check([toolchain.host_jdk() / "bin/javac", tmp_path / "Wait.java"])
-    arguments = [*RVJDK[1:], "debug", "--", "-cp", str(tmp_path), "Wait"]
+    return ["-cp", str(tmp_path), "Wait"]
+
+
+def test_interactive_use_ctrl_c_and_quitting(sleeper, tmp_path):
+    # With -Xrs the JVM has no handler for SIGINT, as in the first second of any run.
+    arguments = [*RVJDK[1:], "debug", "--", "-Xrs", *sleeper]
     terminal = pexpect.spawn(
         RVJDK[0],
         arguments,
@@ -145,6 +151,42 @@ def test_interactive_use_ctrl_c_and_quitting(tmp_path):
     terminal.expect(pexpect.EOF)
     assert terminal.wait() == 0
     wait_until(lambda: not processes_naming(f"{tmp_path} Wait"))
+
+
+def test_ctrl_c_while_a_thread_is_stopped_waits_for_the_next_resume(target, sleeper, tmp_path):
+    """The test speaks for GDB, which sends such a Ctrl-C only if the key falls into one of its own brief stops."""
+    debuggee = server.Debuggee([str(target.jdk.java), "-Xint", *sleeper], tmp_path)
+    with process.private_listener() as listener, socket.socket(socket.AF_UNIX) as client:
+
+        def answer():
+            text = b""
+            while text[-3:-2] != b"#":
+                text += client.recv(1) or pytest.fail("the connection ended")
+            client.sendall(b"+")
+            return text.partition(b"$")[2][:-3]
+
+        def ask(question):
+            client.sendall(relay.packet(question))
+            return answer()
+
+        libraries = Path(listener.getsockname()).with_name("libraries")
+        with server.serving(target.machine, Catalog().cpu("rv64gc"), debuggee, listener, libraries):
+            client.connect(listener.getsockname())
+            client.settimeout(60)
+            client.sendall(relay.packet(b"vCont;c"))
+            wait_until((tmp_path / "asleep").exists)
+            client.sendall(b"\x03")
+            stop, registers = answer(), ask(b"g")
+            assert stop.startswith(b"T02thread:")
+
+            client.sendall(b"+\x03")
+            ask(b"qfThreadInfo")
+            assert ask(b"Hg" + ask(b"qsThreadInfo")[1:]) == b"OK"
+            assert ask(b"g") != registers
+            assert len({ask(b"qC") for _ in range(500)}) == 1
+            assert ask(b"vCont;c") == stop
+            assert ask(b"g") == registers
+            client.close()
 
 
 def test_an_ide_connects_on_loopback():

@@ -53,14 +53,16 @@ def at(address: int) -> Stub | None:
 
 def refresh() -> None:
     """Read the stubs that are new. HotSpot adds each at the head of its list."""
-    head, new = target.address_of("StubCodeDesc::_list"), []
+    head, new, seen = target.address_of("StubCodeDesc::_list"), [], set()
     descriptor = target.number(head) if head else 0
     while descriptor and descriptor not in _descriptors:
         following, _, name, start, end = _DESCRIPTOR.unpack(target.read(descriptor, _DESCRIPTOR.size))
         if end > start:
-            _descriptors.add(descriptor)
+            seen.add(descriptor)
             new.append(Stub(routines.plain_name(target.text(name)), start, end))
         descriptor = following
+    # Only now, so that a Ctrl-C during the reads loses no stub.
+    _descriptors.update(seen)
     if new:
         known.extend(reversed(new))
         file = Path(_folder.name, f"stubs-{len(known)}")

@@ -166,7 +166,7 @@ def _debuggee(
     args: argparse.Namespace, plan: Plan, profile: Profile, saved: SavedCase | None, orders: Orders
 ) -> Debuggee:
     if args.rest:
-        return Debuggee([str(plan.target.jdk.java), *plan.target.flags(profile), *args.rest], Path.cwd())
+        return debuggees.for_arguments(plan, profile, args.rest)
     folder = Path(tempfile.mkdtemp(dir=plan.logs))
     if saved and isinstance(saved.case, Case):
         return debuggees.for_case(plan, profile, saved.stub, saved.case, folder)

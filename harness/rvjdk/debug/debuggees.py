@@ -1,4 +1,4 @@
-"""The Java commands that `rvjdk debug` makes for a case, for a stub's api cases and for a jtreg test."""
+"""The Java commands that `rvjdk debug` makes for the user's arguments, a case, a stub's api cases and a jtreg test."""
 
 import os
 from collections.abc import Sequence
@@ -14,9 +14,12 @@ from rvjdk.jtreg.groups import JtregTest
 from rvjdk.jtreg.launcher import Launcher
 from rvjdk.plan import Plan
 from rvjdk.profiles import Profile
+from rvjdk.profiles.profile import UNLOCK_FLAGS
 from rvjdk.stubs import batch, execution
 from rvjdk.stubs.case import Case
+from rvjdk.target import known_flags
 
+_DELAY = "DelayCompilerStubsGeneration"
 # jtreg compiles the test and starts its JVM, which only notes how it was started.
 _RECORD_COMMAND = """\
 for argument; do
@@ -26,6 +29,12 @@ for argument; do
         exit 1;;
     esac
 done"""
+
+
+def for_arguments(plan: Plan, profile: Profile, arguments: Sequence[str]) -> Debuggee:
+    # GDB stops after each stub generator. In a compiler thread, that could be while another thread stops.
+    early = [*UNLOCK_FLAGS, f"-XX:-{_DELAY}"] if _DELAY in known_flags(plan.target) else []
+    return Debuggee([str(plan.target.jdk.java), *early, *plan.target.flags(profile), *arguments], Path.cwd())
 
 
 def for_case(plan: Plan, profile: Profile, stub: str, case: Case, folder: Path) -> Debuggee:

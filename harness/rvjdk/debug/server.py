@@ -2,8 +2,6 @@
 
 import contextlib
 import os
-import select
-import signal
 import socket
 import subprocess
 import threading
@@ -13,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rvjdk import process
+from rvjdk.debug.relay import Relay
 from rvjdk.errors import HarnessError, RvjdkError
 from rvjdk.machine import Machine, UserMachine
 from rvjdk.profiles import Profile
@@ -20,7 +19,6 @@ from rvjdk.system.guest import Streams
 from rvjdk.system.machine import SystemMachine
 
 _ENVIRONMENT = {"RVJDK_NO_WATCHDOG": "1"}
-_INTERRUPT, _KILL, _DONE = b"\x03", b"$vKill", b"+$OK#9a"
 _STDERR = 2
 _PARTING_SECONDS = 1
 _HANG_UP_SECONDS = 30
@@ -91,12 +89,7 @@ def _in_user_mode(
     address = str(libraries.with_name("qemu-socket"))
     command = [*machine.prefix(profile), "-g", address, *debuggee.command]
     settings = {"cwd": debuggee.folder, "env": process.environment(_ENVIRONMENT), "stdin": subprocess.DEVNULL}
-    with (
-        # If rvjdk was started with SIGINT ignored, QEMU must not inherit that.
-        process.on_sigint(signal.default_int_handler),
-        process.supervised(command, **settings) as qemu,
-        socket.socket(socket.AF_UNIX) as inner,
-    ):
+    with process.supervised(command, **settings) as qemu, socket.socket(socket.AF_UNIX) as inner:
         while inner.connect_ex(address) != 0:
             if qemu.poll() is not None:
                 raise HarnessError(f"QEMU exited with status {qemu.returncode} before GDB could connect")
@@ -104,18 +97,7 @@ def _in_user_mode(
 
         def relay(outer: socket.socket) -> None:
             with contextlib.suppress(ValueError):
-                while True:
-                    for source in select.select([inner, outer], [], [])[0]:
-                        if not (data := source.recv(1 << 16)):
-                            return
-                        if source is outer and data.lstrip(b"+").startswith(_KILL):
-                            # QEMU would complain on the user's terminal.
-                            qemu.kill()
-                            outer.sendall(_DONE)
-                        elif source is outer and data == _INTERRUPT:
-                            qemu.send_signal(signal.SIGINT)
-                        else:
-                            (inner if source is outer else outer).sendall(data)
+                Relay(outer, inner, qemu).run()
 
         yield relay
 
