@@ -35,6 +35,12 @@ def test_without_strict_they_are_known_and_grouped_by_what_their_profiles_share(
     assert "on 2 of 4 profiles: all with tail fill and without Zvbc" in checked.text
 
 
+def test_a_misaligned_access_is_put_down_to_the_trap_and_not_to_an_extension_that_came_with_it(check):
+    cpus = ["zvkn", "zvkn,zbc=on,misaligned_vector=trap", "zvkn,zbc=on,vlen=256,misaligned_vector=trap"]
+    checked = check("--suite", "stubs", "--stub", "aescrypt_encryptBlock", *(f"--cpu={cpu}" for cpu in cpus))
+    assert "on 2 of 3 profiles: all with trapping vector access" in checked.text
+
+
 def test_jdk_25_has_the_sign_extension_but_not_the_tail(check):
     checked = check("--jdk", 25, "--suite", "stubs", "--cpu", "v128-ones", *CHECKSUMS, "--strict")
     assert (checked.status, defects(checked)) == (1, SIGN)

@@ -142,7 +142,7 @@ def _story(report: Report, finding: grouping.Finding) -> Story:
         # A profile without the stub says nothing about what brings the fault out.
         names = {name for name, other in report.profiles.items() if other.code.keys() & finding.routines}
         rivals = [p for p in report.cpus if p.name in names] if names >= finding.profiles else report.cpus
-        share = grouping.what_they_share(finding.profiles, rivals)
+        share = grouping.what_they_share(finding.profiles, rivals, finding.suspects)
         share += " that have the stub" * (share == "all" and len(rivals) < len(report.cpus))
         details.append(f"on {len(finding.profiles):,} of {len(report.profiles):,} profiles: {share}")
     commands = [("again", example.reproduce)] if example.reproduce else []

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rvjdk.plan import SUITES
 from rvjdk.profiles import Profile
-from rvjdk.results import Result, Verdict
+from rvjdk.results import Kind, Result, Verdict
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,11 @@ class Finding:
     def profiles(self) -> set[str]:
         return {result.profile for result in self.results}
 
+    @property
+    def suspects(self) -> tuple[str, ...]:
+        """The traits that this kind of fault needs in order to show."""
+        return ("trapping vector access", "trapping scalar access") if self.example.kind == Kind.MISALIGNED else ()
+
 
 def findings(results: Sequence[Result]) -> list[Finding]:
     """The gravest first."""
@@ -37,8 +42,11 @@ def findings(results: Sequence[Result]) -> list[Finding]:
     return sorted(map(Finding, groups.values()), key=lambda finding: list(Verdict).index(finding.example.verdict))
 
 
-def what_they_share(names: Collection[str], profiles: Sequence[Profile]) -> str:
-    """A few traits that set the named profiles apart from the others, such as "all with V and without Zvbc"."""
+def what_they_share(names: Collection[str], profiles: Sequence[Profile], suspects: Collection[str] = ()) -> str:
+    """A few traits that set the named profiles apart from the others, such as "all with V and without Zvbc".
+
+    Of traits that do so equally well, one of `suspects` is named: in a small matrix, many go together by chance.
+    """
     inside = [profile for profile in profiles if profile.name in names]
     others = [profile.traits for profile in profiles if profile.name not in names]
     if not others:
@@ -47,6 +55,7 @@ def what_they_share(names: Collection[str], profiles: Sequence[Profile]) -> str:
     conditions = [(trait, True) for trait in own[0] if all(trait in traits for traits in own)]
     elsewhere = dict.fromkeys(trait for traits in others for trait in traits)
     conditions += [(trait, False) for trait in elsewhere if not any(trait in traits for traits in own)]
+    conditions.sort(key=lambda condition: condition[0] not in suspects)
     chosen: list[tuple[str, bool]] = []
     while others and conditions:
         trait, wanted = min(conditions, key=lambda c: sum((c[0] in traits) == c[1] for traits in others))
