@@ -9,7 +9,7 @@ from collections import Counter
 
 from running import OUT, RVJDK, chosen, cost_of
 
-from rvjdk.report import digest, model
+from rvjdk.report import model, wording
 
 PATCHED = "--jdk patched --strict"
 CHECKS = {
@@ -39,7 +39,7 @@ def measure(name: str, arguments: list[str]) -> str:
     report = model.load(OUT / name)
     verdicts = ", ".join(f"{count} {verdict}" for verdict, count in Counter(r.verdict for r in report.results).items())
     size = f"report.html has {(OUT / name / 'report.html').stat().st_size / 1e6:.1f} MB"
-    return "; ".join([f"{name}: {cost}", verdicts, *digest.coverage(report), size])
+    return "; ".join([f"{name}: {cost}", verdicts, *wording.coverage(report), size])
 
 
 if __name__ == "__main__":

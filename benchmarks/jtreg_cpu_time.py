@@ -9,15 +9,17 @@ from pathlib import Path
 
 from running import RVJDK, cost_of
 
-from rvjdk import jdk, machine, toolchain
-from rvjdk.jtreg import groups, sources
-from rvjdk.profiles import Catalog
-from rvjdk.target import Target
+from rvjdk.jvm.target import Target
+from rvjdk.machines.user import UserMachine
+from rvjdk.riscv.profiles import Catalog
+from rvjdk.suites.jtreg import groups, sources
+from rvjdk.tools import jdk, toolchain
+from rvjdk.tools.qemu import find_qemu
 
 
 def main() -> None:
     default = jdk.default()
-    target = Target(default, machine.UserMachine(machine.find_qemu(), jdk.sysroot(default)))
+    target = Target(default, UserMachine(find_qemu(), jdk.sysroot(default)))
     profile, root, host = Catalog().cpu("zvkn"), sources.matching_root(default), toolchain.host_jdk()
     totals = [0.0, 0.0]
     with tempfile.TemporaryDirectory() as name:

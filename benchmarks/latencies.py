@@ -13,8 +13,9 @@ import uuid
 from collections.abc import Callable
 from pathlib import Path
 
-from rvjdk import jdk, resources
-from rvjdk.build import builder, patches, tree
+from rvjdk.base import resources
+from rvjdk.tools import jdk
+from rvjdk.tools.build import builder, patches, tree
 
 GENERATOR = "src/hotspot/cpu/riscv/stubGenerator_riscv.cpp"
 STUB_START = "    StubId stub_id = StubId::stubgen_counterMode_AESCrypt_id;\n"

@@ -18,11 +18,10 @@ ENV PATH=/opt/rvjdk/venv/bin:$PATH RVJDK_CACHE=/opt/rvjdk/cache LANG=C.UTF-8
 FROM runtime AS tools
 ARG RVJDK_DEBIAN_MIRROR
 ARG RELEASE=26
-COPY harness/rvjdk/__init__.py harness/rvjdk/cache.py harness/rvjdk/errors.py harness/rvjdk/process.py \
-    harness/rvjdk/ui.py /tmp/fetch/rvjdk/
-COPY harness/rvjdk/debian /tmp/fetch/rvjdk/debian
+COPY harness/rvjdk/base /tmp/fetch/rvjdk/base
+COPY harness/rvjdk/tools/debian /tmp/fetch/rvjdk/tools/debian
 COPY docker/open-cache /usr/local/lib/rvjdk/
-RUN PYTHONPATH=/tmp/fetch python -m rvjdk.debian \
+RUN PYTHONPATH=/tmp/fetch python -m rvjdk.tools.debian \
         qemu jdk:$RELEASE jdk-source:$RELEASE sysroot host-jdk jtreg cross-gcc gdb qemu-system kernel guest-tools \
         patch cross-gxx build-tools build-libraries \
     && rm -r /tmp/fetch && /usr/local/lib/rvjdk/open-cache

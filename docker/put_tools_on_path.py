@@ -4,20 +4,21 @@ import shlex
 import sys
 from pathlib import Path
 
-from rvjdk import jdk, machine, toolchain
-from rvjdk.debian import parts
 from rvjdk.debug import session
-from rvjdk.system.machine import firmware_options
+from rvjdk.machines.system.machine import firmware_options
+from rvjdk.tools import jdk, toolchain
+from rvjdk.tools.debian import parts
+from rvjdk.tools.qemu import find_qemu
 
 
 def commands() -> dict[str, list[str | Path]]:
-    host, cross, system = toolchain.host_jdk(), parts.fetch("cross-gxx").root, machine.find_qemu(backend="system")
+    host, cross, system = toolchain.host_jdk(), parts.fetch("cross-gxx").root, find_qemu(backend="system")
     gdb, environment = session.gdb_command()
     found: dict[str, list[str | Path]] = {
         "java": ["rvjdk", "java", "--"],
         "javac": [host / "bin/javac"],
         "jtreg": [host / "bin/java", "-jar", toolchain.jtreg_home() / "lib/jtreg.jar"],
-        "qemu-riscv64": [machine.find_qemu().path, "-L", jdk.sysroot(jdk.default())],
+        "qemu-riscv64": [find_qemu().path, "-L", jdk.sysroot(jdk.default())],
         "qemu-system-riscv64": [system.path, *firmware_options(system)],
     }
     for name in ("gdb", "gdb-multiarch"):

@@ -4,8 +4,11 @@ import pytest
 from hypothesis import settings
 
 from checks import run_check
-from rvjdk import guestcode, jdk, machine
-from rvjdk.target import Target
+from rvjdk.jvm import guestcode
+from rvjdk.jvm.target import Target
+from rvjdk.machines.user import UserMachine
+from rvjdk.tools import jdk
+from rvjdk.tools.qemu import find_qemu
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("seeded")
@@ -33,4 +36,4 @@ def plant(tmp_path_factory):
 @pytest.fixture(scope="session")
 def target():
     default = jdk.default()
-    return Target(default, machine.UserMachine(machine.find_qemu(), jdk.sysroot(default)))
+    return Target(default, UserMachine(find_qemu(), jdk.sysroot(default)))

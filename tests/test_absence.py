@@ -2,9 +2,9 @@
 
 import pytest
 
-from rvjdk.absence import UNEXPLAINED, Absences
-from rvjdk.probe import Probe
-from rvjdk.profiles import Catalog
+from rvjdk.jvm.absence import UNEXPLAINED, Absences
+from rvjdk.jvm.probe import Probe
+from rvjdk.riscv.profiles import Catalog
 
 
 def has_ghash(cpu):
@@ -49,6 +49,6 @@ def test_a_large_matrix_starts_few_jvms():
     asked = set()
     absences = Absences(lambda cpu: asked.add(cpu) or model_jdk(cpu))
     for cpu in Catalog().matrix("full").profiles:
-        for stub in {"crc", "ghash", "gcm"} - model_jdk(cpu).digests.keys():
+        for stub in {"crc", "ghash", "gcm"} - model_jdk(cpu).variants.keys():
             assert absences.reason(stub, cpu, has_jvm_args=False).startswith("it needs ")
     assert len(asked) < 60

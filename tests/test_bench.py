@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from checks import RVJDK, assert_refused, rvjdk
-from rvjdk import process, toolchain
+from rvjdk.base import process
 from rvjdk.bench import execlog, scores
+from rvjdk.tools import toolchain
 
 CRC32 = ["--cpu", "zba", "--stub", "updateBytesCRC32"]
 QUICK_JMH = ["-f", "1", "-wi", "1", "-i", "3", "-w", "1s", "-r", "200ms"]

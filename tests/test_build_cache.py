@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from rvjdk.build import image, store, tree
-from rvjdk.build.workspace import discard_since
-from rvjdk.errors import BadInput
+from rvjdk.base.errors import BadInput
+from rvjdk.tools.build import image, store, tree
+from rvjdk.tools.build.workspace import discard_since
 
 STUBS = "src/hotspot/cpu/riscv/stubs.cpp"
 CLASS = "src/java.base/share/classes/Crc.java"
@@ -108,7 +108,7 @@ def test_a_jdk_folder_stands_alone(tmp_path: Path) -> None:
 def test_the_clean_up_spares_recent_folders_and_those_in_use(tmp_path: Path) -> None:
     names = ["held", "named", "idle", "recent", "newest"]
     write(tmp_path, {f"{name}/jdk/release": "" for name in names})
-    holder = "import pathlib, rvjdk.build.store as s; print(s.hold(pathlib.Path(input())), flush=True); input()"
+    holder = "import pathlib, rvjdk.tools.build.store as s; print(s.hold(pathlib.Path(input())), flush=True); input()"
     command = [sys.executable, "-c", holder, str(tmp_path / "named/jdk/bin/java")]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as user:
         assert user.stdin and user.stdout

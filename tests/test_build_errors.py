@@ -4,10 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from rvjdk import cli, jdk, process, toolchain
-from rvjdk.build import diagnosis, patches, tree
-from rvjdk.build.workspace import StepFailed
-from rvjdk.errors import BadInput, HarnessError, RvjdkError
+from rvjdk import cli
+from rvjdk.base import process
+from rvjdk.base.errors import BadInput, HarnessError, RvjdkError
+from rvjdk.tools import jdk, toolchain
+from rvjdk.tools.build import diagnosis, patches, tree
+from rvjdk.tools.build.workspace import StepFailed
 
 STUBS = "src/hotspot/stubs.c"
 

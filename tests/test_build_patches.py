@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from rvjdk.build import patches, tree
-from rvjdk.errors import BadInput
+from rvjdk.base.errors import BadInput
+from rvjdk.tools.build import patches, tree
 
 STUBS = "src/hotspot/cpu/riscv/stubs.cpp"
 OTHER = "src/hotspot/cpu/riscv/other.cpp"

@@ -11,8 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from rvjdk import cache, jdk, resources
-from rvjdk.build import Request, builder, patched_jdk, patches, tools, tree
+from rvjdk.base import cache, resources
+from rvjdk.tools import jdk
+from rvjdk.tools.build import Request, builder, patched_jdk, patches, tools, tree
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("one-build-folder")]
 
@@ -70,7 +71,7 @@ def test_the_patched_jdk_is_debians_with_a_new_vm(home: Path) -> None:
 
 
 def test_two_runs_share_one_build_of_one_file(home: Path, series: tree.Tree, tmp_path: Path) -> None:
-    before = cache.digest_files(home.glob("lib/server/*"))
+    before = cache.key_of_files(home.glob("lib/server/*"))
     patch, word = announcing(series, tmp_path)
     command = [*RVJDK, "build-jdk", "--patch", str(patch)]
     runs = [subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) for _ in range(2)]
@@ -78,7 +79,7 @@ def test_two_runs_share_one_build_of_one_file(home: Path, series: tree.Tree, tmp
     assert first == second
     assert (first_said + second_said).count("Building HotSpot") == 1
     assert word in version_banner(first.strip())
-    assert cache.digest_files(home.glob("lib/server/*")) == before
+    assert cache.key_of_files(home.glob("lib/server/*")) == before
 
     patch, word = announcing(series, tmp_path)
     assert word in version_banner(rvjdk("build-jdk", "--patch", patch).stdout.strip())

@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 from checks import RVJDK, assert_refused, processes_naming, run_check, rvjdk, wait_until
-from rvjdk import cli, toolchain
+from rvjdk import cli
+from rvjdk.tools import toolchain
 
 MD5 = ["--suite", "stubs", "--cpu", "rv64gc", "--stub", "md5_implCompress"]
 

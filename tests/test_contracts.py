@@ -8,13 +8,13 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rvjdk import intrinsics, oracles
-from rvjdk.stubs import casejson, selection
-from rvjdk.stubs.case import Observed
-from rvjdk.stubs.contracts import contract_of
-from rvjdk.stubs.recipe import ALIGNED, GUARD_AFTER, LAYOUTS, LOW_LAYOUTS, Recipe
+from rvjdk.intrinsics import oracles, registry
+from rvjdk.suites.stubs import casejson, selection
+from rvjdk.suites.stubs.case import Observed
+from rvjdk.suites.stubs.contracts import contract_of
+from rvjdk.suites.stubs.recipe import ALIGNED, GUARD_AFTER, LAYOUTS, LOW_LAYOUTS, Recipe
 
-STUBS = list(intrinsics.INTRINSICS)
+STUBS = list(registry.INTRINSICS)
 
 
 def plain_case(stub, length, **changes):
@@ -24,9 +24,9 @@ def plain_case(stub, length, **changes):
 
 
 def test_the_core_13():
-    assert len(intrinsics.select(["core"])) == 13
-    assert intrinsics.select([" _SHA2_implCompress"]) == ["sha256_implCompress"]
-    assert intrinsics.routine_name("Stub Generator updateBytesCRC32C_stub") == "updateBytesCRC32C"
+    assert len(registry.select(["core"])) == 13
+    assert registry.select([" _SHA2_implCompress"]) == ["sha256_implCompress"]
+    assert registry.routine_name("Stub Generator updateBytesCRC32C_stub") == "updateBytesCRC32C"
 
 
 @pytest.mark.parametrize("stub", STUBS)

@@ -12,9 +12,11 @@ import pexpect
 import pytest
 
 from checks import RVJDK, assert_refused, processes_naming, rvjdk, wait_until
-from rvjdk import cache, intrinsics, process, toolchain
+from rvjdk.base import cache, process
 from rvjdk.debug import relay, server, session
-from rvjdk.profiles import Catalog
+from rvjdk.intrinsics import registry
+from rvjdk.riscv.profiles import Catalog
+from rvjdk.tools import toolchain
 
 ROOT = Path(__file__).parent.parent
 CRC32 = "updateBytesCRC32"
@@ -55,7 +57,7 @@ def test_inline_and_then_the_stub(release):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stub", intrinsics.select(["core"]))
+@pytest.mark.parametrize("stub", registry.select(["core"]))
 def test_inline_and_then_the_stub_on_the_patched_jdk(stub):
     assert_inline_then_stub(stub, "--jdk", "patched", "--cpu", "vcrypto")
 

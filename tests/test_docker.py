@@ -12,10 +12,10 @@ import pexpect
 import pytest
 
 from checks import Checked, wait_until
-from rvjdk import process
-from rvjdk.build import patched_jdk
-from rvjdk.debian import apt
-from rvjdk.jtreg import sources
+from rvjdk.base import process
+from rvjdk.suites.jtreg import sources
+from rvjdk.tools.build import patched_jdk
+from rvjdk.tools.debian import apt
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("docker")]
 
@@ -159,6 +159,8 @@ def test_a_source_change_keeps_the_layers_with_the_tools(image, base, tmp_path):
         for name in (image, changed)
     ]
     docker("rmi", changed)
-    fetches = [[line for line in history.splitlines() if "python -m rvjdk.debian" in line] for history in histories]
+    fetches = [
+        [line for line in history.splitlines() if "python -m rvjdk.tools.debian" in line] for history in histories
+    ]
     assert histories[0] != histories[1]
     assert fetches[0] == fetches[1] != []

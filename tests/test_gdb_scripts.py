@@ -6,10 +6,12 @@ import re
 
 import pytest
 
-from rvjdk import intrinsics, process, toolchain
-from rvjdk.stubs import selection
-from rvjdk.stubs.case import Pointer
-from rvjdk.stubs.contracts import contract_of
+from rvjdk.base import process
+from rvjdk.intrinsics import registry
+from rvjdk.suites.stubs import selection
+from rvjdk.suites.stubs.case import Pointer
+from rvjdk.suites.stubs.contracts import contract_of
+from rvjdk.tools import toolchain
 from rvjdk_gdb import comparison, decoding, routines, tracefile
 from rvjdk_gdb.tracefile import Step, Trace
 
@@ -41,7 +43,7 @@ def test_the_decoder_agrees_with_binutils(tmp_path):
     assert not differing, differing[:: len(differing) // 20 + 1]
 
 
-@pytest.mark.parametrize("stub", intrinsics.INTRINSICS)
+@pytest.mark.parametrize("stub", registry.INTRINSICS)
 def test_the_scripts_know_each_stubs_arguments(stub):
     contract = contract_of(stub)
     call = contract.case(selection.audit_recipes(contract, 1)[0], 1).calls[0]

@@ -2,10 +2,12 @@
 
 import pytest
 
-from rvjdk import disassembly, isa, process, toolchain
-from rvjdk.isa import Access, Addressing
-from rvjdk.profiles import Catalog
-from rvjdk.stubs import audit, judge
+from rvjdk.base import process
+from rvjdk.riscv import disassembly, isa
+from rvjdk.riscv.isa import Access, Addressing
+from rvjdk.riscv.profiles import Catalog
+from rvjdk.suites.stubs import audit, judge
+from rvjdk.tools import toolchain
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from checks import CRC32_IN_A_CHILD_JVM, own_suite, processes_naming, run_check
-from rvjdk.jtreg import description, groups, sources
+from rvjdk.suites.jtreg import description, groups, sources
 
 AES = ["aescrypt_encryptBlock", "aescrypt_decryptBlock"]
 

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from checks import rvjdk
-from rvjdk import process, toolchain
+from rvjdk.base import process
+from rvjdk.tools import toolchain
 
 CHECKSUMS = ["--stub", "updateBytesCRC32,updateBytesAdler32"]
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from checks import RVJDK, Checked, assert_refused, processes_naming, run_check, rvjdk, wait_until
-from rvjdk import cache
+from rvjdk.base import cache
 
 pytestmark = pytest.mark.xdist_group("many-machines")
 

@@ -8,16 +8,17 @@ from dataclasses import replace
 import pytest
 
 from checks import rvjdk
-from rvjdk import isa, probe
-from rvjdk.jtreg import groups, sources
+from rvjdk.check.plan import Options, Plan
+from rvjdk.jvm import probe
+from rvjdk.jvm.targetspec import TargetSpec
 from rvjdk.mutate import operators
 from rvjdk.mutate.operators import Change
 from rvjdk.mutate.trials import DirectTrial, JavaTrial, Mutant
-from rvjdk.plan import Options, Plan
-from rvjdk.profiles import Catalog
-from rvjdk.stubs import pool, selection
-from rvjdk.stubs.contracts import contract_of
-from rvjdk.targetspec import TargetSpec
+from rvjdk.riscv import isa
+from rvjdk.riscv.profiles import Catalog
+from rvjdk.suites.jtreg import groups, sources
+from rvjdk.suites.stubs import pool, selection
+from rvjdk.suites.stubs.contracts import contract_of
 
 PROFILE = Catalog().cpu("zvkn,fill=ones")
 AES, ADLER, CRC32 = "aescrypt_encryptBlock", "updateBytesAdler32", "updateBytesCRC32"
@@ -30,13 +31,13 @@ def plan(tmp_path):
 
 def mutants_at_entry(plan, stub, *words):
     """The stubs start with `c.addi sp, -16`."""
-    digest = plan.probe(PROFILE).digests[stub]
+    digest = plan.probe(PROFILE).variants[stub]
     changes = [Change(0, word.to_bytes(2, "little"), "opcode", "", "") for word in words]
     return [Mutant(stub, digest, change, (PROFILE,)) for change in changes]
 
 
 def test_every_operator_has_mutants_that_change_one_instruction(plan):
-    code = probe.code_of(plan.probe(PROFILE).digests[ADLER])
+    code = probe.code_of(plan.probe(PROFILE).variants[ADLER])
     found, instructions = operators.changes(code), isa.control_flow(code).instructions
     assert tuple(found) == operators.OPERATORS
     for change in (change for own in found.values() for change in own):
@@ -54,7 +55,7 @@ def test_a_hang_and_a_crash_are_kills_and_a_known_defect_is_none(plan):
 
 def killers(plan, stub, wanted):
     """What kills each mutant whose change matches."""
-    digest = plan.probe(plan.profiles[0]).digests[stub]
+    digest = plan.probe(plan.profiles[0]).variants[stub]
     changes = [change for own in operators.changes(probe.code_of(digest)).values() for change in own]
     mutants = [Mutant(stub, digest, c, tuple(plan.profiles)) for c in changes if re.fullmatch(wanted, str(c))]
     return [killer for _, killer in DirectTrial(plan, stub).kills(mutants)]

@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 
 from checks import rvjdk
-from rvjdk import intrinsics, process, toolchain
+from rvjdk.base import process
+from rvjdk.intrinsics import registry
+from rvjdk.tools import toolchain
 
 pytestmark = pytest.mark.slow
 
@@ -17,7 +19,7 @@ def test_all_13_are_proven_in_all_suites_and_no_aes_run_is_skipped(check):
     checked = check(*PATCHED, "--cpu", "vcrypto", "--require", "core", "--suite", "stubs,api,jtreg")
     assert checked.status == 0, checked.text
     for suite in ("stubs", "api"):
-        assert {r["routine"] for r in checked.results(suite=suite, verdict="pass")} >= set(intrinsics.select(["core"]))
+        assert {r["routine"] for r in checked.results(suite=suite, verdict="pass")} >= set(registry.select(["core"]))
     tiers = {r["test"].partition("#")[2] for r in checked.results("updateBytesCRC32C", suite="api", verdict="pass")}
     assert tiers == {"interpreter", "C1", "C2"}
     assert checked.verdicts(suite="jtreg") == {"pass"}

@@ -4,12 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rvjdk import process, toolchain
-from rvjdk.errors import BadInput
-from rvjdk.profiles import Catalog, Profile
-from rvjdk.profiles import extensions as table
-from rvjdk.profiles.profile import VLENS
-from rvjdk.target import known_flags
+from rvjdk.base import process
+from rvjdk.base.errors import BadInput
+from rvjdk.jvm.target import known_flags
+from rvjdk.riscv.profiles import Catalog, Profile
+from rvjdk.riscv.profiles import extensions as table
+from rvjdk.riscv.profiles.profile import VLENS
+from rvjdk.tools import toolchain
 
 CATALOG = Catalog()
 WITH_INSTRUCTIONS = [name for name, extension in table.EXTENSIONS.items() if extension.instruction]

@@ -10,9 +10,9 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from checks import assert_refused, run_check, rvjdk
-from rvjdk.profiles import Catalog
-from rvjdk.report import digest, files, markdown, model
+from rvjdk.report import files, markdown, model, wording
 from rvjdk.results import Kind, Result, Verdict
+from rvjdk.riscv.profiles import Catalog
 
 pytestmark = pytest.mark.xdist_group("report")
 
@@ -45,7 +45,7 @@ def test_the_headline_never_claims_more_than_was_shown(sound):
         "NOTHING PROVEN": replace(report, results=absent),
         "INCOMPLETE": replace(report, run=replace(report.run, finished=1)),
     }
-    assert [digest.headline(variant).partition(":")[0] for variant in variants.values()] == list(variants)
+    assert [wording.headline(variant).partition(":")[0] for variant in variants.values()] == list(variants)
 
 
 def test_guest_output_stays_text_in_markdown(sound):

@@ -9,11 +9,11 @@ from dataclasses import replace
 import pytest
 
 from checks import rvjdk
-from rvjdk import cache
-from rvjdk.debian import apt, parts
-from rvjdk.errors import HarnessError
+from rvjdk.base import cache
+from rvjdk.base.errors import HarnessError
+from rvjdk.tools.debian import apt, parts
 
-FETCH = [sys.executable, "-c", "from rvjdk.debian import parts; print(parts.fetch('sysroot').root)"]
+FETCH = [sys.executable, "-c", "from rvjdk.tools.debian import parts; print(parts.fetch('sysroot').root)"]
 
 
 @pytest.fixture

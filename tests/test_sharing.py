@@ -1,9 +1,9 @@
 from collections import defaultdict
 
-from rvjdk import sharing
-from rvjdk.probe import Probe
-from rvjdk.profiles import Catalog
+from rvjdk.check import sharing
+from rvjdk.jvm.probe import Probe
 from rvjdk.report import grouping
+from rvjdk.riscv.profiles import Catalog
 
 CATALOG = Catalog()
 STUB = "updateBytesCRC32"

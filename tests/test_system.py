@@ -21,7 +21,7 @@ from checks import (
     rvjdk,
     wait_until,
 )
-from rvjdk.system import image, shares
+from rvjdk.machines.system import image, shares
 
 SYSTEM = ["--backend", "system"]
 MD5 = [*SYSTEM, "--suite", "stubs", "--stub", "md5_implCompress", "--cpu", "rv64gc"]

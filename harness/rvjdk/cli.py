@@ -8,8 +8,8 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from rvjdk import process, ui
-from rvjdk.errors import BadInput, RvjdkError
+from rvjdk.base import process, ui
+from rvjdk.base.errors import BadInput, RvjdkError
 
 COMMANDS = {
     "check": "check a JDK's intrinsics on emulated CPUs",

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from rvjdk.errors import BadInput
+from rvjdk.base.errors import BadInput
 
 if TYPE_CHECKING:
     from rvjdk.javarun import Runner
-    from rvjdk.profiles import Profile
-    from rvjdk.target import Target
+    from rvjdk.jvm.target import Target
+    from rvjdk.riscv.profiles import Profile
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -29,7 +29,7 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "rvjdk_profile" not in metafunc.fixturenames:
         return
-    from rvjdk.profiles import Catalog
+    from rvjdk.riscv.profiles import Catalog
 
     cpus, matrices = metafunc.config.getoption("--rvjdk-cpu"), metafunc.config.getoption("--rvjdk-matrix")
     marker = metafunc.definition.get_closest_marker("rvjdk_cpus")
@@ -44,7 +44,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 @pytest.fixture(scope="session")
 def _rvjdk_target(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory) -> "Target":
-    from rvjdk.targetspec import TargetSpec
+    from rvjdk.jvm.targetspec import TargetSpec
 
     jdk, backend, image = (pytestconfig.getoption(f"--rvjdk-{name}") for name in ("jdk", "backend", "image"))
     base = tmp_path_factory.getbasetemp()

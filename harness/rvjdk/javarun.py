@@ -9,13 +9,16 @@ from pathlib import Path
 
 import pytest
 
-from rvjdk import intrinsics, jvm, process, toolchain, userfiles
-from rvjdk.absence import Absences
-from rvjdk.jdk import OLDEST_RELEASE
-from rvjdk.jtreg.verdicts import stubs_entered
-from rvjdk.probe import Probe, probe, working_probe
-from rvjdk.profiles import Profile
-from rvjdk.target import STARTUP_TIMEOUT, Target
+from rvjdk.base import process, userfiles
+from rvjdk.intrinsics import registry
+from rvjdk.jvm import watched
+from rvjdk.jvm.absence import Absences
+from rvjdk.jvm.probe import Probe, probe, working_probe
+from rvjdk.jvm.target import STARTUP_TIMEOUT, Target
+from rvjdk.riscv.profiles import Profile
+from rvjdk.suites.jtreg.verdicts import stubs_entered
+from rvjdk.tools import toolchain
+from rvjdk.tools.jdk import OLDEST_RELEASE
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class JavaRun:
         __tracebackhide__ = True
         if not stubs:
             raise TypeError("assert_ran() needs the name of a stub")
-        if missed := [stub for stub in intrinsics.select(stubs) if stub not in self.stubs_run]:
+        if missed := [stub for stub in registry.select(stubs) if stub not in self.stubs_run]:
             ran = ", ".join(sorted(self.stubs_run)) or "none"
             pytest.fail(f"{', '.join(missed)} never ran (the stubs that did: {ran}); logs in {self.folder}")
 
@@ -44,13 +47,13 @@ class Runner:
     @property
     def stubs(self) -> frozenset[str]:
         """The stubs that the JDK generates on this profile."""
-        return frozenset(self._probe.digests)
+        return frozenset(self._probe.variants)
 
     def skip_unless(self, *stubs: str) -> None:
         """Skip the test, with the reason, where one of these stubs is absent."""
         __tracebackhide__ = True
         absences = Absences(lambda other: probe(self._target.plain, other, self._folder, STARTUP_TIMEOUT))
-        for stub in intrinsics.select(stubs):
+        for stub in registry.select(stubs):
             if stub not in self.stubs:
                 pytest.skip(f"{stub} is absent: {absences.reason(stub, self.profile, has_jvm_args=False)}")
 
@@ -73,9 +76,9 @@ class Runner:
             pytest.fail(f"{source.name} does not compile:\n{compiled.output}")
         main, traced = f"{package[1]}.{source.stem}" if package else source.stem, self._probe.trace_range
         command = [*jvm_args, "-cp", "classes", main, *arguments]
-        finished = jvm.run(self._target, self.profile, command, folder, timeout, traced)
+        finished = watched.run(self._target, self.profile, command, folder, timeout, traced)
         if check and finished.status != 0:
-            pytest.fail(f"{jvm.bad_end(finished, folder).detail}\n{finished.output[-4000:]}\nlogs in {folder}")
+            pytest.fail(f"{watched.bad_end(finished, folder).detail}\n{finished.output[-4000:]}\nlogs in {folder}")
         return JavaRun(finished.status, finished.output, frozenset(stubs_entered([folder], traced)), folder)
 
     @functools.cached_property

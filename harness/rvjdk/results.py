@@ -4,7 +4,7 @@ import enum
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from rvjdk.intrinsics import INTRINSICS
+from rvjdk.intrinsics.registry import INTRINSICS
 
 
 class Verdict(enum.StrEnum):
@@ -27,6 +27,7 @@ class Kind(enum.StrEnum):
     HANG = "hang"
     NOT_EXECUTED = "not-executed"
     MISSING = "missing"
+    TEST_FAILED = "test-failed"
 
 
 @dataclass(frozen=True)

@@ -10,15 +10,15 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from rvjdk import evidence, guestcode, jvm
+from rvjdk.base.errors import HarnessError
 from rvjdk.bench import execlog, operations
 from rvjdk.bench.execlog import Count, Window
-from rvjdk.errors import HarnessError
-from rvjdk.evidence import StubCode
-from rvjdk.profiles import Profile
-from rvjdk.system.guest import Guest, Streams
-from rvjdk.system.machine import SystemMachine
-from rvjdk.target import Target
+from rvjdk.jvm import evidence, guestcode, watched
+from rvjdk.jvm.evidence import StubCode
+from rvjdk.jvm.target import Target
+from rvjdk.machines.system.guest import Guest, Streams
+from rvjdk.machines.system.machine import SystemMachine
+from rvjdk.riscv.profiles import Profile
 
 _USER_SPACE = range(1 << 16, 1 << 38)
 _EMPTY_MEASUREMENTS = 3
@@ -47,7 +47,7 @@ _FLAGS = [
     *("-Xbatch", "-XX:-TieredCompilation", "-XX:+UseSerialGC", "-Xmn256m", "-XX:CompileCommand=quiet"),
     *(f"-XX:CompileCommand=CompileThresholdScaling,{pattern}::*,0.03" for pattern in _HOT),
     "-XX:CompileCommand=dontinline,rvjdk.Count::measure*",
-    *jvm.QUICK_START,
+    *watched.QUICK_START,
     operations.OPEN_PROVIDER,
 ]
 
@@ -83,7 +83,7 @@ def measure(
     arguments = [*_FLAGS, *flags, "-cp", str(guestcode.classes()), "rvjdk.Count", operations.operation(stub)]
     arguments += [str(number) for pair in repeats.items() for number in pair]
     with contextlib.closing(machine.boot(profile, _USER_SPACE, logs_at_once=False)) as guest:
-        _run(guest, machine, jvm.command(target, profile, arguments), folder)
+        _run(guest, machine, watched.command(target, profile, arguments), folder)
         found = list(execlog.windows(guest.trace_lines()))
     stub_map = evidence.read_stub_map(folder)
     if stub_map is None or len(found) != _EMPTY_MEASUREMENTS + sum(repeats.values()):

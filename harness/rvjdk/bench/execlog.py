@@ -2,20 +2,15 @@
 
 import functools
 import itertools
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from rvjdk import isa
-from rvjdk.errors import HarnessError
+from rvjdk.base.errors import HarnessError
+from rvjdk.machines.trace import UNLOGGED, Block, block_runs
+from rvjdk.riscv import isa
 
-_INSTRUCTION = re.compile(rb"0x([0-9a-f]+):\s+([0-9a-f]+)")
 _MARK = 0xABCDF037
-# The number of any block that was translated just before the log was turned on.
-_UNLOGGED = 0
-# A block is the address and encoding of each of its instructions.
-Block = tuple[tuple[int, int], ...]
 
 
 @dataclass(frozen=True)
@@ -58,7 +53,7 @@ def windows(lines: Iterable[bytes]) -> Iterator[Window]:
     """Marks take turns to open and to close a window."""
     blocks: list[Block] = [()]
     is_mark = functools.cache(lambda number: any(word == _MARK for _, word in blocks[number]))
-    for is_inside, numbers in zip(itertools.cycle((False, True)), _between_marks(_runs(lines, blocks), is_mark)):
+    for is_inside, numbers in zip(itertools.cycle((False, True)), _between_marks(block_runs(lines, blocks), is_mark)):
         if is_inside:
             yield _window(numbers, blocks)
 
@@ -73,34 +68,8 @@ def _between_marks(runs: Iterable[int], is_mark: Callable[[int], bool]) -> Itera
             counts[number] += 1
 
 
-def _runs(lines: Iterable[bytes], blocks: list[Block]) -> Iterator[int]:
-    """Each run of a block, by its number in `blocks`, which this fills."""
-    # The host address of a block's code names it, until that memory is used again.
-    numbers: dict[bytes, int] = {}
-    fresh: list[tuple[int, int]] = []
-    begun: int | None = None
-    for line in lines:
-        if line.startswith(b"Trace"):
-            if begun is not None:
-                yield begun
-            name, _, state = line.partition(b": ")[2].partition(b" ")
-            if fresh and int(state.split(b"/")[1], 16) == fresh[0][0]:
-                numbers[name] = len(blocks)
-                blocks.append(tuple(fresh))
-                fresh = []
-            begun = numbers.get(name, _UNLOGGED)
-        elif line.startswith(b"Stopped execution"):
-            # An interrupt came before the block's first instruction.
-            begun = None
-        elif line.startswith(b"IN:"):
-            fresh = []
-        elif found := _INSTRUCTION.match(line):
-            fresh.append((int(found[1], 16), int(found[2], 16)))
-    yield from [] if begun is None else [begun]
-
-
 def _window(runs: Counter[int], blocks: list[Block]) -> Window:
-    if runs[_UNLOGGED]:
+    if runs[UNLOGGED]:
         raise HarnessError("QEMU ran a block that it had not logged, so the count would be wrong")
     executed: Counter[tuple[int, int]] = Counter()
     for number, times in runs.items():

@@ -11,18 +11,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from rvjdk import cache, guestcode, process, toolchain, ui
+from rvjdk.base import cache, process, ui
+from rvjdk.base.errors import HarnessError
+from rvjdk.base.resources import GUEST
 from rvjdk.bench import operations, scores
-from rvjdk.debian import parts
-from rvjdk.errors import HarnessError
-from rvjdk.jdk import OLDEST_RELEASE
-from rvjdk.jtreg.launcher import Launcher
-from rvjdk.jtreg.verdicts import stubs_by_window
-from rvjdk.probe import Probe
-from rvjdk.profiles import Profile
-from rvjdk.profiles.profile import UNLOCK_FLAGS
-from rvjdk.resources import GUEST
-from rvjdk.target import Target
+from rvjdk.jvm import guestcode
+from rvjdk.jvm.launcher import Launcher
+from rvjdk.jvm.probe import Probe
+from rvjdk.jvm.target import Target
+from rvjdk.riscv.profiles import Profile
+from rvjdk.riscv.profiles.profile import UNLOCK_FLAGS
+from rvjdk.suites.jtreg.verdicts import stubs_by_window
+from rvjdk.tools import toolchain
+from rvjdk.tools.debian import parts
+from rvjdk.tools.jdk import OLDEST_RELEASE
 
 JAR = "rvjdk-jmh.jar"
 # Debian has no JMH. The last one is only needed to compile.
@@ -63,7 +65,7 @@ def jar() -> Path:
         shutil.rmtree(classes)
 
     return (
-        cache.build_once(cache.root() / "guest" / f"jmh-{cache.digest(cache.digest_files(sources), _LIBRARIES)}", build)
+        cache.build_once(cache.root() / "guest" / f"jmh-{cache.key_of(cache.key_of_files(sources), _LIBRARIES)}", build)
         / JAR
     )
 
@@ -134,7 +136,7 @@ def run(
 
     def attempt(side: str, off_by: str) -> tuple[list[scores.Score], set[int]]:
         """The scores, and the trace windows in which the stub ran."""
-        here = folder / f"{stub}-{side}-{cache.digest(profile.spec, target.key, off_by)[:6]}"
+        here = folder / f"{stub}-{side}-{cache.key_of(profile.spec, target.key, off_by)[:6]}"
         with target.machine.launcher(profile, probe.trace_range) as emulator:
             launcher = Launcher(target, profile, emulator, here, [f"-Drvjdk.tracedSizes={','.join(map(str, sizes))}"])
             command = [str(toolchain.host_jdk() / "bin/java"), "-Djmh.ignoreLock=true", "-jar", str(jar())]

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 from typing import TypeVar
 
-from rvjdk.errors import HarnessError
-from rvjdk.intrinsics import INTRINSICS
+from rvjdk.base.errors import HarnessError
+from rvjdk.intrinsics.registry import INTRINSICS
 
 OPEN_PROVIDER = "--add-opens=java.base/com.sun.crypto.provider=ALL-UNNAMED"
 _Found = TypeVar("_Found")

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from rvjdk.base.errors import HarnessError
 from rvjdk.bench import counting, operations
 from rvjdk.bench.counting import Measurement
-from rvjdk.errors import HarnessError
-from rvjdk.intrinsics import INTRINSICS
-from rvjdk.profiles import Profile
-from rvjdk.target import Target
+from rvjdk.intrinsics.registry import INTRINSICS
+from rvjdk.jvm.target import Target
+from rvjdk.riscv.profiles import Profile
 
 NOT_CYCLES = "These are instructions, not cycles: one vector instruction can take many times longer than a scalar one."
 MOST_INTERPRETED = 0.01

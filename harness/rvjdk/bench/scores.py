@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rvjdk import userfiles
-from rvjdk.errors import BadInput
+from rvjdk.base import userfiles
+from rvjdk.base.errors import BadInput
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,15 @@ import statistics
 from collections.abc import Sequence
 from pathlib import Path
 
-from rvjdk import process
+from rvjdk.base import process
+from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.bench import operations
 from rvjdk.bench.scores import Score
-from rvjdk.errors import BadInput, HarnessError
-from rvjdk.jtreg.launcher import Launcher
-from rvjdk.jtreg.verdicts import stubs_entered
-from rvjdk.probe import Probe
-from rvjdk.profiles import Profile
-from rvjdk.target import Target
+from rvjdk.jvm.launcher import Launcher
+from rvjdk.jvm.probe import Probe
+from rvjdk.jvm.target import Target
+from rvjdk.riscv.profiles import Profile
+from rvjdk.suites.jtreg.verdicts import stubs_entered
 
 Runs = tuple[list[float], set[str]]
 

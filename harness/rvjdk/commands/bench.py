@@ -20,13 +20,16 @@ from dataclasses import dataclass, replace
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
-from rvjdk import cache, guestcode, intrinsics, outfolder, ui
+from rvjdk.base import cache, ui
+from rvjdk.base.errors import BadInput
 from rvjdk.bench import jmh, savings, scores, workload
+from rvjdk.check import outfolder
 from rvjdk.commands import options
-from rvjdk.errors import BadInput
-from rvjdk.probe import Probe, working_probe
-from rvjdk.profiles import Profile
-from rvjdk.target import Target
+from rvjdk.intrinsics import registry
+from rvjdk.jvm import guestcode
+from rvjdk.jvm.probe import Probe, working_probe
+from rvjdk.jvm.target import Target
+from rvjdk.riscv.profiles import Profile
 
 FORMAT = 1
 _SIZES, _JMH_SIZES = [64, 256, 2048, 16384, 1 << 20], [16384]
@@ -67,13 +70,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    wanted, pattern = intrinsics.select(args.stub), _pattern(args.score)
+    wanted, pattern = registry.select(args.stub), _pattern(args.score)
     if min(args.jobs, args.repeat) < 1:
         raise BadInput("-j and --repeat must be above 0")
     if args.results:
         return _show(scores.table(scores.from_jmh(args.results)))
     if args.export:
-        jmh.export(wanted or list(intrinsics.INTRINSICS), args.bytes or _SIZES, args.export)
+        jmh.export(wanted or list(registry.INTRINSICS), args.bytes or _SIZES, args.export)
         return _show([f"Copy {args.export} to the board, and run `sh run.sh` in it."])
     is_timed = bool(args.jmh or args.rest)
     if args.backend not in (None, backend := "user" if is_timed else "system"):
@@ -109,7 +112,7 @@ def _columns(args: argparse.Namespace, wanted: list[str], logs: Path) -> list[_C
         for profile in profiles:
             found = working_probe(target.plain, profile, logs)
             name = f"{target.jdk.argument[-24:]} {profile.name}" if args.against else profile.name
-            stubs = [stub for stub in wanted or intrinsics.INTRINSICS if stub in found.digests]
+            stubs = [stub for stub in wanted or registry.INTRINSICS if stub in found.variants]
             if absent := [stub for stub in wanted if stub not in stubs]:
                 ui.notice(f"absent on {name}: {', '.join(absent)}")
             columns += [_Column(name, target, profile, found, stubs)] if stubs else []

@@ -13,8 +13,8 @@ import os
 import sys
 from pathlib import Path
 
-from rvjdk.build import Request, build
-from rvjdk.errors import BadInput
+from rvjdk.base.errors import BadInput
+from rvjdk.tools.build import Request, build
 
 
 def _path(text: str) -> Path:

@@ -17,13 +17,16 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from rvjdk import cache, casefile, intrinsics, journal, outfolder, planning, session, ui
+from rvjdk.base import cache, ui
+from rvjdk.base.errors import BadInput, HarnessError, unknown
+from rvjdk.check import journal, outfolder, planning, session
+from rvjdk.check.plan import SUITES, Options, Plan
 from rvjdk.commands import options
-from rvjdk.errors import BadInput, HarnessError, unknown
-from rvjdk.jtreg import groups, sources
-from rvjdk.plan import SUITES, Options, Plan
+from rvjdk.intrinsics import registry
 from rvjdk.report import files, making, terminal
 from rvjdk.results import exit_status
+from rvjdk.suites import casefile
+from rvjdk.suites.jtreg import groups, sources
 
 _TIMEOUT, _UPSTREAM_TIMEOUT = 600, 7200
 
@@ -40,6 +43,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         help="fail if this stub, or one of `core`, is absent",
+    )
+    add(
+        "--expect",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="fail unless this stub, or each of a set, is judged on at least one profile",
     )
     add(
         "--group",
@@ -145,10 +155,10 @@ def _shard(names: list[str], shard: tuple[int, int] | None) -> set[str]:
 def _selection(plan: Plan, profiles: object) -> str:
     """All that decides the verdicts, besides the JDK and QEMU, and nothing that differs between hosts."""
     asked = plan.options
-    case = asked.case and cache.digest_files([asked.case])
+    case = asked.case and cache.key_of_files([asked.case])
     settings = (asked.suites, asked.stubs, asked.required, asked.seed, asked.strict, asked.upstream, case)
     tests = [replace(test, group="") for test in plan.tests]
-    return cache.digest(profiles, settings, tests, plan.spec.backend, bool(plan.spec.image), plan.spec.jvm_args)
+    return cache.key_of(profiles, settings, tests, plan.spec.backend, bool(plan.spec.image), plan.spec.jvm_args)
 
 
 def _parse_shard(text: str) -> tuple[int, int]:
@@ -192,7 +202,7 @@ def _options(args: argparse.Namespace) -> Options:
         raise BadInput("give remote workers as --worker SPEC, before --, so that their files come home")
     if args.worker and args.case:
         raise BadInput("--case replays on this host: leave out --worker")
-    stubs = intrinsics.select(args.stub)
+    stubs = registry.select(args.stub)
     repeated = [f"--jvm-arg={argument}" for argument in args.jvm_arg]
     for flag, value in (("--test-root", args.test_root), ("--case", args.case)):
         repeated += [flag, str(value.absolute())] if value else []
@@ -201,7 +211,8 @@ def _options(args: argparse.Namespace) -> Options:
         out=args.out.resolve(),
         suites=_suites(args),
         stubs=tuple(stubs),
-        required=tuple(stub for stub in intrinsics.select(args.require) if not stubs or stub in stubs),
+        required=tuple(stub for stub in registry.select(args.require) if not stubs or stub in stubs),
+        expected=tuple(registry.select(args.expect)),
         seed=args.seed,
         strict=args.strict,
         upstream=args.upstream,

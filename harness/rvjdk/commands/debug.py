@@ -18,24 +18,28 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from rvjdk import cache, casefile, guestcode, intrinsics, outfolder, ui
-from rvjdk.absence import Absences
-from rvjdk.build import tree
-from rvjdk.casefile import SavedCase
+from rvjdk.base import cache, ui
+from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.check import outfolder
+from rvjdk.check.plan import Options, Plan
 from rvjdk.commands import options
-from rvjdk.debian import parts
 from rvjdk.debug import debuggees, session
 from rvjdk.debug.server import Debuggee
 from rvjdk.debug.session import Orders
-from rvjdk.errors import BadInput, HarnessError
-from rvjdk.jdk import Jdk
-from rvjdk.jtreg import sources
-from rvjdk.plan import Options, Plan
-from rvjdk.probe import Probe, probe
-from rvjdk.profiles import Profile
-from rvjdk.stubs.case import Case
-from rvjdk.system.machine import SystemMachine
-from rvjdk.target import STARTUP_TIMEOUT, Target
+from rvjdk.intrinsics import registry
+from rvjdk.jvm import guestcode
+from rvjdk.jvm.absence import Absences
+from rvjdk.jvm.probe import Probe, probe
+from rvjdk.jvm.target import STARTUP_TIMEOUT, Target
+from rvjdk.machines.system.machine import SystemMachine
+from rvjdk.riscv.profiles import Profile
+from rvjdk.suites import casefile
+from rvjdk.suites.casefile import SavedCase
+from rvjdk.suites.jtreg import sources
+from rvjdk.suites.stubs.case import Case
+from rvjdk.tools.build import tree
+from rvjdk.tools.debian import parts
+from rvjdk.tools.jdk import Jdk
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -72,7 +76,7 @@ def run(args: argparse.Namespace) -> int:
     if saved:
         options.follow_case(args, saved)
         args.cpu, args.stub = args.cpu or saved.cpu, args.stub or [saved.stub]
-    stubs, inlines = intrinsics.select(args.stub), _inlines(args.inline)
+    stubs, inlines = registry.select(args.stub), _inlines(args.inline)
     profiles = [options.one_cpu(args), *([options.catalog(args).cpu(args.compare)] if args.compare else [])]
     cache.root().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".debug-", dir=cache.root()) as name:
@@ -81,7 +85,7 @@ def run(args: argparse.Namespace) -> int:
         if isinstance(machine := plan.target.machine, SystemMachine):
             machine = replace(machine, consoles=cache.root() / "consoles")
             plan.target = replace(plan.target, machine=replace(machine, writable=Path.cwd()) if args.rest else machine)
-        named = [name for name in inlines if name in intrinsics.INTRINSICS]
+        named = [name for name in inlines if name in registry.INTRINSICS]
         for profile in profiles:
             _require_stubs(plan, profile, [*stubs, *named], args.rest)
         links = {"agent": guestcode.agent().parent, **_symbols(plan.target.jdk, fetch=args.symbols)}
@@ -124,7 +128,7 @@ def _inlines(texts: list[str]) -> list[str]:
         if text.lower() == "crypto":
             found.append("crypto")
         else:
-            found += [text] if re.search(r"[*?]|^inline_", text) else intrinsics.select([text])
+            found += [text] if re.search(r"[*?]|^inline_", text) else registry.select([text])
     return found
 
 
@@ -142,7 +146,7 @@ def _require_stubs(plan: Plan, profile: Profile, stubs: list[str], java_argument
     if found.failure and not java_arguments:
         raise HarnessError(f"{found.failure.detail}; to debug that, run `rvjdk debug -- -version`")
     for stub in stubs if not found.failure else ():
-        if stub not in found.digests:
+        if stub not in found.variants:
             ui.notice(f"There is no {stub} on {profile.name}. Asking the JDK why ...")
             reason = Absences(lambda other: ask(plain, other)).reason(stub, profile, has_jvm_args=bool(flags))
             raise BadInput(f"{stub} is absent on {profile.name}: {reason}")
@@ -171,7 +175,7 @@ def _debuggee(
     if saved and isinstance(saved.case, Case):
         return debuggees.for_case(plan, profile, saved.stub, saved.case, folder)
     patterns = ["*" if name == "crypto" else name.lower().removeprefix("inline_") for name in orders.inlines]
-    existing = [stub for stub in intrinsics.INTRINSICS if stub in plan.probe(profile).digests]
+    existing = [stub for stub in registry.INTRINSICS if stub in plan.probe(profile).variants]
     stubs = list(orders.stubs) or [s for s in existing if any(fnmatch.fnmatchcase(s.lower(), p) for p in patterns)]
     if args.test:
         plan.use_tests(

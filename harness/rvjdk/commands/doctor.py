@@ -14,14 +14,17 @@ import platform
 import shutil
 from collections.abc import Callable
 
-from rvjdk import cache, jdk, machine, ui
+from rvjdk.base import cache, ui
+from rvjdk.base.errors import RvjdkError
 from rvjdk.commands import options
-from rvjdk.debian import apt, parts
-from rvjdk.errors import RvjdkError
-from rvjdk.jtreg import sources
-from rvjdk.profiles import Profile
-from rvjdk.system.machine import SystemMachine
-from rvjdk.target import Target, known_flags
+from rvjdk.jvm.target import Target, known_flags
+from rvjdk.machines.system.machine import SystemMachine
+from rvjdk.machines.user import UserMachine
+from rvjdk.riscv.profiles import Profile
+from rvjdk.suites.jtreg import sources
+from rvjdk.tools import jdk
+from rvjdk.tools.debian import apt, parts
+from rvjdk.tools.qemu import Qemu, find_qemu
 
 _NEEDED_FOR = {
     "sysroot": "every command",
@@ -40,7 +43,7 @@ class _Doctor:
     def __init__(self, args: argparse.Namespace) -> None:
         self._args = args
         self._spec = options.target_spec(args)
-        self._qemu: machine.Qemu | None = None
+        self._qemu: Qemu | None = None
         self._jdk: jdk.Jdk | None = None
         self.status = 0
 
@@ -73,7 +76,7 @@ class _Doctor:
         own = None if self._spec.backend == "system" else self._spec.qemu
         if own is None and not (self._args.fetch or parts.cached("qemu")):
             return _missing("every command")
-        self._qemu = qemu = machine.find_qemu(own)
+        self._qemu = qemu = find_qemu(own)
         return "too old" if qemu.blind_spots else "ok", "; ".join([f"{qemu.version} at {qemu.path}", *qemu.blind_spots])
 
     def jdk(self) -> tuple[str, str]:
@@ -82,7 +85,7 @@ class _Doctor:
         self._jdk = found = jdk.default() if self._args.jdk is None else jdk.resolve(self._args.jdk)
         text = f"{found.version} at {found.home}"
         if self._qemu and parts.cached("sysroot"):
-            flags = known_flags(Target(found, machine.UserMachine(self._qemu, jdk.sysroot(found))))
+            flags = known_flags(Target(found, UserMachine(self._qemu, jdk.sysroot(found))))
             vector_flags = " ".join(sorted(flag for flag in flags if flag.startswith("UseZv")))
             text += f"; it starts, and knows {vector_flags or 'no flag for vector crypto'}"
         return "ok", text
@@ -93,8 +96,8 @@ class _Doctor:
         assert isinstance(system, SystemMachine)
         with contextlib.closing(system.boot(Profile())) as guest:
             guest.console.unlink()
-        text = f"{system.image.origin or system.image.kernel.parent} boots on QEMU {system.qemu.version}"
-        return "too old" if system.qemu.blind_spots else "ok", "; ".join([text, *system.qemu.blind_spots])
+        text = f"{system.image.origin or system.image.kernel.parent} boots on QEMU {system.emulator.version}"
+        return "too old" if system.emulator.blind_spots else "ok", "; ".join([text, *system.emulator.blind_spots])
 
     def tests(self) -> tuple[str, str]:
         if self._jdk is None or not (self._args.fetch or self._jdk.own_tests or sources.is_cached(self._jdk)):

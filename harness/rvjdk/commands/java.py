@@ -10,10 +10,10 @@ import argparse
 import os
 import signal
 
+from rvjdk.base.errors import BadInput
 from rvjdk.commands import options
-from rvjdk.errors import BadInput
-from rvjdk.system import terminal
-from rvjdk.system.machine import SystemMachine
+from rvjdk.machines.system import terminal
+from rvjdk.machines.system.machine import SystemMachine
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -16,14 +16,18 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from rvjdk import cache, disassembly, guestcode, intrinsics, outfolder, probe, ui
+from rvjdk.base import cache, ui
+from rvjdk.base.errors import BadInput, RvjdkError
+from rvjdk.check import outfolder
+from rvjdk.check.plan import Options, Plan
 from rvjdk.commands import options
-from rvjdk.errors import BadInput, RvjdkError
-from rvjdk.jtreg import groups, sources
+from rvjdk.intrinsics import registry
+from rvjdk.jvm import guestcode, probe
 from rvjdk.mutate import campaign
 from rvjdk.mutate.campaign import Equivalence
 from rvjdk.mutate.trials import Mutant
-from rvjdk.plan import Options, Plan
+from rvjdk.riscv import disassembly
+from rvjdk.suites.jtreg import groups, sources
 
 FORMAT = 1
 _DEFAULT_CPU = "zvkn,fill=ones"
@@ -51,7 +55,7 @@ def run(args: argparse.Namespace) -> int:
         raise BadInput("--count and -j must be above 0, and --seed from 0 to 2^63 - 1")
     if (spec := options.target_spec(args)).backend != "user":
         raise BadInput("mutants are tried in user mode only")
-    stubs = intrinsics.select(args.stub or ["core"])
+    stubs = registry.select(args.stub or ["core"])
     reasons = campaign.equivalences(args.equivalents) if args.equivalents else []
     profiles = options.catalog(args).select(args.cpu or ([] if args.matrix else [_DEFAULT_CPU]), args.matrix)
     settings = Options(
@@ -87,7 +91,7 @@ def _entry(mutant: Mutant, outcome: dict[str, Any], reasons: list[Equivalence]) 
     change = str(mutant.change)
     reason = next((r.reason for r in reasons if mutant.stub in r.stubs and r.change.fullmatch(change)), None)
     return {
-        "stub": intrinsics.INTRINSICS[mutant.stub].vm_name,
+        "stub": registry.INTRINSICS[mutant.stub].vm_name,
         "routine": mutant.stub,
         "profiles": [profile.name for profile in mutant.profiles],
         "operator": mutant.change.operator,

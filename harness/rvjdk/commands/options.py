@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rvjdk import cache, jdk
-from rvjdk.errors import BadInput
-from rvjdk.profiles import Catalog, Profile
-from rvjdk.system.machine import DEFAULT_MEMORY
-from rvjdk.target import Target
-from rvjdk.targetspec import TargetSpec
+from rvjdk.base import cache
+from rvjdk.base.errors import BadInput
+from rvjdk.jvm.target import Target
+from rvjdk.jvm.targetspec import TargetSpec
+from rvjdk.machines.system.machine import DEFAULT_MEMORY
+from rvjdk.riscv.profiles import Catalog, Profile
+from rvjdk.tools import jdk
 
 if TYPE_CHECKING:
-    from rvjdk.casefile import SavedCase
+    from rvjdk.suites.casefile import SavedCase
 
 DEFAULT_CPU = "zvkn"
 _LEAST_MEMORY = 64

@@ -12,11 +12,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from rvjdk import cache, disassembly, intrinsics, isa, ui
+from rvjdk.base import cache, ui
+from rvjdk.base.errors import BadInput
 from rvjdk.bench import counting, operations, savings
 from rvjdk.commands import options
-from rvjdk.errors import BadInput
-from rvjdk.probe import working_probe
+from rvjdk.intrinsics import registry
+from rvjdk.jvm.probe import working_probe
+from rvjdk.riscv import disassembly, isa
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,13 +33,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     options.refuse_rest(args)
-    stubs, profile = intrinsics.select(args.stub), options.one_cpu(args)
+    stubs, profile = registry.select(args.stub), options.one_cpu(args)
     if args.backend == "user":
         raise BadInput("instructions are counted in system mode only")
     cache.root().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".profile-", dir=cache.root()) as name:
         target = replace(options.target_spec(args), backend="system").target(Path(name), Path(name, "consoles"))
-        if absent := [stub for stub in stubs if stub not in working_probe(target.plain, profile, Path(name)).digests]:
+        if absent := [stub for stub in stubs if stub not in working_probe(target.plain, profile, Path(name)).variants]:
             raise BadInput(f"absent on {profile.name}: {', '.join(absent)}; `rvjdk check` says why")
         for stub in stubs:
             measured = counting.measure(target, profile, stub, [args.bytes], operations.flags_on(stub))[args.bytes]

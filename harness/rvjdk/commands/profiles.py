@@ -11,9 +11,9 @@ import json
 
 from rich.text import Text
 
-from rvjdk import ui
+from rvjdk.base import ui
 from rvjdk.commands import options
-from rvjdk.profiles import extensions as table
+from rvjdk.riscv.profiles import extensions as table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -12,9 +12,9 @@ import argparse
 import sys
 from pathlib import Path
 
-from rvjdk import outfolder
+from rvjdk.base.errors import BadInput, RvjdkError
+from rvjdk.check import outfolder
 from rvjdk.commands import options
-from rvjdk.errors import BadInput, RvjdkError
 from rvjdk.report import comparison, files, markdown, merging, model, terminal
 from rvjdk.results import exit_status
 

@@ -9,10 +9,10 @@ examples:
 import argparse
 import shlex
 
+from rvjdk.base.errors import BadInput
 from rvjdk.commands import options
-from rvjdk.errors import BadInput
-from rvjdk.system import terminal
-from rvjdk.system.machine import SystemMachine
+from rvjdk.machines.system import terminal
+from rvjdk.machines.system.machine import SystemMachine
 
 # An image's own JDK is used unless the user names one.
 _START = """\

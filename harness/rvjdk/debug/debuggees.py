@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from rvjdk import jvm
-from rvjdk.api import execution as api
+from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.check.plan import Plan
 from rvjdk.debug.server import Debuggee
-from rvjdk.errors import BadInput, HarnessError
-from rvjdk.jtreg import running
-from rvjdk.jtreg.groups import JtregTest
-from rvjdk.jtreg.launcher import Launcher
-from rvjdk.plan import Plan
-from rvjdk.profiles import Profile
-from rvjdk.profiles.profile import UNLOCK_FLAGS
-from rvjdk.stubs import batch, execution
-from rvjdk.stubs.case import Case
-from rvjdk.target import known_flags
+from rvjdk.jvm import watched
+from rvjdk.jvm.launcher import Launcher
+from rvjdk.jvm.target import known_flags
+from rvjdk.riscv.profiles import Profile
+from rvjdk.riscv.profiles.profile import UNLOCK_FLAGS
+from rvjdk.suites.api import execution as api
+from rvjdk.suites.jtreg import running
+from rvjdk.suites.jtreg.groups import JtregTest
+from rvjdk.suites.stubs import batch, execution
+from rvjdk.suites.stubs.case import Case
 
 _DELAY = "DelayCompilerStubsGeneration"
 # jtreg compiles the test and starts its JVM, which only notes how it was started.
@@ -39,13 +39,13 @@ def for_arguments(plan: Plan, profile: Profile, arguments: Sequence[str]) -> Deb
 
 def for_case(plan: Plan, profile: Profile, stub: str, case: Case, folder: Path) -> Debuggee:
     execution.write_jobs(plan, profile, [execution.Outcome(batch.custom(stub, [(None, case)], folder))], folder)
-    return Debuggee(jvm.command(plan.target, profile, ["-version"]), folder)
+    return Debuggee(watched.command(plan.target, profile, ["-version"]), folder)
 
 
 def for_api(plan: Plan, profile: Profile, stubs: Sequence[str], folder: Path) -> Debuggee:
     # The JVM would list each method that our small WhiteBox class leaves out.
     arguments = ["-XX:-DisplayVMOutput", *api.java_arguments(plan, stubs, folder)]
-    return Debuggee(jvm.command(plan.target, profile, arguments), folder)
+    return Debuggee(watched.command(plan.target, profile, arguments), folder)
 
 
 def for_test(
@@ -57,7 +57,7 @@ def for_test(
     if number is not None and not 1 <= number <= len(runs):
         raise BadInput(f"--run {number}: {test.name} has runs 1 to {len(runs)}")
     chosen = runs[number - 1] if number else next((run for run in runs if set(run.stubs) & set(stubs)), runs[0])
-    flags = jvm.QUICK_START if running.is_shortened(plan, test) else []
+    flags = watched.QUICK_START if running.is_shortened(plan, test) else []
     test = test if flags else replace(test, flags=(), arguments=(), compile_only_exports=())
     file = running.rewritten(plan, test, [action for action in actions if action.is_helper or action is chosen], folder)
     with plan.target.machine.user_mode.launcher(profile, range(1)) as emulator:

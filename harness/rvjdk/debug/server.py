@@ -10,13 +10,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from rvjdk import process
+from rvjdk.base import process
+from rvjdk.base.errors import HarnessError, RvjdkError
 from rvjdk.debug.relay import Relay
-from rvjdk.errors import HarnessError, RvjdkError
-from rvjdk.machine import Machine, UserMachine
-from rvjdk.profiles import Profile
-from rvjdk.system.guest import Streams
-from rvjdk.system.machine import SystemMachine
+from rvjdk.machines.protocol import Machine, UserMode
+from rvjdk.machines.system.guest import Streams
+from rvjdk.machines.system.machine import SystemMachine
+from rvjdk.riscv.profiles import Profile
 
 _ENVIRONMENT = {"RVJDK_NO_WATCHDOG": "1"}
 _STDERR = 2
@@ -82,7 +82,7 @@ def _let_gdb_hang_up(connection: socket.socket) -> None:
 
 @contextlib.contextmanager
 def _in_user_mode(
-    machine: UserMachine, profile: Profile, debuggee: Debuggee, libraries: Path
+    machine: UserMode, profile: Profile, debuggee: Debuggee, libraries: Path
 ) -> Iterator[Callable[[socket.socket], None]]:
     """QEMU's own port would be open to the network, and it ignores GDB's Ctrl-C, so a relay stands between."""
     libraries.symlink_to(machine.sysroot / "usr/lib/riscv64-linux-gnu")

@@ -10,13 +10,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rvjdk import process, resources, ui
-from rvjdk.debian import parts
+from rvjdk.base import process, resources, ui
+from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.debug import server
 from rvjdk.debug.server import Debuggee
-from rvjdk.errors import BadInput, HarnessError
-from rvjdk.profiles import Profile
-from rvjdk.target import Target
+from rvjdk.jvm.target import Target
+from rvjdk.riscv.profiles import Profile
+from rvjdk.tools.debian import parts
 
 _SETTINGS = """\
 set confirm off

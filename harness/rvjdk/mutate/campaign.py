@@ -11,11 +11,13 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
-from rvjdk import cache, intrinsics, probe, ui, userfiles
-from rvjdk.errors import BadInput, HarnessError
+from rvjdk.base import cache, ui, userfiles
+from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.check.plan import Plan
+from rvjdk.intrinsics import registry
+from rvjdk.jvm import probe
 from rvjdk.mutate import operators
 from rvjdk.mutate.trials import DirectTrial, JavaTrial, Mutant
-from rvjdk.plan import Plan
 
 _MUTANTS_TO_A_JVM = 20
 Outcomes = dict[str, dict[str, Any]]
@@ -44,7 +46,7 @@ def equivalences(path: Path) -> list[Equivalence]:
             if not (stubs and change and reason.strip()):
                 raise BadInput("an entry needs stubs, a change and a reason")
             try:
-                found.append(Equivalence(intrinsics.select(stubs), re.compile(change), " ".join(reason.split())))
+                found.append(Equivalence(registry.select(stubs), re.compile(change), " ".join(reason.split())))
             except re.error as error:
                 raise BadInput(f"'change' is not a regular expression: {error}") from error
     return found
@@ -54,12 +56,12 @@ def chosen(plan: Plan, stubs: Sequence[str], count: int) -> list[Mutant]:
     """The stubs take turns, and so do each one's variants. A larger count only adds mutants."""
 
     def of_variant(stub: str, code: str) -> Iterator[Mutant]:
-        profiles = tuple(profile for profile in plan.profiles if plan.probe(profile).digests.get(stub) == code)
+        profiles = tuple(profile for profile in plan.profiles if plan.probe(profile).variants.get(stub) == code)
         chooser = random.Random(f"{plan.options.seed} {stub} {profiles[0].spec}")
         return (Mutant(stub, code, change, profiles) for change in operators.shuffled(probe.code_of(code), chooser))
 
     def of_stub(stub: str) -> Iterator[Mutant]:
-        codes = dict.fromkeys(plan.probe(profile).digests.get(stub) for profile in plan.profiles)
+        codes = dict.fromkeys(plan.probe(profile).variants.get(stub) for profile in plan.profiles)
         return _in_turn([of_variant(stub, code) for code in codes if code])
 
     return list(itertools.islice(_in_turn([of_stub(stub) for stub in stubs]), count))
@@ -108,10 +110,10 @@ def run(plan: Plan, mutants: Sequence[Mutant], outcomes: Outcomes, journal: Path
 def journal_of(plan: Plan) -> tuple[Path, Outcomes]:
     """Each JDK, suite, seed and set of CPUs has its own, so a second run of the same goes on where the first ended."""
     asked = (plan.options.suites, plan.options.seed, [profile.spec for profile in plan.profiles], plan.tests)
-    sources = cache.digest_files(
+    sources = cache.key_of_files(
         file for file in Path(__file__).parent.parent.rglob("*") if file.suffix in (".py", ".c", ".toml")
     )
-    file = plan.options.out / f"journal-{cache.digest(plan.target.key, asked, sources)}.jsonl"
+    file = plan.options.out / f"journal-{cache.key_of(plan.target.key, asked, sources)}.jsonl"
     lines = file.read_text().split("\n")[:-1] if file.exists() else []
     cache.write_atomically(file, "".join(f"{line}\n" for line in lines))
     return file, dict(map(json.loads, lines))

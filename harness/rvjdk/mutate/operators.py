@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rvjdk import disassembly, isa
+from rvjdk.riscv import disassembly, isa
 
 OPERATORS = ("opcode", "register", "immediate", "branch condition", "access width", "tail policy", "removal")
 _NOPS = {2: 0x0001, 4: 0x00000013}

@@ -9,16 +9,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rvjdk.api import suite as api_suite
-from rvjdk.errors import BadInput, HarnessError
-from rvjdk.jtreg import suite as jtreg_suite
+from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.check.plan import Plan, Run
 from rvjdk.mutate.operators import Change
-from rvjdk.plan import Plan, Run
-from rvjdk.profiles import Profile
 from rvjdk.results import Result, Verdict
-from rvjdk.stubs import audit, batch, execution
-from rvjdk.stubs.batch import Batch
-from rvjdk.stubs.execution import Outcome
+from rvjdk.riscv.profiles import Profile
+from rvjdk.suites.api import suite as api_suite
+from rvjdk.suites.jtreg import suite as jtreg_suite
+from rvjdk.suites.stubs import audit, batch, execution
+from rvjdk.suites.stubs.batch import Batch
+from rvjdk.suites.stubs.execution import Outcome
 
 _SAMPLED_CASES, _LONGEST_SAMPLED = 40, 2500
 _CONTROL_TIMEOUT, _SHORTEST_TIMEOUT, _SLOWDOWN = 600, 20, 5

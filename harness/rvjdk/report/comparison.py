@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from rvjdk import ui
-from rvjdk.report import digest, grouping
+from rvjdk.base import ui
+from rvjdk.report import grouping, wording
 from rvjdk.report.markdown import escaped
 from rvjdk.report.model import Report
 from rvjdk.results import Verdict
@@ -54,7 +54,7 @@ def _states(report: Report) -> dict[_Place, set[str]]:
     for result in report.results:
         if cpu := report.profiles.get(result.profile):
             state = result.defect or ("absent" if result.kind == "missing" else result.kind) or result.verdict
-            states.setdefault((cpu.spec, result.suite, result.routine or digest.NO_STUB), set()).add(str(state))
+            states.setdefault((cpu.spec, result.suite, result.routine or wording.NO_STUB), set()).add(str(state))
     return states
 
 
@@ -84,4 +84,4 @@ def _where(report: Report, names: set[str]) -> str:
 
 
 def _title(report: Report) -> str:
-    return f"{digest.short(report.out)} (JDK {report.environment['jdk']['version']})"
+    return f"{wording.short(report.out)} (JDK {report.environment['jdk']['version']})"

@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from rvjdk import cache, sharing
-from rvjdk.report import html, junit, model
+from rvjdk.base import cache
+from rvjdk.check import outfolder, sharing
+from rvjdk.report import html, junit
 from rvjdk.report.model import Report
-
-NAMES = (model.FILE, "junit.xml", "report.html")
 
 
 def write(report: Report) -> None:
@@ -15,5 +14,5 @@ def write(report: Report) -> None:
         junit.document(report.results),
         html.page(report),
     )
-    for name, content in zip(NAMES, contents, strict=True):
+    for name, content in zip(outfolder.REPORT_FILES, contents, strict=True):
         cache.write_atomically(Path(report.out, name), content)

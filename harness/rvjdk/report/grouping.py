@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from rvjdk.plan import SUITES
-from rvjdk.profiles import Profile
+from rvjdk.check.plan import SUITES
 from rvjdk.results import Kind, Result, Verdict
+from rvjdk.riscv.profiles import Profile
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from rvjdk.report import digest
+from rvjdk.report import wording
 from rvjdk.report.model import Report
 from rvjdk.results import Verdict
 
@@ -16,9 +16,9 @@ _FOLDER = Path(__file__).with_name("page")
 
 
 def page(report: Report) -> str:
-    script, headline = (_FOLDER / "page.js").read_text(), digest.headline(report)
+    script, headline = (_FOLDER / "page.js").read_text(), wording.headline(report)
     state, _, facts = headline.partition(": ")
-    setting, *circumstances = digest.circumstances(report)
+    setting, *circumstances = wording.circumstances(report)
     jdk = report.environment["jdk"]
     versions = [f"JDK: {jdk['argument']}, identity {jdk['identity']}", f"rvjdk {report.environment['rvjdk']}"]
     return string.Template((_FOLDER / "page.html").read_text()).substitute(
@@ -26,11 +26,11 @@ def page(report: Report) -> str:
         state=escape(state),
         tone={"FAILED": "fail", "PASSED": "pass", "NO NEW FAULT": "known"}.get(state, "error"),
         facts=escape(facts),
-        setting=escape(f"{setting}. {digest.tally(report)}."),
-        findings="\n".join(_story(story, is_first=n == 0) for n, story in enumerate(digest.stories(report)))
+        setting=escape(f"{setting}. {wording.tally(report)}."),
+        findings="\n".join(_story(story, is_first=n == 0) for n, story in enumerate(wording.stories(report)))
         or "<p>None.</p>",
-        coverage=_items(list(digest.coverage(report))),
-        circumstances=_items([*circumstances, *digest.absences(report), *versions]),
+        coverage=_items(list(wording.coverage(report))),
+        circumstances=_items([*circumstances, *wording.absences(report), *versions]),
         style=(_FOLDER / "page.css").read_text(),
         # Without a "<", no text of a guest's can end the element that holds the data.
         data=json.dumps(_data(report), separators=(",", ":")).replace("<", "\\u003c"),
@@ -43,7 +43,7 @@ def _items(lines: list[str]) -> str:
     return "".join(f"<li>{escape(line)}</li>" for line in lines)
 
 
-def _story(story: digest.Story, *, is_first: bool) -> str:
+def _story(story: wording.Story, *, is_first: bool) -> str:
     """Only the gravest is unfolded, so that the grid stays on the first screen."""
     commands = "".join(f"<dt>{label}</dt><dd><code>{escape(command)}</code></dd>" for label, command in story.commands)
     badge = f'<b class="badge {story.verdict}">{story.verdict.upper()}</b>'
@@ -62,10 +62,10 @@ def _data(report: Report) -> dict[str, Any]:
     rows = []
     for result in report.results:
         is_finding = result.verdict not in (Verdict.PASS, Verdict.ABSENT)
-        row = [result.profile, result.routine or digest.NO_STUB, result.suite, result.test, result.verdict]
+        row = [result.profile, result.routine or wording.NO_STUB, result.suite, result.test, result.verdict]
         row += [result.kind or "", result.detail, result.shared_with or "", result.reproduce if is_finding else ""]
         rows.append([texts.setdefault(text, len(texts)) for text in row])
-    missed = digest.never_run(report)
+    missed = wording.never_run(report)
     users: dict[str, list[str]] = {}
     for name, cpu in report.profiles.items():
         for key in cpu.code.values():
@@ -73,12 +73,12 @@ def _data(report: Report) -> dict[str, Any]:
     return {
         "texts": list(texts),
         "results": rows,
-        "stubs": digest.grid(report).rows,
+        "stubs": wording.grid(report).rows,
         "profiles": [{"name": cpu.name, "spec": cpu.spec, "traits": cpu.traits} for cpu in report.cpus],
         "code": [
             {
                 "stub": code.routine,
-                "on": digest.column_title(report, users[key]),
+                "on": wording.column_title(report, users[key]),
                 "listing": code.listing,
                 "missed": sorted(missed[key]) if key in missed else None,
             }

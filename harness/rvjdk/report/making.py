@@ -3,12 +3,13 @@
 import importlib.metadata
 from typing import Any
 
-from rvjdk import disassembly, probe
-from rvjdk.plan import SUITES, Plan
+from rvjdk.check.plan import SUITES, Plan
+from rvjdk.check.session import Session
+from rvjdk.intrinsics import defects
+from rvjdk.jvm import probe
+from rvjdk.machines.system.machine import SystemMachine
 from rvjdk.report.model import Code, Cpu, Progress, Report
-from rvjdk.session import Session
-from rvjdk.stubs import known
-from rvjdk.system.machine import SystemMachine
+from rvjdk.riscv import disassembly
 
 
 def report_of(plan: Plan, session: Session) -> Report:
@@ -23,14 +24,14 @@ def report_of(plan: Plan, session: Session) -> Report:
     for profile in plan.profiles:
         found = plan.probes[profile]
         how = (target.machine.cpu(profile), target.flags(profile), profile.notes)
-        cpus[profile.name] = Cpu(profile.spec, profile.description, *how, found.digests, found.unchecked)
+        cpus[profile.name] = Cpu(profile.spec, profile.description, *how, found.variants, found.unchecked)
     judged = {result.routine for result in results}
     variants = {key: stub for cpu in cpus.values() for stub, key in cpu.code.items() if stub in judged}
     return Report(
         str(plan.options.out),
         _environment(plan),
         Progress(session.finished, len(plan.jobs), round(session.seconds, 1), plan.selection, shard, tests),
-        {defect.name: defect.explanation for defect in known.DEFECTS if defect.name in used},
+        {defect.name: defect.explanation for defect in defects.DEFECTS if defect.name in used},
         cpus,
         {key: _code(stub, probe.code_of(key)) for key, stub in variants.items()},
         results,
@@ -43,7 +44,7 @@ def _code(routine: str, code: bytes) -> Code:
 
 def _environment(plan: Plan) -> dict[str, Any]:
     jdk, machine, options = plan.target.jdk, plan.target.machine, plan.options
-    qemu = machine.qemu
+    qemu = machine.emulator
     return {
         "rvjdk": importlib.metadata.version("rvjdk"),
         "jdk": {"home": str(jdk.home), "version": jdk.version, "argument": jdk.argument, "identity": jdk.identity},
@@ -53,6 +54,8 @@ def _environment(plan: Plan) -> dict[str, Any]:
         "seed": options.seed,
         "strict": options.strict,
         "required": list(options.required),
+        "stubs": list(options.stubs),
+        "expected": list(options.expected),
         "upstream": options.upstream,
         "jvm_args": list(plan.target.jvm_args),
         "test_root": plan.test_root and str(plan.test_root),

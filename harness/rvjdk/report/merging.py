@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rvjdk.errors import BadInput
+from rvjdk.base.errors import BadInput
 from rvjdk.report.model import Report
 
 

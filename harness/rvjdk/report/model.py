@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from rvjdk import userfiles
-from rvjdk.errors import BadInput
-from rvjdk.profiles import Catalog, Profile
+from rvjdk.base import userfiles
+from rvjdk.base.errors import BadInput
 from rvjdk.results import Result
+from rvjdk.riscv.profiles import Catalog, Profile
 
 FORMAT = 1
 FILE = "report.json"

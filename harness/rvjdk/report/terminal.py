@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from rich.text import Text
 
-from rvjdk import ui
-from rvjdk.report import digest
+from rvjdk.base import ui
+from rvjdk.report import wording
 from rvjdk.report.model import Report
 from rvjdk.results import Verdict
 
@@ -23,10 +23,10 @@ _INDENT = " " * 6
 def show(report: Report) -> None:
     sections: list[Iterable[Text | str]] = [
         _table(report),
-        _wrapped(digest.absences(report), "", " " * 8),
-        _wrapped(digest.coverage(report), "", "  "),
-        *map(_story, digest.stories(report)),
-        [*digest.circumstances(report), f"{digest.tally(report)}; report in {digest.short(report.out)}"],
+        _wrapped(wording.absences(report), "", " " * 8),
+        _wrapped(wording.coverage(report), "", "  "),
+        *map(_story, wording.stories(report)),
+        [*wording.circumstances(report), f"{wording.tally(report)}; report in {wording.short(report.out)}"],
     ]
     for section in sections:
         if lines := list(section):
@@ -36,7 +36,7 @@ def show(report: Report) -> None:
 
 
 def _table(report: Report) -> Iterator[Text | str]:
-    grid = digest.grid(report)
+    grid = wording.grid(report)
     if not grid.rows:
         return
     margin = max(map(len, grid.rows)) + 2
@@ -49,16 +49,16 @@ def _table(report: Report) -> Iterator[Text | str]:
         line = Text(row.ljust(margin))
         for name, width in zip(names, widths, strict=True):
             verdict = grid.cells.get((row, name))
-            line.append((digest.WORDS[verdict] if verdict else "").ljust(width), verdict and _STYLES[verdict])
+            line.append((wording.WORDS[verdict] if verdict else "").ljust(width), verdict and _STYLES[verdict])
         line.rstrip()
         yield line
     yield ""
     for title, members in zip(titles, grid.columns, strict=True) if not fits else ():
-        yield f"{title:>3}  {digest.column_title(report, members)}"
-    yield digest.LEGEND
+        yield f"{title:>3}  {wording.column_title(report, members)}"
+    yield wording.LEGEND
 
 
-def _story(story: digest.Story) -> Iterator[Text | str]:
+def _story(story: wording.Story) -> Iterator[Text | str]:
     yield Text.assemble((story.verdict.upper().ljust(len(_INDENT)), _STYLES[story.verdict]), story.title)
     yield from (_INDENT + line for line in story.details)
     yield from _wrapped([story.explanation], _INDENT, _INDENT)

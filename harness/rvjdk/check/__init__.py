@@ -1,0 +1,1 @@
+"""`rvjdk check`: planning, shared runs, the journal, workers and the pytest session."""

@@ -1,0 +1,46 @@
+"""Which profiles may take a verdict from another profile's run."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from rvjdk.intrinsics.registry import COMMON_FLAGS, INTRINSICS
+from rvjdk.jvm.probe import Probe
+from rvjdk.results import Kind, Result, Verdict
+from rvjdk.riscv.profiles import Profile
+
+RULE = (
+    "Profiles share a run only where the stubs' code, the VM flags that they depend on, VLEN, fills, vl policy "
+    "and misaligned access are the same, and the run's CPU has no extension that one of them lacks."
+)
+
+
+def leaders(
+    profiles: Sequence[Profile], probes: Mapping[Profile, Probe], stubs: Iterable[str]
+) -> dict[Profile, Profile]:
+    """For each profile, the one whose run of a test of `stubs` stands for it too (which may be itself)."""
+    names = list(stubs)
+    flags = [*COMMON_FLAGS, *(INTRINSICS[name].switch for name in names)]
+    classes: dict[Hashable, list[Profile]] = {}
+    chosen = {}
+    for profile in sorted(profiles, key=lambda profile: len(profile.extensions)):
+        probe = probes[profile]
+        if probe.failure:
+            continue
+        code = tuple(probe.variants.get(name) for name in names)
+        settings = replace(profile, extensions=frozenset({"v"} & profile.extensions))
+        # A test that declares no stubs may depend on anything.
+        key = (code, tuple(probe.flags[flag] for flag in flags), settings if names else profile)
+        earlier = classes.setdefault(key, [])
+        chosen[profile] = next((other for other in earlier if other.extensions <= profile.extensions), profile)
+        if chosen[profile] is profile:
+            earlier.append(profile)
+    return chosen
+
+
+def carries_over(result: Result) -> bool:
+    """A crash may come from an extension that only the run's CPU lacks, so each profile tries for itself."""
+    return result.verdict != Verdict.ERROR and result.kind not in (
+        Kind.ILLEGAL_INSTRUCTION,
+        Kind.CRASH,
+        Kind.HANG,
+    )

@@ -1,0 +1,1 @@
+"""The intrinsics that rvjdk checks."""

@@ -1,0 +1,44 @@
+"""Compiles the C and Java that run in the guest, natively and once."""
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+
+from rvjdk.base import cache, process, ui
+from rvjdk.base.resources import GUEST
+from rvjdk.intrinsics.registry import BLOB_WORDS
+from rvjdk.tools import toolchain
+from rvjdk.tools.jdk import OLDEST_RELEASE
+
+
+def compile_library(sources: Sequence[Path], output: Path, extra: Sequence[str] = ()) -> None:
+    """Build a riscv64 shared library that may use JNI and JVMTI."""
+    headers = toolchain.host_jdk() / "include"
+    options = [*toolchain.C_FLAGS, "-shared", "-fPIC", "-fvisibility=hidden", f"-I{headers}", f"-I{headers / 'linux'}"]
+    process.check([*toolchain.cross_gcc(), *options, *extra, *sources, "-o", output])
+
+
+@functools.cache
+def agent() -> Path:
+    files = [file for file in GUEST.iterdir() if file.suffix in (".c", ".h", ".S")]
+    words = "-DBLOB_WORDS=" + ",".join(f'"{word}"' for word in BLOB_WORDS)
+
+    def build(folder: Path) -> None:
+        ui.notice("Compiling rvjdk's JVM agent ...")
+        compile_library([file for file in files if file.suffix != ".h"], folder / "librvjdk.so", [words])
+
+    key = cache.key_of(cache.key_of_files(files), words, toolchain.C_FLAGS)
+    return cache.build_once(cache.root() / "guest" / f"agent-{key}", build) / "librvjdk.so"
+
+
+@functools.cache
+def classes() -> Path:
+    """The class path of the api suite."""
+    sources = sorted((GUEST / "java").rglob("*.java"))
+
+    def build(folder: Path) -> None:
+        # Inline concatenation, because linking invokedynamic is slow under emulation.
+        options = ["--release", str(OLDEST_RELEASE), "-Xlint:all", "-Werror", "-XDstringConcat=inline"]
+        process.check([toolchain.host_jdk() / "bin/javac", *options, "-d", folder, *sources])
+
+    return cache.build_once(cache.root() / "guest" / f"classes-{cache.key_of_files(sources)}", build)

@@ -1,0 +1,121 @@
+"""A folder that jtreg takes for a JDK. Its bin/java starts QEMU, and keeps each JVM's evidence apart."""
+
+import contextlib
+import itertools
+import os
+import shlex
+import signal
+import time
+from pathlib import Path
+
+from rvjdk.base import cache
+from rvjdk.jvm import guestcode, watched
+from rvjdk.jvm.target import Target
+from rvjdk.machines.system.image import INIT
+from rvjdk.machines.trace import TRACE_FILE
+from rvjdk.riscv.profiles import Profile
+
+# The trace goes to a descriptor, and % is doubled for the JVM, because both take a % in a path for a pattern.
+# A test in a system-mode guest runs this script there, to start a child JVM.
+_SCRIPT = """\
+#!/bin/sh
+unset LD_LIBRARY_PATH
+{shortcut}
+n=1
+until [ ! -d {launches}/$n ] && mkdir {launches}/$n 2>/dev/null; do
+    n=$((n + 1))
+    [ $n -lt 100000 ] || exit 97
+done
+here={launches}/$n
+printf '%s\\n' "$@" >"$here/arguments.txt"
+set -- {java} -agentpath:{agent}="$here" -XX:ErrorFile={escaped_launches}/$n/hs_err.log "$@"
+{hook}
+[ ! -e /{init} ] || exec "$@"
+echo $$ >"$here/pid"
+exec {emulator} "$@" 9>"$here/{trace}"
+"""
+# Before each test jtreg asks the JDK for its version and modules, which takes longer than many a test.
+_REMEMBERED_ANSWERS = """\
+case "$*" in
+    *.GetSystemProperty" java.specification.version") question=release;;
+    *.GetJDKProperties*" --modules=boot-layer") question=boot-layer;;
+    *.GetJDKProperties*" --modules=all-system") question=all-system;;
+    -version) question=version;;
+    *) question=;;
+esac
+if [ -n "$question" ] && [ ! -d {launches}/1 ]; then
+    answer={answers}/$question file=
+    for argument; do case $argument in --output-file=*) file=${{argument#*=}};; esac; done
+    if [ ! -f "$answer" ]; then
+        timeout --foreground 600 {emulator} {java} "$@" >"$answer.$$" 2>&1 9>/dev/null ||
+            {{ cat "$answer.$$"; rm "$answer.$$"; exit 1; }}
+        [ -z "$file" ] || cp "$file" "$answer.$$" || exit 1
+        mv "$answer.$$" "$answer"
+    fi
+    if [ -n "$file" ]; then exec cp "$answer" "$file"; else exec cat "$answer"; fi
+fi"""
+
+
+class Launcher:
+    def __init__(
+        self,
+        target: Target,
+        profile: Profile,
+        emulator: list[str],
+        folder: Path,
+        flags: list[str],
+        hook: str = "",
+        *,
+        for_jtreg: bool = False,
+    ) -> None:
+        """`emulator` is the machine's launcher. `hook` is shell code that sees each JVM's command as "$@"."""
+        self.home = folder / "jdk"
+        self._launches = folder / "jvms"
+        self._launches.mkdir(parents=True)
+        # The JDK's helper for starting processes is a riscv64 program, which the host cannot execute.
+        flags = [*watched.base_flags(target, profile), "-Djdk.lang.Process.launchMechanism=FORK", *flags]
+        answers = cache.root() / "probes" / target.key / "jtreg"
+        answers.mkdir(parents=True, exist_ok=True)
+        words = {
+            "launches": shlex.quote(str(self._launches)),
+            "emulator": shlex.join(emulator),
+            "java": shlex.join([str(target.jdk.java), *flags]),
+        }
+        # A user's own arguments could change the answers.
+        remembers = for_jtreg and not target.jvm_args
+        script = _SCRIPT.format(
+            **words,
+            shortcut=_REMEMBERED_ANSWERS.format(**words, answers=shlex.quote(str(answers))) if remembers else "",
+            escaped_launches=shlex.quote(str(self._launches).replace("%", "%%")),
+            hook=hook,
+            init=INIT,
+            agent=shlex.quote(str(guestcode.agent())),
+            trace=TRACE_FILE,
+        )
+        java = self.home / "bin/java"
+        java.parent.mkdir(parents=True)
+        java.write_text(script, errors="surrogateescape")
+        java.chmod(0o755)
+        (self.home / "release").symlink_to(target.jdk.home / "release")
+
+    def launches(self) -> list[Path]:
+        """The folder of each JVM started so far, in order."""
+        return sorted(self._launches.iterdir(), key=lambda folder: int(folder.name))
+
+    def share_traces(self) -> None:
+        """A child JVM inside a system-mode guest is in the trace of the JVM that started it."""
+        for earlier, later in itertools.pairwise(self.launches()):
+            if not (later / TRACE_FILE).exists() and (earlier / TRACE_FILE).exists():
+                (later / TRACE_FILE).hardlink_to(earlier / TRACE_FILE)
+
+    def kill_overdue(self, timeout: float) -> None:
+        """End each JVM that has run for too long, and leave a file `hung` in its folder."""
+        for folder in self.launches():
+            with contextlib.suppress(OSError, ValueError):
+                if time.time() - (folder / "pid").stat().st_mtime > timeout:
+                    pid = int((folder / "pid").read_text())
+                    (folder / "pid").unlink()
+                    # The number may have gone to another process since.
+                    if os.fsencode(f"={folder}\0") in Path(f"/proc/{pid}/cmdline").read_bytes():
+                        (folder / "hung").touch()
+                        os.kill(pid, signal.SIGKILL)

@@ -1,0 +1,52 @@
+"""A target as the user describes it. It holds nothing of this host's cache, so another host can make its own."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from rvjdk.base import cache
+from rvjdk.base.resources import GUEST
+from rvjdk.jvm.target import Target
+from rvjdk.machines.protocol import Machine
+from rvjdk.machines.system import image, shares
+from rvjdk.machines.system.machine import BOOT_TIMEOUT, DEFAULT_MEMORY, SystemMachine
+from rvjdk.machines.user import UserMachine
+from rvjdk.tools import jdk
+from rvjdk.tools.qemu import find_qemu
+
+
+@dataclass(frozen=True)
+class TargetSpec:
+    jdk: str | None = None
+    backend: str = "user"
+    image: Path | None = None
+    memory: int | None = None
+    qemu: str | None = None
+    jvm_args: tuple[str, ...] = ()
+
+    @property
+    def arguments(self) -> list[str]:
+        """The options that give this machine again."""
+        backend = self.backend if self.backend != "user" else None
+        values = {"--backend": backend, "--image": self.image, "--memory": self.memory, "--qemu": self.qemu}
+        return [word for option, value in values.items() if value is not None for word in (option, str(value))]
+
+    def target(self, writable: Path, consoles: Path, timeout: float = BOOT_TIMEOUT) -> Target:
+        """A system-mode guest can write to `writable` alone, and its console goes to a file in `consoles`."""
+        # What the user gave is looked at first, so that a typing error does not wait for a download.
+        own_qemu = None if self.qemu is None else find_qemu(self.qemu, self.backend)
+        own_image = self.image and image.from_folder(self.image)
+        chosen = jdk.default() if self.jdk is None else jdk.resolve(self.jdk)
+        user_mode = UserMachine((self.backend == "user" and own_qemu) or find_qemu(), jdk.sysroot(chosen))
+        machine: Machine = user_mode
+        if self.backend == "system":
+            machine = SystemMachine(
+                own_qemu or find_qemu(backend="system"),
+                own_image or image.from_debian(user_mode),
+                user_mode,
+                writable,
+                consoles,
+                shared=(cache.root(), GUEST, *shares.with_link_targets(chosen.home)),
+                memory=self.memory or DEFAULT_MEMORY,
+                boot_timeout=min(timeout, BOOT_TIMEOUT),
+            )
+        return Target(chosen, machine, self.jvm_args)

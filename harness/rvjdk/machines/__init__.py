@@ -1,0 +1,1 @@
+"""What runs a riscv64 program: the protocol, user mode and system mode."""

@@ -1,0 +1,62 @@
+"""What the layers above may ask of a machine."""
+
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import ClassVar, Protocol
+
+from rvjdk.base import process
+from rvjdk.riscv.profiles import Profile
+
+
+class Emulator(Protocol):
+    @property
+    def path(self) -> Path: ...
+
+    @property
+    def version(self) -> str: ...
+
+    @property
+    def blind_spots(self) -> list[str]:
+        """The faults that this version hides."""
+
+
+class Machine(Protocol):
+    """Runs guest commands. With `trace`, it records the code that runs at those addresses, for trace.py to read."""
+
+    backend: ClassVar[str]
+
+    @property
+    def emulator(self) -> Emulator: ...
+
+    @property
+    def key(self) -> str:
+        """Changes whenever the emulator or the guest's system does."""
+
+    @property
+    def user_mode(self) -> "UserMode":
+        """For questions to the JDK whose answer needs no kernel."""
+
+    def cpu(self, profile: Profile) -> str:
+        """The profile in the emulator's own words."""
+
+    def with_folder(self, folder: Path) -> "Machine":
+        """This machine, with a folder of the host's that its commands may read."""
+
+    def run(
+        self, profile: Profile, command: process.Command, folder: Path, timeout: float, trace: range | None = None
+    ) -> process.Finished:
+        """Run a guest command in `folder`, which gets its output and the trace."""
+
+    def launcher(self, profile: Profile, trace: range) -> AbstractContextManager[list[str]]:
+        """A host command that runs its further arguments in the guest, and writes the trace to descriptor 9."""
+
+
+class UserMode(Machine, Protocol):
+    """A machine whose guest programs are plain processes of the host."""
+
+    @property
+    def sysroot(self) -> Path:
+        """The folder with the guest's libraries."""
+
+    def prefix(self, profile: Profile, trace: range | None = None) -> list[str]:
+        """The emulator's command line, up to the guest program."""

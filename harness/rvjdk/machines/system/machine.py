@@ -1,0 +1,192 @@
+"""The system-mode machine. A process keeps its last guests running, so that one boot serves a profile's tests."""
+
+import contextlib
+import functools
+import json
+import os
+import re
+import signal
+import socket
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import ClassVar
+
+from rvjdk.base import cache, process
+from rvjdk.machines.system import shares
+from rvjdk.machines.system.channel import Request
+from rvjdk.machines.system.guest import Guest, Streams
+from rvjdk.machines.system.image import INIT, LOCALES, Image
+from rvjdk.machines.trace import TRACE_FILE, trace_options
+from rvjdk.machines.user import UserMachine
+from rvjdk.riscv.profiles import Profile
+from rvjdk.tools.qemu import Qemu
+
+DEFAULT_MEMORY = 1536
+BOOT_TIMEOUT = 90
+# The JVM refuses Sv57, which QEMU would choose.
+_PRIVILEGED = "s=true,u=true,mmu=true,pmp=true,sv39=true,sstc=true,svadu=true,priv_spec=v1.12.0"
+# norandmaps keeps the code cache where the trace expects it. A panic, or no memory, ends QEMU.
+_KERNEL_ARGUMENTS = (
+    f"console=ttyS0 earlycon quiet norandmaps panic=-1 oops=panic sysctl.vm.panic_on_oom=1 rdinit=/{INIT}"
+)
+_ENVIRONMENT = {
+    "PATH": "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin",
+    "HOME": "/tmp",
+    "LC_ALL": "C.UTF-8",
+    "LOCPATH": f"/{LOCALES}",
+}
+# A profile's guest, and one for a control run on another CPU.
+_KEPT_GUESTS = 2
+_guests: dict[object, Guest] = {}
+
+
+@dataclass(frozen=True)
+class SystemMachine:
+    """Guest commands can write to `writable` only, and see `shared` and the files that their arguments name."""
+
+    backend: ClassVar[str] = "system"
+    emulator: Qemu
+    image: Image
+    user_mode: UserMachine
+    writable: Path
+    consoles: Path
+    shared: tuple[Path, ...] = ()
+    memory: int = DEFAULT_MEMORY
+    boot_timeout: float = BOOT_TIMEOUT
+
+    @property
+    def key(self) -> str:
+        return cache.key_of(self.emulator.key, self.image.fingerprint, self.memory)
+
+    def cpu(self, profile: Profile) -> str:
+        return f"{profile.qemu_cpu},{_PRIVILEGED}"
+
+    def with_folder(self, folder: Path) -> "SystemMachine":
+        return replace(self, shared=(*self.shared, folder))
+
+    def run(
+        self, profile: Profile, command: process.Command, folder: Path, timeout: float, trace: range | None = None
+    ) -> process.Finished:
+        with self._guest(profile, trace) as guest, (folder / "output.log").open("w+b", buffering=0) as log:
+            started = time.monotonic()
+            status = guest.execute(self.request(command, folder), Streams(log.fileno(), log.fileno()), timeout)
+            _note_signal(status, log.fileno())
+            if trace is not None:
+                with (folder / TRACE_FILE).open("wb") as destination:
+                    guest.take_trace(destination)
+            return process.Finished(status, process.tail(log), time.monotonic() - started)
+
+    @contextlib.contextmanager
+    def launcher(self, profile: Profile, trace: range) -> Iterator[list[str]]:
+        failures: list[Exception] = []
+
+        def serve(guest: Guest) -> None:
+            while connection := _accept(listener):
+                with connection:
+                    try:
+                        if not failures:
+                            self._serve_client(guest, connection)
+                    except Exception as error:
+                        failures.append(error)
+
+        with self._guest(profile, trace) as guest, process.private_listener() as listener:
+            server = threading.Thread(target=serve, args=[guest], daemon=True)
+            server.start()
+            try:
+                yield [sys.executable, "-I", "-S", str(Path(__file__).with_name("client.py")), listener.getsockname()]
+            finally:
+                listener.shutdown(socket.SHUT_RDWR)
+                server.join()
+        if failures:
+            raise failures[0]
+
+    def request(self, command: process.Command, folder: Path, environment: Mapping[str, str] | None = None) -> Request:
+        arguments, variables = list(map(str, command)), {**(environment or {}), **_ENVIRONMENT}
+        named = shares.named_in([*arguments, variables.get("CLASSPATH", "")], folder)
+        place = shares.place_of(self.writable) / folder.relative_to(self.writable)
+        return Request(arguments, str(place), variables, shares.binds(self.writable, self.shared, named))
+
+    def boot(self, profile: Profile, trace: range | None = None, *, logs_at_once: bool = True) -> Guest:
+        self.consoles.mkdir(parents=True, exist_ok=True)
+        name = re.sub(r"\W+", "-", profile.name or "guest")[:60]
+        descriptor, console = tempfile.mkstemp(".log", f"{name}-", self.consoles)
+        os.close(descriptor)
+        logging = trace_options(trace, "in_asm" if logs_at_once else "") if trace is not None else []
+        return Guest(functools.partial(self._command, profile, logging), Path(console), self.boot_timeout)
+
+    @contextlib.contextmanager
+    def _guest(self, profile: Profile, trace: range | None) -> Iterator[Guest]:
+        """What QEMU traces is settled at boot, so a run without a trace, which finds that range, boots for itself."""
+        if trace is None:
+            with contextlib.closing(self.boot(profile)) as guest:
+                yield guest
+            return
+        key = (self, profile.qemu_cpu, trace)
+        kept = _guests.pop(key, None)
+        while len(_guests) >= _KEPT_GUESTS:
+            _guests.pop(next(iter(_guests))).close()
+        guest = _guests[key] = kept if kept and not kept.is_lost else self.boot(profile, trace)
+        try:
+            yield guest
+        except BaseException:
+            guest.close()
+            raise
+
+    def _serve_client(self, guest: Guest, connection: socket.socket) -> None:
+        output, error_output, trace = socket.recv_fds(connection, 1, 3)[1]
+        with open(output, "wb"), open(error_output, "wb"), open(trace, "wb") as destination:  # noqa: PTH123
+            asked = json.loads(connection.makefile("rb").readline())
+            request = self.request(asked["arguments"], Path(asked["folder"]), asked["environment"])
+            status = guest.execute(request, Streams(output, error_output, lifeline=connection.fileno()))
+            _note_signal(status, error_output)
+            guest.take_trace(destination)
+        if status is not None:
+            connection.sendall(bytes([process.shell_status(status)]))
+
+    def _command(self, profile: Profile, logging: list[str], channel: int, monitor: int, log: int) -> list[str]:
+        # With two virtual CPUs, a busy host makes the guest many times slower.
+        command = [
+            str(self.emulator.path),
+            "-machine",
+            "virt",
+            "-cpu",
+            self.cpu(profile),
+            "-smp",
+            "1",
+            "-m",
+            str(self.memory),
+        ]
+        command += firmware_options(self.emulator)
+        command += ["-nodefaults", "-no-user-config", "-display", "none", "-nic", "none", "-no-reboot"]
+        command += ["-kernel", str(self.image.kernel), "-initrd", str(self.image.initramfs)]
+        command += ["-append", _KERNEL_ARGUMENTS, "-serial", "stdio", "-chardev", f"socket,id=channel,fd={channel}"]
+        command += ["-device", "virtio-serial-device,max_ports=2", "-device", "virtserialport,chardev=channel,nr=1"]
+        for tag, folder, access in (("host", "/", "on"), ("writable", str(self.writable), "off")):
+            export = f"local,id={tag},path={folder.replace(',', ',,')},readonly={access}"
+            command += ["-fsdev", f"{export},security_model=none,multidevs=remap"]
+            command += ["-device", f"virtio-9p-device,fsdev={tag},mount_tag={tag}"]
+        command += ["-chardev", f"socket,id=monitor,fd={monitor}", "-qmp", "chardev:monitor"]
+        return [*command, *logging, "-D", f"/dev/fd/{log}"]
+
+
+def firmware_options(qemu: Qemu) -> list[str]:
+    """Debian's build looks for its firmware in /usr only."""
+    return ["-L", str(qemu.path.parent.parent / "share/qemu")]
+
+
+def _accept(listener: socket.socket) -> socket.socket | None:
+    try:
+        return listener.accept()[0]
+    except OSError:
+        return None
+
+
+def _note_signal(status: int | None, descriptor: int) -> None:
+    """In the words of QEMU's user mode, so that one rule tells a guest's fatal signal from the emulator's."""
+    if status is not None and status < 0:
+        os.write(descriptor, f"guest: uncaught target signal {-status} ({signal.strsignal(-status)})\n".encode())

@@ -1,0 +1,1 @@
+"""The instruction decoder, disassembly and CPU profiles."""

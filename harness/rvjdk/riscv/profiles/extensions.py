@@ -1,0 +1,76 @@
+"""The extension table of qemu/extensions.toml."""
+
+import fnmatch
+import tomllib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from rvjdk.base.errors import BadInput, unknown
+from rvjdk.base.resources import data_folder
+
+
+@dataclass(frozen=True)
+class Extension:
+    requires: Sequence[str] = ()
+    implies: Sequence[str] = ()
+    instruction: str = ""
+    flag: str = ""
+    varied: bool = False
+
+
+_DATA = tomllib.loads((data_folder("qemu") / "extensions.toml").read_text())
+EXTENSIONS = {name: Extension(**entry) for name, entry in _DATA["extension"].items()}
+SHORTHANDS: dict[str, list[str]] = _DATA["shorthand"]
+GROUPS = {name: [name] for name in EXTENSIONS} | SHORTHANDS
+"""Each name that a JVM may have a flag for, with the extensions that it stands for."""
+BASE: list[str] = _DATA["isa"]["base"]
+MISALIGNED_FLAGS: dict[str, dict[str, list[str]]] = {unit: _DATA[f"misaligned_{unit}"] for unit in ("scalar", "vector")}
+
+
+def is_ignored(name: str) -> bool:
+    return any(fnmatch.fnmatchcase(name, pattern) for pattern in _DATA["isa"]["ignored"])
+
+
+def is_known(name: str) -> bool:
+    return name in EXTENSIONS or name in SHORTHANDS or name in (*BASE, "g") or is_ignored(name)
+
+
+def members(name: str) -> list[str]:
+    """The extensions that a name stands for: itself, a shorthand's members, or none."""
+    if not is_known(name):
+        raise unknown("extension", name, map(title, [*EXTENSIONS, *SHORTHANDS]))
+    return [name] if name in EXTENSIONS else SHORTHANDS.get(name, [])
+
+
+def with_implied(names: Iterable[str]) -> frozenset[str]:
+    named = frozenset(names)
+    grown = named.union(*(EXTENSIONS[name].implies for name in named))
+    return named if grown == named else with_implied(grown)
+
+
+def without(names: frozenset[str], removed: str) -> frozenset[str]:
+    """`names` less one extension and all that cannot be there without it."""
+    return frozenset(
+        name for name in names if removed not in with_implied([name]) and removed not in EXTENSIONS[name].requires
+    )
+
+
+def essential(names: frozenset[str]) -> list[str]:
+    """Those of `names` that no other one implies, in the order of an ISA string."""
+    implied = {implied for name in names for implied in EXTENSIONS[name].implies}
+    return sorted(names - implied, key=lambda name: (len(name) > 1, name))
+
+
+def check_requirements(names: frozenset[str]) -> None:
+    for name in essential(names):
+        for required in EXTENSIONS[name].requires:
+            if required not in names:
+                raise BadInput(f"{title(name)} needs {title(required)}, which this CPU lacks")
+
+
+def jvm_flag(name: str) -> str:
+    return (EXTENSIONS[name].flag if name in EXTENSIONS else "") or f"Use{title(name)}"
+
+
+def title(name: str) -> str:
+    return name.capitalize()

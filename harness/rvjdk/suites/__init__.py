@@ -1,0 +1,1 @@
+"""The suites, and the protocol that they share."""

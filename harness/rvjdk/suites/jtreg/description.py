@@ -1,0 +1,101 @@
+"""A test's description: the `@run` lines in upstream's file, and our shortened copy of them."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from rvjdk.suites.jtreg.groups import JtregTest
+from rvjdk.suites.jtreg.sources import suite_root
+
+ACTIONS = ("main", "driver", "testng", "junit", "shell")
+_DESCRIPTION = re.compile(r"/\*(?:(?!\*/).)*?(?<![\w@])@test\b.*?\*/", re.S)
+# A tag runs up to the next one, or to the end of the comment.
+_RUN_TAG = re.compile(rf"@run\s+((?:{'|'.join(ACTIONS)})\b.*?)(?=\s@[a-z]|\*/)", re.S)
+
+
+@dataclass(frozen=True)
+class Action:
+    """One `@run`. `part` is jtreg's id of the description, in a file that has several."""
+
+    part: str
+    name: str
+    line: str
+    stubs: tuple[str, ...]
+
+    @property
+    def is_helper(self) -> bool:
+        return "ClassFileInstaller" in self.line
+
+
+def _words(tag: str) -> list[str]:
+    # Upstream sometimes explains the next run after an empty line; jtreg takes that text for arguments.
+    return re.sub(r"\n\s*\*+", " ", tag).split()
+
+
+def actions(test: JtregTest, source: str) -> list[Action]:
+    """The runs that upstream describes, named by their number and by what sets them apart."""
+    descriptions = _DESCRIPTION.findall(source)
+    found = []
+    for index, description in enumerate(descriptions):
+        own_id = re.search(r"@test\s+id=(\w[\w-]*)", description)
+        part = own_id[1] if own_id else f"id{index}" if len(descriptions) > 1 else ""
+        found += [(part, _words(tag)) for tag in _RUN_TAG.findall(description)] or [(part, ["main", test.name])]
+    counted = [words for _, words in found if not Action("", "", " ".join(words), ()).is_helper]
+    result, number = [], 0
+    for part, words in found:
+        line, name = " ".join(words), test.name
+        if words in counted and len(counted) > 1:
+            number += 1
+            own = [word for word in words if word.startswith("-") and not all(word in other for other in counted)]
+            name = " ".join([f"{test.name}#{number}", *own])
+        result.append(Action(part, name, line, test.stubs_of(line)))
+    return result
+
+
+def shortened(test: JtregTest, source: str, kept: Collection[Action]) -> str:
+    """The file with only the `kept` runs, those that a rule matches shortened. The class is untouched."""
+    lines = {action.line: action for action in kept}
+
+    def rewrite_run(tag: re.Match[str]) -> str:
+        action = lines.get(" ".join(_words(tag[1])))
+        # Line numbers stay as they are upstream.
+        padding = "\n *" * tag[0].count("\n") + " "
+        if action is None:
+            return padding
+        if not action.stubs:
+            return tag[0]
+        verb, *rest = action.line.split()
+        if "/othervm" not in verb:
+            verb += "/othervm"
+        return " ".join(["@run", verb, *test.flags, *rest, *test.arguments]) + padding
+
+    def rewrite(description: re.Match[str]) -> str:
+        text = _RUN_TAG.sub(rewrite_run, description[0])
+        return text.replace("@modules", "@comment") if test.compile_only_exports else text
+
+    return _DESCRIPTION.sub(rewrite, source)
+
+
+def overlay(file: Path, content: str, top: Path, folder: Path) -> Path:
+    """Mirror the tree `top` in `folder` with links, except that `file` has `content`. Returns the new file."""
+    root = suite_root(file)
+    assert root is not None
+    top = top if root.is_relative_to(top) else root
+    mirror = folder / top.name
+    for step in file.relative_to(top).parts:
+        mirror.mkdir(parents=True)
+        for entry in top.iterdir():
+            if entry == root / "TEST.ROOT":
+                (mirror / entry.name).write_text(_suite_settings(entry.read_text(), "@requires" in content))
+            elif entry.name != step:
+                (mirror / entry.name).symlink_to(entry)
+        top, mirror = top / step, mirror / step
+    mirror.write_text(content, errors="surrogateescape")
+    return mirror
+
+
+def _suite_settings(text: str, needs_properties: bool) -> str:
+    """TEST.ROOT. Working out the properties for `@requires` takes longer under QEMU than a short test does."""
+    joined = text.replace("\\\n", " ")
+    return joined if needs_properties else re.sub(r"(?m)^requires\.extraPropDefns.*\n", "", joined)

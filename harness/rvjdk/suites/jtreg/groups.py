@@ -1,0 +1,119 @@
+"""The groups in jtreg-groups/: which tests to run, which stubs each run must reach, and how to shorten it."""
+
+import functools
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from rvjdk.base import userfiles
+from rvjdk.base.errors import BadInput, unknown
+from rvjdk.base.resources import data_folder
+from rvjdk.intrinsics import registry
+
+# C2 alone compiles a method after this many calls, times its CompileThresholdScaling.
+_C2_THRESHOLD = 5000
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The runs whose `@run` line matches must reach these stubs."""
+
+    match: str
+    stubs: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class JtregTest:
+    """`flags` and `arguments` shorten the runs that a rule matches. `group` is the `--group` that defines it."""
+
+    path: str
+    rules: tuple[Rule, ...] = ()
+    flags: tuple[str, ...] = ()
+    arguments: tuple[str, ...] = ()
+    group: str = ""
+    compile_only_exports: tuple[str, ...] = ()
+    """If there are any, javac gets these packages and the shortened test loses its `@modules`."""
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.path).stem
+
+    @property
+    def stubs(self) -> list[str]:
+        return list(dict.fromkeys(stub for rule in self.rules for stub in rule.stubs))
+
+    def stubs_of(self, run_line: str) -> tuple[str, ...]:
+        return next((rule.stubs for rule in self.rules if re.search(rule.match, run_line)), ())
+
+
+def names() -> list[str]:
+    return sorted(file.stem for file in data_folder("jtreg-groups").glob("*.toml"))
+
+
+def load(groups: Iterable[str]) -> list[JtregTest]:
+    """The tests of groups given by name or as TOML files."""
+    tests = []
+    for group in (text.strip() for text in groups):
+        if group.lower().endswith(".toml"):
+            tests += _read(Path(group).expanduser().absolute(), own=True)
+            continue
+        for name in (part.strip().lower() for part in group.split(",")):
+            if name not in [*names(), "all"]:
+                raise unknown("group", name, [*names(), "all"])
+            tests += described() if name == "all" else _read(data_folder("jtreg-groups") / f"{name}.toml")
+    return list({test.path: test for test in tests}.values())
+
+
+@functools.cache
+def described() -> list[JtregTest]:
+    """Every test that a built-in group describes."""
+    files = [data_folder("jtreg-groups") / f"{name}.toml" for name in names()]
+    return [test for file in files for test in _read(file, follow_includes=False)]
+
+
+def _read(path: Path, *, own: bool = False, follow_includes: bool = True) -> list[JtregTest]:
+    file = userfiles.read_toml(path, ["description", "include", "test"])
+    tests = []
+    with file.blamed():
+        for name in userfiles.strings(file.content, "include") if follow_includes else ():
+            known = {test.name.lower(): test for test in described()}
+            if name.lower() not in known:
+                raise unknown("test", name, [test.name for test in described()])
+            tests.append(known[name.lower()])
+        entries: list[object] = userfiles.field(file.content, "test", [])
+    for count, entry in enumerate(entries, 1):
+        with file.blamed(*["[[test]]"] * count):
+            keys = ("path", "run", "flags", "arguments", "compile_after", "compile_only_exports")
+            tests.append(_test(userfiles.table(entry, keys), str(path) if own else ""))
+    if own and not tests:
+        raise BadInput(f"{path} has no [[test]] and includes none")
+    return tests
+
+
+def _test(entry: dict[str, Any], group: str) -> JtregTest:
+    if not (path := userfiles.field(entry, "path", "").strip()):
+        raise BadInput("a test needs a path")
+    rules = []
+    runs: list[object] = userfiles.field(entry, "run", [])
+    for run in (userfiles.table(item, ("match", "stubs")) for item in runs):
+        pattern = userfiles.field(run, "match", "")
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise BadInput(f"'match' is not a regular expression: {error}") from error
+        rules.append(Rule(pattern, tuple(registry.select(userfiles.strings(run, "stubs")))))
+    flags = _compile_early(userfiles.field(entry, "compile_after", {})) + userfiles.strings(entry, "flags")
+    arguments, exports = (tuple(userfiles.strings(entry, key)) for key in ("arguments", "compile_only_exports"))
+    return JtregTest(path, tuple(rules), tuple(flags), arguments, group, exports)
+
+
+def _compile_early(thresholds: dict[str, Any]) -> list[str]:
+    """Flags that have C2 compile only these methods, each after about its number of calls."""
+    flags = ["-Xbatch", "-XX:-TieredCompilation", "-XX:CompileCommand=quiet"] if thresholds else []
+    for method in thresholds:
+        scaling = userfiles.field(thresholds, method, 0) / _C2_THRESHOLD
+        flags.append(f"-XX:CompileCommand=compileonly,{method}")
+        flags.append(f"-XX:CompileCommand=CompileThresholdScaling,{method},{scaling:.4f}")
+    return flags

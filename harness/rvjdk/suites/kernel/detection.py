@@ -1,0 +1,40 @@
+"""What the JDK makes of the kernel's hwprobe when it is given no flag."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from rvjdk.check.plan import Plan
+from rvjdk.jvm import evidence, watched
+from rvjdk.jvm.absence import UNDETECTED
+from rvjdk.jvm.target import parse_flags
+from rvjdk.machines.trace import TRACE_FILE
+from rvjdk.results import Kind, Result, Verdict
+from rvjdk.riscv.profiles import Profile
+from rvjdk.riscv.profiles import extensions as table
+
+
+def perform(plan: Plan, profile: Profile, stubs: Sequence[str], folder: Path) -> list[Result]:
+    # The trace is not needed, but asking for it keeps the profile's guest.
+    arguments, traced = ["-XX:+PrintFlagsFinal", "-version"], plan.probe(profile).trace_range
+    finished = watched.run(plan.target, replace(profile, detect=True), arguments, folder, plan.options.timeout, traced)
+    (folder / TRACE_FILE).unlink()
+    flags = parse_flags(finished.output)
+    groups = {name: members for name, members in table.GROUPS.items() if name != "c"}
+    believed = {name: flags[flag] == "true" for name in groups if (flag := table.jvm_flag(name)) in flags}
+    present = {name for name in believed if profile.extensions.issuperset(groups[name])}
+    if invented := [table.title(name) for name in believed if believed[name] and name not in present]:
+        detail = f"the JDK believes that the CPU has {', '.join(invented)}, which it lacks"
+        return [Result(None, Verdict.FAIL, Kind.WRONG_RESULT, detail)]
+    stub_map = evidence.read_stub_map(folder)
+    if finished.status != 0 or stub_map is None or not believed:
+        return [watched.bad_end(finished, folder)]
+    found, missed = (
+        [table.title(name) for name in sorted(present) if believed[name] == seen] for seen in (True, False)
+    )
+    results = [
+        Result(None, Verdict.PASS, detail=f"detects {', '.join(found) or 'no extension'}, and none that the CPU lacks")
+    ]
+    if missed:
+        results.append(Result(None, Verdict.ABSENT, detail=f"the JDK does not detect {', '.join(missed)}"))
+    return results + [Result(stub, Verdict.ABSENT, detail=UNDETECTED) for stub in stubs if stub not in stub_map.stubs]

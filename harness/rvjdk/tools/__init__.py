@@ -1,0 +1,1 @@
+"""Fetching from Debian, and building and finding JDKs and QEMU."""

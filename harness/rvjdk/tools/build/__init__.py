@@ -1,0 +1,12 @@
+"""Cross-building a riscv64 JDK from the patch series, a user's patches or a user's tree."""
+
+from pathlib import Path
+
+from rvjdk.tools.build.builder import Request, build
+
+__all__ = ["Request", "build", "patched_jdk"]
+
+
+def patched_jdk() -> Path:
+    """The home of `--jdk patched`. When nothing has changed, this only reads the patches."""
+    return build(Request())

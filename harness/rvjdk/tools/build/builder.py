@@ -1,0 +1,175 @@
+"""From a request to a JDK's folder: look it up by content, or else build it and file it."""
+
+import json
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from rvjdk.base import cache, resources, ui
+from rvjdk.base.errors import BadInput, RvjdkError
+from rvjdk.tools import jdk, toolchain
+from rvjdk.tools.build import boot_jdk, diagnosis, image, patches, settings, store, tools, tree
+from rvjdk.tools.build.workspace import StepFailed, Workspace
+from rvjdk.tools.debian import parts
+
+# The release that the series is written against.
+RELEASE = 26
+RECORD = "rvjdk-build.json"
+_KEPT_JDKS = 10
+_KEPT_DEBUG_JDKS = 3
+_KEPT_SOURCE_WORKSPACES = 4
+
+
+@dataclass(frozen=True)
+class Request:
+    """Paths are absolute. The series applies to Debian's source only, never to `source`."""
+
+    patches: tuple[Path, ...] = ()
+    series: bool = True
+    source: Path | None = None
+    boot_jdk: Path | None = None
+    debug: bool = False
+
+    @property
+    def lineage(self) -> str:
+        """Requests with the same name share a build folder, because their sources differ little."""
+        base = f"{'series' if self.series else 'stock'}-{RELEASE}"
+        if self.source:
+            base = f"source-{cache.key_of(str(self.source))}"
+        return f"{base}-{'debug' if self.debug else 'release'}"
+
+    @property
+    def shelf(self) -> Path:
+        return tools.area() / "jdks" / self.lineage
+
+
+@dataclass(frozen=True)
+class _Inputs:
+    """What a request's files held at one moment. `entry` is named after all of it."""
+
+    patches: list[patches.Patch]
+    source: tree.Tree | None
+    entry: Path
+
+
+def build(request: Request) -> Path:
+    """The JDK's home. It never changes, and stays at least until this process ends."""
+    inputs = _read(request)
+    if not store.hold(inputs.entry):
+        tools.require_plain(tools.area(), "the cache's path", "set RVJDK_CACHE")
+        folder = tools.area() / "work" / request.lineage
+        with cache.locked(folder):
+            # The wait may have been long: the files may differ now, or another run may have built them.
+            inputs = _read(request)
+            if not store.hold(inputs.entry):
+                try:
+                    _build(request, inputs, folder)
+                except RvjdkError:
+                    for good in store.newest_first(request.shelf.glob("*"))[:1]:
+                        ui.notice(f"The last good JDK is still at {good / 'jdk'}")
+                    raise
+                store.hold(inputs.entry)
+                _clean_up(request)
+    return inputs.entry / "jdk"
+
+
+def _read(request: Request) -> _Inputs:
+    with_series = request.series and not request.source
+    applied = patches.series(resources.data_folder("jdk-patches")) if with_series else []
+    applied += map(patches.load, request.patches)
+    boot = request.boot_jdk and (str(request.boot_jdk), boot_jdk.check(request.boot_jdk))
+    source = _scan(request.source) if request.source else None
+    base = source.hashes if source else parts.fetch("jdk", RELEASE).version
+    key = cache.key_of(base, [patch.content for patch in applied], boot, settings.recipe(request.debug))
+    return _Inputs(applied, source, request.shelf / key)
+
+
+def _scan(folder: Path) -> tree.Tree:
+    if not folder.is_dir():
+        raise BadInput(f"--source {folder}: no such folder")
+    for name in ("configure", tree.VERSION_FILE, "make/autoconf/jvm-features.m4", "src/hotspot/cpu/riscv"):
+        if not (folder / name).exists():
+            raise BadInput(f"--source {folder} is not the top of an OpenJDK tree for riscv64: it has no {name}")
+    return tree.scan(folder)
+
+
+def _build(request: Request, inputs: _Inputs, folder: Path) -> None:
+    sources = patches.apply(inputs.source or _stock_source(), inputs.patches)
+    release = int(sources.setting("VERSION_FEATURE"))
+    if release < jdk.OLDEST_RELEASE:
+        raise BadInput(f"{sources.root} is JDK {release}; rvjdk builds {jdk.OLDEST_RELEASE} and later")
+    acceptable = [int(number) for number in sources.setting("ACCEPTABLE_BOOT_VERSIONS").split()]
+    boot = boot_jdk.choose(request.boot_jdk, acceptable)
+    binary = _matching_binary(sources, release)
+    workspace = _make(request, inputs, sources, boot, folder, binary)
+
+    def assemble(side: Path) -> None:
+        home = side / "jdk"
+        if binary:
+            image.with_new_hotspot(toolchain.java_home_in(binary.root), workspace.libjvm, home)
+        else:
+            image.from_full_image(workspace.image, home)
+        record = {
+            "format": 1,
+            "test_root": request.source and str(request.source),
+            "class_library": f"Debian's {binary.version}" if binary else "built",
+            "patches": [str(patch.path) for patch in inputs.patches],
+            "debug": request.debug,
+            "compiled_in": str(workspace.sources.folder),
+        }
+        (home / RECORD).write_text(json.dumps(record, indent=1) + "\n")
+        image.dump_class_archive(home)
+
+    # Whatever is hidden here is left from earlier runs, since the caller holds the lineage's lock.
+    for leftover in request.shelf.glob(".*"):
+        shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+    cache.build_once(inputs.entry, assemble)
+
+
+def _make(
+    request: Request, inputs: _Inputs, sources: tree.Tree, boot: Path, folder: Path, binary: parts.Part | None
+) -> Workspace:
+    programs = tools.fetch()
+    options = settings.configure_options(sources, programs, boot, request.debug)
+    if not request.source and (number := re.search(r"\+(\d+)", parts.fetch("jdk", RELEASE).version)):
+        options += ["--with-version-pre=", f"--with-version-build={number[1]}"]
+    while not store.hold(folder):
+        folder.mkdir(exist_ok=True)
+    workspace = Workspace(folder, programs)
+    try:
+        spec = settings.custom_spec(sources, programs, request.debug)
+        workspace.prepare(settings.completed(sources, programs), options, spec)
+        workspace.make("hotspot", "Building HotSpot")
+        if not binary:
+            workspace.make("jdk-image", "Building the class library and the image")
+    except StepFailed as failure:
+        raise diagnosis.explain(failure, sources, inputs.patches, workspace.sources.folder) from failure
+    return workspace
+
+
+def _stock_source() -> tree.Tree:
+    return tree.stock(RELEASE, parts.upstream_version(parts.fetch("jdk", RELEASE).version))
+
+
+def _matching_binary(sources: tree.Tree, release: int) -> parts.Part | None:
+    """Debian's JDK, if `sources` differs from its source in HotSpot alone."""
+    try:
+        others = tree.beyond_hotspot(sources, _stock_source()) if release == RELEASE else [tree.VERSION_FILE]
+    except parts.NotInDebian as error:
+        ui.notice(f"Building a full image: {error}.")
+        return None
+    if others:
+        more = f" and {len(others) - 1} more" if others[1:] else ""
+        ui.notice(f"Building a full image: the source differs from Debian's JDK {RELEASE} in {others[0]}{more}.")
+        return None
+    return parts.fetch("jdk", RELEASE)
+
+
+def _clean_up(request: Request) -> None:
+    store.prune(request.shelf.glob("*"), _KEPT_DEBUG_JDKS if request.debug else _KEPT_JDKS)
+    work = tools.area() / "work"
+    store.prune(work.glob("source-*"), _KEPT_SOURCE_WORKSPACES)
+    for shelf in request.shelf.parent.glob("source-*"):
+        if not (work / shelf.name).exists():
+            store.prune(shelf.glob("*"), 0)

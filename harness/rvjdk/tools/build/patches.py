@@ -1,0 +1,157 @@
+"""The patch series, and applying patches to a tree without writing to it."""
+
+import codecs
+import itertools
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from rvjdk.base import process, ui, userfiles
+from rvjdk.base.errors import BadInput
+from rvjdk.tools.build.tree import Tree, is_built_from
+from rvjdk.tools.debian import parts
+
+_HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
+_NAMED = re.compile(r'^(?:--- |\+\+\+ |\*\*\* |diff --git )"?[^/\n]*/([^\t\r\n"]+)', re.M)
+
+
+@dataclass(frozen=True)
+class Hunk:
+    file: str
+    section: int
+    """Where the header that names its file is in the patch."""
+    line: int
+    """Where its @@ line is in the patch."""
+    added: list[tuple[int, int, str]]
+    """For each new line: its place in the patch, its place in the patched file, and its text."""
+
+
+@dataclass(frozen=True)
+class Patch:
+    """The content is read once, so an edit during a build cannot end up under the old key."""
+
+    path: Path
+    content: bytes
+
+    def files(self) -> set[str]:
+        """Every name that the patch may refer to, as -p1 reads it."""
+        names = set()
+        for found in _NAMED.findall(os.fsdecode(self.content)):
+            names |= {found.strip(), found.partition(" ")[0]}
+        return {name for name in names if not name.startswith("/") and ".." not in name.split("/")}
+
+    def hunks(self) -> Iterator[Hunk]:
+        lines = enumerate(os.fsdecode(self.content).replace("\r\n", "\n").split("\n"), 1)
+        file, section = "", 0
+        for number, line in lines:
+            if named := _NAMED.match(line):
+                file = file if line[4:].startswith("/dev/null") else named[1].strip()
+                section = number
+            elif header := _HUNK.match(line):
+                old, position, new = (int(count or 1) for count in header.groups())
+                hunk = Hunk(file, section, number, [])
+                while (old > 0 or new > 0) and (body := next(lines, None)):
+                    mark = body[1][:1]
+                    if mark == "+":
+                        hunk.added.append((body[0], position, body[1][1:]))
+                    old -= mark not in ("+", "\\")
+                    new -= mark not in ("-", "\\")
+                    position += mark not in ("-", "\\")
+                yield hunk
+
+
+def load(path: Path) -> Patch:
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise BadInput(f"cannot read the patch {path}: {error.strerror}") from error
+    if content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        content = userfiles.read_text(path).encode()
+    if not re.search(rb"^(--- |diff --git )", content, re.M):
+        raise BadInput(f"{path} is not a patch: make one with `git diff` or `diff -u`")
+    return Patch(path, content)
+
+
+def series(folder: Path) -> list[Patch]:
+    """The patches that `folder/series` lists, one a line, with # for comments."""
+    listing = folder / "series"
+    patches = []
+    for number, line in enumerate(userfiles.read_text(listing).splitlines(), 1):
+        if name := line.partition("#")[0].strip().removesuffix(" -p1"):
+            try:
+                patches.append(load(folder / name))
+            except BadInput as error:
+                raise BadInput(f"{listing}:{number}: {error}") from error
+    return patches
+
+
+def apply(tree: Tree, patches: Sequence[Patch]) -> Tree:
+    """`tree` after the patches. They run on copies of just the files that they name."""
+    if not patches:
+        return tree
+    program = parts.fetch("patch").root / "usr/bin/patch"
+    options = ["--strip=1", "--batch", "--forward", "--no-backup-if-mismatch", "--reject-file=-"]
+    names = {name for patch in patches for name in patch.files() if (tree.root / name).is_file()}
+    with tempfile.TemporaryDirectory(prefix="rvjdk-") as scratch:
+        copies, text = Path(scratch, "tree"), Path(scratch, "patch")
+        copies.mkdir()
+        for name in names:
+            (copies / name).parent.mkdir(parents=True, exist_ok=True)
+            (copies / name).write_bytes((tree.root / name).read_bytes())
+        for patch in patches:
+            text.write_bytes(patch.content)
+            command: process.Command = [program, *options, "--quoting-style=literal", f"--input={text}"]
+            finished = process.run(command, cwd=copies, timeout=120)
+            if finished.status != 0:
+                raise BadInput(_complaint(patch, finished))
+            if "with fuzz" in finished.output:
+                ui.notice(f"{patch.path.name} applied only with fuzz: check that it landed where you meant.")
+        results = {str(f.relative_to(copies)): f.read_bytes() for f in copies.rglob("*") if f.is_file()}
+    return tree.changed({name: results.get(name) for name in names | results.keys() if is_built_from(name)})
+
+
+def origin(patches: Sequence[Patch], file: str, line: int, text: str) -> str | None:
+    """`PATCH:LINE` for the patch that added `text`, which is now at `line` of `file`."""
+    # Later patches move a line, so of several with the same text the nearest is taken.
+    candidates = [
+        (abs(position - line), -index, f"{patch.path}:{number}")
+        for index, patch in enumerate(patches)
+        for hunk in patch.hunks()
+        if hunk.file == file
+        for number, position, added in hunk.added
+        if added == text
+    ]
+    return min(candidates)[2] if candidates else None
+
+
+def _complaint(patch: Patch, finished: process.Finished) -> str:
+    """The first thing that went wrong, at its line in the patch."""
+    hunks = list(patch.hunks())
+    # A mailbox of commits may come back to a file, and patch then counts its hunks anew.
+    ahead = [list(group) for _, group in itertools.groupby(hunks, lambda hunk: hunk.section)]
+    file, own = "", [1]
+    for line in finished.output.splitlines():
+        if found := re.match(r"patching file (.+?)( \((renamed|copied|read) from .*)?$", line):
+            file = found[1]
+            if section := next((section for section in ahead if section[0].file == file), None):
+                ahead.remove(section)
+                own = [hunk.line for hunk in section]
+        if found := re.match(r"Hunk #(\d+) FAILED at (\d+)( \(.*\))?", line):
+            at = own[min(int(found[1]), len(own)) - 1]
+            return f"{patch.path}:{at}: hunk {found[1]} does not apply at {file}:{found[2]}{found[3] or ''}"
+        if line.startswith("Reversed"):
+            return f"{patch.path}:{own[0]}: {file} has this change already"
+        if found := re.match(r"The next patch would \w+ the file (.+),$", line):
+            at = next((hunk.line for hunk in hunks if hunk.file == found[1]), 1)
+            state = "exists already" if "would create" in line else "is not in the source"
+            return f"{patch.path}:{at}: {found[1]} {state}"
+        if found := re.match(r"can't find file to patch at input line (\d+)", line):
+            name = next((hunk.file for hunk in hunks if hunk.line >= int(found[1])), "") or "its file"
+            hint = "names must look like a/src/hotspot/..."
+            return f"{patch.path}:{found[1]}: {name} is not in the source ({hint})"
+        if found := re.search(r"\*\*\*\* (.*) at line (\d+)", line):
+            return f"{patch.path}:{found[2]}: {found[1]}"
+    return f"{patch.path} does not apply: {finished.last_lines(2) or finished.describe()}"

@@ -1,0 +1,149 @@
+"""Parts: sets of Debian packages, described in parts.toml and unpacked into the cache."""
+
+import fnmatch
+import functools
+import json
+import re
+import shutil
+import subprocess
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rvjdk.base import cache, process, ui
+from rvjdk.base.errors import HarnessError
+from rvjdk.tools.debian import apt, relocate
+
+
+class NotInDebian(HarnessError):
+    """No suite offers this part, or not in the version asked for."""
+
+
+@dataclass(frozen=True)
+class Spec:
+    """One entry of parts.toml, which explains the fields."""
+
+    title: str
+    suites: list[str]
+    architecture: str
+    packages: list[str]
+    tested: str = ""
+    dependencies: bool = False
+    only: str = "*"
+    without: list[str] = field(default_factory=list)
+    programs: bool = False
+    keep: list[str] = field(default_factory=list)
+    drop: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Part:
+    """`root` holds the unpacked packages or, for a source package, its files as downloaded."""
+
+    root: Path
+    suite: str
+    version: str
+
+
+def upstream_version(debian_version: str) -> str:
+    """`1:11.1.4+ds-1~bpo13+2` gives `11.1.4+ds`."""
+    return re.sub(r"^\d+:|-[^-]*$", "", debian_version)
+
+
+@functools.cache
+def spec(name: str, release: int | None = None) -> Spec:
+    entry = tomllib.loads(Path(__file__).with_name("parts.toml").read_text())[name]
+    entry["title"] = entry["title"].format(release=release)
+    entry["packages"] = [package.format(release=release) for package in entry["packages"]]
+    if isinstance(entry.get("tested"), dict):
+        entry["tested"] = entry["tested"].get(str(release), "")
+    return Spec(**entry)
+
+
+def cached(name: str, release: int | None = None, version: str = "") -> Part | None:
+    """The part, if it is in the cache. Uses no network."""
+    folder = _folder(name, release, version)
+    if not folder.is_dir():
+        return None
+    manifest = json.loads((folder / "part.json").read_text())
+    return Part(folder / "root", manifest["suite"], manifest["version"])
+
+
+def fetch(name: str, release: int | None = None, version: str = "") -> Part:
+    """The part, from the cache or else from Debian. `version` asks for exactly that upstream version."""
+    folder = _folder(name, release, version)
+    cache.build_once(folder, lambda side: _install(spec(name, release), version, side, folder))
+    part = cached(name, release, version)
+    assert part is not None
+    return part
+
+
+def _folder(name: str, release: int | None, version: str) -> Path:
+    wanted = spec(name, release)
+    # A program names its loader by an absolute path, so a cache that was moved fetches it again.
+    place = str(cache.root()) if wanted.programs else ""
+    key = cache.key_of(wanted.packages, wanted.without, wanted.keep, wanted.drop, version, place)
+    return cache.root() / "parts" / f"{name}{release or ''}-{key}"
+
+
+def _install(wanted: Spec, version: str, side: Path, final: Path) -> None:
+    root = side / "root"
+    root.mkdir()
+    downloads = root if wanted.architecture == "source" else side / "downloads"
+    downloads.mkdir(exist_ok=True)
+    suite, packages = _download(wanted, version, downloads)
+    found = upstream_version(packages[0].version)
+    if wanted.tested and not re.match(rf"{re.escape(wanted.tested)}(?!\d)", found):
+        ui.notice(f"Debian has moved on: {wanted.title} is now {found}; rvjdk was tested with {wanted.tested}.")
+    if downloads != root:
+        archives = sorted(downloads.glob("*.deb"))
+        with ui.progress(f"Unpacking {wanted.title}", len(archives)) as update:
+            for done, archive in enumerate(archives, 1):
+                _unpack(archive, root, wanted)
+                update(done)
+            relocate.fix_symlinks(root)
+            if wanted.programs:
+                relocate.use_own_libraries(root, final / "root")
+        shutil.rmtree(downloads)
+    versions = {package.name: package.version for package in packages}
+    manifest = {"format": 1, "suite": suite, "version": packages[0].version, "packages": versions}
+    (side / "part.json").write_text(json.dumps(manifest, indent=1))
+
+
+def _download(wanted: Spec, version: str, folder: Path) -> tuple[str, list[apt.Package]]:
+    architecture = apt.host_architecture() if wanted.architecture == "host" else wanted.architecture
+    offered: list[str] = []
+    for suite in wanted.suites:
+        # A backport depends on packages of the release that it was made for.
+        suites = [suite, suite.removesuffix("-backports")] if wanted.dependencies else [suite]
+        with apt.Index(list(dict.fromkeys(suites)), architecture).opened() as index:
+            versions = {name: index.versions(name) for name in wanted.packages}
+            first = wanted.packages[0]
+            offered += versions[first]
+            versions[first] = [v for v in versions[first] if version in ("", upstream_version(v))]
+            if not all(versions.values()):
+                continue
+            packages = [apt.Package(name, found[0]) for name, found in versions.items()]
+            if wanted.dependencies:
+                packages += [
+                    package
+                    for package in index.with_dependencies(wanted.packages)
+                    if package.name not in versions
+                    and fnmatch.fnmatch(package.name, wanted.only)
+                    and not any(fnmatch.fnmatch(package.name, pattern) for pattern in wanted.without)
+                ]
+            index.download(packages, folder, wanted.title)
+            return suite, packages
+    instead = f" in version {version}, only in {', '.join(sorted(set(offered)))}" if version and offered else ""
+    raise NotInDebian(f"Debian ({', '.join(wanted.suites)}) does not have {wanted.title}{instead}")
+
+
+def _unpack(archive: Path, root: Path, wanted: Spec) -> None:
+    tar = ["tar", "--extract", "--no-same-owner", "--wildcards", *(f"--exclude={p}" for p in wanted.drop)]
+    with (
+        process.supervised(["dpkg-deb", "--fsys-tarfile", archive], stdout=subprocess.PIPE) as source,
+        process.supervised([*tar, *wanted.keep], stdin=source.stdout, stderr=subprocess.PIPE, cwd=root) as sink,
+    ):
+        complaint = sink.communicate()[1].decode(errors="replace").partition("\n")[0]
+        if sink.returncode != 0:
+            raise HarnessError(f"cannot unpack {archive.name}: {complaint}")

@@ -1,0 +1,161 @@
+"""The JDK under test: from `--jdk` to a folder that is known to hold a riscv64 HotSpot."""
+
+import functools
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from elftools.common.exceptions import ELFError
+from elftools.elf.elffile import ELFFile
+from elftools.elf.gnuversions import GNUVerDefSection, GNUVerNeedSection
+
+from rvjdk.base import cache, process, ui, userfiles
+from rvjdk.base.errors import BadInput
+from rvjdk.tools import toolchain
+from rvjdk.tools.debian import parts
+
+DEFAULT = "26"
+OLDEST_RELEASE = 21
+_LIBJVM = "lib/server/libjvm.so"
+# Where a JDK may lie below the folder given: a tarball's top folder, a build folder, a source tree.
+_NESTED = ("", "images/jdk/", "jdk/", "*/", "build/*riscv64*/images/jdk/", "usr/lib/jvm/*/")
+
+
+@dataclass(frozen=True)
+class Jdk:
+    argument: str
+    """The `--jdk` value that gives this JDK again, from any folder."""
+    home: Path
+    version: str
+    release: int
+    source_version: str
+    """The upstream version of the Debian source package that would match it."""
+    identity: str
+    """A key for the JVM and the class library, the same on every host."""
+    fingerprint: str
+    """A key for this very copy."""
+
+    @property
+    def java(self) -> Path:
+        return self.home / "bin/java"
+
+    @property
+    def build_record(self) -> dict[str, Any]:
+        """What `build-jdk` noted, if it made this JDK."""
+        record = self.home / "rvjdk-build.json"
+        return json.loads(record.read_text()) if record.is_file() else {}
+
+    @property
+    def own_tests(self) -> Path | None:
+        """The source tree that `build-jdk --source` made this JDK from."""
+        tree = self.build_record.get("test_root")
+        return Path(tree) if tree else None
+
+
+def resolve(argument: str) -> Jdk:
+    """A folder, a tarball, a release number or `patched`."""
+    text = argument.strip()
+    if re.fullmatch(r"[0-9]+", text):
+        return _from_debian(int(text))
+    if text.lower() == "patched":
+        from rvjdk.tools.build import patched_jdk
+
+        return _inspect("patched", patched_jdk())
+    path = Path(argument if Path(argument).exists() else text).expanduser().absolute()
+    if not text or not path.exists():
+        raise BadInput(f"--jdk {argument!r}: no such folder or file, and not a release number or `patched`")
+    return _inspect(str(path), _find_home(path if path.is_dir() else _unpack(path), path))
+
+
+@functools.cache
+def sysroot(jdk: Jdk) -> Path:
+    """The riscv64 libraries that this JDK runs on: stable's, unless it needs newer symbols."""
+    stable = parts.fetch("sysroot").root
+    libraries = [next(stable.glob(f"usr/lib/*/{name}")) for name in ("libc.so.6", "libm.so.6", "libstdc++.so.6")]
+    offered = {version for library in libraries for version in _symbol_versions(library, needed=False)}
+    needed = {v for v in _symbol_versions(jdk.home / _LIBJVM, needed=True) if v.startswith(("GLIBC", "CXXABI"))}
+    return stable if needed <= offered else parts.fetch("sysroot-next").root
+
+
+def _symbol_versions(library: Path, *, needed: bool) -> set[str]:
+    with library.open("rb") as stream:
+        section = ELFFile(stream).get_section_by_name(".gnu.version_r" if needed else ".gnu.version_d")
+        if not isinstance(section, GNUVerNeedSection | GNUVerDefSection):
+            return set()
+        return {name.name for _, names in section.iter_versions() for name in names}
+
+
+def _from_debian(release: int) -> Jdk:
+    if release < OLDEST_RELEASE:
+        raise BadInput(f"JDK {release} is too old: rvjdk checks JDK {OLDEST_RELEASE} and later")
+    try:
+        part = parts.fetch("jdk", release)
+    except parts.NotInDebian as error:
+        raise BadInput(f"{error}: choose another release, or give a folder or a tarball") from error
+    return _inspect(str(release), toolchain.java_home_in(part.root), parts.upstream_version(part.version))
+
+
+def default() -> Jdk:
+    """JDK 26 or, once Debian has dropped it, the next release that Debian has."""
+    releases = range(int(DEFAULT), int(DEFAULT) + 8)
+    for release in sorted(releases, key=lambda release: parts.cached("jdk", release) is None):
+        try:
+            parts.fetch("jdk", release)
+        except parts.NotInDebian:
+            continue
+        if release != releases[0]:
+            ui.notice(f"Debian has moved on: using JDK {release} in place of {DEFAULT}.")
+        return _from_debian(release)
+    return _from_debian(releases[0])
+
+
+def _unpack(tarball: Path) -> Path:
+    def extract(folder: Path) -> None:
+        with ui.progress(f"Unpacking {tarball.name}"):
+            listing = process.run(["tar", "--list", "--absolute-names", "--force-local", "--file", tarball])
+            if listing.status != 0:
+                raise BadInput(f"{tarball} is not a whole tar archive: {listing.last_lines(2)}")
+            for name in listing.output.splitlines():
+                if name.startswith("/") or ".." in name.split("/"):
+                    raise BadInput(f"{tarball} has a path outside itself: {name}")
+            process.check(["tar", "--extract", "--no-same-owner", "--force-local", "--file", tarball], cwd=folder)
+
+    return cache.build_once(cache.root() / "tarballs" / cache.key_of_files([tarball]), extract)
+
+
+def _find_home(folder: Path, given: Path) -> Path:
+    for pattern in _NESTED:
+        homes = sorted({java.parent.parent.resolve() for java in folder.glob(f"{pattern}bin/java")})
+        if len(homes) > 1:
+            raise BadInput(f"{given} holds several JDKs, so name one: {', '.join(map(str, homes))}")
+        if homes:
+            return homes[0]
+    raise BadInput(f"{given} is not a JDK: it has no bin/java")
+
+
+def _inspect(argument: str, home: Path, source_version: str = "") -> Jdk:
+    for name in ("bin/java", _LIBJVM):
+        try:
+            with (home / name).open("rb") as stream:
+                machine = ELFFile(stream).get_machine_arch()
+        except OSError as error:
+            raise BadInput(f"{home} is not a HotSpot server JDK: {name}: {error.strerror}") from error
+        except ELFError as error:
+            raise BadInput(f"{home} is not a riscv64 JDK: {name} is not a Linux program") from error
+        if machine != "RISC-V":
+            raise BadInput(f"{home} is not a riscv64 JDK: {name} is for {machine.replace('x64', 'x86-64')}")
+    if not (home / "conf/security/java.security").is_file():
+        raise BadInput(f"{home} lacks conf/security/java.security (Debian's packages link it into /etc)")
+    settings = dict(re.findall(r'^(\w+)="(.*)"', userfiles.read_text(home / "release"), re.M))
+    version = settings.get("JAVA_RUNTIME_VERSION") or settings.get("JAVA_VERSION", "")
+    if not (number := re.match(r"\d+", version)) or int(number[0]) < OLDEST_RELEASE:
+        raise BadInput(f"{home} is JDK {version or 'of no known version'}; rvjdk checks {OLDEST_RELEASE} and later")
+    # Debian writes 27-ea+34 as 27~34ea.
+    upstream = re.match(r"[\d.]+(\+\d+|~\d+ea)?", re.sub(r"-ea\+(\d+)", r"~\1ea", version))
+    assert upstream is not None
+    modules = (home / "lib/modules").stat() if (home / "lib/modules").exists() else (home / "release").stat()
+    identity = cache.key_of(cache.key_of_files([home / _LIBJVM]), version, modules.st_size)
+    fingerprint = cache.key_of(identity, str(home), modules.st_mtime_ns)
+    return Jdk(argument, home, version, int(number[0]), source_version or upstream[0], identity, fingerprint)
