@@ -12,11 +12,10 @@ import argparse
 import sys
 from pathlib import Path
 
-from rvjdk.base.errors import BadInput, RvjdkError
+from rvjdk.base.errors import BadInput
 from rvjdk.check import outfolder
 from rvjdk.commands import options
-from rvjdk.report import comparison, files, markdown, merging, model, terminal
-from rvjdk.results import exit_status
+from rvjdk.report import comparison, files, markdown, merging, model, outcome, terminal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -58,7 +57,7 @@ def _merge(given: list[Path], out: Path) -> int:
     ):
         raise BadInput(f"the shard {inside} is in the way of the merged report: give another --out")
     with outfolder.claimed(out):
-        report = merging.merged(shards, out)
+        report = outcome.with_expectations(merging.merged(shards, out))
         files.write(report)
     terminal.show(report)
-    return exit_status(report.results) or (0 if report.is_complete else RvjdkError.exit_status)
+    return outcome.exit_status(report)

@@ -51,7 +51,7 @@ def merged(shards: Sequence[Report], out: Path) -> Report:
     return Report(
         str(out),
         shards[0].environment,
-        replace(runs[0], shard=None, tests=tests, **totals),
+        replace(runs[0], shard=None, merged=True, tests=tests, **totals),
         {name: text for shard in shards for name, text in shard.defects.items()},
         {name: cpu for shard in shards for name, cpu in shard.profiles.items()},
         {key: code for shard in shards for key, code in shard.code.items()},

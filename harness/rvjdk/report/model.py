@@ -47,6 +47,7 @@ class Progress:
     selection: str
     shard: list[int] | None
     tests: dict[str, list[str]]
+    merged: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,12 @@ class Report:
     profiles: dict[str, Cpu]
     code: dict[str, Code]
     results: list[Result] = field(repr=False)
+    defect_titles: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def is_narrowed(self) -> bool:
+        """Whether the user chose the stubs."""
+        return bool(self.environment.get("stubs"))
 
     @property
     def is_complete(self) -> bool:
@@ -116,4 +123,4 @@ def load(given: Path) -> Report:
 
 
 def _known_fields(kind: Any, entry: dict[str, Any]) -> Any:
-    return kind(**{name: entry[name] for name in kind.__dataclass_fields__})
+    return kind(**{name: entry[name] for name in kind.__dataclass_fields__ if name in entry})
