@@ -61,7 +61,7 @@ def test_a_failed_build_leaves_no_entry(tmp_path):
 
     with pytest.raises(HarnessError):
         cache.build_once(tmp_path / "entry", fail)
-    assert list(cache.build_once(tmp_path / "entry", lambda folder: None).iterdir()) == []
+    assert not (cache.build_once(tmp_path / "entry", lambda folder: None) / "half").exists()
 
 
 def test_a_check_works_offline(check, target, tmp_path):

@@ -1,7 +1,12 @@
-"""Reading the TOML files that users write: profiles, matrices and jtreg groups."""
+"""Reading the files that users give: text and TOML that they typed, and JSON that rvjdk or JMH wrote."""
 
-import codecs
+import json
+import logging
+import os
 import re
+import select
+import stat
+import time
 import tomllib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -9,25 +14,126 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+import msgspec
+
 from rvjdk.base.errors import BadInput, unknown
 
 FORMAT = 1
+MAX_TYPED_BYTES = 8_000_000
+MAX_JSON_BYTES = 2_000_000_000
+# A pipe or a device does not tell its size, so it has to be read to be refused.
+MAX_STREAM_BYTES = 128_000_000
+MAX_PIPE_SECONDS = 10
+MAX_NESTING = 64
+MAX_DIGITS = 300
+
 T = TypeVar("T")
 _TYPE_NAMES = {str: "text in quotes", bool: "true or false", int: "a number", list: "a list", dict: "a table"}
+_TOO_DEEP = f"it is nested more than {MAX_NESTING} levels deep"
+_TOO_LONG = f"it has a number of more than {MAX_DIGITS} digits"
+# tomllib takes quadratic time over the parts of a dotted key.
+_DEEP_KEY = re.compile(
+    rf"""(?m)(?:^|[\[{{,])[ \t]*(?:(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*\.[ \t]*){{{MAX_NESTING}}}"""
+)
+
+# It warns of replaced characters even in an empty file.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
+
+
+def read_bytes(path: Path, limit: int = MAX_TYPED_BYTES) -> bytes:
+    """A file, a pipe or a device that holds at most `limit` bytes."""
+    try:
+        # Without O_NONBLOCK, opening a pipe that nobody writes to would never return.
+        with open(path, "rb", 0, opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as stream:
+            status = os.fstat(stream.fileno())
+            if status.st_size > limit:
+                raise _too_large(path, limit)
+            if stat.S_ISREG(status.st_mode) and status.st_size:
+                return stream.readall()
+            return _read_stream(path, stream.fileno(), min(limit, MAX_STREAM_BYTES))
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror}") from error
+    except ValueError as error:
+        raise BadInput(f"cannot read {str(path)!r}: {error}") from error
+
+
+def _read_stream(path: Path, descriptor: int, limit: int) -> bytes:
+    data, deadline = bytearray(), time.monotonic() + MAX_PIPE_SECONDS
+    waiting = select.poll()
+    waiting.register(descriptor, select.POLLIN)
+    while len(data) <= limit:
+        seconds = deadline - time.monotonic()
+        # Someone at a terminal may take their time.
+        if not os.isatty(descriptor) and seconds <= 0:
+            raise BadInput(f"{path} did not end within {MAX_PIPE_SECONDS} seconds: save it to a file first")
+        if waiting.poll(200):
+            if not (block := os.read(descriptor, 1 << 20)):
+                return bytes(data)
+            data += block
+    raise _too_large(path, limit)
+
+
+def _too_large(path: Path, limit: int) -> BadInput:
+    return BadInput(f"{path} is too large: the limit is {limit // 1_000_000:,} MB")
 
 
 def read_text(path: Path) -> str:
     """A text file as any common editor saves it."""
+    # Imported here because it is slow to load, and some commands read no text.
+    from bs4.dammit import UnicodeDammit
+
+    # A byte order mark comes first. Latin-1 takes any bytes, so the library never has to guess.
+    text = UnicodeDammit(read_bytes(path), user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup
+    return re.sub(r"\r\n?", "\n", text or "")
+
+
+def read_json(path: Path, kind: type[T], what: str, newest_format: int | None = None) -> T:
+    """A JSON file as a `kind`, whose unknown keys are ignored. `what` names such a file: "report"."""
+    invalid = f"{path} is not a valid {what}"
     try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise BadInput(f"cannot read {path}: {error.strerror}") from error
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        # Unlike msgspec's parser, this one takes lone surrogates, NaN and the byte order marks that editors add.
+        data = json.loads(read_bytes(path, MAX_JSON_BYTES))
+    except (json.JSONDecodeError, UnicodeError) as error:
+        raise BadInput(f"{invalid}: it is cut short or is not JSON: {error}") from error
+    except RecursionError as error:
+        raise BadInput(f"{invalid}: {_TOO_DEEP}") from error
+    except ValueError as error:
+        raise BadInput(f"{invalid}: {_TOO_LONG}") from error
+    _require_limits(data, invalid)
+    if newest_format is not None and isinstance(data, dict) and "format" in data:
+        found = converted(data["format"], int, f"{invalid}: its format")
+        if not 1 <= found <= newest_format:
+            raise BadInput(f"{path} has format {found}, and this rvjdk reads {what}s of format {newest_format}")
+    return converted(data, kind, invalid)
+
+
+def converted(data: object, kind: type[T], where: str) -> T:
+    """Parsed JSON or TOML as a `kind`. The error begins with `where`, and names the place in `data`."""
     try:
-        text = data.decode("utf-16" if is_utf16 else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    return re.sub(r"\r\n?", "\n", text)
+        return msgspec.convert(data, kind)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        cause = str(error).replace(" - at `", " at `").replace("Object missing required field", "it lacks")
+        raise BadInput(f"{where}: {cause[:1].lower()}{cause[1:]}") from error
+
+
+def _require_limits(data: object, where: str) -> None:
+    """A parser gives up only at Python's own limits. What is just short of them would overflow later."""
+    level: list[Any] = [[data]]
+    largest = 10**MAX_DIGITS
+    for _ in range(MAX_NESTING + 1):
+        deeper: list[Any] = []
+        for values in level:
+            for value in values:
+                kind = type(value)
+                if kind is dict:
+                    deeper.append(value.values())
+                elif kind is list:
+                    deeper.append(value)
+                elif kind is int and abs(value) >= largest:
+                    raise BadInput(f"{where}: {_TOO_LONG}")
+        level = deeper
+    if level:
+        raise BadInput(f"{where}: {_TOO_DEEP}")
 
 
 @dataclass(frozen=True)
@@ -44,7 +150,7 @@ class TomlFile:
         except BadInput as error:
             if str(error).startswith(f"{self.path}:"):
                 raise
-            code = re.sub(r"(?m)^\s*?#.*$", lambda comment: "\n" * comment[0].count("\n"), self.text).lower()
+            code = re.sub(r"(?m)^[ \t]*#.*$", "", self.text).lower()
             position = 0
             for landmark in (*landmarks, *re.findall(r"'([^']+)'", str(error))[:1]):
                 pattern = re.compile(rf"(?<![\w-]){re.escape(landmark.lower())}(?![\w-])")
@@ -56,15 +162,22 @@ class TomlFile:
 def read_toml(path: Path, keys: Collection[str]) -> TomlFile:
     """Parse a file whose top level may hold `format` and `keys`."""
     text = read_text(path)
+    if _DEEP_KEY.search(text):
+        raise BadInput(f"{path}: {_TOO_DEEP}")
     try:
         content = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         where = re.search(r"\(at line (\d+)", str(error))
         line = where[1] if where else len(text.splitlines())
         raise BadInput(f"{path}:{line}: broken TOML: {str(error).partition(' (at ')[0]}") from error
+    except RecursionError as error:
+        raise BadInput(f"{path}: {_TOO_DEEP}") from error
+    except ValueError as error:
+        raise BadInput(f"{path}: {_TOO_LONG}") from error
+    _require_limits(content, str(path))
     with TomlFile(path, text, content).blamed():
         content = table(content, ["format", *keys])
-        if content.get("format", FORMAT) != FORMAT:
+        if field(content, "format", FORMAT) != FORMAT:
             raise BadInput(f"'format' is {content['format']!r}, and this rvjdk reads format {FORMAT}")
     return TomlFile(path, text, content)
 
@@ -87,15 +200,17 @@ def table(value: object, keys: Collection[str]) -> dict[str, Any]:
 def field(entry: dict[str, Any], key: str, default: T) -> T:
     """`entry[key]`, which must have the type of `default`."""
     value = entry.get(key, default)
-    if not isinstance(value, type(default)):
-        raise BadInput(f"{key!r} must be {_TYPE_NAMES[type(default)]}, not {value!r}")
-    return value
+    try:
+        return msgspec.convert(value, type(default))
+    except msgspec.ValidationError as error:
+        raise BadInput(f"{key!r} must be {_TYPE_NAMES[type(default)]}, not {value!r}") from error
 
 
 def strings(entry: dict[str, Any], key: str) -> list[str]:
     """`entry[key]` as a list of trimmed strings. One string alone counts as a list."""
     value = entry.get(key, [])
-    items = value if isinstance(value, list) else [value]
-    if not all(isinstance(item, str) for item in items):
-        raise BadInput(f"{key!r} must be a list of text in quotes, not {value!r}")
+    try:
+        items = msgspec.convert(value if isinstance(value, list) else [value], list[str])
+    except msgspec.ValidationError as error:
+        raise BadInput(f"{key!r} must be a list of text in quotes, not {value!r}") from error
     return [item.strip() for item in items]

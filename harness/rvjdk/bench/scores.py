@@ -1,10 +1,12 @@
 """Timed scores with an intrinsic on and off, from JMH's JSON or from a workload, as one table."""
 
-import json
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
 
 from rvjdk.base import userfiles
 from rvjdk.base.errors import BadInput
@@ -21,6 +23,27 @@ class Score:
     unit: str
 
 
+# JMH writes every parameter as text, and so the numbers that JSON lacks.
+_Number = float | Literal["NaN", "+INF", "-INF", "Infinity", "-Infinity"]
+
+
+class _Parameters(msgspec.Struct):
+    stub: str
+    intrinsic: str
+    size: int | Annotated[str, msgspec.Meta(pattern=r"^[0-9]{1,18}$")] = msgspec.field(name="bytes")
+
+
+class _Metric(msgspec.Struct, rename="camel"):
+    score: _Number
+    score_error: _Number
+    score_unit: str
+
+
+class _Benchmark(msgspec.Struct, rename="camel"):
+    params: _Parameters
+    primary_metric: _Metric
+
+
 def name_of(stub: str, size: int) -> str:
     return f"{stub}, {size:,} bytes"
 
@@ -30,14 +53,10 @@ def from_jmh(given: Path) -> list[Score]:
     files = sorted(given.glob("*.json")) if given.is_dir() else [given]
     scores = []
     for file in files:
-        try:
-            for entry in json.loads(userfiles.read_text(file)):
-                labels, metric = entry["params"], entry["primaryMetric"]
-                name = name_of(labels["stub"], int(labels["bytes"]))
-                numbers = float(metric["score"]), float(metric["scoreError"])
-                scores.append(Score(name, labels["intrinsic"], *numbers, metric["scoreUnit"]))
-        except (ValueError, KeyError, TypeError) as error:
-            raise BadInput(f"{file} is not JMH's JSON for rvjdk's benchmark: {error!r}") from error
+        for entry in userfiles.read_json(file, list[_Benchmark], "JMH result of rvjdk's benchmark"):
+            labels, metric = entry.params, entry.primary_metric
+            numbers = float(metric.score), float(metric.score_error)
+            scores.append(Score(name_of(labels.stub, int(labels.size)), labels.intrinsic, *numbers, metric.score_unit))
     if not scores:
         raise BadInput(f"{given} holds no result of JMH's")
     return scores

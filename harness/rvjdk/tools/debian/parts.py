@@ -10,9 +10,9 @@ import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rvjdk.base import cache, process, ui
+from rvjdk.base import cache, contents, process, ui
 from rvjdk.base.errors import HarnessError
-from rvjdk.tools.debian import apt, relocate
+from rvjdk.tools.debian import apt, elf, relocate
 
 
 class NotInDebian(HarnessError):
@@ -34,6 +34,7 @@ class Spec:
     programs: bool = False
     keep: list[str] = field(default_factory=list)
     drop: list[str] = field(default_factory=list)
+    holds: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -61,21 +62,50 @@ def spec(name: str, release: int | None = None) -> Spec:
 
 
 def cached(name: str, release: int | None = None, version: str = "") -> Part | None:
-    """The part, if it is in the cache. Uses no network."""
+    """The part, if it is in the cache and undamaged. Uses no network."""
     folder = _folder(name, release, version)
-    if not folder.is_dir():
+    if not cache.is_usable(folder, functools.partial(_inspect, spec(name, release))):
         return None
-    manifest = json.loads((folder / "part.json").read_text())
-    return Part(folder / "root", manifest["suite"], manifest["version"])
+    return _part_in(folder)
+
+
+def is_damaged(name: str, release: int | None = None) -> bool:
+    return _folder(name, release, "").exists() and cached(name, release) is None
 
 
 def fetch(name: str, release: int | None = None, version: str = "") -> Part:
     """The part, from the cache or else from Debian. `version` asks for exactly that upstream version."""
-    folder = _folder(name, release, version)
-    cache.build_once(folder, lambda side: _install(spec(name, release), version, side, folder))
-    part = cached(name, release, version)
-    assert part is not None
-    return part
+    folder, wanted = _folder(name, release, version), spec(name, release)
+    inspect = functools.partial(_inspect, wanted)
+    return _part_in(cache.build_once(folder, lambda side: _install(wanted, version, side, folder), inspect=inspect))
+
+
+def _part_in(folder: Path) -> Part:
+    manifest = json.loads((folder / "part.json").read_text())
+    return Part(folder / "root", manifest["suite"], manifest["version"])
+
+
+def _inspect(wanted: Spec, folder: Path) -> None:
+    """What can be told of a part that was fetched before the cache kept records."""
+    try:
+        root = _part_in(folder).root
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise contents.Damaged("part.json is unreadable") from error
+    for pattern in wanted.holds or ["*"]:
+        if not any(path.exists() for path in root.glob(pattern)):
+            raise contents.Damaged(f"root/{pattern} is missing")
+    for pattern in wanted.holds:
+        for file in root.glob(pattern):
+            if file.is_file() and _is_cut_short(file):
+                raise contents.Damaged(f"{file.relative_to(folder)} is cut short")
+
+
+def _is_cut_short(file: Path) -> bool:
+    with file.open("rb") as stream:
+        start = stream.read(len(elf.MAGIC))
+    if start == elf.MAGIC:
+        return not elf.is_whole(file)
+    return len(start) < len(elf.MAGIC) or not any(start)
 
 
 def _folder(name: str, release: int | None, version: str) -> Path:
