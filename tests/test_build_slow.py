@@ -83,7 +83,7 @@ def test_two_runs_share_one_build_of_one_file(home: Path, series: tree.Tree, tmp
 
     patch, word = announcing(series, tmp_path)
     assert word in version_banner(rvjdk("build-jdk", "--patch", patch).stdout.strip())
-    log = (tools.area() / "work" / Request().lineage / "hotspot.log").read_text()
+    log = (tools.area() / "work" / Request().workspace_name / "hotspot.log").read_text()
     assert re.findall(r"Compiling (\S+) \(for", log) == ["vm_version_riscv.cpp", "abstract_vm_version.cpp"]
 
 
@@ -114,7 +114,7 @@ def test_a_compile_error_gives_its_line_and_spares_the_last_jdk(
 
 def test_a_build_that_was_killed_is_finished_by_the_next(series: tree.Tree, tmp_path: Path) -> None:
     patch, word = announcing(series, tmp_path)
-    objects = tools.area() / "work" / Request().lineage / "jdk/build/riscv64/hotspot/variant-server/libjvm/objs"
+    objects = tools.area() / "work" / Request().workspace_name / "jdk/build/riscv64/hotspot/variant-server/libjvm/objs"
     product = objects / "vm_version_riscv.o"
     with subprocess.Popen([*RVJDK, "build-jdk", "--patch", str(patch)], stdout=subprocess.DEVNULL) as run:
         while not (product.exists() and word.encode() in product.read_bytes()):

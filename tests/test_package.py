@@ -61,6 +61,7 @@ def test_every_command_works_when_installed_elsewhere(tmp_path, origin):
         "profiles": ([], "1,032"),
         "doctor": ([], "it starts"),
         "build-jdk": ([], "/jdk\n"),
+        "source": (["--help"], "git add -N"),
         "completion": (["zsh"], "compdef"),
     }
     assert uses.keys() == cli.COMMANDS.keys()

@@ -24,6 +24,7 @@ COMMANDS = {
     "doctor": "say which tools were found, and what is missing",
     "completion": "print the code for a shell's tab completion",
     "build-jdk": "cross-build a JDK with the patch series, your patches or your source tree",
+    "source": "write the source that --patch applies to, as a git tree",
 }
 INTERRUPTED = 130
 _DESCRIPTION = """\

@@ -1,6 +1,7 @@
 """Cross-build a riscv64 JDK and print its folder. Only what changed since the last build is compiled.
 
 With no options this is `--jdk patched`: Debian's JDK 26 source with the series in jdk-patches/.
+`rvjdk source DIR` gives you that source to edit.
 
 examples:
   rvjdk build-jdk --debug
@@ -17,18 +18,23 @@ from rvjdk.base.errors import BadInput
 from rvjdk.tools.build import Request, build
 
 
-def _path(text: str) -> Path:
+def absolute_path(text: str) -> Path:
     if not text.strip():
         raise argparse.ArgumentTypeError("the path is empty")
     return Path(os.path.expanduser(text)).absolute()  # noqa: PTH111 (Path's raises on an unknown user)
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_patch_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--patch", metavar="FILE", type=_path, action="append", default=[], help="also apply this -p1 patch")
+    add("--patch", metavar="FILE", type=absolute_path, action="append", default=[], help="also apply this -p1 patch")
     add("--no-series", action="store_true", help="leave out the series: only --patch is applied")
-    add("--source", metavar="DIR", type=_path, help="build this OpenJDK tree, without the series")
-    add("--boot-jdk", metavar="DIR", type=_path, help="the host JDK to build with (default: Debian's)")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_patch_options(parser)
+    add = parser.add_argument
+    add("--source", metavar="DIR", type=absolute_path, help="build this OpenJDK tree, without the series")
+    add("--boot-jdk", metavar="DIR", type=absolute_path, help="the host JDK to build with (default: Debian's)")
     add("--debug", action="store_true", help="build fastdebug: with assertions, lines and types")
 
 

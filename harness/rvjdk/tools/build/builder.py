@@ -1,4 +1,4 @@
-"""From a request to a JDK's folder: look it up by content, or else build it and file it."""
+"""From a request to a JDK's folder: look it up by content, or else build it and keep it."""
 
 import json
 import re
@@ -10,6 +10,7 @@ from rvjdk.base import cache, resources, ui
 from rvjdk.base.errors import BadInput, RvjdkError
 from rvjdk.tools import jdk, toolchain
 from rvjdk.tools.build import boot_jdk, diagnosis, image, patches, settings, store, tools, tree
+from rvjdk.tools.build.patches import Patch
 from rvjdk.tools.build.workspace import StepFailed, Workspace
 from rvjdk.tools.debian import parts
 
@@ -32,23 +33,34 @@ class Request:
     debug: bool = False
 
     @property
-    def lineage(self) -> str:
-        """Requests with the same name share a build folder, because their sources differ little."""
-        base = f"{'series' if self.series else 'stock'}-{RELEASE}"
+    def workspace_name(self) -> str:
+        """Requests with the same name share a workspace, because their sources differ little."""
         if self.source:
             base = f"source-{cache.key_of(str(self.source))}"
+        elif self.series:
+            base = f"series-{RELEASE}"
+        else:
+            base = f"stock-{RELEASE}"
         return f"{base}-{'debug' if self.debug else 'release'}"
 
     @property
-    def shelf(self) -> Path:
-        return tools.area() / "jdks" / self.lineage
+    def jdks_folder(self) -> Path:
+        """Where the JDKs that were built in this request's workspace are kept."""
+        return tools.area() / "jdks" / self.workspace_name
+
+    def load_patches(self) -> list[Patch]:
+        """All that apply, in order."""
+        loaded = []
+        if self.series and not self.source:
+            loaded = patches.series(resources.data_folder("jdk-patches"))
+        return loaded + [patches.load(path) for path in self.patches]
 
 
 @dataclass(frozen=True)
 class _Inputs:
     """What a request's files held at one moment. `entry` is named after all of it."""
 
-    patches: list[patches.Patch]
+    patches: list[Patch]
     source: tree.Tree | None
     entry: Path
 
@@ -58,7 +70,7 @@ def build(request: Request) -> Path:
     inputs = _read(request)
     if not store.hold(inputs.entry):
         tools.require_plain(tools.area(), "the cache's path", "set RVJDK_CACHE")
-        folder = tools.area() / "work" / request.lineage
+        folder = tools.area() / "work" / request.workspace_name
         with cache.locked(folder):
             # The wait may have been long: the files may differ now, or another run may have built them.
             inputs = _read(request)
@@ -66,7 +78,7 @@ def build(request: Request) -> Path:
                 try:
                     _build(request, inputs, folder)
                 except RvjdkError:
-                    for good in store.newest_first(request.shelf.glob("*"))[:1]:
+                    for good in store.newest_first(request.jdks_folder.glob("*"))[:1]:
                         ui.notice(f"The last good JDK is still at {good / 'jdk'}")
                     raise
                 store.hold(inputs.entry)
@@ -75,14 +87,12 @@ def build(request: Request) -> Path:
 
 
 def _read(request: Request) -> _Inputs:
-    with_series = request.series and not request.source
-    applied = patches.series(resources.data_folder("jdk-patches")) if with_series else []
-    applied += map(patches.load, request.patches)
+    applied = request.load_patches()
     boot = request.boot_jdk and (str(request.boot_jdk), boot_jdk.check(request.boot_jdk))
     source = _scan(request.source) if request.source else None
     base = source.hashes if source else parts.fetch("jdk", RELEASE).version
-    key = cache.key_of(base, [patch.content for patch in applied], boot, settings.recipe(request.debug))
-    return _Inputs(applied, source, request.shelf / key)
+    key = cache.key_of(base, [patch.content for patch in applied], boot, settings.cache_key_parts(request.debug))
+    return _Inputs(applied, source, request.jdks_folder / key)
 
 
 def _scan(folder: Path) -> tree.Tree:
@@ -95,25 +105,25 @@ def _scan(folder: Path) -> tree.Tree:
 
 
 def _build(request: Request, inputs: _Inputs, folder: Path) -> None:
-    sources = patches.apply(inputs.source or _stock_source(), inputs.patches)
+    sources = patches.apply(inputs.source or stock_source(), inputs.patches)
     release = int(sources.setting("VERSION_FEATURE"))
     if release < jdk.OLDEST_RELEASE:
         raise BadInput(f"{sources.root} is JDK {release}; rvjdk builds {jdk.OLDEST_RELEASE} and later")
     acceptable = [int(number) for number in sources.setting("ACCEPTABLE_BOOT_VERSIONS").split()]
     boot = boot_jdk.choose(request.boot_jdk, acceptable)
-    binary = _matching_binary(sources, release)
-    workspace = _make(request, inputs, sources, boot, folder, binary)
+    debian_jdk = _reusable_debian_jdk(sources, release)
+    workspace = _make(request, inputs, sources, boot, folder, debian_jdk)
 
     def assemble(side: Path) -> None:
         home = side / "jdk"
-        if binary:
-            image.with_new_hotspot(toolchain.java_home_in(binary.root), workspace.libjvm, home)
+        if debian_jdk:
+            image.with_new_hotspot(toolchain.java_home_in(debian_jdk.root), workspace.libjvm, home)
         else:
             image.from_full_image(workspace.image, home)
         record = {
             "format": 1,
             "test_root": request.source and str(request.source),
-            "class_library": f"Debian's {binary.version}" if binary else "built",
+            "class_library": f"Debian's {debian_jdk.version}" if debian_jdk else "built",
             "patches": [str(patch.path) for patch in inputs.patches],
             "debug": request.debug,
             "compiled_in": str(workspace.sources.folder),
@@ -121,14 +131,17 @@ def _build(request: Request, inputs: _Inputs, folder: Path) -> None:
         (home / RECORD).write_text(json.dumps(record, indent=1) + "\n")
         image.dump_class_archive(home)
 
-    # Whatever is hidden here is left from earlier runs, since the caller holds the lineage's lock.
-    for leftover in request.shelf.glob(".*"):
-        shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+    # Whatever is hidden here is left from earlier runs, since the caller holds the workspace's lock.
+    for leftover in request.jdks_folder.glob(".*"):
+        if leftover.is_dir():
+            shutil.rmtree(leftover)
+        else:
+            leftover.unlink()
     cache.build_once(inputs.entry, assemble)
 
 
 def _make(
-    request: Request, inputs: _Inputs, sources: tree.Tree, boot: Path, folder: Path, binary: parts.Part | None
+    request: Request, inputs: _Inputs, sources: tree.Tree, boot: Path, folder: Path, debian_jdk: parts.Part | None
 ) -> Workspace:
     programs = tools.fetch()
     options = settings.configure_options(sources, programs, boot, request.debug)
@@ -139,37 +152,37 @@ def _make(
     workspace = Workspace(folder, programs)
     try:
         spec = settings.custom_spec(sources, programs, request.debug)
-        workspace.prepare(settings.completed(sources, programs), options, spec)
+        workspace.prepare(settings.with_pcsc_headers(sources, programs), options, spec)
         workspace.make("hotspot", "Building HotSpot")
-        if not binary:
+        if not debian_jdk:
             workspace.make("jdk-image", "Building the class library and the image")
     except StepFailed as failure:
         raise diagnosis.explain(failure, sources, inputs.patches, workspace.sources.folder) from failure
     return workspace
 
 
-def _stock_source() -> tree.Tree:
+def stock_source() -> tree.Tree:
     return tree.stock(RELEASE, parts.upstream_version(parts.fetch("jdk", RELEASE).version))
 
 
-def _matching_binary(sources: tree.Tree, release: int) -> parts.Part | None:
+def _reusable_debian_jdk(sources: tree.Tree, release: int) -> parts.Part | None:
     """Debian's JDK, if `sources` differs from its source in HotSpot alone."""
     try:
-        others = tree.beyond_hotspot(sources, _stock_source()) if release == RELEASE else [tree.VERSION_FILE]
+        others = tree.beyond_hotspot(sources, stock_source()) if release == RELEASE else [tree.VERSION_FILE]
     except parts.NotInDebian as error:
         ui.notice(f"Building a full image: {error}.")
         return None
     if others:
-        more = f" and {len(others) - 1} more" if others[1:] else ""
+        more = f" and {len(others) - 1} more" if len(others) > 1 else ""
         ui.notice(f"Building a full image: the source differs from Debian's JDK {RELEASE} in {others[0]}{more}.")
         return None
     return parts.fetch("jdk", RELEASE)
 
 
 def _clean_up(request: Request) -> None:
-    store.prune(request.shelf.glob("*"), _KEPT_DEBUG_JDKS if request.debug else _KEPT_JDKS)
+    store.prune(request.jdks_folder.glob("*"), _KEPT_DEBUG_JDKS if request.debug else _KEPT_JDKS)
     work = tools.area() / "work"
     store.prune(work.glob("source-*"), _KEPT_SOURCE_WORKSPACES)
-    for shelf in request.shelf.parent.glob("source-*"):
-        if not (work / shelf.name).exists():
-            store.prune(shelf.glob("*"), 0)
+    for jdks in request.jdks_folder.parent.glob("source-*"):
+        if not (work / jdks.name).exists():
+            store.prune(jdks.glob("*"), 0)

@@ -38,7 +38,9 @@ def explain(failure: StepFailed, tree: Tree, applied: Sequence[patches.Patch], c
         if callers:
             message += f", reached from {_place(tree, applied, callers[-1][0], int(callers[-1][1]))}"
         in_toolchain = Path(file).is_absolute() and not callers
-        return (HarnessError if in_toolchain else BadInput)(f"{message} {see}")
+        if in_toolchain:
+            return HarnessError(f"{message} {see}")
+        return BadInput(f"{message} {see}")
     if found := _FROM_THE_LINKER.search(output):
         return BadInput(f"{found[1] or 'linking'}: {found[2]} {see}")
     if reasons := re.findall(r"^configure: error: (.*)", output, re.M):

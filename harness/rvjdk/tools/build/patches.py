@@ -1,9 +1,12 @@
 """The patch series, and applying patches to a tree without writing to it."""
 
 import codecs
+import email
+import email.policy
 import itertools
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,11 +14,14 @@ from pathlib import Path
 
 from rvjdk.base import process, ui, userfiles
 from rvjdk.base.errors import BadInput
-from rvjdk.tools.build.tree import Tree, is_built_from
+from rvjdk.tools.build.tree import File, Tree, differences, files_under, is_built_from
 from rvjdk.tools.debian import parts
 
 _HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 _NAMED = re.compile(r'^(?:--- |\+\+\+ |\*\*\* |diff --git )"?[^/\n]*/([^\t\r\n"]+)', re.M)
+
+Change = dict[str, File | None]
+"""The files that one patch writes, by name. None is a file that it removes."""
 
 
 @dataclass(frozen=True)
@@ -43,12 +49,20 @@ class Patch:
             names |= {found.strip(), found.partition(" ")[0]}
         return {name for name in names if not name.startswith("/") and ".." not in name.split("/")}
 
+    def description(self) -> str:
+        """A commit message: the Subject line or else the file's name, and the text above the first difference."""
+        above = re.split(r"^(?:---|diff )", self.content.decode(errors="replace"), maxsplit=1, flags=re.M)[0]
+        mail = email.message_from_string(above.replace("\r\n", "\n"), policy=email.policy.default)
+        subject = re.sub(r"^\[PATCH.*?\] *", "", mail.get("Subject", self.path.name))
+        return f"{subject}\n\n{str(mail.get_payload()).strip()}".strip() + "\n"
+
     def hunks(self) -> Iterator[Hunk]:
         lines = enumerate(os.fsdecode(self.content).replace("\r\n", "\n").split("\n"), 1)
         file, section = "", 0
         for number, line in lines:
             if named := _NAMED.match(line):
-                file = file if line[4:].startswith("/dev/null") else named[1].strip()
+                if not line[4:].startswith("/dev/null"):
+                    file = named[1].strip()
                 section = number
             elif header := _HUNK.match(line):
                 old, position, new = (int(count or 1) for count in header.groups())
@@ -57,9 +71,11 @@ class Patch:
                     mark = body[1][:1]
                     if mark == "+":
                         hunk.added.append((body[0], position, body[1][1:]))
-                    old -= mark not in ("+", "\\")
-                    new -= mark not in ("-", "\\")
-                    position += mark not in ("-", "\\")
+                    if mark not in ("+", "\\"):
+                        old -= 1
+                    if mark not in ("-", "\\"):
+                        new -= 1
+                        position += 1
                 yield hunk
 
 
@@ -89,18 +105,28 @@ def series(folder: Path) -> list[Patch]:
 
 
 def apply(tree: Tree, patches: Sequence[Patch]) -> Tree:
-    """`tree` after the patches. They run on copies of just the files that they name."""
+    """`tree` after the patches."""
+    contents: dict[str, bytes | None] = {}
+    for change in changes(tree.root, patches):
+        contents |= {name: file.content if file else None for name, file in change.items() if is_built_from(name)}
+    return tree.changed(contents)
+
+
+def changes(root: Path, patches: Sequence[Patch]) -> list[Change]:
+    """What each patch in turn does to the source at `root`. They run on copies of just the files that they name."""
     if not patches:
-        return tree
+        return []
     program = parts.fetch("patch").root / "usr/bin/patch"
     options = ["--strip=1", "--batch", "--forward", "--no-backup-if-mismatch", "--reject-file=-"]
-    names = {name for patch in patches for name in patch.files() if (tree.root / name).is_file()}
+    names = {name for patch in patches for name in patch.files() if (root / name).is_file()}
+    result = []
     with tempfile.TemporaryDirectory(prefix="rvjdk-") as scratch:
         copies, text = Path(scratch, "tree"), Path(scratch, "patch")
         copies.mkdir()
         for name in names:
             (copies / name).parent.mkdir(parents=True, exist_ok=True)
-            (copies / name).write_bytes((tree.root / name).read_bytes())
+            shutil.copy(root / name, copies / name)
+        before = dict(files_under(copies))
         for patch in patches:
             text.write_bytes(patch.content)
             command: process.Command = [program, *options, "--quoting-style=literal", f"--input={text}"]
@@ -109,8 +135,10 @@ def apply(tree: Tree, patches: Sequence[Patch]) -> Tree:
                 raise BadInput(_complaint(patch, finished))
             if "with fuzz" in finished.output:
                 ui.notice(f"{patch.path.name} applied only with fuzz: check that it landed where you meant.")
-        results = {str(f.relative_to(copies)): f.read_bytes() for f in copies.rglob("*") if f.is_file()}
-    return tree.changed({name: results.get(name) for name in names | results.keys() if is_built_from(name)})
+            after = dict(files_under(copies))
+            result.append({name: after.get(name) for name in differences(before, after)})
+            before = after
+    return result
 
 
 def origin(patches: Sequence[Patch], file: str, line: int, text: str) -> str | None:
@@ -131,19 +159,19 @@ def _complaint(patch: Patch, finished: process.Finished) -> str:
     """The first thing that went wrong, at its line in the patch."""
     hunks = list(patch.hunks())
     # A mailbox of commits may come back to a file, and patch then counts its hunks anew.
-    ahead = [list(group) for _, group in itertools.groupby(hunks, lambda hunk: hunk.section)]
-    file, own = "", [1]
+    sections_left = [list(group) for _, group in itertools.groupby(hunks, lambda hunk: hunk.section)]
+    file, hunk_lines = "", [1]
     for line in finished.output.splitlines():
         if found := re.match(r"patching file (.+?)( \((renamed|copied|read) from .*)?$", line):
             file = found[1]
-            if section := next((section for section in ahead if section[0].file == file), None):
-                ahead.remove(section)
-                own = [hunk.line for hunk in section]
+            if section := next((section for section in sections_left if section[0].file == file), None):
+                sections_left.remove(section)
+                hunk_lines = [hunk.line for hunk in section]
         if found := re.match(r"Hunk #(\d+) FAILED at (\d+)( \(.*\))?", line):
-            at = own[min(int(found[1]), len(own)) - 1]
+            at = hunk_lines[min(int(found[1]), len(hunk_lines)) - 1]
             return f"{patch.path}:{at}: hunk {found[1]} does not apply at {file}:{found[2]}{found[3] or ''}"
         if line.startswith("Reversed"):
-            return f"{patch.path}:{own[0]}: {file} has this change already"
+            return f"{patch.path}:{hunk_lines[0]}: {file} has this change already"
         if found := re.match(r"The next patch would \w+ the file (.+),$", line):
             at = next((hunk.line for hunk in hunks if hunk.file == found[1]), 1)
             state = "exists already" if "would create" in line else "is not in the source"

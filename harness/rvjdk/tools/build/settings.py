@@ -32,7 +32,7 @@ CXX_O_FLAG_HIGHEST_JVM := $(HOTSPOT_OPTIMIZATION)
 _PCSC_HEADERS = "src/java.smartcardio/unix/native/libj2pcsc/MUSCLE"
 
 
-def recipe(debug: bool) -> tuple[object, ...]:
+def cache_key_parts(debug: bool) -> tuple[object, ...]:
     """The settings that hold for any tree and cache. A JDK built with others is not reused."""
     return (_LEFT_OUT, _OPTIONS, _level(debug), _variables(debug))
 
@@ -70,7 +70,7 @@ def custom_spec(tree: Tree, tools: Tools, debug: bool) -> str:
     return _variables(debug) + "".join(f"{line}\n" for line in lines)
 
 
-def completed(tree: Tree, tools: Tools) -> Tree:
+def with_pcsc_headers(tree: Tree, tools: Tools) -> Tree:
     """`tree` with the smart card headers, which Debian strips and the makefiles insist on."""
     if f"{_PCSC_HEADERS}/winscard.h" in tree.hashes:
         return tree

@@ -5,7 +5,8 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Mapping
+import stat
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -55,6 +56,28 @@ class Tree:
         return found[1]
 
 
+@dataclass(frozen=True)
+class File:
+    """A file as git sees it. A symbolic link's content is its target."""
+
+    mode: int
+    content: bytes
+
+
+def files_under(root: Path, prefix: str = "") -> Iterator[tuple[str, File]]:
+    """Every file, built from or not, with its relative name."""
+    for entry in sorted(os.scandir(root), key=lambda entry: entry.name):
+        name, path = prefix + entry.name, Path(entry)
+        if entry.is_symlink():
+            yield name, File(stat.S_IFLNK, os.fsencode(path.readlink()))
+        elif entry.is_dir():
+            yield from files_under(path, f"{name}/")
+        elif entry.stat().st_mode & stat.S_IXUSR:
+            yield name, File(stat.S_IFREG | 0o755, path.read_bytes())
+        else:
+            yield name, File(stat.S_IFREG | 0o644, path.read_bytes())
+
+
 def _hash(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:24]
 
@@ -92,7 +115,7 @@ def stock(release: int, version: str) -> Tree:
     return Tree(folder / "tree", json.loads((folder / "hashes.json").read_text()))
 
 
-def differences(one: Mapping[str, str], other: Mapping[str, str]) -> list[str]:
+def differences(one: Mapping[str, object], other: Mapping[str, object]) -> list[str]:
     return sorted(name for name in one.keys() | other.keys() if one.get(name) != other.get(name))
 
 

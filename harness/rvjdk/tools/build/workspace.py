@@ -83,18 +83,18 @@ class Workspace:
 
 def discard_since(output: Path, start_ns: int) -> None:
     """Remove what a killed make wrote: a half-written file has a fresh date, so make would trust it."""
-    doomed: set[Path] = set()
+    suspect: set[Path] = set()
     for folder, _, names in os.walk(output):
         place = Path(folder).relative_to(output)
         if place.parts[:1] not in ((), ("configure-support",)):
-            doomed |= {f for name in names if (f := Path(folder, name)).lstat().st_ctime_ns >= start_ns}
-    # What vouches for these files goes first, in case of another kill: an object, without its list of
-    # headers, would never be out of date, and neither would a batch of classes under its marker.
-    lists = [file for file in doomed if file.suffix == ".d"]
-    vouchers = [file.with_suffix(suffix) for file in lists for suffix in (".o", "")]
-    parents = {parent for file in doomed if file.suffix == ".class" for parent in file.parents}
-    vouchers += [marker for parent in parents if output in parent.parents for marker in parent.glob("_the.*")]
-    for file in (*vouchers, *doomed):
+            suspect |= {f for name in names if (f := Path(folder, name)).lstat().st_ctime_ns >= start_ns}
+    # What tells make that these files are up to date goes first, in case of another kill: an object,
+    # without its list of headers, would never be out of date, and neither would a batch of classes under its marker.
+    header_lists = [file for file in suspect if file.suffix == ".d"]
+    stamps = [file.with_suffix(suffix) for file in header_lists for suffix in (".o", "")]
+    parents = {parent for file in suspect if file.suffix == ".class" for parent in file.parents}
+    stamps += [marker for parent in parents if output in parent.parents for marker in parent.glob("_the.*")]
+    for file in (*stamps, *suspect):
         if not file.is_dir() or file.is_symlink():
             file.unlink(missing_ok=True)
 
