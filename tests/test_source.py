@@ -2,6 +2,7 @@
 
 import os
 import resource
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -196,6 +197,19 @@ def test_a_write_that_fails_leaves_nothing(stock, tmp_path, content):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert not (tmp_path / "jdk").exists()
     assert files(create(tmp_path / "jdk", stock)) == files(stock)
+
+
+def test_a_full_disk_is_named(stock, tmp_path, monkeypatch):
+    def copy_to_a_full_disk(source, target):
+        return copyfile(source, "/dev/full")
+
+    create(tmp_path / "first", stock)
+    copyfile, full = shutil.copyfile, shutil.disk_usage(tmp_path)._replace(free=4096)
+    monkeypatch.setattr(shutil, "copyfile", copy_to_a_full_disk)
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: full)
+    with pytest.raises(HarnessError, match=f"no space is left for {tmp_path}/jdk: "):
+        create(tmp_path / "jdk", stock)
+    assert not (tmp_path / "jdk").exists()
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,8 @@ from rvjdk.tools.build import builder, git, patches, tools, tree
 from rvjdk.tools.debian import parts
 
 _UNFINISHED = ".rvjdk-unfinished"
+# git removes the file that it could not finish, so a full disk has a little room again.
+_NEARLY_FULL = 32 << 20
 # These outrank the user's own settings, so that `git diff` gives a -p1 patch of the bytes that are built.
 _CONFIG = """\
 [core]
@@ -61,7 +63,10 @@ def write(
 
     try:
         _check_out(folder, cache.build_once(cached, commit_stock), commits, date)
-    except HarnessError:
+    except (HarnessError, OSError) as error:
+        # git may not say why a write failed, and a failed copy is reported under the name of its source.
+        if shutil.disk_usage(folder).free < _NEARLY_FULL:
+            raise HarnessError(f"no space is left for {folder.parent}: the source needs about 1.1 GB") from error
         if not _discard_if_damaged(cached):
             raise
         _remove(list(folder.iterdir()))
