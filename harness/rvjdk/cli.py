@@ -1,15 +1,15 @@
-"""The `rvjdk` command."""
+"""The `rvjdk` command, and the exit status for each way in which it can end.
 
-import argparse
-import importlib
-import importlib.metadata
+Status 1 means that the JDK is wrong, so nothing else may end in it. The rest of rvjdk is imported late, when
+Ctrl-C and a failing import are already taken care of.
+"""
+
 import os
+import signal
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
 
-from rvjdk.base import process, ui
-from rvjdk.base.errors import BadInput, RvjdkError
+from rvjdk.base.errors import BadInput, HarnessError, RvjdkError
 
 COMMANDS = {
     "check": "check a JDK's intrinsics on emulated CPUs",
@@ -27,58 +27,86 @@ COMMANDS = {
     "source": "write the source that --patch applies to, as a git tree",
 }
 INTERRUPTED = 130
-_DESCRIPTION = """\
-Check OpenJDK's RISC-V crypto intrinsics under QEMU. Each command has a --help of its own.
-
-examples:
-  rvjdk check --cpu zvkn
-  rvjdk check --jdk "$(rvjdk build-jdk --source ~/jdk)" --require core --strict
-  rvjdk debug --stub updateBytesCRC32"""
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise BadInput(f"{message} (see `{self.prog} --help`)")
-
-
-def _parse(arguments: list[str]) -> argparse.Namespace:
-    """Parse up to `--`; what follows it is the subcommand's `rest`."""
-    if is_completing := "_ARGCOMPLETE" in os.environ:
-        arguments = os.environ.get("COMP_LINE", "").split()[1:2]
-    cut = arguments.index("--") if "--" in arguments else len(arguments)
-    layout = argparse.RawDescriptionHelpFormatter
-    parser = _Parser(prog="rvjdk", description=_DESCRIPTION, formatter_class=layout)
-    parser.add_argument("--version", action="version", version=f"rvjdk {importlib.metadata.version('rvjdk')}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, formatter_class=layout, allow_abbrev=False)
-        # Only the chosen command is imported, which keeps `rvjdk java` quick.
-        if arguments[:1] == [name]:
-            module = importlib.import_module(f"rvjdk.commands.{name.replace('-', '_')}")
-            command.description = module.__doc__
-            command.set_defaults(run=module.run, rest=arguments[cut + 1 :])
-            module.add_arguments(command)
-    if is_completing:
-        chosen = commands.choices.get("".join(arguments))
-        importlib.import_module("rvjdk.commands.completion").answer(parser, chosen)
-    return parser.parse_args(arguments[:cut])
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    process.exit_on_sigterm()
+    """Without `arguments`, this is the process's own main, and takes over its signals and streams."""
     try:
-        args = _parse(list(sys.argv[1:] if arguments is None else arguments))
-        return int(args.run(args))
-    except RvjdkError as error:
-        ui.notice(f"rvjdk: {error}")
-        return error.exit_status
-    except OSError as error:
-        ui.notice(f"rvjdk: {error.strerror or error}" + (f": {error.filename}" if error.filename else ""))
-        return RvjdkError.exit_status
-    except KeyboardInterrupt:
-        ui.notice("rvjdk: interrupted")
-        return INTERRUPTED
-    except Exception:
-        # Python's own status for this is 1, which would read as "the JDK is wrong".
-        ui.messages.print_exception()
-        return RvjdkError.exit_status
+        try:
+            return _run_as_process() if arguments is None else _run(list(arguments))
+        finally:
+            if arguments is None:
+                _on_stop_signals(signal.SIG_IGN)
+    except (Exception, KeyboardInterrupt) as error:
+        return _explain(error)
+
+
+def _run(arguments: list[str]) -> int:
+    from rvjdk.base import process
+    from rvjdk.commands import parsing
+
+    process.exit_on_sigterm()
+    args = parsing.parse(arguments, COMMANDS)
+    return int(args.run(args))
+
+
+def _run_as_process() -> int:
+    # An exception that is raised inside an import can be swallowed, and so far there is nothing to clean up.
+    _on_stop_signals(_leave_at_once)
+    from rvjdk.base import streams
+
+    stdout = streams.protect()
+    from rvjdk.base import process
+    from rvjdk.commands import parsing
+
+    try:
+        args = parsing.parse(sys.argv[1:], COMMANDS)
+    except SystemExit:
+        # It has printed the help or the version.
+        status, prints_its_result = 0, True
+    else:
+        _on_stop_signals(signal.default_int_handler)
+        process.exit_on_sigterm()
+        status, prints_its_result = int(args.run(args)), parsing.prints_its_result(args)
+    sys.stdout.flush()
+    # A closed pipe means that its reader has seen enough.
+    if prints_its_result and stdout.failure and not isinstance(stdout.failure, BrokenPipeError):
+        raise HarnessError(f"cannot write to standard output: {stdout.failure.strerror}")
+    return status
+
+
+def _on_stop_signals(handler: "signal._HANDLER") -> None:
+    for number in _STOP_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, handler)
+
+
+def _leave_at_once(number: int, frame: object) -> None:
+    try:
+        os.write(2, b"rvjdk: interrupted\n")
+    finally:
+        os._exit(INTERRUPTED)
+
+
+def _explain(error: BaseException) -> int:
+    status = RvjdkError.exit_status
+    # Python wraps a Ctrl-C that comes while a class or an extension module is being set up.
+    if isinstance(error, KeyboardInterrupt) or isinstance(error.__cause__, KeyboardInterrupt):
+        text, status = "interrupted", INTERRUPTED
+    elif isinstance(error, RvjdkError):
+        text, status = str(error), error.exit_status
+    elif isinstance(error, OSError):
+        text = ": ".join(str(part) for part in (error.strerror or error, error.filename) if part)
+    elif isinstance(error, MemoryError):
+        text = "out of memory"
+    elif isinstance(error, RuntimeError) and "determine home directory" in str(error):
+        # All that pathlib says of a ~ that it cannot expand.
+        text, status = "a path begins with ~, but there is no such home folder: give it in full", BadInput.exit_status
+    else:
+        import traceback
+
+        traceback.print_exception(error)
+        return status
+    print(f"rvjdk: {text}", file=sys.stderr)
+    return status

@@ -1,6 +1,5 @@
 """The two ways in which rvjdk gives up. Neither says anything about the JDK under test."""
 
-import difflib
 from collections.abc import Iterable
 
 
@@ -26,6 +25,9 @@ class GuestLost(HarnessError):
 
 def unknown(what: str, name: str, choices: Iterable[str]) -> BadInput:
     """The error for a name that is not among `choices`, with the nearest one suggested."""
+    # Imported here, so that the command gets to handle Ctrl-C sooner.
+    import difflib
+
     spelled = {choice.lower(): choice for choice in choices}
     close = difflib.get_close_matches(name.lower(), spelled, n=5, cutoff=0.6)
     # Swapped letters are the likeliest slip.

@@ -1,18 +1,33 @@
 """Progress and notices. They go to stderr, so that stdout holds only a command's result."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import Any
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+
+class _Messages(Console):
+    """Drops what cannot be written. A worker or a user's pytest has streams that `streams` does not protect."""
+
+    def print(self, *objects: Any, **options: Any) -> None:
+        with suppress(OSError):
+            super().print(*objects, **options)
+
+    def on_broken_pipe(self) -> None:
+        # rich would exit with status 1.
+        self.quiet = True
+
 
 # Markup is off everywhere: paths and guest output are text.
-messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+messages = _Messages(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 output = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {noun}s"
 
 
 def notice(text: str) -> None:
@@ -26,6 +41,9 @@ def progress(title: str, total: float | None = None) -> Iterator[Callable[[float
         notice(f"{title} ...")
         yield lambda done: None
         return
+    # Imported here because it is slow to load, and most commands show no bar.
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
     title_column = TextColumn("{task.description}", markup=False)
     columns = (title_column, BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
     with Progress(*columns, console=messages, redirect_stdout=False) as bar:

@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from rvjdk.base import resources
 from rvjdk.base.errors import BadInput, unknown
 
 FORMAT = 1
@@ -29,6 +30,7 @@ MAX_DIGITS = 300
 
 T = TypeVar("T")
 _TYPE_NAMES = {str: "text in quotes", bool: "true or false", int: "a number", list: "a list", dict: "a table"}
+_BUNDLED_FOLDERS = ("qemu", "jtreg-groups")
 _TOO_DEEP = f"it is nested more than {MAX_NESTING} levels deep"
 _TOO_LONG = f"it has a number of more than {MAX_DIGITS} digits"
 # tomllib takes quadratic time over the parts of a dotted key.
@@ -161,7 +163,9 @@ class TomlFile:
 
 def read_toml(path: Path, keys: Collection[str]) -> TomlFile:
     """Parse a file whose top level may hold `format` and `keys`."""
-    text = read_text(path)
+    # rvjdk's own files are UTF-8, which spares most commands the loading of the decoder.
+    is_bundled = any(path.parent == resources.data_folder(name) for name in _BUNDLED_FOLDERS)
+    text = read_bytes(path).decode(errors="replace") if is_bundled else read_text(path)
     if _DEEP_KEY.search(text):
         raise BadInput(f"{path}: {_TOO_DEEP}")
     try:

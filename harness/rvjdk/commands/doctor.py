@@ -69,19 +69,19 @@ class _Doctor:
     def part(self, name: str) -> tuple[str, str]:
         found = parts.fetch(name) if self._args.fetch else parts.cached(name)
         if found is None:
-            return _missing(_NEEDED_FOR[name])
+            return _missing(_NEEDED_FOR[name], is_damaged=parts.is_damaged(name))
         return "ok", f"{parts.upstream_version(found.version)} from Debian {found.suite}"
 
     def qemu(self) -> tuple[str, str]:
         own = None if self._spec.backend == "system" else self._spec.qemu
         if own is None and not (self._args.fetch or parts.cached("qemu")):
-            return _missing("every command")
+            return _missing("every command", is_damaged=parts.is_damaged("qemu"))
         self._qemu = qemu = find_qemu(own)
         return "too old" if qemu.blind_spots else "ok", "; ".join([f"{qemu.version} at {qemu.path}", *qemu.blind_spots])
 
     def jdk(self) -> tuple[str, str]:
         if self._args.jdk is None and not (self._args.fetch or parts.cached("jdk", int(jdk.DEFAULT))):
-            return _missing("a check without --jdk")
+            return _missing("a check without --jdk", is_damaged=parts.is_damaged("jdk", int(jdk.DEFAULT)))
         self._jdk = found = jdk.default() if self._args.jdk is None else jdk.resolve(self._args.jdk)
         text = f"{found.version} at {found.home}"
         if self._qemu and parts.cached("sysroot"):
@@ -105,7 +105,9 @@ class _Doctor:
         return "ok", str(sources.matching_root(self._jdk))
 
 
-def _missing(purpose: str) -> tuple[str, str]:
+def _missing(purpose: str, *, is_damaged: bool = False) -> tuple[str, str]:
+    if is_damaged:
+        return "damaged", f"fetched again on next use or by --fetch; offline, this stops {purpose}"
     return "missing", f"fetched on first use or by --fetch; offline, this stops {purpose}"
 
 

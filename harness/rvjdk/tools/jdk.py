@@ -1,26 +1,36 @@
 """The JDK under test: from `--jdk` to a folder that is known to hold a riscv64 HotSpot."""
 
 import functools
-import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 from elftools.elf.gnuversions import GNUVerDefSection, GNUVerNeedSection
 
 from rvjdk.base import cache, process, ui, userfiles
-from rvjdk.base.errors import BadInput
+from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.tools import toolchain
-from rvjdk.tools.debian import parts
+from rvjdk.tools.debian import elf, parts
+from rvjdk.tools.stamps import Stamps
 
 DEFAULT = "26"
 OLDEST_RELEASE = 21
 _LIBJVM = "lib/server/libjvm.so"
+# `build-jdk` links these from Debian's JDK into each JDK that it makes.
+_LINKED_BY_BUILDS = ("bin/java", "lib/modules")
 # Where a JDK may lie below the folder given: a tarball's top folder, a build folder, a source tree.
 _NESTED = ("", "images/jdk/", "jdk/", "*/", "build/*riscv64*/images/jdk/", "usr/lib/jvm/*/")
+
+
+class _BuildRecord(TypedDict, total=False):
+    test_root: str | None
+    compiled_in: str
+    class_library: str
+    patches: list[str]
+    debug: bool
 
 
 @dataclass(frozen=True)
@@ -36,6 +46,11 @@ class Jdk:
     """A key for the JVM and the class library, the same on every host."""
     fingerprint: str
     """A key for this very copy."""
+    stamps: Stamps | None = field(default=None, compare=False, repr=False)
+
+    def is_unchanged(self) -> bool:
+        """Whether the JVM, the class library and the launcher have been those of `identity` all along."""
+        return self.stamps is None or self.stamps.hold()
 
     @property
     def java(self) -> Path:
@@ -44,8 +59,7 @@ class Jdk:
     @property
     def build_record(self) -> dict[str, Any]:
         """What `build-jdk` noted, if it made this JDK."""
-        record = self.home / "rvjdk-build.json"
-        return json.loads(record.read_text()) if record.is_file() else {}
+        return _build_record(self.home)
 
     @property
     def own_tests(self) -> Path | None:
@@ -54,10 +68,19 @@ class Jdk:
         return Path(tree) if tree else None
 
 
+def _build_record(home: Path) -> dict[str, Any]:
+    file = home / "rvjdk-build.json"
+    if not file.exists():
+        return {}
+    record = userfiles.read_json(file, dict[str, Any], "build record", newest_format=1)
+    userfiles.converted(record, _BuildRecord, f"{file} is not a valid build record")
+    return record
+
+
 def resolve(argument: str) -> Jdk:
     """A folder, a tarball, a release number or `patched`."""
     text = argument.strip()
-    if re.fullmatch(r"[0-9]+", text):
+    if re.fullmatch(r"[0-9]{1,9}", text):
         return _from_debian(int(text))
     if text.lower() == "patched":
         from rvjdk.tools.build import patched_jdk
@@ -80,11 +103,14 @@ def sysroot(jdk: Jdk) -> Path:
 
 
 def _symbol_versions(library: Path, *, needed: bool) -> set[str]:
-    with library.open("rb") as stream:
-        section = ELFFile(stream).get_section_by_name(".gnu.version_r" if needed else ".gnu.version_d")
-        if not isinstance(section, GNUVerNeedSection | GNUVerDefSection):
-            return set()
-        return {name.name for _, names in section.iter_versions() for name in names}
+    try:
+        with library.open("rb") as stream:
+            section = ELFFile(stream).get_section_by_name(".gnu.version_r" if needed else ".gnu.version_d")
+            if not isinstance(section, GNUVerNeedSection | GNUVerDefSection):
+                return set()
+            return {name.name for _, names in section.iter_versions() for name in names}
+    except (ELFError, ValueError, OverflowError) as error:
+        raise BadInput(f"{library} is damaged: {error}") from error
 
 
 def _from_debian(release: int) -> Jdk:
@@ -135,27 +161,49 @@ def _find_home(folder: Path, given: Path) -> Path:
     raise BadInput(f"{given} is not a JDK: it has no bin/java")
 
 
+def _require_riscv_program(home: Path, name: str) -> None:
+    try:
+        with (home / name).open("rb") as stream:
+            start = stream.read(len(elf.MAGIC))
+            if any(start) and not elf.MAGIC.startswith(start):
+                raise BadInput(f"{home} is not a riscv64 JDK: {name} is not a Linux program")
+            if not elf.is_whole(home / name):
+                raise BadInput(f"{home / name} is cut short or damaged: is it still being copied?")
+            machine = ELFFile(stream).get_machine_arch()
+    except OSError as error:
+        raise BadInput(f"{home} is not a HotSpot server JDK: {name}: {error.strerror}") from error
+    if machine != "RISC-V":
+        raise BadInput(f"{home} is not a riscv64 JDK: {name} is for {machine.replace('x64', 'x86-64')}")
+
+
+def _stamps(home: Path) -> Stamps:
+    is_cached = home.is_relative_to(cache.root())
+    present = [name for name in _LINKED_BY_BUILDS if (home / name).exists()]
+    shared = [name for name in present if is_cached or (home / name).stat().st_nlink > 1]
+    # Nobody renames the cache's folders, and Docker's file system changes their ctime when it makes a hard link.
+    return Stamps(home, (_LIBJVM, *_LINKED_BY_BUILDS), shared, may_move=not is_cached)
+
+
 def _inspect(argument: str, home: Path, source_version: str = "") -> Jdk:
+    stamps = _stamps(home)
     for name in ("bin/java", _LIBJVM):
-        try:
-            with (home / name).open("rb") as stream:
-                machine = ELFFile(stream).get_machine_arch()
-        except OSError as error:
-            raise BadInput(f"{home} is not a HotSpot server JDK: {name}: {error.strerror}") from error
-        except ELFError as error:
-            raise BadInput(f"{home} is not a riscv64 JDK: {name} is not a Linux program") from error
-        if machine != "RISC-V":
-            raise BadInput(f"{home} is not a riscv64 JDK: {name} is for {machine.replace('x64', 'x86-64')}")
+        _require_riscv_program(home, name)
+    _build_record(home)
     if not (home / "conf/security/java.security").is_file():
         raise BadInput(f"{home} lacks conf/security/java.security (Debian's packages link it into /etc)")
-    settings = dict(re.findall(r'^(\w+)="(.*)"', userfiles.read_text(home / "release"), re.M))
+    release = userfiles.read_bytes(home / "release").decode("utf-8-sig", errors="replace")
+    settings = dict(re.findall(r'^(\w+)="(.*)"', release, re.M))
     version = settings.get("JAVA_RUNTIME_VERSION") or settings.get("JAVA_VERSION", "")
-    if not (number := re.match(r"\d+", version)) or int(number[0]) < OLDEST_RELEASE:
-        raise BadInput(f"{home} is JDK {version or 'of no known version'}; rvjdk checks {OLDEST_RELEASE} and later")
+    if not (number := re.match(r"[0-9]{1,9}(?![0-9])", version)):
+        raise BadInput(f"{home} is a JDK of no known version: its `release` file gives no JAVA_VERSION")
+    if int(number[0]) < OLDEST_RELEASE:
+        raise BadInput(f"{home} is JDK {version}; rvjdk checks {OLDEST_RELEASE} and later")
     # Debian writes 27-ea+34 as 27~34ea.
     upstream = re.match(r"[\d.]+(\+\d+|~\d+ea)?", re.sub(r"-ea\+(\d+)", r"~\1ea", version))
     assert upstream is not None
     modules = (home / "lib/modules").stat() if (home / "lib/modules").exists() else (home / "release").stat()
     identity = cache.key_of(cache.key_of_files([home / _LIBJVM]), version, modules.st_size)
     fingerprint = cache.key_of(identity, str(home), modules.st_mtime_ns)
-    return Jdk(argument, home, version, int(number[0]), source_version or upstream[0], identity, fingerprint)
+    if not stamps.hold():
+        raise HarnessError(f"{home} changed while rvjdk was reading it: wait for its build or copy to end")
+    return Jdk(argument, home, version, int(number[0]), source_version or upstream[0], identity, fingerprint, stamps)

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from rvjdk.base import cache, process, ui
 from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.tools.debian import hostsources
 
 _DEFAULT_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
-_DEBIAN_SUITES = re.compile(r"bullseye|bookworm|trixie|forky|duke|sid|(old)*stable|testing|unstable")
 # How to reach the mirror carries over from the host. Its hooks and its trust settings do not.
 _NETWORK_SETTING = re.compile(r"Acquire::(https?::|ftp::|Retries |ForceIPv|Check-Valid-Until |Check-Date )", re.I)
 _INDEX_LIFETIME = 600
@@ -39,13 +39,9 @@ def mirror() -> str:
             raise BadInput(f"RVJDK_DEBIAN_MIRROR must be one URL, not {chosen!r}")
         return chosen
     _require_apt()
-    listing = process.check(["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI) $(RELEASE)"])
-    sources = [line.split() for line in listing.splitlines() if len(line.split()) == 2]
-    candidates = [uri for uri, suite in sources if _DEBIAN_SUITES.fullmatch(suite) and "cdrom:" not in uri]
-    if not candidates:
-        raise BadInput("this host's apt has no Debian mirror: set RVJDK_DEBIAN_MIRROR to the URL of one")
-    # Vendors publish under Debian's suite names too; the archive itself is at /debian or in a mirror list.
-    return min(candidates, key=lambda uri: not re.search(r"^\w+://[^/]+/debian/?$|^mirror\+", uri))
+    if found := hostsources.debian_mirror():
+        return found
+    raise BadInput("this host's apt has no Debian mirror: set RVJDK_DEBIAN_MIRROR to the URL of one")
 
 
 def network_settings() -> list[str]:

@@ -143,29 +143,51 @@ def _install(wanted: Spec, version: str, side: Path, final: Path) -> None:
 def _download(wanted: Spec, version: str, folder: Path) -> tuple[str, list[apt.Package]]:
     architecture = apt.host_architecture() if wanted.architecture == "host" else wanted.architecture
     offered: list[str] = []
+    causes: dict[str, str] = {}
+    failed: list[str] = []
     for suite in wanted.suites:
         # A backport depends on packages of the release that it was made for.
         suites = [suite, suite.removesuffix("-backports")] if wanted.dependencies else [suite]
-        with apt.Index(list(dict.fromkeys(suites)), architecture).opened() as index:
-            versions = {name: index.versions(name) for name in wanted.packages}
-            first = wanted.packages[0]
-            offered += versions[first]
-            versions[first] = [v for v in versions[first] if version in ("", upstream_version(v))]
-            if not all(versions.values()):
-                continue
-            packages = [apt.Package(name, found[0]) for name, found in versions.items()]
-            if wanted.dependencies:
-                packages += [
-                    package
-                    for package in index.with_dependencies(wanted.packages)
-                    if package.name not in versions
-                    and fnmatch.fnmatch(package.name, wanted.only)
-                    and not any(fnmatch.fnmatch(package.name, pattern) for pattern in wanted.without)
-                ]
-            index.download(packages, folder, wanted.title)
-            return suite, packages
+        index = apt.Index(list(dict.fromkeys(suites)), architecture)
+        try:
+            with index.opened():
+                if packages := _choose(index, wanted, version):
+                    index.download(packages, folder, wanted.title)
+                    for name in failed:
+                        ui.notice(f"Took {wanted.title} from {suite}, since {name} failed: {causes[name]}")
+                    return suite, packages
+                offered += index.versions(wanted.packages[0])
+            causes[suite] = "does not have it"
+        except HarnessError as error:
+            causes[suite] = str(error)
+            failed.append(suite)
+            shutil.rmtree(folder)
+            folder.mkdir()
+    if failed:
+        # The suite that failed may well have the part, so this is no `NotInDebian`.
+        each = "; ".join(f"{suite}: {cause}" for suite, cause in causes.items())
+        raise HarnessError(f"cannot fetch {wanted.title}: {each}")
     instead = f" in version {version}, only in {', '.join(sorted(set(offered)))}" if version and offered else ""
     raise NotInDebian(f"Debian ({', '.join(wanted.suites)}) does not have {wanted.title}{instead}")
+
+
+def _choose(index: apt.Index, wanted: Spec, version: str) -> list[apt.Package]:
+    """The packages to download, or none if the index lacks one of them."""
+    versions = {name: index.versions(name) for name in wanted.packages}
+    first = wanted.packages[0]
+    versions[first] = [v for v in versions[first] if version in ("", upstream_version(v))]
+    if not all(versions.values()):
+        return []
+    packages = [apt.Package(name, found[0]) for name, found in versions.items()]
+    if wanted.dependencies:
+        packages += [
+            package
+            for package in index.with_dependencies(wanted.packages)
+            if package.name not in versions
+            and fnmatch.fnmatch(package.name, wanted.only)
+            and not any(fnmatch.fnmatch(package.name, pattern) for pattern in wanted.without)
+        ]
+    return packages
 
 
 def _unpack(archive: Path, root: Path, wanted: Spec) -> None:
