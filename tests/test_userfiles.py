@@ -113,6 +113,12 @@ def test_invalid_json_is_refused_with_the_place(tmp_path, text, words):
     assert words in str(refusal.value)
 
 
+def test_broken_toml_shows_a_character_that_looks_like_another(tmp_path):
+    (tmp_path / "file").write_text("# one\na =\u00a01\n", "utf-8")
+    with pytest.raises(BadInput, match=r"file:2: broken TOML: Invalid value in 'a =\\xa01'"):
+        read_toml(tmp_path / "file")
+
+
 def test_fields_have_the_type_of_their_default():
     assert userfiles.field({"a": 3}, "a", 0) == 3
     assert userfiles.strings({"a": " x "}, "a") == ["x"]

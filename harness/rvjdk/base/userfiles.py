@@ -171,9 +171,7 @@ def read_toml(path: Path, keys: Collection[str]) -> TomlFile:
     try:
         content = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        where = re.search(r"\(at line (\d+)", str(error))
-        line = where[1] if where else len(text.splitlines())
-        raise BadInput(f"{path}:{line}: broken TOML: {str(error).partition(' (at ')[0]}") from error
+        raise _broken_toml(path, text, error) from error
     except RecursionError as error:
         raise BadInput(f"{path}: {_TOO_DEEP}") from error
     except ValueError as error:
@@ -184,6 +182,15 @@ def read_toml(path: Path, keys: Collection[str]) -> TomlFile:
         if field(content, "format", FORMAT) != FORMAT:
             raise BadInput(f"'format' is {content['format']!r}, and this rvjdk reads format {FORMAT}")
     return TomlFile(path, text, content)
+
+
+def _broken_toml(path: Path, text: str, error: tomllib.TOMLDecodeError) -> BadInput:
+    """Quotes the line, so that a character which looks like another, such as a no-break space, shows."""
+    lines = text.removesuffix("\n").split("\n")
+    where = re.search(r"\(at line (\d+)", str(error))
+    number = min(int(where[1]), len(lines)) if where else len(lines)
+    quoted = f" in {lines[number - 1][:80]!a}" if lines[number - 1].strip() else ""
+    return BadInput(f"{path}:{number}: broken TOML: {str(error).partition(' (at ')[0]}{quoted}")
 
 
 def table(value: object, keys: Collection[str]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from rvjdk.base.errors import BadInput
 
-_LISTING_OPTIONS = ("--collect-only", "--collectonly", "--co")
+_LISTING_OPTIONS = ("--collect-only", "--co", "-h", "--help")
 _DESCRIPTION = """\
 Check OpenJDK's RISC-V crypto intrinsics under QEMU. Each command has a --help of its own.
 
