@@ -5,11 +5,10 @@ Usage: [IMAGE=BUILDROOT IMAGE] .venv/bin/python benchmarks/check_times.py [NAME.
 
 import os
 import subprocess
-from collections import Counter
 
 from running import OUT, RVJDK, chosen, cost_of
 
-from rvjdk.report import model, wording
+from rvjdk.report import headline, model, wording
 
 PATCHED = "--jdk patched --strict"
 CHECKS = {
@@ -37,9 +36,8 @@ def measure(name: str, arguments: list[str]) -> str:
         arguments += ["--jdk", subprocess.check_output([*RVJDK, "build-jdk", "--debug"], text=True).strip()]
     cost = cost_of([*RVJDK, "check", *arguments, "--out", OUT / name])
     report = model.load(OUT / name)
-    verdicts = ", ".join(f"{count} {verdict}" for verdict, count in Counter(r.verdict for r in report.results).items())
     size = f"report.html has {(OUT / name / 'report.html').stat().st_size / 1e6:.1f} MB"
-    return "; ".join([f"{name}: {cost}", verdicts, *wording.coverage(report), size])
+    return "; ".join([f"{name}: {cost}", headline.of(report), *wording.coverage(report), size])
 
 
 if __name__ == "__main__":

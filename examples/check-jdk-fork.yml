@@ -1,4 +1,4 @@
-# For .github/workflows/ of a JDK fork. Set the repository variable RVJDK_URL to the git URL of rvjdk.
+# For .github/workflows/ of a JDK fork. Fill in RVJDK_URL below.
 name: RISC-V intrinsics
 
 on:
@@ -10,7 +10,8 @@ permissions:
   contents: read
 
 env:
-  RVJDK_URL: ${{ vars.RVJDK_URL }}
+  # The git URL of rvjdk. It stands here because a pull request from a fork sees no repository variables.
+  RVJDK_URL: ""
 
 jobs:
   build:
@@ -20,6 +21,7 @@ jobs:
       - &install
         name: Install rvjdk
         run: |
+          : "${RVJDK_URL:?write the git URL of rvjdk into this workflow}"
           apt-get update
           apt-get install --yes --no-install-recommends ca-certificates git make python3-venv xz-utils zstd
           python3 -m venv /opt/rvjdk
@@ -57,9 +59,11 @@ jobs:
       - name: Check
         env:
           SHARD: ${{ matrix.shard }}
+        # The merge fails unless each core stub was judged on some profile. If your JDK has only some of them, name
+        # those after --stub and --expect.
         run: >
-          rvjdk check --jdk jdk.tar.gz --test-root . --matrix quick --matrix core --suite stubs,api,jtreg
-          --jtreg-cpu max --shard "$SHARD/4" --out "shard-$SHARD"
+          rvjdk check --jdk jdk.tar.gz --test-root . --cpu max --matrix quick --matrix core --suite stubs,api,jtreg
+          --jtreg-cpu max --stub core --expect core --strict --shard "$SHARD/4" --out "shard-$SHARD"
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
@@ -76,7 +80,7 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           pattern: shard-*
-      - name: Merge the shards
+      - name: Merge the shards and judge the whole check
         run: rvjdk report --merge shard-* --out report
       - name: Summarise
         if: ${{ !cancelled() }}

@@ -73,7 +73,7 @@ def test_a_test_that_runs_no_stub_is_no_pass(check, tmp_path):
     checked = check("--cpu", "zba", *own_suite(tmp_path, ""), "--require", "updateBytesCRC32,updateBytesAdler32")
     assert (checked.verdicts(stub=None), checked.verdicts("updateBytesAdler32")) == ({"absent"}, {"fail missing"})
     assert "required, but no test that ran has a verdict on it: updateBytesCRC32\n" in checked.text
-    assert "0 stubs proven to run" in (checked.out / "report.html").read_text()
+    assert "No stub proven" in (checked.out / "report.html").read_text()
 
 
 def test_a_test_that_does_not_compile_is_an_error(check, tmp_path):

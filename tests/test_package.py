@@ -50,7 +50,10 @@ def test_every_command_works_when_installed_elsewhere(tmp_path, origin):
     run(*pip, "--python", python, "install", "--constraint", ROOT / "requirements.lock", package, cwd=tmp_path)
     shutil.rmtree(source)
     uses = {
-        "check": (["--cpu=zba", "--suite=stubs,api,jtreg", "--group=crc32", "--stub=updateBytesCRC32"], " known, "),
+        "check": (
+            ["--cpu=zba", "--suite=stubs,api,jtreg", "--group=crc32", "--stub=updateBytesCRC32"],
+            "NO NEW FAULT: ",
+        ),
         "report": ([], "### rvjdk: NO NEW FAULT"),
         "java": (["--", "-version"], "OpenJDK"),
         "shell": (["--", "uname", "-m"], "riscv64"),

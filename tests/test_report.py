@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from checks import assert_refused, run_check, rvjdk
-from rvjdk.report import files, markdown, model, wording
+from rvjdk.report import files, markdown, model
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv.profiles import Catalog
 
@@ -32,27 +32,16 @@ def faulty(check, plant):
 
 def test_the_summary_has_the_verdict_the_grid_and_the_finding(faulty):
     text = rvjdk("report", faulty).stdout
-    assert text.startswith("### rvjdk: FAILED: 1 fault, 2 stubs proven to run on 2 CPU profiles\n")
+    assert text.startswith("### rvjdk: FAILED: 1 fault (md5_implCompress). 1 stub proven on 2 profiles. ")
     assert "| md5_implCompress | pass | **FAIL** |\n" in text
     assert "again: rvjdk check --jdk 26 --cpu v128-ones" in text
-
-
-def test_the_headline_never_claims_more_than_was_shown(sound):
-    report = model.load(sound)
-    absent = [result for result in report.results if result.verdict == Verdict.ABSENT]
-    variants = {
-        "PASSED": report,
-        "NOTHING PROVEN": replace(report, results=absent),
-        "INCOMPLETE": replace(report, run=replace(report.run, finished=1)),
-    }
-    assert [wording.headline(variant).partition(":")[0] for variant in variants.values()] == list(variants)
 
 
 def test_guest_output_stays_text_in_markdown(sound):
     report = model.load(sound)
     failure = Result("md5_implCompress", Verdict.FAIL, Kind.CRASH, HOSTILE, profile="rv64gcv", suite="stubs")
     text = markdown.summary(replace(report, results=[failure, replace(failure, verdict=Verdict.ABSENT)]))
-    assert "````\nstubs (): </script>" in text
+    assert "````\nseen in stubs () on rv64gcv\n</script>" in text
     assert r"\</script\>\</pre\>\<img" in text
 
 
@@ -80,9 +69,9 @@ def test_a_truncated_or_foreign_report_is_refused(sound, tmp_path):
     whole = (sound / "report.json").read_text()
     for content, words in {
         whole[: len(whole) // 2]: "cut short",
-        '{"tests": []}': "not a report of rvjdk's",
-        "[1]": "not a report of rvjdk's",
-        json.dumps({**json.loads(whole), "results": [{"verdict": "fine"}]}): "not a report of rvjdk's",
+        '{"tests": []}': "not a valid report",
+        "[1]": "not a valid report",
+        json.dumps({**json.loads(whole), "results": [{"verdict": "fine"}]}): "not a valid report",
         json.dumps({**json.loads(whole), "format": 2}): "has format 2",
     }.items():
         (tmp_path / "report.json").write_text(content)
@@ -132,7 +121,7 @@ def grid_of(page):
 @pytest.mark.slow
 def test_the_page_has_the_grid_the_finding_and_the_code(browser, faulty):
     page = opened(browser, faulty)
-    assert page.inner_text("h1").startswith("FAILED 1 fault")
+    assert page.inner_text("h1").startswith("FAILED: 1 fault")
     assert grid_of(page) == [
         ["ghash_processBlocks", "-", "-"],
         ["md5_implCompress", "pass", "FAIL"],

@@ -2,7 +2,7 @@ from collections import defaultdict
 
 from rvjdk.check import sharing
 from rvjdk.jvm.probe import Probe
-from rvjdk.report import grouping
+from rvjdk.report.traits import TraitIndex
 from rvjdk.riscv.profiles import Catalog
 
 CATALOG = Catalog()
@@ -44,5 +44,5 @@ def test_an_illegal_instruction_is_not_passed_on_to_a_richer_cpu(check, plant):
 def test_what_profiles_share():
     core = CATALOG.matrix("core").profiles
     names = {p.name for p in core if p.has_vector and "zvbc" not in p.extensions}
-    assert grouping.what_they_share(names, core) == "all with V and without Zvbc"
-    assert grouping.what_they_share({"rv64gc_zba", "rv64gcv"}, core) == "rv64gcv rv64gc_zba"
+    assert TraitIndex(core).shared_by(names) == "all with V and without Zvbc"
+    assert TraitIndex(core).shared_by({"rv64gc_zba", "rv64gcv"}) == "rv64gcv and rv64gc_zba"

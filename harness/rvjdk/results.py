@@ -48,6 +48,7 @@ class Result:
     logs: str | None = None
     shared_with: str | None = None
     coverage: dict[str, Any] | None = field(default=None, hash=False)
+    symptom: str = ""
 
     def to_json(self) -> dict[str, Any]:
         stub = INTRINSICS[self.routine].vm_name if self.routine in INTRINSICS else self.routine

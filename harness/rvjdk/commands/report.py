@@ -5,7 +5,8 @@ examples:
   rvjdk report --compare rvjdk-out/previous rvjdk-out
   rvjdk report --merge shard-1 shard-2 shard-3 --out merged
 
-exit status: 2 for bad input; 1 if --compare finds that something broke; with --merge, that of the whole check
+exit status: 2 for bad input. With --merge, that of the whole check. With --compare, 1 if something broke,
+and otherwise 3 if the new run has errors or is unfinished.
 """
 
 import argparse
@@ -41,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
             *map(model.load, args.reports or [outfolder.DEFAULT / "previous", outfolder.DEFAULT])
         )
         sys.stdout.write(found.text)
-        return int(found.has_broken)
+        return found.exit_status
     if args.reports[1:]:
         raise BadInput("several reports need --compare or --merge")
     sys.stdout.write(markdown.summary(model.load(args.reports[0] if args.reports else outfolder.DEFAULT)))
@@ -52,10 +53,9 @@ def _merge(given: list[Path], out: Path) -> int:
     if not given:
         raise BadInput("--merge takes the output folder of each shard")
     shards = merging.ordered([model.load(path) for path in given])
-    if inside := next(
-        (shard.out for shard in shards if out in (Path(shard.out), Path(shard.out.removesuffix("/previous")))), None
-    ):
-        raise BadInput(f"the shard {inside} is in the way of the merged report: give another --out")
+    for shard in shards:
+        if out in (Path(shard.out), Path(shard.out.removesuffix("/previous"))):
+            raise BadInput(f"the shard {shard.out} is in the way of the merged report: give another --out")
     with outfolder.claimed(out):
         report = outcome.with_expectations(merging.merged(shards, out))
         files.write(report)

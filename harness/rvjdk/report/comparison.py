@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 from rvjdk.base import ui
-from rvjdk.report import grouping, wording
+from rvjdk.base.errors import HarnessError
+from rvjdk.report import grid
 from rvjdk.report.markdown import escaped
 from rvjdk.report.model import Report
-from rvjdk.results import Verdict
+from rvjdk.report.phrases import short_path
+from rvjdk.results import Kind, Verdict
 
 # Profiles are matched by what they are, since two runs may name one CPU differently.
 _Place = tuple[str, str, str]
@@ -17,7 +19,7 @@ _BROKE, _UNJUDGED, _FIXED, _NEW, _CHANGED = _SECTIONS
 @dataclass(frozen=True)
 class Comparison:
     text: str
-    has_broken: bool
+    exit_status: int
 
 
 def compare(old: Report, new: Report) -> Comparison:
@@ -41,11 +43,25 @@ def compare(old: Report, new: Report) -> Comparison:
     blocks = ["### rvjdk: " + escaped(f"{_title(old)} against {_title(new)}")]
     for section in _SECTIONS:
         lines = [f"{line}, on {_where(new, on)}" for (own, line), on in sorted(changes.items()) if own == section]
-        blocks += [f"**{section}**", "\n".join(f"- {escaped(line)}" for line in lines)] if lines else []
-    blocks += [] if changes else ["No verdict and no stub's code changed." if common else "Nothing can be compared."]
+        if lines:
+            blocks += [f"**{section}**", "\n".join(f"- {escaped(line)}" for line in lines)]
+    if not changes:
+        blocks.append("No verdict and no stub's code changed." if common else "Nothing can be compared.")
     if lone := len(before.keys() ^ after.keys()):
         blocks.append(f"{ui.counted(lone, 'verdict')} (a stub in a suite on a profile) stand in only one of the runs.")
-    return Comparison("\n\n".join(blocks) + "\n", any(section == _BROKE for section, _ in changes))
+    status = 0
+    if doubt := _doubt(new):
+        blocks.append(f"The new run {doubt}, so something may have broken unseen.")
+        status = HarnessError.exit_status
+    if any(section == _BROKE for section, _ in changes):
+        status = 1
+    return Comparison("\n\n".join(blocks) + "\n", status)
+
+
+def _doubt(report: Report) -> str | None:
+    if any(result.verdict == Verdict.ERROR for result in report.results):
+        return "has harness errors"
+    return None if report.is_complete else "is unfinished"
 
 
 def _states(report: Report) -> dict[_Place, set[str]]:
@@ -53,8 +69,10 @@ def _states(report: Report) -> dict[_Place, set[str]]:
     states: dict[_Place, set[str]] = {}
     for result in report.results:
         if cpu := report.profiles.get(result.profile):
-            state = result.defect or ("absent" if result.kind == "missing" else result.kind) or result.verdict
-            states.setdefault((cpu.spec, result.suite, result.routine or wording.NO_STUB), set()).add(str(state))
+            state = result.defect or result.kind or result.verdict
+            if state == Kind.MISSING:
+                state = Verdict.ABSENT
+            states.setdefault((cpu.spec, result.suite, result.routine or grid.NO_STUB), set()).add(str(state))
     return states
 
 
@@ -79,9 +97,9 @@ def _words(states: set[str]) -> str:
 
 
 def _where(report: Report, names: set[str]) -> str:
-    share = grouping.what_they_share(names, report.cpus)
-    return f"{len(names):,} of {len(report.profiles):,} profiles ({share})" if len(names) > 1 else min(names)
+    shared = report.traits.shared_by(names)
+    return f"{len(names):,} of {len(report.profiles):,} profiles ({shared})" if len(names) > 1 else shared
 
 
 def _title(report: Report) -> str:
-    return f"{wording.short(report.out)} (JDK {report.environment['jdk']['version']})"
+    return f"{short_path(report.out)} (JDK {report.environment['jdk']['version']})"

@@ -4,14 +4,14 @@ from pathlib import Path
 
 from rvjdk.base import cache
 from rvjdk.check import outfolder, sharing
-from rvjdk.report import html, junit
+from rvjdk.report import headline, html, junit, outcome
 from rvjdk.report.model import Report
 
 
 def write(report: Report) -> None:
     contents: tuple[str | bytes, ...] = (
-        report.to_json(sharing.RULE),
-        junit.document(report.results),
+        report.to_json(outcome=outcome.of(report), headline=headline.of(report), sharing=sharing.RULE),
+        junit.document(report),
         html.page(report),
     )
     for name, content in zip(outfolder.REPORT_FILES, contents, strict=True):

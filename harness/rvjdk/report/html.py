@@ -8,29 +8,30 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from rvjdk.report import wording
+from rvjdk.report import descriptions, grid, headline, outcome, wording
+from rvjdk.report.descriptions import Description
 from rvjdk.report.model import Report
 from rvjdk.results import Verdict
 
 _FOLDER = Path(__file__).with_name("page")
+_TONES = {outcome.Outcome.FAILED: "fail", outcome.Outcome.PASSED: "pass", outcome.Outcome.NO_NEW_FAULT: "known"}
 
 
 def page(report: Report) -> str:
-    script, headline = (_FOLDER / "page.js").read_text(), wording.headline(report)
-    state, _, facts = headline.partition(": ")
-    setting, *circumstances = wording.circumstances(report)
+    script = (_FOLDER / "page.js").read_text()
     jdk = report.environment["jdk"]
     versions = [f"JDK: {jdk['argument']}, identity {jdk['identity']}", f"rvjdk {report.environment['rvjdk']}"]
+    found = [_finding(finding, is_first=place == 0) for place, finding in enumerate(descriptions.of(report))]
+    state, facts = headline.state(report), headline.facts(report)
     return string.Template((_FOLDER / "page.html").read_text()).substitute(
-        title=escape(headline),
         state=escape(state),
-        tone={"FAILED": "fail", "PASSED": "pass", "NO NEW FAULT": "known"}.get(state, "error"),
+        tone=_TONES.get(outcome.of(report), "error"),
         facts=escape(facts),
-        setting=escape(f"{setting}. {wording.tally(report)}."),
-        findings="\n".join(_story(story, is_first=n == 0) for n, story in enumerate(wording.stories(report)))
-        or "<p>None.</p>",
+        setting=escape(f"{wording.setting(report)}. {wording.duration(report)}."),
+        unproven=_items(list(wording.unproven(report))),
+        findings="\n".join(found) or "<p>None.</p>",
         coverage=_items(list(wording.coverage(report))),
-        circumstances=_items([*circumstances, *wording.absences(report), *versions]),
+        circumstances=_items([*wording.circumstances(report), *wording.absences(report), *versions]),
         style=(_FOLDER / "page.css").read_text(),
         # Without a "<", no text of a guest's can end the element that holds the data.
         data=json.dumps(_data(report), separators=(",", ":")).replace("<", "\\u003c"),
@@ -43,16 +44,17 @@ def _items(lines: list[str]) -> str:
     return "".join(f"<li>{escape(line)}</li>" for line in lines)
 
 
-def _story(story: wording.Story, *, is_first: bool) -> str:
+def _finding(finding: Description, *, is_first: bool) -> str:
     """Only the gravest is unfolded, so that the grid stays on the first screen."""
-    commands = "".join(f"<dt>{label}</dt><dd><code>{escape(command)}</code></dd>" for label, command in story.commands)
-    badge = f'<b class="badge {story.verdict}">{story.verdict.upper()}</b>'
-    details = "\n".join(story.details).replace(": expected ", ":\n  expected ").replace(", got ", "\n       got ")
+    commands = "".join(f"<dt>{label}</dt><dd><code>{escape(text)}</code></dd>" for label, text in finding.commands)
+    badge = f'<b class="badge {finding.verdict}">{finding.verdict.upper()}</b>'
+    details = "\n".join(finding.details).replace(": expected ", ":\n  expected ").replace(", got ", "\n       got ")
     details = details.replace("\nexpected ", "\n  expected ")
+    unfolded = " open" if is_first and finding.verdict != Verdict.KNOWN else ""
     return (
-        f"<details class=finding{' open' * (is_first and story.verdict != Verdict.KNOWN)}>"
-        f"<summary>{badge} {escape(story.title)}</summary>"
-        f"<pre>{escape(details)}</pre><p>{escape(story.explanation)}</p><dl>{commands}</dl></details>"
+        f"<details class=finding{unfolded}>"
+        f"<summary>{badge} {escape(finding.title)}</summary>"
+        f"<pre>{escape(details)}</pre><p>{escape(finding.explanation)}</p><dl>{commands}</dl></details>"
     )
 
 
@@ -62,7 +64,7 @@ def _data(report: Report) -> dict[str, Any]:
     rows = []
     for result in report.results:
         is_finding = result.verdict not in (Verdict.PASS, Verdict.ABSENT)
-        row = [result.profile, result.routine or wording.NO_STUB, result.suite, result.test, result.verdict]
+        row = [result.profile, result.routine or grid.NO_STUB, result.suite, result.test, result.verdict]
         row += [result.kind or "", result.detail, result.shared_with or "", result.reproduce if is_finding else ""]
         rows.append([texts.setdefault(text, len(texts)) for text in row])
     missed = wording.never_run(report)
@@ -73,15 +75,16 @@ def _data(report: Report) -> dict[str, Any]:
     return {
         "texts": list(texts),
         "results": rows,
-        "stubs": wording.grid(report).rows,
+        "stubs": grid.of(report).rows,
         "profiles": [{"name": cpu.name, "spec": cpu.spec, "traits": cpu.traits} for cpu in report.cpus],
         "code": [
             {
                 "stub": code.routine,
-                "on": wording.column_title(report, users[key]),
+                "on": grid.column_title(report, users[key]),
                 "listing": code.listing,
                 "missed": sorted(missed[key]) if key in missed else None,
             }
             for key, code in report.code.items()
+            if key in users
         ],
     }

@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from xml.etree import ElementTree
 
+from rvjdk.report import headline, outcome
+from rvjdk.report.model import Report
 from rvjdk.results import Result, Verdict
 
 _JUNIT_TAGS = {
@@ -15,9 +17,9 @@ _JUNIT_TAGS = {
 }
 
 
-def document(results: list[Result]) -> bytes:
+def document(report: Report) -> bytes:
     root = ElementTree.Element("testsuites", name="rvjdk")
-    for name, group in itertools.groupby(results, key=lambda result: f"{result.profile}.{result.suite}"):
+    for name, group in itertools.groupby([*report.results, *_outcome_as_error(report)], key=_suite_name):
         members = list(group)
         tags = Counter(_JUNIT_TAGS.get(result.verdict) for result in members)
         counts = {
@@ -33,8 +35,22 @@ def document(results: list[Result]) -> bytes:
             if tag := _JUNIT_TAGS.get(result.verdict):
                 message = _printable(f"{result.kind or result.verdict}: {result.detail}")
                 element = ElementTree.SubElement(case, tag, type=result.verdict, message=message)
-                element.text = None if result.verdict == Verdict.ABSENT else _printable(f"again: {result.reproduce}")
+                if result.reproduce and result.verdict != Verdict.ABSENT:
+                    element.text = _printable(f"again: {result.reproduce}")
     return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))
+
+
+def _outcome_as_error(report: Report) -> list[Result]:
+    """A run that was cut short, or that --strict refuses, must not look green for want of a failed result."""
+    if outcome.of(report) in (outcome.Outcome.FAILED, outcome.Outcome.ERROR):
+        return []
+    if report.is_complete and outcome.exit_status(report) == 0:
+        return []
+    return [Result(None, Verdict.ERROR, detail=headline.of(report), test="outcome")]
+
+
+def _suite_name(result: Result) -> str:
+    return f"{result.profile}.{result.suite}" if result.profile else "rvjdk"
 
 
 def _printable(text: str) -> str:

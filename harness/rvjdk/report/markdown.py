@@ -3,29 +3,31 @@
 import re
 from collections.abc import Iterable
 
-from rvjdk.report import wording
+from rvjdk.report import descriptions, grid, headline, wording
 from rvjdk.report.model import Report
 
 # GitHub takes 65,536 characters in a comment.
-_MOST_STORIES = 25
+_MOST_FINDINGS = 25
 
 
 def summary(report: Report) -> str:
-    stories = wording.stories(report)
-    blocks = [f"### rvjdk: {wording.headline(report)}", _table(report)]
-    for story in stories[:_MOST_STORIES]:
-        again = [f"{label}: {command}" for label, command in story.commands if label == "again"]
-        blocks += [f"**{story.verdict.upper()}** {escaped(story.title)}", fenced([*story.details, *again])]
-        blocks += [escaped(story.explanation)] if story.explanation else []
-    if stories[_MOST_STORIES:]:
-        blocks.append(f"report.html has {len(stories) - _MOST_STORIES} more findings.")
+    found = descriptions.of(report)
+    blocks = [f"### rvjdk: {escaped(headline.of(report))}", _table(report)]
+    for finding in found[:_MOST_FINDINGS]:
+        again = [f"{label}: {command}" for label, command in finding.commands if label == "again"]
+        blocks += [f"**{finding.verdict.upper()}** {escaped(finding.title)}", fenced([*finding.details, *again])]
+        blocks.append(escaped(finding.explanation))
+    if found[_MOST_FINDINGS:]:
+        blocks.append(f"report.html has {len(found) - _MOST_FINDINGS} more findings.")
     facts = [
+        *wording.unproven(report),
+        wording.setting(report),
         *wording.circumstances(report),
         *wording.coverage(report),
         *wording.absences(report),
-        wording.tally(report),
+        wording.duration(report),
     ]
-    return "\n\n".join([*filter(None, blocks), "\n".join(f"- {escaped(fact)}" for fact in facts)]) + "\n"
+    return "\n\n".join([*filter(None, blocks), "\n".join(f"- {_with_commands(fact)}" for fact in facts)]) + "\n"
 
 
 def escaped(text: str) -> str:
@@ -39,15 +41,24 @@ def fenced(lines: Iterable[str]) -> str:
     return f"{fence}\n{text}\n{fence}"
 
 
+def _with_commands(text: str) -> str:
+    """Escaped, except that a command of rvjdk's in backquotes stays code."""
+    parts = re.split(r"(?:^| )(`rvjdk [\w .,=>-]+`)(?: |$)", text)
+    return " ".join(part if place % 2 else escaped(part) for place, part in enumerate(parts) if part)
+
+
 def _table(report: Report) -> str:
-    grid = wording.grid(report)
-    are_groups = len(grid.columns) < len(report.profiles)
-    titles = [str(n) if are_groups else escaped(members[0]) for n, members in enumerate(grid.columns, 1)]
+    table = grid.of(report)
+    if not table.rows:
+        return ""
+    titles = [escaped(grid.column_title(report, members)) for members in table.columns]
+    legend = ["; ".join(grid.LEGEND)]
+    if len(table.columns) < len(report.profiles):
+        legend = [*(f"{number}. {title}" for number, title in enumerate(titles, 1)), "", *legend]
+        titles = [str(number) for number in range(1, len(titles) + 1)]
     rows = [["stub", *titles], ["---"] * (len(titles) + 1)]
-    for stub in grid.rows:
-        verdicts = [grid.cells.get((stub, members[0])) for members in grid.columns]
-        words = [wording.WORDS[verdict] if verdict else "" for verdict in verdicts]
+    for stub in table.rows:
+        verdicts = [table.cells.get((stub, members[0])) for members in table.columns]
+        words = [grid.WORDS[verdict] if verdict else "" for verdict in verdicts]
         rows.append([escaped(stub), *(f"**{word}**" if word.isupper() else word for word in words)])
-    legend = [f"{n}. {escaped(wording.column_title(report, m))}" for n, m in enumerate(grid.columns, 1) if are_groups]
-    lines = [*(f"| {' | '.join(row)} |" for row in rows), "", *legend, *[""] * are_groups]
-    return "\n".join([*lines, wording.LEGEND.replace("    ", "; ")]) if grid.rows else ""
+    return "\n".join([*(f"| {' | '.join(row)} |" for row in rows), "", *legend])

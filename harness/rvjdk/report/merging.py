@@ -17,19 +17,27 @@ def ordered(shards: Sequence[Report]) -> list[Report]:
         if not shard.run.shard:
             raise BadInput(f"{shard.out} is not a shard: it was run without --shard")
         (number, count), both = shard.run.shard, f"{first.out} and {shard.out}"
+        if number > count:
+            raise BadInput(f"{shard.out} claims to be shard {number}/{count}")
         jdks = [report.environment["jdk"] for report in (first, shard)]
         if jdks[0]["identity"] != jdks[1]["identity"]:
             described = " and ".join(f"{jdk['version']} ({jdk['identity']})" for jdk in jdks)
             raise BadInput(f"{both} are shards of different JDKs: {described}")
-        if (versions := [r.environment["qemu"]["version"] for r in (first, shard)])[0] != versions[1]:
+        versions = [report.environment["qemu"]["version"] for report in (first, shard)]
+        if versions[0] != versions[1]:
             raise BadInput(f"{both} ran on different versions of QEMU: {' and '.join(versions)}")
-        if shard.run.selection != first.run.selection or [count] != (first.run.shard or [])[1:]:
+        if _arguments(shard) != _arguments(first):
             raise BadInput(f"{both} are shards of different checks: their arguments differ")
         if numbered.setdefault(number, shard) is not shard:
             raise BadInput(f"{numbered[number].out} and {shard.out} are both shard {number}/{count}")
     if missing := [f"{number}/{count}" for number in range(1, count + 1) if number not in numbered]:
         raise BadInput(f"missing: shard {', '.join(missing[:20])}")
     return [numbered[number] for number in sorted(numbered)]
+
+
+def _arguments(shard: Report) -> object:
+    _, count = shard.run.shard or (1, 1)
+    return shard.run.selection, list(shard.run.tests), shard.environment.get("expected", []), count
 
 
 def merged(shards: Sequence[Report], out: Path) -> Report:
@@ -56,4 +64,5 @@ def merged(shards: Sequence[Report], out: Path) -> Report:
         {name: cpu for shard in shards for name, cpu in shard.profiles.items()},
         {key: code for shard in shards for key, code in shard.code.items()},
         results,
+        {name: title for shard in shards for name, title in shard.defect_titles.items()},
     )

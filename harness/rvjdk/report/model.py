@@ -8,6 +8,8 @@ from typing import Any
 
 from rvjdk.base import userfiles
 from rvjdk.base.errors import BadInput
+from rvjdk.report import stored
+from rvjdk.report.traits import TraitIndex
 from rvjdk.results import Result
 from rvjdk.riscv.profiles import Catalog, Profile
 
@@ -78,10 +80,33 @@ class Report:
             for name, cpu in self.profiles.items()
         ]
 
-    def to_json(self, sharing: str) -> str:
+    @functools.cached_property
+    def traits(self) -> TraitIndex:
+        return TraitIndex(self.cpus)
+
+    @functools.cached_property
+    def generated(self) -> dict[str, int]:
+        """Each stub that the JDK generates, with the profiles on which it does, as a set of `traits`."""
+        names: dict[str, list[str]] = {}
+        for name, cpu in self.profiles.items():
+            for stub in cpu.code:
+                names.setdefault(stub, []).append(name)
+        return {stub: self.traits.set_of(own) for stub, own in names.items()}
+
+    def to_json(self, *, outcome: str, headline: str, sharing: str) -> str:
         """One result or variant a line: small enough for the full matrix, and easy to search."""
-        head = {"format": FORMAT, "complete": self.is_complete, "out": self.out, "environment": self.environment}
-        head |= {"run": vars(self.run), "sharing": sharing, "defects": self.defects}
+        head = {
+            "format": FORMAT,
+            "outcome": outcome,
+            "headline": headline,
+            "complete": self.is_complete,
+            "out": self.out,
+            "environment": self.environment,
+            "run": vars(self.run),
+            "sharing": sharing,
+            "defects": self.defects,
+            "defect_titles": self.defect_titles,
+        }
         profiles, code = (
             ",\n".join(f"{json.dumps(name)}: {json.dumps(vars(entry))}" for name, entry in table.items())
             for table in (self.profiles, self.code)
@@ -98,29 +123,11 @@ class Report:
 def load(given: Path) -> Report:
     """From a report.json or the folder that holds it."""
     file = given / FILE if given.is_dir() else given
+    data, invalid = userfiles.read_json(file, object, "report", FORMAT), f"{file} is not a valid report"
+    userfiles.converted(data, stored.StoredReport, invalid)
+    report = userfiles.converted(data, Report, invalid).moved(file.resolve().parent)
     try:
-        data = json.loads(userfiles.read_text(file))
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"{file} is cut short or is not JSON: {error}") from error
-    try:
-        if data["format"] != FORMAT:
-            raise BadInput(f"{file} has format {data['format']}, and this rvjdk reads reports of format {FORMAT}")
-        report = Report(
-            data["out"],
-            data["environment"],
-            _known_fields(Progress, data["run"]),
-            data["defects"],
-            {name: _known_fields(Cpu, entry) for name, entry in data["profiles"].items()},
-            {key: _known_fields(Code, entry) for key, entry in data["code"].items()},
-            [Result.from_json(entry) for entry in data["results"]],
-        )
-        report.environment["jdk"]["identity"], report.environment["qemu"]["version"], report.cpus
-        return report.moved(file.resolve().parent)
-    except KeyError as error:
-        raise BadInput(f"{file} is not a report of rvjdk's: it lacks {error}") from error
-    except (ValueError, TypeError, AttributeError) as error:
-        raise BadInput(f"{file} is not a report of rvjdk's: {error}") from error
-
-
-def _known_fields(kind: Any, entry: dict[str, Any]) -> Any:
-    return kind(**{name: entry[name] for name in kind.__dataclass_fields__ if name in entry})
+        _ = report.cpus
+    except BadInput as error:
+        raise BadInput(f"{file} has a profile that this rvjdk cannot read: {error}") from error
+    return report

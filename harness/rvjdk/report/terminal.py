@@ -1,4 +1,4 @@
-"""What a check prints at its end: the table, the absent stubs, the findings and a summary."""
+"""What a check prints at its end: the table, the absent stubs, the findings and, last of all, the headline."""
 
 import textwrap
 from collections.abc import Iterable, Iterator
@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator
 from rich.text import Text
 
 from rvjdk.base import ui
-from rvjdk.report import wording
+from rvjdk.report import descriptions, grid, headline, outcome, wording
+from rvjdk.report.descriptions import Description
 from rvjdk.report.model import Report
+from rvjdk.report.phrases import short_path
 from rvjdk.results import Verdict
 
 _STYLES = {
@@ -17,6 +19,11 @@ _STYLES = {
     Verdict.PASS: "green",
     Verdict.ABSENT: "dim",
 }
+_OUTCOME_STYLES = {
+    outcome.Outcome.FAILED: "bold red",
+    outcome.Outcome.NO_NEW_FAULT: "bold yellow",
+    outcome.Outcome.PASSED: "bold green",
+}
 _INDENT = " " * 6
 
 
@@ -25,8 +32,10 @@ def show(report: Report) -> None:
         _table(report),
         _wrapped(wording.absences(report), "", " " * 8),
         _wrapped(wording.coverage(report), "", "  "),
-        *map(_story, wording.stories(report)),
-        [*wording.circumstances(report), f"{wording.tally(report)}; report in {wording.short(report.out)}"],
+        *map(_finding, descriptions.of(report)),
+        [wording.setting(report), *wording.circumstances(report)],
+        [*wording.unproven(report), f"{wording.duration(report)}; report in {short_path(report.out)}"],
+        [_headline(report)],
     ]
     for section in sections:
         if lines := list(section):
@@ -35,34 +44,40 @@ def show(report: Report) -> None:
                 ui.output.print(line)
 
 
+def _headline(report: Report) -> Text:
+    style = _OUTCOME_STYLES.get(outcome.of(report), "bold magenta")
+    return Text.assemble((f"{headline.state(report)}:", style), " ", headline.facts(report))
+
+
 def _table(report: Report) -> Iterator[Text | str]:
-    grid = wording.grid(report)
-    if not grid.rows:
+    table = grid.of(report)
+    if not table.rows:
         return
-    margin = max(map(len, grid.rows)) + 2
-    names = [members[0] for members in grid.columns]
+    margin = max(map(len, table.rows)) + 2
+    names = [members[0] for members in table.columns]
     fits = len(names) == len(report.profiles) and margin + sum(max(len(n), 5) + 1 for n in names) <= ui.output.width
     titles = names if fits else [str(number) for number in range(1, len(names) + 1)]
     widths = [max(len(title), 5) + 1 for title in titles]
     yield Text("".ljust(margin) + "".join(map(str.ljust, titles, widths)).rstrip(), "bold")
-    for row in grid.rows:
+    for row in table.rows:
         line = Text(row.ljust(margin))
         for name, width in zip(names, widths, strict=True):
-            verdict = grid.cells.get((row, name))
-            line.append((wording.WORDS[verdict] if verdict else "").ljust(width), verdict and _STYLES[verdict])
+            verdict = table.cells.get((row, name))
+            line.append((grid.WORDS[verdict] if verdict else "").ljust(width), verdict and _STYLES[verdict])
         line.rstrip()
         yield line
     yield ""
-    for title, members in zip(titles, grid.columns, strict=True) if not fits else ():
-        yield f"{title:>3}  {wording.column_title(report, members)}"
-    yield wording.LEGEND
+    if not fits:
+        for title, members in zip(titles, table.columns, strict=True):
+            yield f"{title:>3}  {grid.column_title(report, members)}"
+    yield "    ".join(grid.LEGEND)
 
 
-def _story(story: wording.Story) -> Iterator[Text | str]:
-    yield Text.assemble((story.verdict.upper().ljust(len(_INDENT)), _STYLES[story.verdict]), story.title)
-    yield from (_INDENT + line for line in story.details)
-    yield from _wrapped([story.explanation], _INDENT, _INDENT)
-    yield from (f"{_INDENT}{label + ':':8}{command}" for label, command in story.commands)
+def _finding(finding: Description) -> Iterator[Text | str]:
+    yield Text.assemble((finding.verdict.upper().ljust(len(_INDENT)), _STYLES[finding.verdict]), finding.title)
+    yield from (_INDENT + line for line in finding.details)
+    yield from _wrapped([finding.explanation], _INDENT, _INDENT)
+    yield from (f"{_INDENT}{label + ':':8}{command}" for label, command in finding.commands)
 
 
 def _wrapped(texts: Iterable[str], first: str, rest: str) -> Iterator[str]:

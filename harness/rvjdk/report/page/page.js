@@ -36,13 +36,19 @@ function matches(profile, query) {
   });
 }
 
-function whatTheyShare(members, everybody) {
-  const count = (profiles, trait) => profiles.filter(profile => profile.traits.includes(trait)).length;
-  const telling = [...new Set(everybody.flatMap(profile => profile.traits))].filter(t => count(everybody, t) < everybody.length);
+const count = (profiles, trait) => profiles.filter(profile => profile.traits.includes(trait)).length;
+
+// The traits that some of these profiles have and others lack.
+function tellingTraits(profiles) {
+  return [...new Set(profiles.flatMap(profile => profile.traits))].filter(trait => count(profiles, trait) < profiles.length);
+}
+
+function whatTheyShare(members, telling) {
+  if (members.length === 1) return members[0].name;
   const all = telling.filter(trait => count(members, trait) === members.length);
   const none = telling.filter(trait => count(members, trait) === 0);
   const parts = [all.length && `with ${all.join(", ")}`, none.length && `without ${none.join(", ")}`].filter(Boolean);
-  return members.length === 1 ? members[0].name : `${members.length} ${parts.length ? "" : "other "}profiles ${parts.join("; ")}`;
+  return `${members.length} ${parts.length ? "" : "other "}profiles ${parts.join("; ")}`;
 }
 
 function showCell(stub, own) {
@@ -70,7 +76,8 @@ function drawGrid() {
   const gravest = (stub, profile) => GRAVITY.find(word => resultsOf(stub, profile).some(result => result.verdict === word));
   const areGroups = profiles.length > MOST_COLUMNS;
   const columns = [...groupedBy(profiles, p => areGroups ? stubs.map(stub => gravest(stub, p)).join() : p.name).values()];
-  const titles = columns.map(members => areGroups ? whatTheyShare(members, profiles) : members[0].spec);
+  const telling = tellingTraits(profiles);
+  const titles = columns.map(members => areGroups ? whatTheyShare(members, telling) : members[0].spec);
   const isNumbered = areGroups || profiles.some(profile => profile.name.length > 24);
   const heads = columns.map((members, i) => element("th", {title: titles[i]}, isNumbered ? `${i + 1}` : members[0].name));
   const rows = stubs.map(stub => element("tr", {}, element("th", {scope: "row"}, stub), ...columns.map(members => {

@@ -1,0 +1,101 @@
+"""Each finding in words: what is wrong and where, the evidence, and the commands that lead to it."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from rvjdk.report import findings
+from rvjdk.report.findings import Finding
+from rvjdk.report.model import Report
+from rvjdk.report.phrases import listed, short_path
+from rvjdk.results import Kind, Result, Verdict
+
+# For a result without a symptom. Any other kind reads well without its hyphens.
+_KINDS_IN_WORDS: dict[str, str] = {
+    Kind.OUT_OF_BOUNDS: "access out of bounds",
+    Kind.ABI: "breaks the calling convention",
+    Kind.MISALIGNED: "misaligned access",
+    Kind.NOT_EXECUTED: "generated but never run",
+}
+
+
+@dataclass(frozen=True)
+class Description:
+    """`commands` are pairs such as `again` and the command."""
+
+    verdict: Verdict
+    title: str
+    details: list[str]
+    explanation: str
+    commands: list[tuple[str, str]]
+
+
+def of(report: Report) -> list[Description]:
+    """The gravest first."""
+    return [_described(report, finding) for finding in findings.among(report.results)]
+
+
+def _described(report: Report, finding: Finding) -> Description:
+    example = finding.example
+    title = ", ".join(filter(None, [_what(report, finding), _where(report, finding)]))
+    details = [_printable(line) for line in (*_origin(report, example), *example.detail.splitlines())]
+    explanation = f"{example.defect}: {report.defects[example.defect]}" if example.defect in report.defects else ""
+    return Description(finding.verdict, _printable(title), details, explanation, list(_commands(report, example)))
+
+
+def _what(report: Report, finding: Finding) -> str:
+    example = finding.example
+    if example.kind == Kind.TEST_FAILED:
+        return f"{findings.test_name(example)} failed with no single stub to blame"
+    if finding.verdict == Verdict.ERROR:
+        return f"rvjdk could not judge {listed(finding.stubs)}" if finding.stubs else "rvjdk could not finish a test"
+    kind = example.kind or ""
+    symptom = report.defect_titles.get(example.defect or "") or example.symptom
+    symptom = symptom or _KINDS_IN_WORDS.get(kind, kind.replace("-", " "))
+    return ": ".join(filter(None, [listed(finding.stubs), symptom]))
+
+
+def _where(report: Report, finding: Finding) -> str:
+    names = [name for name in finding.profiles if name in report.profiles]
+    if len(names) < 2:
+        return f"on {names[0]}" if names else ""
+    if len(names) == len(report.profiles):
+        return f"on {_all(len(names))} profiles"
+    # A profile without the stub says nothing about what brings the fault out.
+    affected, candidates = report.traits.set_of(names), 0
+    for stub in finding.stubs:
+        candidates |= report.generated.get(stub, 0)
+    if candidates == affected:
+        return f"on {_all(len(names))} profiles that have {'it' if len(finding.stubs) == 1 else 'them'}"
+    if affected & ~candidates:
+        candidates = report.traits.everyone
+    shared = report.traits.shared_by(names, candidates, finding.suspects)
+    return f"on {len(names):,} of {len(report.profiles):,} profiles: {shared}"
+
+
+def _all(count: int) -> str:
+    return "both" if count == 2 else f"all {count:,}"
+
+
+def _origin(report: Report, example: Result) -> Iterator[str]:
+    if cpu := report.profiles.get(example.profile):
+        about = cpu.description or cpu.spec
+        profile = example.profile if about == example.profile else f"{example.profile} ({about})"
+        yield f"seen in {example.suite} ({example.test}) on {profile}"
+
+
+def _commands(report: Report, example: Result) -> Iterator[tuple[str, str]]:
+    if example.reproduce:
+        yield "again", example.reproduce
+    if example.case:
+        case = shlex.quote(short_path(example.case))
+        if not report.environment["case"]:
+            yield "replay", f"rvjdk check --case {case}" + (" --strict" if example.defect else "")
+        yield "debug", f"rvjdk debug --case {case}"
+    if example.logs and not example.defect:
+        yield "logs", short_path(example.logs)
+
+
+def _printable(line: str) -> str:
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "?", line)

@@ -1,0 +1,55 @@
+"""The table of stubs by profile."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from rvjdk.intrinsics.registry import INTRINSICS
+from rvjdk.report.model import Report
+from rvjdk.results import Verdict
+
+NO_STUB = "(no single stub)"
+WORDS = {
+    Verdict.FAIL: "FAIL",
+    Verdict.ERROR: "ERROR",
+    Verdict.KNOWN: "known",
+    Verdict.PASS: "pass",
+    Verdict.ABSENT: "-",
+}
+LEGEND = ("pass: right, and proven to have run", "known: a listed defect", "-: absent")
+_MOST_COLUMNS = 12
+_RANKS = {verdict: rank for rank, verdict in enumerate(Verdict)}
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Each cell has the gravest verdict of all suites. In a large matrix, profiles with equal cells share a column."""
+
+    rows: list[str]
+    columns: list[list[str]]
+    cells: dict[tuple[str, str], Verdict]
+
+
+def of(report: Report) -> Grid:
+    cells: dict[tuple[str, str], Verdict] = {}
+    for result in report.results:
+        place = (result.routine or NO_STUB, result.profile)
+        if place not in cells or _RANKS[result.verdict] < _RANKS[cells[place]]:
+            cells[place] = result.verdict
+    rows = in_row_order({stub for stub, _ in cells})
+    columns: dict[object, list[str]] = {}
+    for name in report.profiles:
+        key = tuple(cells.get((row, name)) for row in rows) if len(report.profiles) > _MOST_COLUMNS else name
+        columns.setdefault(key, []).append(name)
+    return Grid(rows, list(columns.values()), cells)
+
+
+def in_row_order(stubs: Collection[str]) -> list[str]:
+    """The stubs that rvjdk knows, in its own order, and then any others."""
+    known = [stub for stub in INTRINSICS if stub in stubs]
+    return known + sorted(set(stubs) - set(known), key=lambda stub: (stub == NO_STUB, stub))
+
+
+def column_title(report: Report, members: list[str]) -> str:
+    if len(members) == 1:
+        return members[0]
+    return f"{len(members):,} profiles: {report.traits.shared_by(members)}"

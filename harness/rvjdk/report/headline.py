@@ -1,0 +1,79 @@
+"""The headline: what a run proved and what it did not. Every form of a report shows this same text."""
+
+from collections.abc import Iterator
+
+from rvjdk.base.ui import counted
+from rvjdk.report import findings, outcome
+from rvjdk.report.model import Report
+from rvjdk.report.phrases import listed
+from rvjdk.results import Kind, Verdict
+
+
+def of(report: Report) -> str:
+    return f"{state(report)}: {facts(report)}"
+
+
+def state(report: Report) -> str:
+    return outcome.of(report).upper().replace("-", " ")
+
+
+def facts(report: Report) -> str:
+    sentences = [", ".join(_findings(report)), _proof(report), *_gaps(report)]
+    return " ".join(f"{sentence}." for sentence in sentences if sentence)
+
+
+def untested_stubs(report: Report) -> list[str]:
+    """Those that the JDK generates and rvjdk could judge, but that no test of this run did."""
+    return sorted(report.generated.keys() - _attempted(report) - set(outcome.unchecked_stubs(report)))
+
+
+def _attempted(report: Report) -> set[str | None]:
+    return {r.routine for r in report.results if r.verdict != Verdict.ABSENT and r.kind != Kind.MISSING}
+
+
+def _findings(report: Report) -> Iterator[str]:
+    found = findings.among(report.results)
+    failures = [finding for finding in found if finding.verdict == Verdict.FAIL]
+    faults = [finding for finding in failures if finding.example.kind != Kind.TEST_FAILED]
+    if faults:
+        stubs = sorted({stub for fault in faults for stub in fault.stubs})
+        yield counted(len(faults), "fault") + (f" ({listed(stubs)})" if stubs else "")
+    if failed_tests := len(failures) - len(faults):
+        yield counted(failed_tests, "failed upstream test")
+    for verdict, noun in ((Verdict.ERROR, "harness error"), (Verdict.KNOWN, "known defect")):
+        if count := sum(finding.verdict == verdict for finding in found):
+            yield counted(count, noun)
+
+
+def _proof(report: Report) -> str:
+    """A stub that is wrong on one profile is not proven by being right on another."""
+    faulty = {r.routine for r in report.results if r.verdict == Verdict.FAIL and r.kind != Kind.MISSING}
+    proofs = [result for result in report.results if outcome.is_proof(result) and result.routine not in faulty]
+    if not proofs:
+        return "No stub proven"
+    stubs, profiles = len({proof.routine for proof in proofs}), len({proof.profile for proof in proofs})
+    where = counted(len(report.profiles), "profile")
+    if profiles < len(report.profiles):
+        where = f"{profiles:,} of {where}"
+    return f"{counted(stubs, 'stub')} proven on {where}"
+
+
+def _gaps(report: Report) -> Iterator[str]:
+    if not report.is_complete:
+        yield f"Only {report.run.finished:,} of {counted(report.run.planned, 'test')} ran"
+    failed = {result.routine for result in report.results if result.verdict == Verdict.FAIL}
+    if unmet := [stub for stub in outcome.unmet_expectations(report) if stub not in failed]:
+        yield f"Expected but not judged: {listed(unmet)}"
+    if unchecked := outcome.unchecked_stubs(report):
+        yield f"The JDK generates {counted(len(unchecked), 'stub')} that rvjdk cannot judge ({listed(unchecked)})"
+    if untested := untested_stubs(report):
+        # A user who chose the stubs needs no list of the others.
+        names = "" if report.is_narrowed else f" ({listed(untested)})"
+        yield f"{counted(len(untested), 'stub')} generated but not tested{names}"
+    named = {result.routine for result in report.results if result.routine}
+    if absent := named - _attempted(report) - report.generated.keys():
+        yield f"{counted(len(absent), 'stub')} absent everywhere"
+    if passed := findings.plainly_passed([result for result in report.results if result.suite == "jtreg"]):
+        yield f"{counted(len(passed), 'upstream test')} passed without proving a stub"
+    if report.run.shard:
+        yield "This is shard {} of {}".format(*report.run.shard)
