@@ -9,16 +9,18 @@ from checks import arguments_of
 
 pytestmark = pytest.mark.xdist_group("planted")
 
-HOSTILE = "zvkn,vlen=256,fill=ones,half_vl=on"
+HOSTILE = "zvkn,vlen=256,fill=ones"
+# Half vl is legal only without element groups, so this CPU has no AES or SHA-2.
+HALF_VL = "half-vl"
 FRIENDLY = "zvkn,zba=on"
 
-# These depend on the CPU: they fail on HOSTILE and pass on FRIENDLY.
+# These depend on the CPU: they fail on the one that is named, and pass on FRIENDLY.
 CPU_FAULTS = {
-    "md5_implCompress": ("tail", "wrong-result"),
-    "sha1_implCompress": ("mask", "wrong-result"),
-    "sha256_implCompress": ("one_vlen", "wrong-result"),
-    "sha512_implCompress": ("longest_vl", "wrong-result"),
-    "aescrypt_encryptBlock": ("unchecked_zba", "illegal-instruction"),
+    "md5_implCompress": ("tail", "wrong-result", HOSTILE),
+    "sha1_implCompress": ("mask", "wrong-result", HOSTILE),
+    "sha256_implCompress": ("one_vlen", "wrong-result", HOSTILE),
+    "md5_implCompressMB": ("longest_vl", "wrong-result", HALF_VL),
+    "aescrypt_encryptBlock": ("unchecked_zba", "illegal-instruction", HOSTILE),
 }
 ROUNDS = [
     {
@@ -47,9 +49,9 @@ ROUNDS = [
 
 
 @pytest.fixture(scope="module")
-def on_both_cpus(check, plant):
-    faults = plant(**{stub: fault for stub, (fault, _) in CPU_FAULTS.items()})
-    return check("--suite", "stubs", "--cpu", HOSTILE, "--cpu", FRIENDLY, *faults)
+def on_each_cpu(check, plant):
+    faults = plant(**{stub: fault for stub, (fault, *_) in CPU_FAULTS.items()})
+    return check("--suite", "stubs", "--cpu", HOSTILE, "--cpu", HALF_VL, "--cpu", FRIENDLY, *faults)
 
 
 @pytest.fixture(scope="module")
@@ -60,10 +62,11 @@ def rounds(check, plant):
     ]
 
 
-@pytest.mark.parametrize("stub", CPU_FAULTS, ids=[fault for fault, _ in CPU_FAULTS.values()])
-def test_fault_shows_only_on_the_cpu_that_exposes_it(on_both_cpus, stub):
-    assert on_both_cpus.verdicts(stub, profile=HOSTILE) == {f"fail {CPU_FAULTS[stub][1]}"}
-    assert on_both_cpus.verdicts(stub, profile=FRIENDLY) == {"pass"}
+@pytest.mark.parametrize("stub", CPU_FAULTS, ids=[fault for fault, *_ in CPU_FAULTS.values()])
+def test_fault_shows_only_on_the_cpu_that_exposes_it(on_each_cpu, stub):
+    _, kind, cpu = CPU_FAULTS[stub]
+    assert on_each_cpu.verdicts(stub, profile=cpu) == {f"fail {kind}"}
+    assert on_each_cpu.verdicts(stub, profile=FRIENDLY) == {"pass"}
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ def test_exactly_the_named_and_implied_extensions_execute(executable_on, profile
 
 
 def test_matrix_sizes():
-    assert [len(CATALOG.matrix(name).profiles) for name in ("core", "full", "quick")] == [36, 1032, 10]
+    assert [len(CATALOG.matrix(name).profiles) for name in ("core", "full", "quick")] == [36, 1032, 11]
     assert all(p.tail_ones and p.mask_ones for p in CATALOG.matrix("full").profiles if p.has_vector)
 
 
@@ -77,6 +77,7 @@ def test_quick_has_every_setting():
     assert traits >= {*(f"VLEN {vlen}" for vlen in VLENS), "tail fill", "mask fill", "half vl", "detection"}
     assert {profile.misaligned_scalar for profile in quick} == {"fast", "slow", "trap"}
     assert CATALOG.cpu("zvkn") in quick
+    assert any(p.halves_vl and {"zvbb", "zvbc"} <= p.extensions for p in quick)
 
 
 @pytest.mark.parametrize(

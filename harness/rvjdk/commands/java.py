@@ -1,5 +1,7 @@
 """Run the riscv64 JDK on an emulated CPU. The exit status is the guest's.
 
+A JVM that it starts from java.home runs on the same CPU, with the profile's flags.
+
 examples:
   rvjdk java -- -version
   rvjdk java --jdk 25 --cpu rv64gcv,vlen=256 -- -cp classes Main
@@ -12,8 +14,10 @@ import signal
 
 from rvjdk.base.errors import BadInput
 from rvjdk.commands import options
+from rvjdk.machines import children
 from rvjdk.machines.system import terminal
 from rvjdk.machines.system.machine import SystemMachine
+from rvjdk.machines.user import UserMachine
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,10 +29,13 @@ def run(args: argparse.Namespace) -> int:
     if not args.rest:
         raise BadInput("give Java's arguments after --, as in `rvjdk java -- -version`")
     profile, target = options.one_cpu(args), options.target(args)
-    command = [str(target.jdk.java), *target.flags(profile), *args.rest]
-    if isinstance(target.machine, SystemMachine):
-        return terminal.attach(target.machine, profile, command)
-    command = [*target.machine.user_mode.prefix(profile), *command]
+    machine, jdk, flags = target.machine, target.jdk, target.flags(profile)
+    if isinstance(machine, SystemMachine):
+        home = children.java_home(jdk.home, [], flags)
+        return terminal.attach(machine.with_folder(home.folder), profile, [jdk.java, *home.flags, *args.rest])
+    assert isinstance(machine, UserMachine)
+    home = machine.java_home(profile, jdk.home, flags)
+    command = [*machine.prefix(profile), str(jdk.java), *home.flags, *args.rest]
     # With LD_LIBRARY_PATH set, the launcher may execute itself again, which needs binfmt_misc.
     environment = {k: v for k, v in os.environ.items() if k != "LD_LIBRARY_PATH" and not k.startswith("QEMU_")}
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)

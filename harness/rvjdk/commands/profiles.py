@@ -3,7 +3,7 @@
 examples:
   rvjdk profiles
   rvjdk profiles --matrix core --jdk 25
-  rvjdk profiles --cpu "$(grep -m1 isa cpuinfo.txt)" --json
+  rvjdk profiles --cpu cpuinfo.txt,vlen=256 --json
 """
 
 import argparse
@@ -13,6 +13,7 @@ from rich.text import Text
 
 from rvjdk.base import ui
 from rvjdk.commands import options
+from rvjdk.riscv.profiles import Profile
 from rvjdk.riscv.profiles import extensions as table
 
 
@@ -36,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
             "extensions": sorted(profile.extensions),
             "qemu_cpu": target.machine.cpu(profile),
             "jvm_flags": target.flags(profile),
-            "notes": profile.notes + ["the JDK detects the extensions itself"] * profile.detect,
+            "notes": _notes(profile),
         }
         for profile in chosen or catalog.profiles.values()
     ]
@@ -61,6 +62,12 @@ def run(args: argparse.Namespace) -> int:
         for name, members in table.SHORTHANDS.items():
             show(f"  {table.title(name)} = {' '.join(map(table.title, members))}")
     return 0
+
+
+def _notes(profile: Profile) -> list[str]:
+    if profile.detect:
+        return [*profile.notes, "the JDK detects the extensions itself"]
+    return profile.notes
 
 
 def _with_relations(name: str) -> str:

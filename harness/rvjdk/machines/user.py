@@ -1,13 +1,18 @@
 """The user-mode machine: QEMU runs each guest program on the host's kernel."""
 
 import contextlib
+import functools
+import signal
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
 from rvjdk.base import cache, process
+from rvjdk.base.errors import HarnessError
+from rvjdk.machines import children
 from rvjdk.machines.trace import TRACE_FILE, trace_options
 from rvjdk.riscv.profiles import Profile
+from rvjdk.tools import toolchain
 from rvjdk.tools.qemu import Qemu
 
 
@@ -26,7 +31,9 @@ class UserMachine:
         return self
 
     def cpu(self, profile: Profile) -> str:
-        return profile.qemu_cpu
+        offered = self.emulator.properties
+        would_trap = "zicclsm" in offered and profile.traps_all_misaligned
+        return profile.qemu_cpu_with(offered, can_trap=would_trap and _c_library_survives_traps(self))
 
     def with_folder(self, folder: Path) -> "UserMachine":
         return self
@@ -38,6 +45,11 @@ class UserMachine:
         """The emulator's command line, up to the guest program."""
         command = self.emulator.user_mode_command(self.cpu(profile), self.sysroot)
         return command + (trace_options(trace) if trace is not None else [])
+
+    def java_home(self, profile: Profile, home: Path, flags: list[str]) -> children.JavaHome:
+        """A stand-in for the JDK at `home`, from which a JVM can start others on this CPU and with these flags."""
+        # The JDK's own way to start a process takes a second emulator, for its helper.
+        return children.java_home(home, self.prefix(profile), [*flags, "-Djdk.lang.Process.launchMechanism=FORK"])
 
     def run(
         self,
@@ -51,3 +63,26 @@ class UserMachine:
         log = ["-D", TRACE_FILE] if trace is not None else []
         full = [*self.prefix(profile, trace), *log, *command]
         return process.run(full, cwd=folder, timeout=timeout, log=folder / "output.log")
+
+
+@functools.cache
+def _c_library_survives_traps(machine: UserMachine) -> bool:
+    """glibc's memcpy is misaligned on purpose where hwprobe calls that fast, as QEMU may on a CPU that traps.
+
+    No real CPU does both, so the SIGBUS would not be the JDK's fault.
+    """
+    source = Path(__file__).with_name("odd_copies.c")
+
+    def build(folder: Path) -> None:
+        process.check([*toolchain.cross_gcc(), *toolchain.C_FLAGS, "-fno-builtin", source, "-o", folder / "odd-copies"])
+
+    key = cache.key_of(cache.key_of_files([source]), toolchain.C_FLAGS)
+    program = cache.build_once(cache.root() / "guest" / f"odd-copies-{key}", build) / "odd-copies"
+    cpu = Profile(misaligned_scalar="trap").qemu_cpu_with(machine.emulator.properties)
+    with process.private_folder() as folder:
+        # In a folder of its own, for QEMU's core file.
+        command = [*machine.emulator.user_mode_command(cpu, machine.sysroot), str(program)]
+        finished = process.run(command, cwd=folder, timeout=60)
+    if finished.status not in (0, -signal.SIGBUS):
+        raise HarnessError(f"a test of misaligned access {finished.describe()}: {finished.last_lines()}")
+    return finished.status == 0

@@ -1,9 +1,14 @@
-"""Finding QEMU, and what its version hides."""
+"""Finding QEMU, which CPU properties it has, and what it hides."""
 
+import contextlib
+import functools
 import re
 import shutil
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+
+import msgspec
 
 from rvjdk.base import cache, process
 from rvjdk.base.errors import BadInput, HarnessError
@@ -13,15 +18,23 @@ from rvjdk.tools.debian import parts
 OLDEST_QEMU = (9, 0)
 _PROGRAMS = {"user": ("qemu", "qemu-riscv64"), "system": ("qemu-system", "qemu-system-riscv64")}
 _BLIND_SPOTS = {
-    (9, 2): "it has no rvv_vl_half_avl, so profiles with half vl cannot run",
     (11, 1): "tail fill does not reach vmv.s.x, which hides faults such as JDK-8389312",
 }
+_BLIND_WITHOUT = {
+    "rvv_ta_all_1s": "tails are never filled with ones",
+    "rvv_ma_all_1s": "masked-off elements are never filled with ones",
+    "rvv_vl_half_avl": "vl is never halved",
+    "rvv_vsetvl_x0_vill": "a reserved `vsetvli x0, x0` goes unnoticed",
+}
+# The CPU properties that only some QEMUs have. Zicclsm came after 11.1.
+_OPTIONAL_PROPERTIES = (*_BLIND_WITHOUT, "zicclsm")
 
 
 @dataclass(frozen=True)
 class Qemu:
     path: Path
     version: str
+    backend: str = "user"
 
     @property
     def number(self) -> tuple[int, ...]:
@@ -32,9 +45,17 @@ class Qemu:
         return cache.key_of(str(self.path), self.path.stat().st_mtime_ns)
 
     @property
+    def properties(self) -> frozenset[str]:
+        """Those of the optional CPU properties that this binary has."""
+        return _properties(self)
+
+    @property
     def blind_spots(self) -> list[str]:
-        """What this version hides."""
-        return [text for fixed_in, text in _BLIND_SPOTS.items() if self.number < fixed_in]
+        """What this binary hides."""
+        lacking = [
+            f"it has no {name}, so {text}" for name, text in _BLIND_WITHOUT.items() if name not in self.properties
+        ]
+        return lacking + [text for fixed_in, text in _BLIND_SPOTS.items() if self.number < fixed_in]
 
     def user_mode_command(self, cpu: str, sysroot: Path) -> list[str]:
         """The command line up to the guest program."""
@@ -64,7 +85,32 @@ def identify_qemu(path: Path, backend: str = "user") -> Qemu:
     name = r"qemu-riscv64\S*" if backend == "user" else "QEMU emulator"
     if not (found := re.match(rf"{name} version (\d+(\.\d+)*)", banner)):
         raise HarnessError(f"{path} is not {_PROGRAMS[backend][1]}, QEMU's {backend}-mode emulator")
-    qemu = Qemu(path, found[1])
+    qemu = Qemu(path, found[1], backend)
     if qemu.number < OLDEST_QEMU:
         raise HarnessError(f"{path} is QEMU {qemu.version}, too old for rvjdk's vector-crypto profiles")
     return qemu
+
+
+@functools.cache
+def _properties(qemu: Qemu) -> frozenset[str]:
+    answer = cache.root() / "probes" / f"qemu-{cache.key_of(qemu.key, qemu.version, _OPTIONAL_PROPERTIES)}.json"
+    with contextlib.suppress(OSError, msgspec.DecodeError):
+        return msgspec.json.decode(answer.read_bytes(), type=frozenset[str])
+    found = [name for name in _OPTIONAL_PROPERTIES if _has_property(qemu, name)]
+    answer.parent.mkdir(parents=True, exist_ok=True)
+    cache.write_atomically(answer, msgspec.json.encode(found))
+    return frozenset(found)
+
+
+def _has_property(qemu: Qemu, name: str) -> bool:
+    """QEMU lists no extensions in its help, and user mode has no such help, so make a CPU with the property."""
+    # Each ends after making its CPU: user mode for want of a program, and system mode once it has a device tree.
+    if qemu.backend == "user":
+        rest = ["/dev/null"]
+    else:
+        rest = ["-machine", "virt,dumpdtb=tree", "-bios", "none", "-nodefaults", "-no-user-config", "-display", "none"]
+    with tempfile.TemporaryDirectory(prefix="rvjdk-") as folder:
+        finished = process.run([qemu.path, "-cpu", f"rv64i,{name}=true", *rest], cwd=Path(folder), timeout=60)
+    if finished.status is None or finished.status < 0:
+        raise HarnessError(f"{qemu.path} {finished.describe()} when asked for its CPU properties")
+    return not re.search(rf"{name}\W* not found", finished.output)

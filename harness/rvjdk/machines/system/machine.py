@@ -64,7 +64,7 @@ class SystemMachine:
         return cache.key_of(self.emulator.key, self.image.fingerprint, self.memory)
 
     def cpu(self, profile: Profile) -> str:
-        return f"{profile.qemu_cpu},{_PRIVILEGED}"
+        return f"{profile.qemu_cpu_with(self.emulator.properties)},{_PRIVILEGED}"
 
     def with_folder(self, folder: Path) -> "SystemMachine":
         return replace(self, shared=(*self.shared, folder))
@@ -126,7 +126,7 @@ class SystemMachine:
             with contextlib.closing(self.boot(profile)) as guest:
                 yield guest
             return
-        key = (self, profile.qemu_cpu, trace)
+        key = (self, self.cpu(profile), trace)
         kept = _guests.pop(key, None)
         while len(_guests) >= _KEPT_GUESTS:
             _guests.pop(next(iter(_guests))).close()

@@ -1,5 +1,7 @@
 """The named profiles and matrices: those in `qemu/`, and those in a user's files."""
 
+import contextlib
+import functools
 import itertools
 import re
 from collections.abc import Iterable
@@ -7,14 +9,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from rvjdk.base import userfiles
+from rvjdk.base import ui, userfiles
 from rvjdk.base.errors import BadInput, unknown
 from rvjdk.base.resources import data_folder
+from rvjdk.riscv.profiles import cpuinfo, isastring, parse
 from rvjdk.riscv.profiles import extensions as table
-from rvjdk.riscv.profiles import parse
 from rvjdk.riscv.profiles.profile import Profile
 
 MATRIX_LIMIT = 20_000
+_MOST_COMMAS_IN_A_PATH = 20
+_RVA_PROFILE = r"rva2\d[us]64"
+_ISA_LABEL = r"(?i)^(hart\s+)?isa\s*:\s*"
 _PROFILE_KEYS = ("description", "aliases", "base", "isa", "extensions", *parse.SETTINGS)
 _MATRIX_KEYS = ("description", "profiles", "base", "vary", *parse.SETTINGS)
 
@@ -31,26 +36,49 @@ class Catalog:
         self.profiles: dict[str, Profile] = {}
         self._names: dict[str, Profile] = {}
         self._matrices: dict[str, tuple[userfiles.TomlFile, str, dict[str, Any]]] = {}
-        for name in ("profiles.toml", "matrices.toml"):
+        self._replaceable: set[str] = set()
+        self.basic_profiles, _ = self._load(data_folder("qemu") / "profiles.toml")
+        reserved = set(self._names)
+        for name in ("hardware.toml", "matrices.toml"):
             self._load(data_folder("qemu") / name)
+        # The list of boards grows, and a user's file that had the name first must go on working.
+        self._replaceable = self._names.keys() - reserved
         self._built_in = dict(self._names)
         for file in files:
             self.add_file(file)
 
     def cpu(self, text: str) -> Profile:
         """One profile, from any form that `--cpu` takes."""
-        typed = re.sub(r"(?i)^isa\s*:\s*", "", text.strip().lstrip("\ufeff"))
+        typed = text.strip().lstrip("\ufeff")
+        if _key(typed.partition(",")[0]) not in self._names and (found := _cpuinfo_in(typed)):
+            return _from_cpuinfo(*found)
+        typed, labels = re.subn(_ISA_LABEL, "", typed)
         head, *rest = typed.split(",")
-        settings = parse.properties(rest)
+        settings = self._with_rva_spelled_out(parse.properties(rest))
         if named := self._names.get(_key(head)):
             if not settings:
                 return named
             start = named
+        elif found_rva := re.match(rf"(?i)({_RVA_PROFILE})(_.*)", head):
+            # A compiler's -march, such as rva23u64_zvkng.
+            start = isastring.parse(self.cpu(found_rva[1]).isa + found_rva[2])
         elif re.match(r"(?i)rv\d", head):
-            start = parse.from_isa(head, [key for key, _ in settings])
+            start = isastring.parse(head, [key for key, _ in settings], from_kernel=labels > 0)
+        elif "/" in head:
+            raise BadInput(f"--cpu {text!r}: no such file")
         else:
             raise unknown("CPU", head, [*self.profiles, "rv64gcv"])
         return replace(parse.configured(start, settings), name=re.sub(r"\s+", "", typed).lower(), description="")
+
+    def _with_rva_spelled_out(self, settings: list[tuple[str, object]]) -> list[tuple[str, object]]:
+        """QEMU also takes an RVA profile as a property."""
+        spelled: list[tuple[str, object]] = []
+        for key, value in settings:
+            if not re.fullmatch(_RVA_PROFILE, key):
+                spelled.append((key, value))
+            elif parse.is_on(key, str(value).strip()):
+                spelled += parse.properties(["g", *self.cpu(key).extensions])
+        return spelled
 
     def select(self, cpus: Iterable[str], matrices: Iterable[str]) -> list[Profile]:
         """The profiles for the values of `--cpu` and `--matrix`, either of which may be a TOML file."""
@@ -58,8 +86,13 @@ class Catalog:
         for text, is_matrix in [*((cpu, False) for cpu in cpus), *((name, True) for name in matrices)]:
             if text.strip().lower().endswith(".toml"):
                 chosen += self.add_file(Path(text.strip()).expanduser())
+            elif is_matrix:
+                chosen += self.matrix(text).profiles
             else:
-                chosen += self.matrix(text).profiles if is_matrix else [self.cpu(text)]
+                chosen.append(self.cpu(text))
+        for profile in chosen:
+            for note in profile.input_notes:
+                _tell_once(note)
         return list({profile.name: profile for profile in chosen}.values())
 
     def add_file(self, path: Path) -> list[Profile]:
@@ -107,8 +140,9 @@ class Catalog:
         description = userfiles.field(entry, "description", "")
         profile = replace(parse.configured(start, settings), name=name, description=description)
         for alias in (name, *userfiles.strings(entry, "aliases")):
-            if self._names.get(_key(alias), profile) != profile:
+            if _key(alias) not in self._replaceable and self._names.get(_key(alias), profile) != profile:
                 raise BadInput(f"another profile is already called {alias!r}")
+            self._replaceable.discard(_key(alias))
             self._names[_key(alias)] = profile
         self.profiles[name] = profile
         return profile
@@ -139,6 +173,39 @@ class Catalog:
         if not profiles:
             raise BadInput("this matrix is empty: give it profiles or a base")
         return list(profiles.values()) if groups or axes else starts
+
+
+def _cpuinfo_in(typed: str) -> tuple[str, str] | None:
+    """The cpuinfo that `typed` is or names, and the properties after it. One ISA string alone is not a cpuinfo."""
+    if re.fullmatch(r"(?i)rv\w+(,.*)?", typed):
+        return None
+    # A path may hold commas itself, so the longest one that exists is taken.
+    pieces = typed.split(",")
+    for count in range(min(len(pieces), _MOST_COMMAS_IN_A_PATH), 0, -1):
+        text = ",".join(pieces[:count])
+        with contextlib.suppress(OSError, ValueError, RuntimeError):
+            path = Path(text).expanduser()
+            if path.exists() and ("/" in text or not path.is_dir()):
+                return userfiles.read_text(path), ",".join(pieces[count:])
+    if ":" not in re.sub(_ISA_LABEL, "", typed):
+        return None
+    # Its values hold commas too, as in `uarch : sifive,u74-mc`, but no `=`.
+    text, *properties = re.split(r",(?=\s*[\w-]+\s*=)", typed, maxsplit=1)
+    return text, "".join(properties)
+
+
+def _from_cpuinfo(text: str, properties: str) -> Profile:
+    settings = parse.properties(properties.split(","))
+    profile = parse.configured(cpuinfo.parse(text), settings)
+    notes = profile.input_notes
+    if profile.has_vector and profile.vlen == Profile().vlen and "vlen" not in dict(settings):
+        notes += (f"cpuinfo does not give VLEN, so it is {profile.vlen}; for another, add one as in `,vlen=256`",)
+    return replace(profile, name=profile.spec, input_notes=notes)
+
+
+@functools.cache
+def _tell_once(note: str) -> None:
+    ui.notice(f"note: {note}")
 
 
 def _settings(entry: dict[str, Any]) -> list[tuple[str, object]]:

@@ -15,6 +15,7 @@ class Extension:
     implies: Sequence[str] = ()
     instruction: str = ""
     flag: str = ""
+    grouped: bool = False
     varied: bool = False
 
 
@@ -24,11 +25,16 @@ SHORTHANDS: dict[str, list[str]] = _DATA["shorthand"]
 GROUPS = {name: [name] for name in EXTENSIONS} | SHORTHANDS
 """Each name that a JVM may have a flag for, with the extensions that it stands for."""
 BASE: list[str] = _DATA["isa"]["base"]
+UNEMULATED: list[str] = _DATA["isa"]["unemulated"]
 MISALIGNED_FLAGS: dict[str, dict[str, list[str]]] = {unit: _DATA[f"misaligned_{unit}"] for unit in ("scalar", "vector")}
 
 
 def is_ignored(name: str) -> bool:
     return any(fnmatch.fnmatchcase(name, pattern) for pattern in _DATA["isa"]["ignored"])
+
+
+def is_ignored_property(name: str) -> bool:
+    return any(fnmatch.fnmatchcase(name, pattern) for pattern in _DATA["isa"]["ignored_properties"])
 
 
 def is_known(name: str) -> bool:
@@ -39,7 +45,7 @@ def members(name: str) -> list[str]:
     """The extensions that a name stands for: itself, a shorthand's members, or none."""
     if not is_known(name):
         raise unknown("extension", name, map(title, [*EXTENSIONS, *SHORTHANDS]))
-    return [name] if name in EXTENSIONS else SHORTHANDS.get(name, [])
+    return GROUPS.get(name, [])
 
 
 def with_implied(names: Iterable[str]) -> frozenset[str]:

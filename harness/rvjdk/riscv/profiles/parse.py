@@ -1,12 +1,12 @@
-"""From what a user types (an ISA string, properties, TOML keys) to a profile."""
+"""From what a user types after a CPU (properties, TOML keys) to a profile."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 
 from rvjdk.base.errors import BadInput, unknown
 from rvjdk.riscv.profiles import extensions as table
-from rvjdk.riscv.profiles.profile import VLENS, Profile
+from rvjdk.riscv.profiles import isastring
+from rvjdk.riscv.profiles.profile import Profile
 
 _TRUE = ("on", "true", "yes", "1")
 _FALSE = ("off", "false", "no", "0")
@@ -24,41 +24,29 @@ SETTINGS = ("vlen", *_FILLS, *_SWITCHES, *_ACCESS, *_FIXED)
 _VECTOR_FIELDS = ("vlen", "tail_ones", "mask_ones", "half_vl", "misaligned_vector")
 
 
-def from_isa(isa: str, switched_on: Iterable[str] = ()) -> Profile:
-    """Parse an ISA string. `switched_on` are properties that follow it and may complete its base."""
-    text = re.sub(r"\s+", "", isa.lower())
-    if not text.startswith("rv64"):
-        raise BadInput(f"{isa!r} is not a 64-bit RISC-V ISA string such as rv64gcv_zba")
-    # QEMU's model name: rv64gc, and then only what is named.
-    first, *rest = ("gc" if text == "rv64" else text[4:]).split("_")
-    letters, long_name = re.split(r"(?=[zx]|s(?!u?$))|$", first, maxsplit=1)
-    names = [
-        *re.sub(r"\d+(p\d+)?", "", letters),
-        *(re.sub(r"\d+p\d+$", "", n) for n in (long_name, *rest) if n),
-    ]
-    present = {*names, *switched_on}
-    if "g" not in present and (missing := [letter for letter in "imafd" if letter not in present]):
-        raise BadInput(f"{isa!r} lacks {', '.join(missing).upper()}, and the JDK needs all of rv64g")
-    lengths = [int(found[1]) for name in names if (found := re.fullmatch(r"zvl(\d+)b", name))]
-    named = [member for name in names if not re.fullmatch(r"zvl\d+b", name) for member in table.members(name)]
-    return Profile(extensions=frozenset(named), vlen=_vlen(str(max([VLENS[0], *lengths]))))
-
-
 def configured(profile: Profile, settings: Iterable[tuple[str, object]], *, strict: bool = True) -> Profile:
     """Apply settings in order and validate. Unless `strict`, vector settings on a CPU without V are dropped."""
     turned_off: set[str] = set()
     original = profile
+    traps = False
     for key, raw in settings:
         value = str(raw).strip().lower()
         if key in SETTINGS:
             profile = _with_setting(profile, key, value)
+        elif table.is_ignored_property(key):
+            continue
+        elif key == "zicclsm":
+            traps = not is_on(key, value)
+        elif key in table.UNEMULATED:
+            if is_on(key, value):
+                profile = replace(profile, input_notes=(*profile.input_notes, isastring.left_out_note(key)))
         elif not table.is_known(key):
             raise unknown(
                 "extension or property",
                 key,
                 [*map(table.title, table.EXTENSIONS), *table.SHORTHANDS, *SETTINGS],
             )
-        elif _switch(key, value):
+        elif is_on(key, value):
             profile = replace(profile, extensions=profile.extensions.union(table.members(key)))
             turned_off -= set(table.members(key))
         elif key in (*table.BASE, "g"):
@@ -77,6 +65,8 @@ def configured(profile: Profile, settings: Iterable[tuple[str, object]], *, stri
     for name in _VECTOR_FIELDS if strict and not result.has_vector else ():
         if getattr(profile, name) not in (getattr(baseline, name), getattr(result, name)):
             raise BadInput("VLEN, fills, half_vl and misaligned_vector need V, which this CPU lacks")
+    if traps:
+        return replace(result, misaligned_scalar="trap", misaligned_vector="trap").normalised()
     return result
 
 
@@ -89,13 +79,13 @@ def properties(texts: Iterable[str]) -> list[tuple[str, object]]:
 def _with_setting(profile: Profile, key: str, value: str) -> Profile:
     changes: dict[str, object]
     if key == "vlen":
-        changes = {"vlen": _vlen(value)}
+        changes = {"vlen": isastring.vlen(value)}
     elif key in _FILLS:
         if value not in (*_TRUE, *_FALSE, "ones", "undisturbed"):
             raise BadInput(f"{key!r} must be ones or undisturbed, not {value!r}")
         changes = dict.fromkeys(_FILLS[key], value in (*_TRUE, "ones"))
     elif key in _SWITCHES:
-        changes = {_SWITCHES[key]: _switch(key, value)}
+        changes = {_SWITCHES[key]: is_on(key, value)}
     elif key in _ACCESS:
         if value not in ("fast", "slow", "trap", "trapping"):
             raise BadInput(f"{key!r} must be fast, slow or trap, not {value!r}")
@@ -107,13 +97,7 @@ def _with_setting(profile: Profile, key: str, value: str) -> Profile:
     return replace(profile, **changes)  # type: ignore[arg-type]
 
 
-def _vlen(value: str) -> int:
-    if value not in map(str, VLENS):
-        raise BadInput(f"VLEN {value} is not possible: 'vlen' must be 128, 256, 512 or 1024")
-    return int(value)
-
-
-def _switch(key: str, value: str) -> bool:
+def is_on(key: str, value: str) -> bool:
     if value not in (*_TRUE, *_FALSE):
         raise BadInput(f"{key!r} must be on or off, not {value!r}")
     return value in _TRUE

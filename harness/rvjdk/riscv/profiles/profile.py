@@ -6,12 +6,17 @@ from dataclasses import dataclass, field, replace
 from rvjdk.riscv.profiles import extensions as table
 
 VLENS = (128, 256, 512, 1024)
+_PROPERTIES_OF_QEMU_11_1 = ("rvv_ta_all_1s", "rvv_ma_all_1s", "rvv_vl_half_avl", "rvv_vsetvl_x0_vill")
 UNLOCK_FLAGS = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+UnlockExperimentalVMOptions"]
 
 
 @dataclass(frozen=True)
 class Profile:
-    """Two profiles are equal when they are the same CPU, whatever their names."""
+    """Two profiles are equal when they are the same CPU, whatever their names.
+
+    `half_vl` is what was asked for, and `halves_vl` what the CPU does. `input_notes` say what was left out of,
+    or assumed about, the text that the profile was made from.
+    """
 
     name: str = field(default="", compare=False)
     description: str = field(default="", compare=False)
@@ -23,10 +28,25 @@ class Profile:
     misaligned_scalar: str = "fast"
     misaligned_vector: str = "fast"
     detect: bool = False
+    input_notes: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def has_vector(self) -> bool:
         return "v" in self.extensions
+
+    @property
+    def halves_vl(self) -> bool:
+        """With element groups, a vl below VLMAX must be a whole number of groups. QEMU's half vl need not be."""
+        return self.half_vl and not any(table.EXTENSIONS[name].grouped for name in self.extensions)
+
+    @property
+    def traps_all_misaligned(self) -> bool:
+        return self.misaligned_scalar == "trap" and (self.misaligned_vector == "trap" or not self.has_vector)
+
+    @property
+    def behaviour(self) -> "Profile":
+        """Equal for CPUs on which the same code does the same, if they have its instructions."""
+        return replace(self, extensions=self.extensions & {"v"}, half_vl=self.halves_vl)
 
     def normalised(self) -> "Profile":
         """With implied extensions added, and vector settings dropped where there is no V."""
@@ -59,7 +79,11 @@ class Profile:
 
     @property
     def qemu_cpu(self) -> str:
-        """QEMU's `-cpu`. The bare model rv64i has nothing on; plain rv64 would add Zba, Zbb, Zbc and more."""
+        """The `-cpu` for QEMU 11.1. A machine's `cpu` gives the one for the QEMU that it really has."""
+        return self.qemu_cpu_with(_PROPERTIES_OF_QEMU_11_1)
+
+    def qemu_cpu_with(self, offered: Collection[str], *, can_trap: bool = True) -> str:
+        """The `-cpu` for a QEMU that has, of the properties that not every QEMU has, those `offered`."""
         # Debian's loader uses compressed instructions, so C is on in every profile.
         names = [*table.BASE[1:], *table.essential(self.extensions | {"c"})]
         options = [f"{name}=true" for name in names]
@@ -68,9 +92,14 @@ class Profile:
             policies = {
                 "rvv_ta_all_1s": self.tail_ones,
                 "rvv_ma_all_1s": self.mask_ones,
-                "rvv_vl_half_avl": self.half_vl,
+                "rvv_vl_half_avl": self.halves_vl,
+                "rvv_vsetvl_x0_vill": True,
             }
-            options += [f"{name}=true" for name, is_on in policies.items() if is_on]
+            options += [f"{name}=true" for name, is_on in policies.items() if is_on and name in offered]
+        if "zicclsm" in offered:
+            # Without Zicclsm both units trap, which would fail right code on a CPU where only one of them does.
+            options.append("zicclsm=false" if can_trap and self.traps_all_misaligned else "zicclsm=true")
+        # The bare model rv64i has nothing on; plain rv64 would add Zba, Zbb, Zbc and more.
         return ",".join(["rv64i", *options])
 
     def jvm_flags(self, known: Collection[str]) -> list[str]:
@@ -95,7 +124,7 @@ class Profile:
             f"VLEN {self.vlen}": self.has_vector,
             "tail fill": self.tail_ones,
             "mask fill": self.mask_ones,
-            "half vl": self.half_vl,
+            "half vl": self.halves_vl,
             "fast misaligned access": self.misaligned_scalar == "fast",
             "trapping scalar access": self.misaligned_scalar == "trap",
             "trapping vector access": self.misaligned_vector == "trap",
@@ -107,9 +136,21 @@ class Profile:
     @property
     def notes(self) -> list[str]:
         """Where the emulation differs from what the profile says."""
-        notes = {
-            "C stays on in QEMU, because the C library needs it; the JVM gets -XX:-UseRVC": "c" not in self.extensions,
-            "QEMU never traps a misaligned access; only the stubs suite's audit sees one": "trap"
-            in (self.misaligned_scalar, self.misaligned_vector),
-        }
-        return [note for note, applies in notes.items() if applies]
+        notes = list(self.input_notes)
+        if "c" not in self.extensions:
+            notes.append("C stays on in QEMU, because the C library needs it; the JVM gets -XX:-UseRVC")
+        if self.half_vl and not self.halves_vl:
+            notes.append(
+                "vl is not halved: QEMU's half vl can split an element group, which no CPU with Zvkned, Zvkg, "
+                "Zvknh* or Zvks* may do; `--cpu half-vl` has half vl"
+            )
+        if self.traps_all_misaligned:
+            notes.append(
+                "QEMU traps misaligned access only if its -cpu has zicclsm=false; "
+                "otherwise only the stubs suite's audit sees one"
+            )
+        elif "trap" in (self.misaligned_scalar, self.misaligned_vector):
+            notes.append(
+                "QEMU cannot trap misaligned scalar or vector access alone; only the stubs suite's audit sees one"
+            )
+        return notes
