@@ -47,7 +47,7 @@ def test_a_known_defect_explains_a_failure_and_absence_has_its_reason(check):
         ("known", "crc32-vector-tail")
     ]
     (absent,) = checked.results(profile="rv64gc_zbb")
-    assert (absent["detail"], absent["shared_with"]) == ("it needs V or Zba, which this profile lacks", "rv64gc")
+    assert (absent["detail"], absent["shared_with"]) == ("it needs V or Zba. `--cpu zba` has enough", "rv64gc")
 
 
 @pytest.mark.slow

@@ -39,7 +39,7 @@ def test_aes_needs_only_v_and_zvkned(check):
 
 def test_an_absent_stub_names_the_extensions_that_would_each_do(check):
     checked = check(*PATCHED, "--cpu", "rv64gcv_zvbc", "--suite", "stubs", "--stub", "ghash_processBlocks")
-    assert [result["detail"] for result in checked.results()] == ["it needs Zvbb or Zvkg, which this profile lacks"]
+    assert [result["detail"] for result in checked.results()] == ["it needs Zvbb or Zvkg. `--cpu vcrypto` has enough"]
 
 
 def test_forcing_an_extension_that_the_cpu_lacks_only_warns():
