@@ -11,7 +11,7 @@ def test_a_child_and_a_grandchild_run_on_the_same_cpu_with_its_flags(tmp_path):
     source = Path(__file__).parent / "programs/Family.java"
     process.check([toolchain.host_jdk() / "bin/javac", "-Xlint:all", "-Werror", "-d", classes, source])
     cpu = "rv64gcv,vlen=512,misaligned_scalar=slow"
-    finished = rvjdk("java", "--cpu", cpu, "--", "-XX:+PrintFlagsFinal", "-cp", classes, "Family", "0")
+    finished = rvjdk("java", "--cpu", cpu, "--", "-Xint", "-XX:+PrintFlagsFinal", "-cp", classes, "Family", "0")
     assert re.findall("generation (.*)", finished.stdout) == ["0 unset", "1 set", "2 unset"], finished.stderr
     assert re.findall(r" MaxVectorSize += (\w+)", finished.stdout) == ["64"] * 3
     assert re.findall(r" AvoidUnalignedAccesses += (\w+).*command line", finished.stdout) == ["true"] * 3

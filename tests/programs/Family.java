@@ -6,10 +6,11 @@ public class Family {
         String classes = System.getProperty("java.class.path");
         var next = new ProcessBuilder().inheritIO();
         if (args[0].equals("0")) {
-            next.command(java, "-Xshare:on", "-XX:+PrintFlagsFinal", "-cp", classes, "Family", "1");
+            next.command(java, "-Xshare:on", "-Xint", "-XX:+PrintFlagsFinal", "-cp", classes, "Family", "1");
             next.environment().put("a.b", "set");
         } else if (args[0].equals("1")) {
-            next.command("/bin/sh", "-c", "\"$0\" -XX:+PrintFlagsFinal -cp \"$1\" Family 2", java, classes);
+            String line = "\"$0\" -Xint -XX:+PrintFlagsFinal -cp \"$1\" Family 2";
+            next.command("/bin/sh", "-c", line, java, classes);
             next.environment().clear();
         } else {
             System.exit(7);
