@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-slow benchmarks lint setup lock
+.PHONY: run test test-slow benchmarks lint setup lock gdb-scripts
 
 run: setup
 	$(BIN)/rvjdk check --matrix quick --suite stubs,api,jtreg --jtreg-cpu zvkn
@@ -34,6 +34,9 @@ setup: .venv/installed
 
 .venv/installed: pyproject.toml requirements.lock tools/install.py
 	$(PYTHON) tools/install.py
+
+gdb-scripts: setup
+	$(BIN)/python tools/sync_gdb_scripts.py
 
 lock: setup
 	$(BIN)/python tools/lock.py > requirements.lock

@@ -1,46 +1,70 @@
 """The parts of the GDB scripts that need no GDB."""
 
-import itertools
 import random
 import re
+import runpy
+import shutil
+import sys
+from pathlib import Path
 
 import pytest
 
+import assembler
 from rvjdk.base import process
 from rvjdk.intrinsics import registry
 from rvjdk.suites.stubs import selection
 from rvjdk.suites.stubs.case import Pointer
 from rvjdk.suites.stubs.contracts import contract_of
-from rvjdk.tools import toolchain
-from rvjdk_gdb import comparison, decoding, routines, tracefile
+from rvjdk_gdb import comparison, decoder, parsing, routines, tracefile
 from rvjdk_gdb.tracefile import Step, Trace
 
-ARCH = "rv64gv_zba_zbb_zbc_zbs_zbkb_zicond_zvbb_zvbc_zvkg_zvkned_zvknhb_zvksed_zvksh"
+ROOT = Path(__file__).resolve().parent.parent
+SYNC = runpy.run_path(ROOT / "tools/sync_gdb_scripts.py")
 
 
-def test_the_decoder_agrees_with_binutils(tmp_path):
-    chooser = random.Random(1)
-    opcodes = (0x57, 0x77, 0x07, 0x27, 0x33, 0x3B, 0x13, 0x1B)
-    words = [
-        top << 25 | second << 20 | first << 15 | funct3 << 12 | chooser.randrange(32) << 7 | opcode
-        for opcode, top, funct3 in itertools.product(opcodes, range(128), range(8))
-        for value in range(32 if funct3 in (1, 2, 5) or opcode in (0x07, 0x27) else 9)
-        for first, second in ((value, chooser.randrange(32)), (chooser.randrange(32), value))
-        if opcode != 0x57 or funct3 not in (1, 5)
-    ]
-    (tmp_path / "all.s").write_text("".join(f".insn 4, {word:#x}\n" for word in words))
-    process.check([*toolchain.cross_gcc(), f"-march={ARCH}", "-c", tmp_path / "all.s", "-o", tmp_path / "all.o"])
-    text = process.check(
-        [toolchain.objdump(), "-d", "-Mno-aliases", "--no-addresses", "--no-show-raw-insn", tmp_path / "all.o"]
-    )
-    expected = [" ".join(line.split("#")[0].split()) for line in text.splitlines() if line.startswith("\t")]
-    base = re.compile(r"\.insn|f[ls][wd] |(add|sub|s[lr][la]|slt|xor|or|and|mul|div|rem)(i?u?w?|h|hs?u) ")
-    differing = [
-        (hex(word), right, decoding.decode(word))
-        for word, right in zip(words, expected, strict=True)
-        if decoding.decode(word) != (None if base.match(right) else right)
-    ]
-    assert not differing, differing[:: len(differing) // 20 + 1]
+def test_the_scripts_copies_are_fresh():
+    assert SYNC["stale_files"]() == [], "run `make gdb-scripts`"
+
+
+def test_a_stale_copy_is_found_and_refreshed(tmp_path):
+    scripts = shutil.copytree(ROOT / "gdb-scripts/rvjdk_gdb", tmp_path / "scripts")
+    (scripts / "decoder/fields.py").write_text("")
+    (scripts / "decoder/old.py").write_text("")
+    (scripts / "decoder/vtype.py").unlink()
+    assert [file.name for file in SYNC["stale_files"](scripts)] == ["fields.py", "old.py", "vtype.py"]
+    SYNC["main"](scripts)
+    assert SYNC["stale_files"](scripts) == []
+
+
+def test_a_copy_of_the_folder_decodes_with_only_the_standard_library(tmp_path):
+    shutil.copytree(ROOT / "gdb-scripts", tmp_path / "scripts", symlinks=True)
+    program = "from rvjdk_gdb import comparison, decoder; print(decoder.decode(0x02430157))"
+    assert process.check([sys.executable, "-ES", "-c", program], cwd=tmp_path / "scripts") == "vadd.vv v2,v4,v6\n"
+
+
+def test_an_instructions_text_gives_its_registers_back(tmp_path):
+    """The text is GDB's own, with aliases, for rv64gc, and otherwise the decoder's."""
+
+    def effects(instruction):
+        used = [instruction.reads(decoder.Vtype(1)), instruction.writes(decoder.Vtype(1))]
+        traced = [{each for each in own if each.file in (decoder.File.X, decoder.File.V)} for own in used]
+        return traced, instruction.form.memory, instruction.control is decoder.Control.NEXT
+
+    chooser, words = random.Random(1), set()
+    for form in decoder.all_forms().values():
+        for _ in range(2 if form.is_vector else 30):
+            values = [(slot.field, chooser.choice((0, 0, 1, -1, 9, 10, 11))) for slot in form.slots]
+            words.add(form.match | sum(field.encoded(value) for field, value in values if field.role != "csr"))
+    instructions = list(filter(None, map(decoder.decode, sorted(words))))
+    texts = assembler.disassemble([instruction.word for instruction in instructions], tmp_path)
+    differing = []
+    for instruction, text in zip(instructions, texts, strict=True):
+        if instruction.form.extensions[0] not in ("i", "m", "a", "f", "d", "c", "zicsr"):
+            text = str(instruction)
+        parsed = parsing.with_same_registers(text)
+        if not text.startswith(".insn") and (parsed is None or effects(parsed) != effects(instruction)):
+            differing.append(text)
+    assert not differing, differing
 
 
 @pytest.mark.parametrize("stub", registry.INTRINSICS)

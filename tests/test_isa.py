@@ -1,25 +1,20 @@
-"""The decoder, against the assembler."""
+"""What the checks ask of a stub's code, against the assembler."""
+
+import random
 
 import pytest
 
-from rvjdk.base import process
+import assembler
+from rvjdk.mutate import operators
 from rvjdk.riscv import disassembly, isa
 from rvjdk.riscv.isa import Access, Addressing
 from rvjdk.riscv.profiles import Catalog
 from rvjdk.suites.stubs import audit, judge
-from rvjdk.tools import toolchain
 
 
 @pytest.fixture
 def assemble(tmp_path):
-    def assembled(source):
-        (tmp_path / "code.s").write_text(f".option norelax\n{source}\n")
-        process.check([*toolchain.cross_gcc(), "-march=rv64gcv_zcb_zvkned", "-c", "code.s"], cwd=tmp_path)
-        objcopy = toolchain.objdump().with_name("riscv64-linux-gnu-objcopy")
-        process.check([objcopy, "-Obinary", "-j.text", "code.o", "code"], cwd=tmp_path)
-        return (tmp_path / "code").read_bytes()
-
-    return assembled
+    return lambda source: assembler.assemble(source, tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -91,9 +86,23 @@ def test_vector_crypto_is_disassembled(assemble):
         (False, "c.addi sp,-16; addi sp,s0,-16; sub sp,sp,t0; andi sp,s3,-16; mv sp,t0; ld sp,0(t1); sb t0,2(a0)"),
         (False, "vadd.vv v2,v1,v1; vle8.v v2,(a0); fld ft2,0(t1); vmv.s.x v2,t0; c.addi16sp sp,32; beq a0,a1,.+4"),
         (True, "vsetvli sp,t0,e8; vmv.x.s sp,v1; c.li sp,1; li sp,99; lui sp,99; xor sp,sp,t0; lw sp,0(t1)"),
-        (True, "mul sp,t0,t1; c.slli sp,1; sext.w sp,t0; sltu sp,t0,t1"),
+        (True, "mul sp,t0,t1; c.slli sp,1; sext.w sp,t0; sltu sp,t0,t1; csrr sp,vlenb; fmv.x.d sp,ft0"),
     ],
 )
 def test_only_address_arithmetic_may_set_sp(assemble, spoils, sources):
     instructions = isa.control_flow(assemble(f"{sources}; ret")).instructions
     assert [isa.spoils_stack_pointer(word) for word in instructions.values()][:-1] == [spoils] * len(sources.split(";"))
+
+
+def test_constants_before_the_entry_are_not_code(assemble):
+    """Read from the start, the constant would swallow half of the first instruction."""
+    code = assemble(".2byte 0x13; lui t0,0x41080; vsetivli zero,4,e32,m1,tu,mu; ret")
+    assert disassembly.reachable(code, 2) == ["+0x2 lui t0,0x41080", "+0x6 vsetivli zero,4,e32,m1,tu,mu", "+0xa ret"]
+    assert disassembly.shape(code, 2) == disassembly.shape(code[2:])
+    moved = [(change.offset - 2, change.after) for change in operators.shuffled(code, random.Random(1), 2)]
+    assert moved == [(change.offset, change.after) for change in operators.shuffled(code[2:], random.Random(1))]
+
+
+def test_code_before_the_entry_is_listed_from_where_a_branch_goes(assemble):
+    code = assemble(".2byte 0x13; 1: lui t0,0x41080; ret; .2byte 0x13; j 1b")
+    assert disassembly.reachable(code, 10) == ["+0x2 lui t0,0x41080", "+0x6 ret", "+0xa j 0x2"]

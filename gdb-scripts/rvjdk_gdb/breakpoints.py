@@ -45,8 +45,9 @@ def on_stub(pattern: str, condition: str = "") -> Request:
     request = Request(pattern, condition)
     existing = [stub for stub in stubs.known if routines.matches(stub.name, pattern)]
     described = [routine for routine in ROUTINES.values() if routines.matches(routine.name, pattern)]
-    for routine in described if condition else ():
-        _check_condition(condition, routine)
+    if condition:
+        for routine in described:
+            _check_condition(condition, routine)
     _on_stubs.append(request)
     for stub in existing:
         _place_on_stub(request, stub)
@@ -108,10 +109,10 @@ def _describer(function: str, candidates: list[Routine]) -> Callable[[], str | N
         lines = [f"C2 is compiling the intrinsic {' or '.join(chosen) or function}"]
         lines.append(f"  for {callee or 'a method that cannot be read'}" + (f", within {root}" if root else ""))
         for name in chosen:
-            stub = stubs.named(name)
-            lines.append(
-                f"  its stub {name} is at {stub.start:#x}" if stub else f"  there is no stub {name} on this CPU"
-            )
+            if stub := stubs.named(name):
+                lines.append(f"  its stub {name} is at {stub.start:#x}")
+            else:
+                lines.append(f"  there is no stub {name} on this CPU")
         return "\n".join(lines)
 
     return describe

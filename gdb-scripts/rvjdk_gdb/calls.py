@@ -65,7 +65,9 @@ class Call:
         except gdb.MemoryError:
             return [f"  {argument.name} = {address:#x}, which cannot be read"]
         rows = [f"    {at:04x}  {data[at : at + ROW].hex(' ')}" for at in range(0, len(data), ROW)]
-        return [f"  {argument.name} = {address:#x}, {size} bytes", *rows, *["    ..."] * (size > len(data))]
+        if size > len(data):
+            rows.append("    ...")
+        return [f"  {argument.name} = {address:#x}, {size} bytes", *rows]
 
     def result(self) -> str:
         """To be called when the stub has just returned."""

@@ -46,9 +46,10 @@ def _stubs(text: str) -> None:
     """
     target.require_running()
     stubs.refresh()
-    chosen = [
-        stub for stub in stubs.known if (routines.matches(stub.name, text) if text else routines.is_crypto(stub.name))
-    ]
+    if text:
+        chosen = [stub for stub in stubs.known if routines.matches(stub.name, text)]
+    else:
+        chosen = [stub for stub in stubs.known if routines.is_crypto(stub.name)]
     print(
         "\n".join(f"{stub.start:#x} {stub.end - stub.start:6} bytes  {stub.name}" for stub in chosen)
         or "No such stub yet."

@@ -10,9 +10,10 @@ import re
 from dataclasses import dataclass, replace
 
 from rvjdk_gdb import operands
+from rvjdk_gdb.decoder import Vtype
+from rvjdk_gdb.elements import elements
 from rvjdk_gdb.operands import Part
 from rvjdk_gdb.tracefile import Step, Trace
-from rvjdk_gdb.vtype import Vtype, elements
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,10 @@ class _Replay:
         return ("stack", int(self._states[0]["sp"], 16) + int(found[1])) if found else None
 
     def _note(self, key: tuple[str, int], origin: _Origin | None) -> None:
-        self._origins.pop(key, None)
-        self._origins.update({key: origin} if origin else {})
+        if origin:
+            self._origins[key] = origin
+        else:
+            self._origins.pop(key, None)
 
     def _group(self, part: Part, state: dict[str, str]) -> bytes:
         first = int(part.register[1:])
@@ -111,13 +114,11 @@ class _Replay:
             state.update({name: value for name, value in step.changes.items() if name in state})
         for part in parts:
             differing, values = self._differing(part), self._values(part)
-            own = (
-                None
-                if inherits or self._stack_slot(steps[0])
-                else _Origin(number, f"gives {part.register} different values", values)
-            )
+            cause = origin
+            if origin is None and not inherits and not self._stack_slot(steps[0]):
+                cause = _Origin(number, f"gives {part.register} different values", values)
             for at in part.positions if part.is_vector else [0]:
-                self._note(self._key(part, at), (origin or own) if at in differing else None)
+                self._note(self._key(part, at), cause if at in differing else None)
             if part.is_vector:
                 old, new = ([self._group(part, state) for state in states] for states in (before, self._states))
                 idle = _Origin(
@@ -131,7 +132,7 @@ class _Replay:
         def shown(state: dict[str, str]) -> str:
             if not part.is_vector:
                 return state.get(part.register, "")
-            width = Vtype(int(state["vtype"], 16)).width
+            width = Vtype(int(state["vtype"], 16)).sew // 8
             return elements(self._group(part, state), width, max(part.positions, default=-1) // width + 1)
 
         return shown(self._states[0]), shown(self._states[1])

@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 
-from rvjdk_gdb.tracefile import INTEGER_REGISTERS
-from rvjdk_gdb.vtype import Vtype
+from rvjdk_gdb import parsing
+from rvjdk_gdb.decoder import VL, VTYPE, Control, Extent, File, Layout, Register, Vtype
 
-_STORE = re.compile(r"(c\.)?f?s[bhwd]$|vs(e|se|[uo]xei|s?seg|[uo]xseg|\dr|m\.)\d*")
-_BRANCH = re.compile(r"b(eq|ne|lt|ge|gt|le)[uz]?$|jr$|ret$")
-_MASK_RESULT = re.compile(r"vm(f?(s?(eq|ne|lt|le|gt|ge))|adc|sbc|s[bio]f)|vlm\.|vm\w+\.mm?$")
-_READS_TARGET = re.compile(r"vaes|vgh|vgmul|vsha2|vsm|v\w*(macc|madd|msac|msub)|vslideup")
-_READS_ANYWHERE = re.compile(r"vrgather|vslide1?down|vcompress")
+_ELEMENT_GROUP_BYTES = 16
 
 
 @dataclass(frozen=True)
@@ -37,79 +32,49 @@ class Operands:
     is_branch: bool = False
 
 
-def of(instruction: str, state: dict[str, str]) -> Operands:
+def of(text: str, state: dict[str, str]) -> Operands:
     """`state` has the registers before the instruction."""
-    name, _, rest = instruction.partition(" ")
-    words = re.findall(r"\b[a-z]\w*(?:\.t)?", rest)
-    registers = [word for word in words if word in (*INTEGER_REGISTERS, "zero") or re.fullmatch(r"v\d+", word)]
-    is_store, is_branch = bool(_STORE.match(name)), bool(_BRANCH.match(name))
-    has_target = bool(registers) and words[0] == registers[0] and not (is_store or is_branch)
-    parts = [Part(register) for register in registers]
-    implicit = []
-    if name.startswith("vset"):
-        return Operands(_real(parts[1:]), _real([parts[0], Part("vl"), Part("vtype")]))
-    if name.startswith("v") and "v0" in state:
-        shape = _Shape(name, state, masked="v0.t" in words)
-        parts = [shape.part(part.register, place) if part.is_vector else part for place, part in enumerate(parts)]
-        parts[:1] = parts[:1] + shape.other_fields(parts[0])
-        implicit = [Part("vl"), *([shape.mask("v0")] if "v0.t" in words else [])]
-        implicit += parts[:1] if _READS_TARGET.match(name) else []
-        targets = shape.fields if has_target else 0
-    else:
-        parts, targets = [Part("zero") if part.is_vector else part for part in parts], int(has_target)
-    return Operands(_real(parts[targets:] + implicit), _real(parts[:targets]), is_store, is_branch)
+    instruction = parsing.with_same_registers(text)
+    if instruction is None:
+        return Operands([], [])
+    # Which scalar registers it uses does not depend on vtype.
+    reads, writes = _traced_scalars(instruction.reads(Vtype(0))), _traced_scalars(instruction.writes(Vtype(0)))
+    if instruction.form.is_vector and "v0" in state:
+        unit = _VectorUnit(state, instruction.is_masked)
+        for operand in instruction.register_operands:
+            parts = unit.parts(operand.register, operand.layout) if operand.layout else []
+            if operand.is_read:
+                reads += parts
+            if operand.is_written:
+                writes += parts
+    is_store = instruction.access is not None and instruction.access.is_store
+    return Operands(reads, writes, is_store, instruction.control is not Control.NEXT)
 
 
-def _real(parts: list[Part]) -> list[Part]:
-    return [part for part in parts if part.register != "zero"]
+def _traced_scalars(registers: frozenset[Register]) -> list[Part]:
+    return [Part(str(each)) for each in sorted(registers) if each.file is File.X or each in (VL, VTYPE)]
 
 
-class _Shape:
-    """The extent of a vector instruction's operands."""
-
-    def __init__(self, name: str, state: dict[str, str], masked: bool) -> None:
-        self._name, self._vl, self._vtype = name, int(state["vl"], 16), Vtype(int(state["vtype"], 16))
+class _VectorUnit:
+    def __init__(self, state: dict[str, str], is_masked: bool) -> None:
+        self._vl, self._vtype = int(state["vl"], 16), Vtype(int(state["vtype"], 16))
         self._vlenb = len(state["v0"]) // 2
         mask = int.from_bytes(bytes.fromhex(state["v0"]), "little")
-        self._active = [index for index in range(self._vl) if not masked or mask >> index & 1]
-        self.fields = int(found[1]) if (found := re.search(r"seg(\d)", name)) else 1
+        self._active = [index for index in range(self._vl) if not is_masked or mask >> index & 1]
 
-    def part(self, register: str, place: int) -> Part:
-        name, width = self._name, self._width(place)
-        if whole := re.match(r"v(?:mv|l|s)(\d)r", name):
-            return self._bytes(register, int(whole[1]) * self._vlenb)
-        reads_mask = re.search(r"\.mm?$", name) or (register == "v0" and place == 3) or name.startswith("vsm.")
-        if (_MASK_RESULT.match(name) if place == 0 and name != "vsm.v" else reads_mask) or (name, place) == (
-            "vcompress.vm",
-            2,
-        ):
-            return self.mask(register)
-        if (name, place) in (("vmv.s.x", 0), ("vmv.x.s", 1)) or ("red" in name and place != 1):
-            return Part(register, frozenset(range(width)), self._vlenb)
-        if name.endswith(".vs") and "red" not in name and place == 1:
-            return self._bytes(register, 16)
-        span = max(int(self._vtype.multiplier * width / self._vtype.width), 1) * self._vlenb
-        if _READS_ANYWHERE.match(name) and place == 1:
-            return self._bytes(register, span)
-        return Part(register, frozenset(index * width + at for index in self._active for at in range(width)), span)
+    def parts(self, first: Register, layout: Layout) -> list[Part]:
+        """One for each field of a segment."""
+        numbers = range(first.number, first.number + layout.size(self._vtype), layout.group_size(self._vtype))
+        return [self._part(f"v{number}", layout) for number in numbers]
 
-    def other_fields(self, first: Part) -> list[Part]:
-        step = first.span // self._vlenb
-        return [
-            Part(f"v{int(first.register[1:]) + n * step}", first.positions, first.span) for n in range(1, self.fields)
-        ]
-
-    def mask(self, register: str) -> Part:
-        return Part(register, frozenset(range(-(-self._vl // 8))), self._vlenb, 0xFF >> -self._vl % 8)
-
-    def _bytes(self, register: str, count: int) -> Part:
-        return Part(register, frozenset(range(count)), count)
-
-    def _width(self, place: int) -> int:
-        name, usual = self._name, self._vtype.width
-        if (given := re.search(r"e(i?)(\d+)(ff)?\.v", name)) and bool(given[1]) == (place == 2):
-            return int(given[2]) // 8
-        if (fraction := re.search(r"ext\.vf(\d)", name)) and place == 1:
-            return usual // int(fraction[1])
-        is_wide = re.match(r"vf?w", name) if place == 0 else place == 1 and re.search(r"\.w", name)
-        return usual * 2 if is_wide else usual
+    def _part(self, register: str, layout: Layout) -> Part:
+        width, span = layout.eew(self._vtype) // 8, layout.group_size(self._vtype) * self._vlenb
+        if layout.extent is Extent.MASK:
+            return Part(register, frozenset(range(-(-self._vl // 8))), span, 0xFF >> -self._vl % 8)
+        if layout.extent is Extent.FIRST:
+            return Part(register, frozenset(range(width)), span)
+        if layout.extent is Extent.FIRST_GROUP:
+            return Part(register, frozenset(range(_ELEMENT_GROUP_BYTES)), _ELEMENT_GROUP_BYTES)
+        if layout.extent is Extent.BODY:
+            return Part(register, frozenset(index * width + at for index in self._active for at in range(width)), span)
+        return Part(register, frozenset(range(span)), span)

@@ -12,9 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from rvjdk_gdb.decoder import File, Register
+
 FORMAT = 1
-INTEGER_REGISTERS = ["ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1", *(f"a{n}" for n in range(8))]
-INTEGER_REGISTERS += [*(f"s{n}" for n in range(2, 12)), "t3", "t4", "t5", "t6"]
+INTEGER_REGISTERS = [str(Register(File.X, number)) for number in range(1, 32)]
 START, END = "start", "end"
 
 

@@ -29,19 +29,27 @@ def trace(file: Path, limit: int) -> None:
     head["returns_int"] = bool(call.routine and call.routine.returns_int)
     disassemble = functools.cache(_instruction)
     with file.open("w") as out, _stepping_alone():
-        state = _integers() | (_vectors(range(32)) if has_vectors else {})
+        state = _integers()
+        if has_vectors:
+            state |= _vectors(range(32))
         out.write(json.dumps(head) + "\n" + Step(tracefile.START, "", state).line())
         count, ending = 0, ""
         while not ending:
             pc, count = target.register("pc"), count + 1
             gdb.execute("stepi", to_string=True)
             text = disassemble(pc)
-            now = _integers() | (_vectors(_may_change(text)) if has_vectors and text.startswith("v") else {})
+            now = _integers()
+            if has_vectors and text.startswith("v"):
+                now |= _vectors(_may_change(text))
             changes = {name: value for name, value in now.items() if state[name] != value}
             state |= changes
             out.write(Step(f"{pc - call.stub.start:+#x}", text, changes).line())
-            endings = {"returned": call.has_returned, "faulted": target.register("pc") == pc, "stopped": count >= limit}
-            ending = next((word for word, holds in endings.items() if holds), "")
+            if call.has_returned:
+                ending = "returned"
+            elif target.register("pc") == pc:
+                ending = "faulted"
+            elif count >= limit:
+                ending = "stopped"
         out.write(Step(tracefile.END, ending, _outputs(call) if ending == "returned" else {}).line())
     print(f"Traced {count} instructions to {file}{'' if has_vectors else ', without vector registers'}.")
     print(call.result() if ending == "returned" else f"The call {ending} at {pc - call.stub.start:+#x} {text}")
@@ -74,7 +82,9 @@ def _outputs(call: calls.Call) -> dict[str, str]:
         return {}
     outputs = [argument for argument in call.routine.arguments if argument.is_output]
     found = {argument.name: f"crc:{zlib.crc32(call.content(argument)[1]):08x}" for argument in outputs}
-    return found | ({"result": f"{target.register('a0'):#x}"} if call.routine.returns_int else {})
+    if call.routine.returns_int:
+        found["result"] = f"{target.register('a0'):#x}"
+    return found
 
 
 @contextlib.contextmanager
@@ -83,6 +93,8 @@ def _stepping_alone() -> Iterator[None]:
         for name in ("scheduler-locking", "suppress-cli-notifications"):
             with contextlib.suppress(RuntimeError):
                 before = gdb.parameter(name)
+                if isinstance(before, bool):
+                    before = "on" if before else "off"
                 gdb.execute(f"set {name} on")
-                stack.callback(gdb.execute, f"set {name} {'on' if before is True else before or 'off'}")
+                stack.callback(gdb.execute, f"set {name} {before or 'off'}")
         yield

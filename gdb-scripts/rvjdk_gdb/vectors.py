@@ -5,7 +5,8 @@ from __future__ import annotations
 import gdb
 
 from rvjdk_gdb import target
-from rvjdk_gdb.vtype import Vtype, elements
+from rvjdk_gdb.decoder import Vtype
+from rvjdk_gdb.elements import elements
 
 _UNAVAILABLE = (
     "GDB sees no vector registers here: the CPU has no V, or the debug server does not offer them."
@@ -33,11 +34,12 @@ def describe(numbers: list[int]) -> str:
         raise gdb.GdbError(_UNAVAILABLE)
     vtype, vl = Vtype(target.register("vtype")), target.register("vl")
     lines = [f"vl = {vl}, vtype = {vtype}, VLEN = {8 * len(read(0))}; element 0 comes first"]
-    count = 1 if vtype.is_illegal else vtype.registers
+    count = 1 if vtype.is_illegal else max(int(vtype.lmul), 1)
     for first in dict.fromkeys(number // count * count for number in numbers or range(32)):
         data = b"".join(read(number) for number in range(first, first + count))
         name = f"v{first}" if count == 1 else f"v{first}-v{first + count - 1}"
-        lines.append(
-            f"{name:8} {elements(data, 1, len(data)) if vtype.is_illegal else elements(data, vtype.width, vl)}"
-        )
+        if vtype.is_illegal:
+            lines.append(f"{name:8} {elements(data, 1, len(data))}")
+        else:
+            lines.append(f"{name:8} {elements(data, vtype.sew // 8, vl)}")
     return "\n".join(lines)

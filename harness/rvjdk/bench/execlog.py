@@ -11,6 +11,7 @@ from rvjdk.machines.trace import UNLOGGED, Block, block_runs
 from rvjdk.riscv import isa
 
 _MARK = 0xABCDF037
+"""`lui zero, 0xabcdf`, which does nothing."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Window:
     @property
     def count(self) -> Count:
         vector = sum(times for (_, word), times in self.executed.items() if isa.is_vector(word))
-        settings = sum(times for (_, word), times in self.executed.items() if word & 0x707F == 0x7057)
+        settings = sum(times for (_, word), times in self.executed.items() if isa.sets_vtype(word))
         return Count(self.executed.total() - vector, vector, settings)
 
     def within(self, addresses: range) -> dict[int, int]:

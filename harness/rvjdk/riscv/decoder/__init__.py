@@ -10,7 +10,7 @@ Edit it in harness/rvjdk/riscv/decoder, then run `make gdb-scripts`.
 
 from .forms import Addressing, Control, Form
 from .instruction import Access, Instruction, UnknownVtype
-from .lookup import all_forms, decode, length
+from .lookup import all_forms, decode, funct3, length
 from .operands import Extent, Immediate, Layout, Operand, RegisterOperand
 from .registers import SP, V0, VL, VTYPE, ZERO, File, Register
 from .vtype import Vtype
@@ -37,5 +37,6 @@ __all__ = [
     "Vtype",
     "all_forms",
     "decode",
+    "funct3",
     "length",
 ]

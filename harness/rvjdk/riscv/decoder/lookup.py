@@ -17,6 +17,11 @@ def length(encoding: int) -> int:
     return 4 if encoding & 3 == 3 else 2
 
 
+def funct3(word: int) -> int:
+    """The field that chooses among the instructions of a major opcode, such as a branch's condition."""
+    return word >> 12 & 7 if length(word) == 4 else word >> 13
+
+
 @functools.cache
 def all_forms() -> dict[str, Form]:
     """By mnemonic."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 import enum
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Union
 
 from .registers import File, Register
 from .vtype import Vtype
@@ -57,9 +56,14 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class RegisterOperand:
+class Operand:
     role: str
-    """The specification's name for it: rd, rs1, vs2, vm and so on. In a compressed instruction rd may be read too."""
+    """For a register, the specification's name: rd, rs1, vs2, vm and so on. For an immediate: imm, offset (from a
+    base register), target (from the instruction), vtype, rm, pred or succ."""
+
+
+@dataclass(frozen=True)
+class RegisterOperand(Operand):
     register: Register
     is_read: bool
     """For a destination: whether the result is computed from its old value."""
@@ -76,11 +80,6 @@ class RegisterOperand:
 
 
 @dataclass(frozen=True)
-class Immediate:
-    role: str
-    """imm, offset (from a base register), target (from the instruction), vtype, rm, pred or succ."""
+class Immediate(Operand):
     value: int
     """Sign-extended and scaled, as the instruction uses it."""
-
-
-Operand = Union[RegisterOperand, Immediate]  # noqa: UP007 (Python 3.9)
