@@ -1,8 +1,8 @@
 import pytest
+from rvjdk.suites.api.case import ApiCase
 
 from rvjdk.intrinsics.registry import INTRINSICS
 from rvjdk.suites.api import cases
-from rvjdk.suites.api.case import ApiCase
 
 STANDARD = ["--", "-k", "standard"]
 

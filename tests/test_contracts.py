@@ -7,12 +7,12 @@ from cryptography.hazmat.primitives.ciphers import modes
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from hypothesis import given
 from hypothesis import strategies as st
-
-from rvjdk.intrinsics import oracles, registry
-from rvjdk.suites.stubs import casejson, selection
 from rvjdk.suites.stubs.case import Observed
 from rvjdk.suites.stubs.contracts import contract_of
 from rvjdk.suites.stubs.recipe import ALIGNED, GUARD_AFTER, LAYOUTS, LOW_LAYOUTS, Recipe
+
+from rvjdk.intrinsics import oracles, registry
+from rvjdk.suites.stubs import casejson, selection
 
 STUBS = list(registry.INTRINSICS)
 

@@ -8,13 +8,13 @@ import sys
 from pathlib import Path
 
 import pytest
+from rvjdk.suites.stubs.case import Pointer
+from rvjdk.suites.stubs.contracts import contract_of
 
 import assembler
 from rvjdk.base import process
 from rvjdk.intrinsics import registry
 from rvjdk.suites.stubs import selection
-from rvjdk.suites.stubs.case import Pointer
-from rvjdk.suites.stubs.contracts import contract_of
 from rvjdk_gdb import comparison, decoder, parsing, routines, tracefile
 from rvjdk_gdb.tracefile import Step, Trace
 

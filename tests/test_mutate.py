@@ -6,6 +6,7 @@ import struct
 from dataclasses import replace
 
 import pytest
+from rvjdk.suites.stubs.contracts import contract_of
 
 from checks import rvjdk
 from rvjdk.check.plan import Options, Plan
@@ -18,7 +19,6 @@ from rvjdk.riscv import isa
 from rvjdk.riscv.profiles import Catalog
 from rvjdk.suites.jtreg import groups, sources
 from rvjdk.suites.stubs import pool, selection
-from rvjdk.suites.stubs.contracts import contract_of
 
 PROFILE = Catalog().cpu("zvkn,fill=ones")
 AES, ADLER, CRC32 = "aescrypt_encryptBlock", "updateBytesAdler32", "updateBytesCRC32"

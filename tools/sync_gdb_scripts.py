@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from rvjdk.debug import table
+
 ROOT = Path(__file__).resolve().parent.parent
 DECODER = ROOT / "harness/rvjdk/riscv/decoder"
 SCRIPTS = ROOT / "gdb-scripts/rvjdk_gdb"
@@ -9,7 +11,8 @@ SCRIPTS = ROOT / "gdb-scripts/rvjdk_gdb"
 
 def wanted_files() -> dict[Path, str]:
     """The content of each, by its path within the scripts' package."""
-    return {Path("decoder", source.name): source.read_text() for source in DECODER.glob("*.py")}
+    decoder = {Path("decoder", source.name): source.read_text() for source in DECODER.glob("*.py")}
+    return {**decoder, Path("routines.json"): table.as_json()}
 
 
 def stale_files(scripts: Path = SCRIPTS) -> list[Path]:

@@ -71,10 +71,10 @@ def _place_on_stub(request: Request, stub: stubs.Stub) -> None:
             calls.over_arguments(request.condition, ROUTINES.get(stub.name))
         ):
             return None
-        return f"Entered {stub.name} at {stub.start:#x}\n{calls.current().describe()}"
+        return f"Entered {stub.name} at {stub.entry:#x}\n{calls.current().describe()}"
 
     if routines.matches(stub.name, request.pattern):
-        _Stop(request, stub.start, describe)
+        _Stop(request, stub.entry, describe)
 
 
 def on_inline(pattern: str) -> Request:
@@ -110,7 +110,7 @@ def _describer(function: str, candidates: list[Routine]) -> Callable[[], str | N
         lines.append(f"  for {callee or 'a method that cannot be read'}" + (f", within {root}" if root else ""))
         for name in chosen:
             if stub := stubs.named(name):
-                lines.append(f"  its stub {name} is at {stub.start:#x}")
+                lines.append(f"  its stub {name} is at {stub.entry:#x}")
             else:
                 lines.append(f"  there is no stub {name} on this CPU")
         return "\n".join(lines)

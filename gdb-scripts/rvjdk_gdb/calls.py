@@ -25,7 +25,9 @@ def over_arguments(expression: str, routine: Routine | None, values: list[int] |
             return word[0]
         n, argument = names[word[0]]
         source = f"$a{n}" if values is None else f"{values[n]:#x}"
-        return f"((unsigned char *) {source})" if argument.size else f"((int) {source})"
+        if argument.size:
+            return f"((unsigned char *) {source})"
+        return f"(({'int' if argument.bits == 32 else 'long'}) {source})"
 
     return re.sub(r"(?<![\w$.])[A-Za-z_]\w*", replacement, expression)
 
@@ -56,7 +58,7 @@ class Call:
             if argument.size and (argument.is_output or not outputs_only):
                 lines += self._buffer(argument, value, limit)
             elif not outputs_only:
-                lines.append(f"  {argument.name} = {signed32(value)} ({value & 0xFFFFFFFF:#x})")
+                lines.append(f"  {argument.name} = {signed(value, argument.bits)} ({value % (1 << argument.bits):#x})")
         return "\n".join(lines)
 
     def _buffer(self, argument: Argument, address: int, limit: int) -> list[str]:
@@ -74,9 +76,9 @@ class Call:
         value, head = target.register("a0"), f"{self.stub.name} returned"
         if self.routine is None:
             head += f" with a0 = {value:#x}"
-        elif self.routine.returns_int:
-            head += f" {signed32(value)} ({value & 0xFFFFFFFF:#010x})"
-            if signed32(value) % (1 << 64) != value:
+        elif bits := self.routine.result_bits:
+            head += f" {signed(value, bits)} ({value % (1 << bits):#0{2 + bits // 4}x})"
+            if signed(value, bits) % (1 << 64) != value:
                 head += f", but a0 = {value:#018x} is not sign-extended"
         return "\n".join(filter(None, [head, self.describe(outputs_only=True)]))
 
@@ -85,8 +87,8 @@ class Call:
         return target.register("pc") == self.return_address
 
 
-def signed32(value: int) -> int:
-    return (value + (1 << 31)) % (1 << 32) - (1 << 31)
+def signed(value: int, bits: int) -> int:
+    return (value + (1 << bits - 1)) % (1 << bits) - (1 << bits - 1)
 
 
 def current() -> Call:
@@ -96,7 +98,7 @@ def current() -> Call:
     stub = stubs.at(pc)
     if stub is None:
         raise gdb.GdbError("This thread is not in a stub. `rvjdk break-stub NAME` stops in one.")
-    if pc == stub.start:
+    if pc == stub.entry:
         values = [target.register(f"a{n}") for n in range(8)]
         _latest[thread] = Call(stub, values, target.register("ra"), target.register("sp"))
     if thread not in _latest or _latest[thread].stub != stub:

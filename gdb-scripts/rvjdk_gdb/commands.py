@@ -109,6 +109,18 @@ def _compare(text: str) -> None:
     print(comparison.compare(tracefile.load(files[0]), tracefile.load(files[1]), (files[0].stem, files[1].stem)))
 
 
+def _load(text: str) -> None:
+    """Learn the arguments of stubs of your own.
+    Usage: rvjdk load FILE
+
+    FILE is what `rvjdk intrinsics --gdb --intrinsics YOURS.py` prints. `rvjdk debug` loads it by itself.
+    """
+    words = gdb.string_to_argv(text)
+    if len(words) != 1:
+        raise gdb.GdbError("Usage: rvjdk load FILE")
+    routines.load(Path(words[0]).expanduser())
+
+
 def _count(text: str, usual: int) -> int:
     if text and not text.isdecimal():
         raise gdb.GdbError(f"{text} is not a number.")
@@ -159,8 +171,10 @@ def install() -> None:
     _Prefix("rvjdk", gdb.COMMAND_USER, gdb.COMPLETE_COMMAND, True)
     signatures = [f"{r.name}({', '.join(a.name for a in r.arguments)})" for r in routines.ROUTINES.values()]
     _Command(_break_stub, "stub", "\n" + textwrap.indent("\n".join(signatures), "  "))
-    for action, completion in ((_break_inline, "stub"), (_stubs, "stub"), (_trace, "file"), (_compare, "file")):
-        _Command(action, completion)
+    for action in (_break_inline, _stubs):
+        _Command(action, "stub")
+    for action in (_trace, _compare, _load):
+        _Command(action, "file")
     for action in (_args, _finish, _vectors):
         _Command(action)
     try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import struct
 import tempfile
 from collections.abc import Callable
@@ -26,6 +27,13 @@ class Stub:
     name: str
     start: int
     end: int
+
+    @functools.cached_property
+    def entry(self) -> int:
+        """Some stubs have constants or padding first."""
+        field = target.address_of(f"StubRoutines::_{self.name}")
+        address = target.number(field) if field else 0
+        return address if self.start <= address < self.end else self.start
 
 
 known: list[Stub] = []

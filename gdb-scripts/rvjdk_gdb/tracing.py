@@ -20,13 +20,13 @@ USUAL_LIMIT = 100_000
 
 def trace(file: Path, limit: int) -> None:
     call = calls.current()
-    if target.register("pc") != call.stub.start:
+    if target.register("pc") != call.stub.entry:
         raise gdb.GdbError(f"A trace starts at a stub's entry, and this thread is inside {call.stub.name}.")
     has_vectors, arguments = vectors.are_available(), call.routine.arguments if call.routine else []
     bases = [call.stub.start, call.sp, target.address_of("JNI_CreateJavaVM")]
     bases += [value for argument, value in zip(arguments, call.values) if argument.size]
     head = {"format": tracefile.FORMAT, "stub": call.stub.name, "bases": bases}
-    head["returns_int"] = bool(call.routine and call.routine.returns_int)
+    head["returns_int"] = bool(call.routine and call.routine.result_bits)
     disassemble = functools.cache(_instruction)
     with file.open("w") as out, _stepping_alone():
         state = _integers()
@@ -82,7 +82,7 @@ def _outputs(call: calls.Call) -> dict[str, str]:
         return {}
     outputs = [argument for argument in call.routine.arguments if argument.is_output]
     found = {argument.name: f"crc:{zlib.crc32(call.content(argument)[1]):08x}" for argument in outputs}
-    if call.routine.returns_int:
+    if call.routine.result_bits:
         found["result"] = f"{target.register('a0'):#x}"
     return found
 

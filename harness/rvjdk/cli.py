@@ -20,6 +20,7 @@ COMMANDS = {
     "bench": "measure what each intrinsic saves, in instructions or with JMH",
     "profile": "print a stub's disassembly with each instruction's share",
     "mutate": "count how many one-instruction faults a suite catches",
+    "intrinsics": "list the stubs that rvjdk can check, or print a starting file for a new one",
     "profiles": "list the CPU profiles, with their QEMU options and JVM flags",
     "doctor": "say which tools were found, and what is missing",
     "completion": "print the code for a shell's tab completion",

@@ -18,6 +18,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--rvjdk-jdk", metavar="JDK", help="a folder, a tarball, a release of Debian's, or `patched`")
     add("--rvjdk-cpu", metavar="CPU", action="append", default=[], help="run on this CPU")
     add("--rvjdk-matrix", metavar="NAME", action="append", default=[], help="run on this matrix (default: quick)")
+    add("--rvjdk-intrinsics", metavar="FILE", type=Path, action="append", default=[], help="describes your own stubs")
     add("--rvjdk-backend", choices=["user", "system"], default="user", help="how QEMU runs the JDK")
     add("--rvjdk-image", metavar="DIR", type=Path, help="Buildroot's output, for system mode")
 
@@ -44,11 +45,14 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 @pytest.fixture(scope="session")
 def _rvjdk_target(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory) -> "Target":
+    from rvjdk.intrinsics import registry
+    from rvjdk.intrinsics.userfile import UserFile
     from rvjdk.jvm.targetspec import TargetSpec
 
     jdk, backend, image = (pytestconfig.getoption(f"--rvjdk-{name}") for name in ("jdk", "backend", "image"))
     base = tmp_path_factory.getbasetemp()
     try:
+        registry.use([UserFile.read(file) for file in pytestconfig.getoption("--rvjdk-intrinsics")])
         return TargetSpec(jdk, "system" if image else backend, image).target(base, base / "consoles")
     except BadInput as error:
         pytest.exit(f"rvjdk: {error}", pytest.ExitCode.USAGE_ERROR)

@@ -1,40 +1,44 @@
 """Runs a user's Java class with proof of execution. The `rvjdk` fixture gives a Runner."""
 
+import contextlib
 import functools
 import re
 import tempfile
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pytest
 
 from rvjdk.base import process, userfiles
-from rvjdk.intrinsics import registry
+from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.intrinsics import registry, unchecked
 from rvjdk.jvm import watched
 from rvjdk.jvm.absence import Absences
 from rvjdk.jvm.probe import Probe, probe, working_probe
 from rvjdk.jvm.target import STARTUP_TIMEOUT, Target
 from rvjdk.riscv.profiles import Profile
-from rvjdk.suites.jtreg.verdicts import stubs_entered
 from rvjdk.tools import toolchain
-from rvjdk.tools.jdk import OLDEST_RELEASE
 
 
 @dataclass(frozen=True)
 class JavaRun:
-    """`output` has both streams. `stubs_run` are those that QEMU saw entered after the JVM had started."""
+    """`output` has both streams. `stubs_run` are the crypto stubs, and the user's, that ran after start-up."""
 
     status: int | None
     output: str
     stubs_run: frozenset[str]
     folder: Path
+    generated: dict[str, bool] = field(default_factory=dict, repr=False, compare=False)
+    """All the stubs of that JVM, crypto or not, with whether each ran."""
 
     def assert_ran(self, *stubs: str) -> None:
         __tracebackhide__ = True
         if not stubs:
             raise TypeError("assert_ran() needs the name of a stub")
-        if missed := [stub for stub in registry.select(stubs) if stub not in self.stubs_run]:
+        if missed := [
+            s for s in _meant(stubs, self.generated) if s not in self.stubs_run and not self.generated.get(s)
+        ]:
             ran = ", ".join(sorted(self.stubs_run)) or "none"
             pytest.fail(f"{', '.join(missed)} never ran (the stubs that did: {ran}); logs in {self.folder}")
 
@@ -42,19 +46,19 @@ class JavaRun:
 class Runner:
     def __init__(self, target: Target, profile: Profile, folder: Path) -> None:
         self.profile = profile
-        self._target, self._folder = target, folder
+        self._target, self._folder = replace(target, watches_all_code=True), folder
 
     @property
     def stubs(self) -> frozenset[str]:
-        """The stubs that the JDK generates on this profile."""
-        return frozenset(self._probe.variants)
+        """The crypto stubs, and the user's, that the JDK generates on this profile."""
+        return _of_interest(self._probe.variants)
 
     def skip_unless(self, *stubs: str) -> None:
         """Skip the test, with the reason, where one of these stubs is absent."""
         __tracebackhide__ = True
         absences = Absences(lambda other: probe(self._target.plain, other, self._folder, STARTUP_TIMEOUT))
-        for stub in registry.select(stubs):
-            if stub not in self.stubs:
+        for stub in _meant(stubs, self._probe.variants, may_be_absent=True):
+            if stub not in self._probe.variants:
                 pytest.skip(f"{stub} is absent: {absences.reason(stub, self.profile, has_jvm_args=False)}")
 
     def run(
@@ -69,18 +73,50 @@ class Runner:
         __tracebackhide__ = True
         source, folder = Path(source).absolute(), Path(tempfile.mkdtemp(prefix="java-", dir=self._folder))
         package = re.search(r"(?m)^\s*package\s+([\w.]+)\s*;", userfiles.read_text(source))
-        # The host's javac cannot target a newer release than its own, so the oldest that rvjdk checks serves all.
-        javac = [str(toolchain.host_jdk() / "bin/javac"), "--release", str(OLDEST_RELEASE)]
-        compiled = process.run([*javac, "-d", folder / "classes", "-sourcepath", source.parent, source])
+        compiled = self._compile(source, folder / "classes")
         if compiled.status != 0:
             pytest.fail(f"{source.name} does not compile:\n{compiled.output}")
         main, traced = f"{package[1]}.{source.stem}" if package else source.stem, self._probe.trace_range
         command = [*jvm_args, "-cp", "classes", main, *arguments]
-        finished = watched.run(self._target, self.profile, command, folder, timeout, traced)
-        if check and finished.status != 0:
-            pytest.fail(f"{watched.bad_end(finished, folder).detail}\n{finished.output[-4000:]}\nlogs in {folder}")
-        return JavaRun(finished.status, finished.output, frozenset(stubs_entered([folder], traced)), folder)
+        jvm = watched.run(self._target, self.profile, command, folder, timeout, traced)
+        if check and jvm.death:
+            pytest.fail(f"{jvm.death.detail}\n{jvm.finished.output[-4000:]}\nlogs in {folder}")
+        entered = jvm.evidence.ever_entered() if jvm.evidence else set()
+        generated = {stub: stub in entered for stub in self._probe.variants}
+        return JavaRun(jvm.finished.status, jvm.finished.output, _of_interest(entered), folder, generated)
+
+    def _compile(self, source: Path, classes: Path) -> process.Finished:
+        """For the API of the JDK under test, or as near to it as a javac for the host can be had."""
+
+        def attempt(home: Path, release: int) -> process.Finished:
+            options = ["--release", str(release), "-d", str(classes), "-sourcepath", str(source.parent)]
+            return process.run([home / "bin/javac", *options, source])
+
+        wanted, usual = self._target.jdk.release, toolchain.host_release()
+        compiled = attempt(toolchain.host_jdk(), min(wanted, usual))
+        if compiled.status != 0 and wanted > usual:
+            with contextlib.suppress(HarnessError):
+                return attempt(toolchain.host_jdk_of(wanted), wanted)
+        return compiled
 
     @functools.cached_property
     def _probe(self) -> Probe:
         return working_probe(self._target, self.profile, self._folder)
+
+
+def _of_interest(stubs: Collection[str]) -> frozenset[str]:
+    return frozenset(stub for stub in stubs if stub in registry.stubs() or unchecked.is_crypto(stub))
+
+
+def _meant(texts: Sequence[str], generated: Collection[str], *, may_be_absent: bool = False) -> list[str]:
+    """Besides the names that --stub takes, that of any stub that HotSpot generates."""
+    found = []
+    for name in registry.names_in(texts):
+        try:
+            found += registry.select([name])
+        except BadInput as error:
+            is_misspelt = "did you mean" in str(error)
+            if name not in generated and name not in unchecked.NAMES and (is_misspelt or not may_be_absent):
+                raise
+            found.append(name)
+    return found

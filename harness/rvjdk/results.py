@@ -4,7 +4,7 @@ import enum
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from rvjdk.intrinsics.registry import INTRINSICS
+import msgspec
 
 
 class Verdict(enum.StrEnum):
@@ -49,11 +49,16 @@ class Result:
     shared_with: str | None = None
     coverage: dict[str, Any] | None = field(default=None, hash=False)
     symptom: str = ""
+    stub: str | None = None
+
+    @property
+    def is_bad(self) -> bool:
+        return self.verdict in (Verdict.FAIL, Verdict.ERROR)
 
     def to_json(self) -> dict[str, Any]:
-        stub = INTRINSICS[self.routine].vm_name if self.routine in INTRINSICS else self.routine
-        head = {"profile": self.profile, "suite": self.suite, "test": self.test, "stub": stub}
+        head = {"profile": self.profile, "suite": self.suite, "test": self.test, "stub": None}
         plain = {
+            "stub": self.stub or self.routine,
             "verdict": self.verdict.value,
             "kind": self.kind and self.kind.value,
             "seconds": round(self.seconds, 2),
@@ -69,10 +74,4 @@ class Result:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Result":
-        values = {name: value for name, value in data.items() if name in cls.__dataclass_fields__}
-        return cls(**{**values, "verdict": Verdict(data["verdict"]), "kind": data["kind"] and Kind(data["kind"])})
-
-
-def exit_status(results: list[Result]) -> int:
-    verdicts = {result.verdict for result in results}
-    return 1 if Verdict.FAIL in verdicts else 3 if Verdict.ERROR in verdicts else 0
+        return msgspec.convert(data, cls)

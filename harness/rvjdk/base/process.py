@@ -1,6 +1,7 @@
 """Child processes that have a time limit and never outlive rvjdk."""
 
 import contextlib
+import math
 import os
 import re
 import signal
@@ -24,6 +25,7 @@ _REAPER = ["/bin/sh", "-c", "read -r _; kill -s KILL 0"]
 
 # A JVM would take options from these behind the report's back; QEMU does the same with QEMU_*.
 _HIDDEN_OPTIONS = ("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS", "CLASSPATH", "LD_LIBRARY_PATH")
+_LONGEST_STEP, _LONGEST_STOP = 1.0, 1800
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,40 @@ def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
     return {**kept, "LC_ALL": "C.UTF-8", "LANGUAGE": "", **(extra or {})}
 
 
+class Stopwatch:
+    """Counts the time in which a child could run. It must be read several times a second.
+
+    A longer gap means that this process was stopped, or that the host slept, and then so did the child.
+    """
+
+    def __init__(self) -> None:
+        self._seconds, self._stopped_seconds, self._last = 0.0, 0.0, time.monotonic()
+
+    def read(self, pid: int | None = None) -> float:
+        """The time for which the process `pid` alone is stopped does not count either."""
+        now = time.monotonic()
+        step, self._last = min(now - self._last, _LONGEST_STEP), now
+        if pid is None or not _is_stopped(pid):
+            self._seconds += step
+        elif self._stopped_seconds < _LONGEST_STOP:
+            self._stopped_seconds += step
+        else:
+            raise HarnessError(f"process {pid} was stopped from outside, and not continued in {_LONGEST_STOP} s")
+        return self._seconds
+
+
+def _is_stopped(pid: int) -> bool:
+    try:
+        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2][:1] in (b"T", b"t")
+    except OSError:
+        return False
+
+
+def memory_file() -> IO[bytes]:
+    """For what a child writes without noticing a full disk."""
+    return os.fdopen(os.memfd_create("rvjdk"), "w+b")
+
+
 @contextlib.contextmanager
 def supervised(command: Command, **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
     """`subprocess.Popen`, except that the child and all its descendants end with the `with` block."""
@@ -75,19 +111,20 @@ def run(
     env: Mapping[str, str] | None = None,
     log: Path | None = None,
     tick: Callable[[], None] | None = None,
+    pass_fds: Sequence[int] = (),
 ) -> Finished:
     """Run to the end. stdout and stderr go together to `log`; `tick` is called five times a second."""
-    started = time.monotonic()
-    with log.open("w+b") if log else os.fdopen(os.memfd_create("output"), "w+b") as sink:
+    clock = Stopwatch()
+    with log.open("w+b") if log else memory_file() as sink:
         streams = {"stdin": subprocess.DEVNULL, "stdout": sink, "stderr": subprocess.STDOUT}
-        with supervised(command, cwd=cwd, env=environment(env), **streams) as child:
+        with supervised(command, cwd=cwd, env=environment(env), pass_fds=pass_fds, **streams) as child:
             status = None
-            while status is None and (timeout is None or time.monotonic() - started < timeout):
+            while status is None and clock.read(child.pid) < (math.inf if timeout is None else timeout):
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     status = child.wait(0.2)
                 if tick:
                     tick()
-        return Finished(status, tail(sink), time.monotonic() - started)
+        return Finished(status, tail(sink), clock.read())
 
 
 def check(command: Command, **options: Any) -> str:

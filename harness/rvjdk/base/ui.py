@@ -1,10 +1,12 @@
 """Progress and notices. They go to stderr, so that stdout holds only a command's result."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from rich.console import Console
+
+_HANDFUL = 5
 
 
 class _Messages(Console):
@@ -28,6 +30,15 @@ def counted(number: int, noun: str) -> str:
     if number == 1:
         return f"1 {noun}"
     return f"{number:,} {noun}s"
+
+
+def listed(names: Sequence[str], most: int = _HANDFUL) -> str:
+    """`a`, `a and b`, `a, b and c`, or `a, b and 9 more`."""
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    if len(names) < 2:
+        return "".join(names)
+    return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 def notice(text: str) -> None:

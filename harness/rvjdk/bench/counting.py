@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import os
 import socket
 import tempfile
 from collections import Counter
@@ -13,8 +14,10 @@ from pathlib import Path
 from rvjdk.base.errors import HarnessError
 from rvjdk.bench import execlog, operations
 from rvjdk.bench.execlog import Count, Window
-from rvjdk.jvm import evidence, guestcode, watched
-from rvjdk.jvm.evidence import StubCode
+from rvjdk.intrinsics import Stub
+from rvjdk.intrinsics.kit import caller
+from rvjdk.jvm import guestcode, stubmap, watched
+from rvjdk.jvm.stubmap import StubCode
 from rvjdk.jvm.target import Target
 from rvjdk.machines.system.guest import Guest, Streams
 from rvjdk.machines.system.machine import SystemMachine
@@ -45,10 +48,8 @@ _HOT = (
 )
 _FLAGS = [
     *("-Xbatch", "-XX:-TieredCompilation", "-XX:+UseSerialGC", "-Xmn256m", "-XX:CompileCommand=quiet"),
-    *(f"-XX:CompileCommand=CompileThresholdScaling,{pattern}::*,0.03" for pattern in _HOT),
     "-XX:CompileCommand=dontinline,rvjdk.Count::measure*",
     *watched.QUICK_START,
-    operations.OPEN_PROVIDER,
 ]
 
 
@@ -71,30 +72,34 @@ class Measurement:
 
 
 def measure(
-    target: Target, profile: Profile, stub: str, sizes: Sequence[int], flags: Sequence[str]
+    target: Target, profile: Profile, stub: Stub, sizes: Sequence[int], flags: Sequence[str] = ()
 ) -> dict[int, Measurement]:
-    machine = target.machine
+    machine, benchmark = target.machine, operations.benchmark(stub)
     assert isinstance(machine, SystemMachine)
-    folder = Path(tempfile.mkdtemp(prefix=f"{stub}-", dir=machine.writable))
+    folder = Path(tempfile.mkdtemp(prefix=f"{stub.name}-", dir=machine.writable))
     # Another thread may get in while this one waits or is throttled, so the least of several is taken.
     repeats = dict.fromkeys(_WARM_UP_SIZES, 0) | {
-        size: (5 if size <= 4096 else 3 if size <= 65536 else 1) * operations.period(stub, size) for size in sizes
+        size: (5 if size <= 4096 else 3 if size <= 65536 else 1) * benchmark.period(size) for size in sizes
     }
-    arguments = [*_FLAGS, *flags, "-cp", str(guestcode.classes()), "rvjdk.Count", operations.operation(stub)]
+    hot = dict.fromkeys([*_HOT, *(f"{package}.*" for package in caller.packages([stub]))])
+    class_path = os.pathsep.join(map(str, [guestcode.classes(), *operations.own_classes(stub, repeats)]))
+    arguments = [*_FLAGS, *(f"-XX:CompileCommand=CompileThresholdScaling,{pattern}::*,0.03" for pattern in hot)]
+    arguments += [*operations.flags_on(stub), *flags, "-cp", class_path, "rvjdk.Count", benchmark.operation]
     arguments += [str(number) for pair in repeats.items() for number in pair]
     with contextlib.closing(machine.boot(profile, _USER_SPACE, logs_at_once=False)) as guest:
         _run(guest, machine, watched.command(target, profile, arguments), folder)
         found = list(execlog.windows(guest.trace_lines()))
-    stub_map = evidence.read_stub_map(folder)
+    target.require_same_jdk()
+    stub_map = stubmap.read(folder)
     if stub_map is None or len(found) != _EMPTY_MEASUREMENTS + sum(repeats.values()):
-        raise HarnessError(f"QEMU's log lacks some of the measurements of {stub}; see {folder}")
+        raise HarnessError(f"QEMU's log lacks some of the measurements of {stub.name}; see {folder}")
     empty = _least(found[:_EMPTY_MEASUREMENTS])
     if empty.within(stub_map.interpreter):
-        raise HarnessError(f"the JVM did not compile the benchmark of {stub}, so its own cost is unknown")
-    windows, code, measured = iter(found[_EMPTY_MEASUREMENTS:]), stub_map.stubs.get(stub), {}
-    addresses = range(code.address, code.address + len(code.code)) if code else range(0)
+        raise HarnessError(f"the JVM did not compile the benchmark of {stub.name}, so its own cost is unknown")
+    windows, code, measured = iter(found[_EMPTY_MEASUREMENTS:]), stub_map.stubs.get(stub.name), {}
+    addresses = code.addresses if code else range(0)
     for size in (size for size, count in repeats.items() if count):
-        own, calls = list(itertools.islice(windows, repeats[size])), operations.period(stub, size)
+        own, calls = list(itertools.islice(windows, repeats[size])), benchmark.period(size)
         whole = Window(sum((_least(own[call::calls]).executed for call in range(calls)), Counter()))
         interpreted = sum(whole.within(stub_map.interpreter).values()) // calls
         measured[size] = Measurement(

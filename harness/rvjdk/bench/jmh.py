@@ -15,13 +15,14 @@ from rvjdk.base import cache, process, ui
 from rvjdk.base.errors import HarnessError
 from rvjdk.base.resources import GUEST
 from rvjdk.bench import operations, scores
-from rvjdk.jvm import guestcode
+from rvjdk.intrinsics import Stub
+from rvjdk.intrinsics.kit import caller
+from rvjdk.jvm import evidence, guestcode, switching
 from rvjdk.jvm.launcher import Launcher
 from rvjdk.jvm.probe import Probe
 from rvjdk.jvm.target import Target
 from rvjdk.riscv.profiles import Profile
 from rvjdk.riscv.profiles.profile import UNLOCK_FLAGS
-from rvjdk.suites.jtreg.verdicts import stubs_by_window
 from rvjdk.tools import toolchain
 from rvjdk.tools.debian import parts
 from rvjdk.tools.jdk import OLDEST_RELEASE
@@ -34,6 +35,8 @@ _LIBRARIES = {
     "org/apache/commons/commons-math3/3.6.1": "1e56d7b058d28b65abd256b8458e3885b674c1d588fa43cd7d1cbb9c7ef2b308",
     "org/openjdk/jmh/jmh-generator-annprocess/1.37": "6a5604b5b804e0daca1145df1077609321687734a8b49387e49f10557c186c77",
 }
+# As in guest/jmh/rvjdk/Intrinsic.java.
+_PRIMING_BYTES = 512
 _ITERATIONS = ["-f", "1", "-wi", "3", "-w", "1s", "-i", "5", "-r", "1s"]
 _SCRIPT = """\
 #!/bin/sh
@@ -45,15 +48,22 @@ mkdir -p results
 """
 
 
-def jar() -> Path:
-    sources = [*sorted((GUEST / "jmh").rglob("*.java")), *sorted((GUEST / "java").rglob("*.java"))]
+def jar(stubs: Sequence[Stub] = (), sizes: Sequence[int] = ()) -> Path:
+    """With the callers of those stubs that are measured through their `java`."""
+    sources = [*sorted((GUEST / "jmh").rglob("*.java")), *sorted((GUEST / "java").rglob("*.java")), *caller.SOURCES]
+    own = [
+        path
+        for stub in stubs
+        for path in operations.own_classes(stub, _with_priming(operations.sizes_for(stub, sizes)))
+    ]
 
     def build(folder: Path) -> None:
         libraries, classes = [_library(name, digest) for name, digest in _LIBRARIES.items()], folder / "classes"
         javac = [str(toolchain.host_jdk() / "bin/javac"), "--release", str(OLDEST_RELEASE), "-proc:full", "-Werror"]
         path = os.pathsep.join(map(str, [guestcode.classes(), *libraries]))
         process.check([*javac, "-cp", path, "-d", classes, sources[0]])
-        shutil.copytree(guestcode.classes(), classes, dirs_exist_ok=True)
+        for more in (*own, guestcode.classes()):
+            shutil.copytree(more, classes, dirs_exist_ok=True)
         for library in libraries[:-1]:
             with zipfile.ZipFile(library) as archive:
                 archive.extractall(classes)
@@ -64,10 +74,12 @@ def jar() -> Path:
                 archive.write(file, file.relative_to(classes))
         shutil.rmtree(classes)
 
-    return (
-        cache.build_once(cache.root() / "guest" / f"jmh-{cache.key_of(cache.key_of_files(sources), _LIBRARIES)}", build)
-        / JAR
-    )
+    key = cache.key_of(cache.key_of_files(sources), _LIBRARIES, own)
+    return cache.build_once(cache.root() / "guest" / f"jmh-{key}", build) / JAR
+
+
+def _with_priming(sizes: Sequence[int]) -> list[int]:
+    return [*sizes, *(min(size, _PRIMING_BYTES) for size in sizes)]
 
 
 def _library(name: str, digest: str) -> Path:
@@ -97,28 +109,27 @@ def _repository() -> str:
         return str(re.findall("<url>(.*?)</url>", archive.read("org/apache/maven/model/pom-4.0.0.xml").decode())[0])
 
 
-def _arguments(stub: str, side: str, sizes: Sequence[int], off_by: str) -> list[str]:
+def _arguments(stub: Stub, sizes: Sequence[int], off_by: Sequence[str]) -> list[str]:
     # -Xbatch, so that compiling is over when the benchmark's set-up is.
-    flags = [*UNLOCK_FLAGS, "-Xbatch", operations.OPEN_PROVIDER, *operations.flags_on(stub)]
-    flags += [off_by] * (side == "off")
+    flags = [*UNLOCK_FLAGS, "-Xbatch", *operations.flags_on(stub), *off_by]
     labels = {
-        "stub": stub,
-        "intrinsic": side,
-        "operation": operations.operation(stub),
-        "bytes": ",".join(map(str, sizes)),
+        "stub": stub.name,
+        "intrinsic": "off" if off_by else "on",
+        "operation": operations.benchmark(stub).operation,
+        "bytes": ",".join(map(str, operations.sizes_for(stub, sizes))),
     }
     words = [word for name, value in labels.items() for word in ("-p", f"{name}={value}")]
     return [*words, "-jvmArgsPrepend", " ".join(flags), "-foe", "true", "-rf", "json"]
 
 
-def export(stubs: Sequence[str], sizes: Sequence[int], folder: Path) -> None:
+def export(stubs: Sequence[Stub], sizes: Sequence[int], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(jar(), folder / JAR)
+    shutil.copyfile(jar(stubs, sizes), folder / JAR)
     lines = [
-        f'"${{JAVA:-java}}" -jar {JAR} {shlex.join(_arguments(stub, side, sizes, operations.ways_off(stub)[0]))} '
-        f'${{FLAGS:+-jvmArgsAppend "$FLAGS"}} -rff results/{stub}-{side}.json "$@"\n'
+        f'"${{JAVA:-java}}" -jar {JAR} {shlex.join(_arguments(stub, sizes, flags))} '
+        f'${{FLAGS:+-jvmArgsAppend "$FLAGS"}} -rff results/{stub.name}-{side}.json "$@"\n'
         for stub in stubs
-        for side in ("on", "off")
+        for side, flags in (("on", []), ("off", [switching.by_name(stub.reported_name)]))
     ]
     (folder / "run.sh").write_text(_SCRIPT + "".join(lines))
 
@@ -127,32 +138,34 @@ def run(
     target: Target,
     profile: Profile,
     probe: Probe,
-    stub: str,
-    sizes: Sequence[int],
+    stub: Stub,
+    wanted_sizes: Sequence[int],
     options: Sequence[str],
     folder: Path,
 ) -> list[scores.Score]:
     """JMH itself runs natively, and its forks under QEMU, whose trace shows that the stub was on or off."""
+    sizes = operations.sizes_for(stub, wanted_sizes)
 
-    def attempt(side: str, off_by: str) -> tuple[list[scores.Score], set[int]]:
+    def attempt(off_by: list[str]) -> tuple[list[scores.Score], set[int]]:
         """The scores, and the trace windows in which the stub ran."""
-        here = folder / f"{stub}-{side}-{cache.key_of(profile.spec, target.key, off_by)[:6]}"
+        here = folder / f"{stub.name}-{'off' if off_by else 'on'}-{cache.key_of(profile.spec, target.key, off_by)[:6]}"
         with target.machine.launcher(profile, probe.trace_range) as emulator:
             launcher = Launcher(target, profile, emulator, here, [f"-Drvjdk.tracedSizes={','.join(map(str, sizes))}"])
-            command = [str(toolchain.host_jdk() / "bin/java"), "-Djmh.ignoreLock=true", "-jar", str(jar())]
-            command += [*_arguments(stub, side, sizes, off_by), "-jvm", str(launcher.home / "bin/java"), "-jvmArgs", ""]
+            command = [str(toolchain.host_jdk() / "bin/java"), "-Djmh.ignoreLock=true", "-jar", str(jar([stub], sizes))]
+            command += [*_arguments(stub, sizes, off_by), "-jvm", str(launcher.home / "bin/java"), "-jvmArgs", ""]
             process.check([*command, "-rff", "jmh.json", *(options or _ITERATIONS)], cwd=here, log=here / "jmh.log")
         forks = [launch for launch in launcher.launches() if "ForkedMain" in (launch / "arguments.txt").read_text()]
-        windows = {number for number, stubs in stubs_by_window(forks, probe.trace_range).items() if stub in stubs}
+        proofs = evidence.of_all(forks, probe.trace_range)
+        windows = {number for proof in proofs for number in proof.windows if stub.name in proof.entered(number)}
         return scores.from_jmh(here / "jmh.json"), windows
 
-    def attempt_off(flag: str) -> tuple[list[scores.Score], bool]:
-        found, windows = attempt("off", flag)
-        return found, bool(windows)
+    def attempt_off(flags: list[str]) -> tuple[list[scores.Score], list[str]]:
+        found, windows = attempt(flags)
+        return found, [stub.name] if windows else []
 
-    on, windows = attempt("on", "")
-    called = {scores.name_of(stub, size) for window, size in enumerate(sizes, 1) if window in windows}
+    on, windows = attempt([])
+    called = {scores.name_of(stub.name, size) for window, size in enumerate(sizes, 1) if window in windows}
     if not called:
-        raise HarnessError(f"{stub} never ran while JMH measured: give it a larger --bytes or a longer warm-up")
-    both = on + operations.turned_off(stub, attempt_off)[0]
+        raise HarnessError(f"{stub.name} never ran while JMH measured: give it a larger --bytes or a longer warm-up")
+    both = on + switching.turned_off([stub], attempt_off)[0]
     return [score if score.name in called else replace(score, name=f"{score.name} (stub not called)") for score in both]

@@ -1,68 +1,45 @@
-"""For each stub: the Java operation that uses it, and the flags that turn it on and off."""
+"""What a JVM needs to run a stub's benchmark: its operation, its flags and its classes."""
 
-import math
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Iterable
+from pathlib import Path
 
-from rvjdk.base.errors import HarnessError
-from rvjdk.intrinsics.registry import INTRINSICS
+from rvjdk.base import cache
+from rvjdk.intrinsics import Benchmark, Stub, registry
+from rvjdk.intrinsics.kit import caller, mistakes, modelling, selection
+from rvjdk.intrinsics.kit.recipe import ALIGNED, Recipe
+from rvjdk.jvm import switching
 
-OPEN_PROVIDER = "--add-opens=java.base/com.sun.crypto.provider=ALL-UNNAMED"
-_Found = TypeVar("_Found")
-_MOST_KEY_STREAM = 1024
-_ALGORITHMS = {"md5": "MD5", "sha1": "SHA-1", "sha256": "SHA-256", "sha512": "SHA-512"}
-_OPERATIONS = {
-    "checksum": "checksum:{algorithm}",
-    "digest": "digest:{algorithm}",
-    "poly1305": "mac:Poly1305",
-    "ghash": "mac:GHASH",
-    "aes-block": "{direction}:AES/ECB/NoPadding",
-    "aes-ecb": "{direction}:AES/ECB/NoPadding",
-    "aes-cbc": "{direction}:AES/CBC/NoPadding",
-    "aes-ctr": "encrypt:AES/CTR/NoPadding",
-    "aes-gcm": "encrypt:AES/GCM/NoPadding",
-    "chacha20": "encrypt:ChaCha20",
-    "base64-encode": "encode:Base64",
-    "base64-decode": "decode:Base64",
-}
+_OPEN_PROVIDER = "--add-opens=java.base/com.sun.crypto.provider=ALL-UNNAMED"
+_SEED = 1
 
 
-def operation(stub: str) -> str:
-    """As guest/java/rvjdk/Operations.java names it."""
-    contract = INTRINSICS[stub].contract
-    algorithm = contract.get("algorithm", "")
-    direction = "decrypt" if contract.get("decrypt") else "encrypt"
-    return _OPERATIONS[contract["name"]].format(algorithm=_ALGORITHMS.get(algorithm, algorithm), direction=direction)
+def benchmark(stub: Stub) -> Benchmark:
+    if stub.benchmark is None and not stub.java:
+        raise mistakes.in_member(stub, "benchmark", "to be measured, it needs a caller in `java` or a Benchmark")
+    return stub.benchmark or Benchmark(f"call:{caller.class_name(stub)}")
 
 
-def period(stub: str, size: int) -> int:
-    """After how many calls the work repeats. ChaCha20 makes key stream ahead, which later calls only use up."""
-    if INTRINSICS[stub].contract["name"] != "chacha20" or size >= 16 * _MOST_KEY_STREAM:
-        return 1
-    return _MOST_KEY_STREAM // math.gcd(size, _MOST_KEY_STREAM)
+def flags_on(stub: Stub) -> list[str]:
+    return [_OPEN_PROVIDER, *caller.jvm_flags([stub]), *map(switching.by_name, benchmark(stub).without)]
 
 
-def flags_on(stub: str) -> list[str]:
-    """A stub for one block is only called when the stub for many blocks is out of the way."""
-    contract = INTRINSICS[stub].contract
-    if contract["name"] == "aes-block":
-        return [_disabled(f"electronicCodeBook_{operation(stub).partition(':')[0]}AESCrypt")]
-    return [_disabled("digestBase_implCompressMB")] if contract.get("multi_block") is False else []
+def own_classes(stub: Stub, sizes: Iterable[int]) -> list[Path]:
+    """The class path of a stub that is measured through its `java`, with a call for each size."""
+    if stub.benchmark:
+        return []
+    wanted = sorted(set(sizes))
+
+    def write_calls(folder: Path) -> None:
+        for size in wanted:
+            recipe = Recipe(stub.nearest_length(size), ALIGNED, "random", selection.plain_tags(stub))
+            file = folder / f"{caller.class_name(stub).replace('.', '/')}-{size}"
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(modelling.first_call(stub, recipe, _SEED))
+
+    key = cache.key_of(stub.name, registry.key_of(stub.name), wanted)
+    return [caller.classes(stub), cache.build_once(cache.root() / "guest" / f"calls-{key}", write_calls, quiet=True)]
 
 
-def ways_off(stub: str) -> list[str]:
-    """The narrowest first. The second also turns off the stubs that share its flag."""
-    return [_disabled(INTRINSICS[stub].vm_name), f"-XX:-{INTRINSICS[stub].switch}"]
-
-
-def turned_off(stub: str, attempt: Callable[[str], tuple[_Found, bool]]) -> tuple[_Found, str]:
-    """What `attempt` finds with the first flag under which it says that the stub did not run, and that flag."""
-    for flag in ways_off(stub):
-        found, has_run = attempt(flag)
-        if not has_run:
-            return found, flag
-    raise HarnessError(f"{stub} still runs with {' and with '.join(ways_off(stub))}")
-
-
-def _disabled(vm_name: str) -> str:
-    return f"-XX:DisableIntrinsic=_{vm_name}"
+def sizes_for(stub: Stub, sizes: Iterable[int]) -> list[int]:
+    """A caller only takes the stub's own lengths."""
+    return sorted(set(sizes) if stub.benchmark else {max(stub.nearest_length(size), 1) for size in sizes})

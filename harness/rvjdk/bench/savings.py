@@ -8,7 +8,8 @@ from typing import Any
 from rvjdk.base.errors import HarnessError
 from rvjdk.bench import counting, operations
 from rvjdk.bench.counting import Measurement
-from rvjdk.intrinsics.registry import INTRINSICS
+from rvjdk.intrinsics import registry
+from rvjdk.jvm import switching
 from rvjdk.jvm.target import Target
 from rvjdk.riscv.profiles import Profile
 
@@ -38,7 +39,12 @@ class Row:
         return "over 1% ran in the interpreter" if is_cold else ""
 
     def to_json(self) -> dict[str, Any]:
-        head = {"stub": INTRINSICS[self.stub].vm_name, "routine": self.stub, "profile": self.profile, "jdk": self.jdk}
+        head = {
+            "stub": registry.reported_name(self.stub),
+            "routine": self.stub,
+            "profile": self.profile,
+            "jdk": self.jdk,
+        }
         sides = {"on": self.on, "off": self.off}
         parts = {f"{name}_parts": {**vars(side.count), "interpreted": side.interpreted} for name, side in sides.items()}
         totals = {name: side.count.total for name, side in sides.items()}
@@ -52,16 +58,19 @@ class Row:
         }
 
 
-def rows(target: Target, profile: Profile, column: str, stub: str, sizes: Sequence[int]) -> list[Row]:
-    def attempt(*flags: str) -> tuple[dict[int, Measurement], bool]:
-        found = counting.measure(target, profile, stub, sizes, [*operations.flags_on(stub), *flags])
-        return found, any(measurement.in_stub for measurement in found.values())
+def rows(target: Target, profile: Profile, column: str, name: str, wanted_sizes: Sequence[int]) -> list[Row]:
+    stub = registry.stubs()[name]
+    sizes = operations.sizes_for(stub, wanted_sizes)
 
-    on, has_run = attempt()
-    if max(sizes) >= _SURELY_CALLED and not has_run:
-        raise HarnessError(f"{stub} never ran in its benchmark on {profile.name}")
-    off, flag = operations.turned_off(stub, attempt)
-    return [Row(stub, target.jdk.argument, profile.name, column, n, on[n], off[n], flag) for n in sizes]
+    def attempt(flags: list[str]) -> tuple[dict[int, Measurement], set[str]]:
+        found = counting.measure(target, profile, stub, sizes, flags)
+        return found, {name for measurement in found.values() if measurement.in_stub}
+
+    on, ran = attempt([])
+    if max(wanted_sizes) >= _SURELY_CALLED and not ran:
+        raise HarnessError(f"{name} never ran in its benchmark on {profile.name}")
+    off, (flag,) = switching.turned_off([stub], attempt)
+    return [Row(name, target.jdk.argument, profile.name, column, n, on[n], off[n], flag) for n in sizes]
 
 
 def table(found: Sequence[Row]) -> Iterator[str]:
@@ -72,11 +81,13 @@ def table(found: Sequence[Row]) -> Iterator[str]:
         own = sorted((row for row in found if row.stub == stub), key=lambda row: row.size)
         yield f"\n{stub} (off: {', '.join(dict.fromkeys(row.off_by for row in own))})"
         titles = "".join(f"{title:>12}" for title in ("on", "scalar", "vector", "vsetvli", "off", "vector"))
-        yield f"{'':{width}}{'bytes':>10}{titles}  off/on{'  on, to first' * compares}"
+        yield f"{'':{width}}{'bytes':>10}{titles}  off/on{'  on, to first' if compares else ''}"
         for row in own:
             on, off, first = row.on.count, row.off.count, next(other for other in own if other.size == row.size)
             numbers = "".join(f"{n:12,}" for n in (on.total, on.scalar, on.vector, on.vsetvli, off.total, off.vector))
-            change = f"{on.total / first.on.count.total - 1:+14.1%}" if row is not first else " " * 14 * compares
+            change = (
+                f"{on.total / first.on.count.total - 1:+14.1%}" if row is not first else " " * (14 if compares else 0)
+            )
             ratios = f"{off.total / on.total:8.2f}{change}"
             yield f"{row.column:{width}}{row.size:10,}{numbers}{ratios}  {row.remark}".rstrip()
 

@@ -6,15 +6,15 @@ import statistics
 from collections.abc import Sequence
 from pathlib import Path
 
-from rvjdk.base import process
+from rvjdk.base import cache, process
 from rvjdk.base.errors import BadInput, HarnessError
-from rvjdk.bench import operations
 from rvjdk.bench.scores import Score
+from rvjdk.intrinsics import registry
+from rvjdk.jvm import evidence, switching
 from rvjdk.jvm.launcher import Launcher
 from rvjdk.jvm.probe import Probe
 from rvjdk.jvm.target import Target
 from rvjdk.riscv.profiles import Profile
-from rvjdk.suites.jtreg.verdicts import stubs_entered
 
 Runs = tuple[list[float], set[str]]
 
@@ -31,22 +31,18 @@ def run(
 ) -> tuple[list[Score], list[str]]:
     """The scores, and those of `stubs` that the program is proven to use. The error is a standard deviation."""
 
-    def attempt(name: str, flags: list[str]) -> Runs:
+    def attempt(flags: list[str]) -> Runs:
+        name = f"off-{cache.key_of(flags)[:6]}" if flags else "on"
         with target.machine.launcher(profile, probe.trace_range) as emulator:
             launcher = Launcher(target, profile, emulator, folder / name, flags)
             logs = [folder / name / f"output-{number}.log" for number in range(repeats)]
             values = [_score(process.run([launcher.home / "bin/java", *arguments], log=log), pattern) for log in logs]
-        return values, stubs_entered(launcher.launches(), probe.trace_range) & set(stubs)
+        return values, evidence.entered_in_any(launcher.launches(), probe.trace_range) & set(stubs)
 
-    on, used = attempt("on", [])
+    on, used = attempt([])
     if not used:
         raise BadInput(f"this program never ran {', '.join(stubs) if len(stubs) < 4 else 'any of those stubs'}")
-    flags = {stub: operations.ways_off(stub) for stub in stubs}
-    off, still_on = attempt("off", [ways[0] for ways in flags.values()])
-    if still_on:
-        off, still_on = attempt("off-by-switch", [ways[stub in still_on] for stub, ways in flags.items()])
-    if still_on:
-        raise HarnessError(f"no flag turns off {', '.join(sorted(still_on))}")
+    off, _ = switching.turned_off([registry.stubs()[stub] for stub in stubs], attempt)
     unit = "score" if pattern else "runs/h"
     return [
         Score("workload", side, statistics.mean(values), statistics.stdev(values) if values[1:] else math.nan, unit)

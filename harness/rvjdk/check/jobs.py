@@ -1,55 +1,57 @@
 """Carries out a job: gathers its runs' results and makes them this profile's own."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import replace
 
-from rvjdk.check import runs, sharing
-from rvjdk.check.plan import Job, Plan, Run
+from rvjdk.check import accounting, runs, sharing
+from rvjdk.check.plan import Job, Plan
+from rvjdk.intrinsics import registry
 from rvjdk.jvm.absence import UNEXPLAINED
 from rvjdk.results import Kind, Result, Verdict
-from rvjdk.suites.api import suite as api_suite
-from rvjdk.suites.jtreg import suite as jtreg_suite
-from rvjdk.suites.kernel import suite as kernel_suite
-from rvjdk.suites.stubs import suite as stubs_suite
-
-SUITES: dict[str, runs.Suite] = {
-    "stubs": stubs_suite.perform,
-    "api": api_suite.perform,
-    "kernel": kernel_suite.perform,
-    "jtreg": jtreg_suite.perform,
-}
+from rvjdk.suites.protocol import Run, Sharing
+from rvjdk.suites.registry import SUITES
 
 
 def perform(plan: Plan, job: Job) -> list[Result]:
-    probe = plan.probe(job.profile)
-    if probe.failure:
-        return [finalised(plan, job, probe.failure)]
-    results = [result for run, stubs in job.runs.items() for result in _from_run(plan, job, run, stubs)]
-    if job.suite == "stubs":
-        results += [Result(stub, Verdict.ABSENT) for stub in job.stubs if stub not in probe.variants]
-    return [finalised(plan, job, result) for result in results]
+    if failure := plan.context.probe(job.profile).failure:
+        return completed(plan, job, [failure])
+    try:
+        results = [result for run, stubs in job.runs.items() for result in _from_run(plan, job, run, stubs)]
+    except OSError as error:
+        return abandoned(plan, job, str(error))
+    return completed(plan, job, results)
+
+
+def abandoned(plan: Plan, job: Job, reason: str) -> list[Result]:
+    return completed(plan, job, [Result(None, Verdict.ERROR, detail=reason)])
+
+
+def completed(plan: Plan, job: Job, results: Sequence[Result]) -> list[Result]:
+    probe = plan.context.probe(job.profile)
+    absent = [] if probe.failure else [stub for stub in job.test.due if stub not in probe.variants]
+    return [labelled(plan, job, result) for result in accounting.settled(results, job.test.due, absent)]
 
 
 def _from_run(plan: Plan, job: Job, run: Run, stubs: tuple[str, ...]) -> list[Result]:
-    def is_wanted(result: Result) -> bool:
-        # In jtreg, another stub's failure ends the test before ours are reached, so it is not hidden.
-        ended_test = job.suite == "jtreg" and result.verdict == Verdict.FAIL and result.kind != Kind.NOT_EXECUTED
-        return result.routine is None or result.routine in stubs or ended_test
-
-    results = list(filter(is_wanted, runs.once(plan, run, SUITES[job.suite])))
+    results = accounting.share_of(runs.once(plan, run), stubs, run.stubs)
     if run.profile == job.profile:
         return results
     if all(map(sharing.carries_over, results)):
         return [replace(result, shared_with=run.profile.name, seconds=0.0, coverage=None) for result in results]
-    own = replace(run, profile=job.profile, stubs=stubs if job.suite == "stubs" else run.stubs)
-    return _from_run(plan, job, own, stubs)
+    own = stubs if SUITES[job.suite].sharing == Sharing.EACH_STUB else run.stubs
+    return _from_run(plan, job, replace(run, profile=job.profile, stubs=own), stubs)
 
 
-def finalised(plan: Plan, job: Job, result: Result) -> Result:
+def labelled(plan: Plan, job: Job, result: Result) -> Result:
     """Say where a result belongs and how to repeat it, and apply --require and --strict."""
-    result = replace(result, profile=job.profile.name, suite=job.suite, test=result.test or job.title or "direct calls")
+    test, stub = (
+        result.test or job.test.title or "direct calls",
+        result.routine and registry.reported_name(result.routine),
+    )
+    result = replace(result, profile=job.profile.name, suite=job.suite, test=test, stub=stub)
     if result.verdict == Verdict.ABSENT and result.routine:
-        reason = plan.absences[job.profile].get(result.routine, UNEXPLAINED)
+        reason = plan.absences.get(job.profile, {}).get(result.routine, UNEXPLAINED)
         result = replace(result, detail=result.detail or reason)
         if result.routine in plan.options.required:
             result = replace(result, verdict=Verdict.FAIL, kind=Kind.MISSING)
@@ -59,28 +61,12 @@ def finalised(plan: Plan, job: Job, result: Result) -> Result:
 
 
 def _command(plan: Plan, job: Job, result: Result) -> str:
-    options = plan.options
-    words = [
-        "rvjdk",
-        "check",
-        "--jdk",
-        plan.target.jdk.argument,
-        "--cpu",
-        plan.cpu_arguments[job.profile.name],
-    ]
-    words += ["--suite", job.suite]
-    if test := next((test for test in plan.tests if job.suite == "jtreg" and test.path == job.test), None):
-        words += ["--group", test.group] if test.group else ["--test", job.title if test.rules else test.path]
-        words += ["--upstream"] if options.upstream else []
-    if result.routine in job.stubs:
+    context = plan.context
+    words = ["rvjdk", "check", "--jdk", context.target.jdk.argument, "--cpu", context.cpu_arguments[job.profile.name]]
+    words += ["--suite", job.suite, *job.test.arguments]
+    if result.routine in job.test.due:
         words += ["--stub", str(result.routine)]
     if result.kind == Kind.MISSING:
         words += ["--require", str(result.routine)]
-    words += [
-        "--seed",
-        str(options.seed),
-        *(["--strict"] if result.defect else []),
-        *options.repeated,
-        *plan.spec.arguments,
-    ]
-    return shlex.join(words)
+    words += ["--seed", str(context.seed), *(["--strict"] if result.defect else [])]
+    return shlex.join([*words, *plan.options.repeated, *context.spec.arguments])

@@ -1,50 +1,110 @@
 """The journal: a line for each finished job, so that results survive however the check ends."""
 
+import errno
 import json
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from rvjdk.base import cache
+import msgspec
+
+from rvjdk.base import cache, userfiles
 from rvjdk.base.errors import BadInput
-from rvjdk.check import runs
+from rvjdk.check import accounting, runs
 from rvjdk.check.plan import Plan
-from rvjdk.results import Result, Verdict
+from rvjdk.results import Result
 
 FORMAT = 1
+FILE = "journal.jsonl"
+_STARTED_WITH = {
+    "format": "another rvjdk",
+    "jdk": "another JDK",
+    "qemu": "another QEMU",
+    "arguments": "other arguments",
+    "class_library": "another class library",
+}
+
+
+@dataclass(frozen=True)
+class _Head:
+    format: int
+    jdk: str
+    qemu: str
+    arguments: str
+    class_library: str | None = None
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """Either a job with its results, or the number of jobs that pytest selected."""
+
+    job: str | None = None
+    results: tuple[Result, ...] = ()
+    selected: int | None = None
 
 
 def _file(plan: Plan) -> Path:
-    return plan.logs / "journal.jsonl"
+    return plan.context.logs / FILE
 
 
-def start(plan: Plan) -> None:
-    """Begin the journal or, to resume, keep the jobs that ended without an error and note them in the plan."""
-    target, file = plan.target, _file(plan)
-    head = {"format": FORMAT, "jdk": target.jdk.identity, "qemu": target.machine.emulator.version}
-    head |= {"arguments": cache.key_of(plan.selection, plan.options.shard)}
-    lines = file.read_bytes().split(b"\n")[:-1] if file.exists() else []
+def _head(plan: Plan) -> _Head:
+    target, arguments = plan.context.target, cache.key_of(plan.selection, plan.options.shard)
+    return _Head(
+        FORMAT, target.jdk.identity, target.machine.emulator.version, arguments, target.jdk.class_library_key()
+    )
+
+
+def earlier_results(plan: Plan) -> dict[str, tuple[Result, ...]]:
+    """By job: what an earlier attempt at the same check left."""
+    file, ours = _file(plan), _head(plan)
+    lines = userfiles.read_bytes(file, userfiles.MAX_JSON_BYTES).split(b"\n")[:-1] if file.exists() else []
     try:
-        first, *entries = [json.loads(line) for line in lines] or [head]
-        differing = [name for name in head if first[name] != head[name]]
-        kept = [entry for entry in entries if "job" in entry and not _has_error(entry["results"])]
-    except (ValueError, KeyError, TypeError) as error:
+        theirs = msgspec.convert(json.loads(lines[0]), _Head) if lines else ours
+        entries = list(map(_entry, lines[1:]))
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise BadInput(f"cannot resume: {file} is damaged; run without --resume") from error
-    if differing:
-        what = {"jdk": "another JDK", "qemu": "another QEMU", "arguments": "other arguments"}.get(differing[0])
-        raise BadInput(f"cannot resume: the check in {plan.options.out} was started with {what or 'another rvjdk'}")
-    for results in plan.logs.glob(f"*/{runs.RESULTS_FILE}"):
-        if _has_error(json.loads(results.read_text())):
-            results.unlink()
-    plan.done = {entry["job"] for entry in kept}
-    cache.write_atomically(file, "".join(json.dumps(entry) + "\n" for entry in (head, *kept)))
+    for name, value in asdict(theirs).items():
+        if value not in (None, getattr(ours, name)):
+            raise BadInput(f"cannot resume: the check in {plan.context.out} was started with {_STARTED_WITH[name]}")
+    return {entry.job: entry.results for entry in entries if entry.job}
 
 
-def _has_error(results: list[dict[str, object]]) -> bool:
-    return any(result["verdict"] == Verdict.ERROR for result in results)
+def _entry(line: bytes) -> _Entry:
+    return msgspec.convert(json.loads(line), _Entry)
 
 
-def append(plan: Plan, entry: dict[str, object]) -> None:
-    with _file(plan).open("a") as stream:
-        stream.write(json.dumps(entry) + "\n")
+def start(plan: Plan, earlier: dict[str, tuple[Result, ...]]) -> None:
+    """Begin the journal with the jobs that need not run again, and note them in the plan."""
+    kept = [job.key for job in plan.jobs if job.key in earlier and accounting.is_final(earlier[job.key], job.test.due)]
+    for file in plan.context.logs.glob(f"*/{runs.RESULTS_FILE}"):
+        if not accounting.is_final(runs.kept_in(file.parent) or (), ()):
+            file.unlink()
+    plan.done = set(kept)
+    lines = [asdict(_head(plan)), *(_job_line(key, earlier[key]) for key in kept)]
+    cache.write_atomically(_file(plan), "".join(json.dumps(line) + "\n" for line in lines))
+
+
+def _job_line(key: str, results: Sequence[Result]) -> dict[str, object]:
+    return {"job": key, "results": [result.to_json() for result in results]}
+
+
+def add_job(plan: Plan, key: str, results: Sequence[Result]) -> None:
+    _append(plan, _job_line(key, results))
+
+
+def add_selection(plan: Plan, count: int) -> None:
+    _append(plan, {"selected": count})
+
+
+def _append(plan: Plan, entry: dict[str, object]) -> None:
+    """On a full disk, half a line would spoil the next one too."""
+    line = f"{json.dumps(entry)}\n".encode()
+    with _file(plan).open("ab", buffering=0) as stream:
+        size = stream.seek(0, os.SEEK_END)
+        if stream.write(line) != len(line):
+            stream.truncate(size)
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), stream.name)
 
 
 class Reader:
@@ -54,31 +114,24 @@ class Reader:
         self._file = _file(plan)
         self._position = 0
         self._resumed = len(plan.done)
-        self._by_job: dict[str, list[Result]] = {}
+        self.by_job: dict[str, Sequence[Result]] = {}
         self.total = len(plan.jobs)
+        self.has_selected = False
 
-    @property
-    def finished(self) -> int:
-        return len(self._by_job)
-
-    @property
-    def results(self) -> list[Result]:
-        return [result for batch in self._by_job.values() for result in batch]
-
-    def read_new(self) -> list[list[Result]]:
+    def read_new(self) -> list[Sequence[Result]]:
         """The results of each job that has finished since the last call."""
-        batches = []
+        finished: list[Sequence[Result]] = []
         with self._file.open("rb") as stream:
             stream.seek(self._position)
             for line in iter(stream.readline, b""):
                 if not line.endswith(b"\n"):
                     break
-                entry = json.loads(line)
-                if "selected" in entry:
-                    self.total = self._resumed + entry["selected"]
-                if "job" in entry:
-                    batches.append([Result.from_json(result) for result in entry["results"]])
+                entry = _entry(line)
+                if entry.selected is not None:
+                    self.total, self.has_selected = self._resumed + entry.selected, entry.selected > 0
+                if entry.job:
+                    finished.append(entry.results)
                     # A job that is tried again, after its worker was lost, replaces its error.
-                    self._by_job[entry["job"]] = batches[-1]
+                    self.by_job[entry.job] = entry.results
                 self._position += len(line)
-        return batches
+        return finished

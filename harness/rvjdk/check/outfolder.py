@@ -1,7 +1,7 @@
 """The output folder: one check at a time, and nothing in it is removed that rvjdk did not write."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,11 +13,33 @@ DEFAULT = Path("rvjdk-out")
 _MARK = ".rvjdk"
 REPORT_FILES = ("report.json", "junit.xml", "report.html")
 _OURS = (*REPORT_FILES, "logs")
+_SET_ASIDE = ".last-logs"
+_JOURNAL = "journal.jsonl"
 
 
 @contextmanager
-def claimed(out: Path, *, resume: bool = False) -> Iterator[None]:
-    """Lock `out` and move the last check's files to `previous`. Case files stay, so their commands keep working."""
+def claimed(out: Path, *, resume: bool = False) -> Iterator[Callable[[], None]]:
+    """Lock `out`, and yield a function to call when the tests start. It moves the last check's files to `previous`.
+
+    If it is never called, the folder ends as it was. Case files always stay, so their commands keep working.
+    """
+    lock = _locked(out)
+    try:
+        # What a killed check left.
+        _settle(out)
+        if not (resume and (out / "logs" / _JOURNAL).exists()):
+            (out / "logs").mkdir(exist_ok=True)
+            (out / "logs").rename(out / _SET_ASIDE)
+            (out / "logs").mkdir()
+        yield lambda: _rotate(out)
+    finally:
+        try:
+            _settle(out)
+        finally:
+            lock.release()
+
+
+def _locked(out: Path) -> FileLock:
     if ":" in str(out):
         raise BadInput(f"--out {out}: Java cannot work in a folder whose path holds a colon")
     try:
@@ -31,22 +53,33 @@ def claimed(out: Path, *, resume: bool = False) -> Iterator[None]:
         raise BadInput(f"another check is writing to {out}: give --out") from error
     except OSError as error:
         raise BadInput(f"cannot write to --out {out}: {error.strerror}") from error
-    try:
-        if not resume:
-            _make_room(out)
-        (out / "logs").mkdir(exist_ok=True)
-        yield
-    finally:
-        lock.release()
+    return lock
 
 
-def _make_room(out: Path) -> None:
-    journal = out / "logs/journal.jsonl"
-    if (out / "report.json").exists() or (journal.exists() and b'"verdict"' in journal.read_bytes()):
+def _has_verdicts(logs: Path) -> bool:
+    return (logs / _JOURNAL).exists() and b'"verdict"' in (logs / _JOURNAL).read_bytes()
+
+
+def _settle(out: Path) -> None:
+    if not (out / _SET_ASIDE).exists():
+        return
+    if _has_verdicts(out / "logs"):
+        _rotate(out)
+    else:
+        shutil.rmtree(out / "logs", ignore_errors=True)
+        (out / _SET_ASIDE).rename(out / "logs")
+
+
+def _rotate(out: Path) -> None:
+    last, has_report = out / _SET_ASIDE, (out / "report.json").exists()
+    if not last.exists():
+        return
+    if has_report or _has_verdicts(last):
         # A check that died before its report, as on a full disk, must not push out the last whole one.
-        older = "previous" if (out / "report.json").exists() else "previous/unfinished"
-        shutil.rmtree(out / older, ignore_errors=True)
-        (out / older).mkdir(parents=True)
-        for name in filter(lambda name: (out / name).exists(), _OURS):
-            (out / name).rename(out / older / name)
-    shutil.rmtree(out / "logs", ignore_errors=True)
+        older = out / ("previous" if has_report else "previous/unfinished")
+        shutil.rmtree(older, ignore_errors=True)
+        older.mkdir(parents=True)
+        last.rename(older / "logs")
+        for name in filter(lambda name: (out / name).exists(), REPORT_FILES):
+            (out / name).rename(older / name)
+    shutil.rmtree(last, ignore_errors=True)

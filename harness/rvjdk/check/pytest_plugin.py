@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import pickle
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -12,9 +11,9 @@ import pytest
 
 from rvjdk.base import cache
 from rvjdk.base.errors import RvjdkError
-from rvjdk.check import jobs, journal, remote
+from rvjdk.check import jobs, journal, planfile, remote
 from rvjdk.check.plan import Job, Plan
-from rvjdk.results import Result, Verdict
+from rvjdk.results import Result
 
 _PLAN = pytest.StashKey[Plan]()
 _PLAN_INPUT = "rvjdk-plan"
@@ -28,10 +27,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     if hasattr(config, "workerinput"):
-        config.stash[_PLAN] = pickle.loads(config.workerinput[_PLAN_INPUT])
+        config.stash[_PLAN] = planfile.loads(config.workerinput[_PLAN_INPUT])
         return
     pickled = Path(config.getoption("--rvjdk-plan")).read_bytes()
-    config.stash[_PLAN] = pickle.loads(pickled)
+    config.stash[_PLAN] = planfile.loads(pickled)
     config.pluginmanager.register(_Controller(config.stash[_PLAN], pickled))
 
 
@@ -63,17 +62,16 @@ def performer(pytestconfig: pytest.Config) -> Iterator[Performer]:
         out = Path(name).resolve()
 
         @functools.cache
-        def set_up() -> tuple[Plan, remote.Courier]:
-            own = remote.adopted(plan, out)
-            return own, remote.Courier(own)
+        def set_up() -> tuple[Plan, remote.FilePacker]:
+            return remote.on_this_host(plan, out), remote.FilePacker(out)
 
         def perform(job: Job) -> tuple[list[Result], dict[str, bytes]]:
             try:
-                own, courier = set_up()
+                own, packer = set_up()
             except RvjdkError as error:
-                return [jobs.finalised(plan, job, Result(None, Verdict.ERROR, detail=f"on a worker: {error}"))], {}
+                return jobs.abandoned(plan, job, f"on a worker: {error}"), {}
             results = jobs.perform(own, job)
-            return [result.moved(str(out), str(plan.options.out)) for result in results], courier.pack(results)
+            return [result.moved(str(out), str(plan.context.out)) for result in results], packer.pack(results)
 
         yield perform
 
@@ -83,7 +81,7 @@ def check(request: pytest.FixtureRequest, performer: Performer) -> Callable[[Job
     def perform(job: Job) -> None:
         results, files = performer(job)
         request.node.user_properties.append((_PARCEL, (job.key, [result.to_json() for result in results], files)))
-        if bad := [result for result in results if result.verdict in (Verdict.FAIL, Verdict.ERROR)]:
+        if bad := [result for result in results if result.is_bad]:
             pytest.fail("\n".join(f"{r.verdict} {r.routine} {r.kind}: {r.detail}" for r in bad), pytrace=False)
 
     return perform
@@ -100,16 +98,19 @@ class _Controller:
         node.workerinput[_PLAN_INPUT] = self._pickled
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
-        """xdist replaces a lost worker, and would give up the whole run if that host is gone. It has no hook here."""
+        """xdist replaces a lost worker, and would give up the whole run if that host is gone. It has no hook here.
+
+        pyproject.toml bounds its version, and a test holds it to this private method.
+        """
         if distributor := session.config.pluginmanager.getplugin("dsession"):
             distributor._clone_node = _forgiving(distributor._clone_node)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        journal.append(self._plan, {"selected": len(session.items)})
+        journal.add_selection(self._plan, len(session.items))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
-        journal.append(self._plan, {"selected": len(ids)})
+        journal.add_selection(self._plan, len(ids))
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         parcel: Any = dict(report.user_properties).get(_PARCEL)
@@ -117,14 +118,13 @@ class _Controller:
         report.user_properties = []
         if report.when == "call" and parcel:
             key, results, files = parcel
-            remote.unpack(files, self._plan.options.out)
-            journal.append(self._plan, {"job": key, "results": results})
+            remote.unpack(files, self._plan.context.out)
+            journal.add_job(self._plan, key, list(map(Result.from_json, results)))
         elif report.failed and report.when != "teardown":
             job = next(job for job in self._plan.jobs if f"::test_{job.key}" in report.nodeid)
             last_line = report.longreprtext.strip().splitlines()[-1]
             cause = "a worker was lost" if "crashed while running" in last_line else f"rvjdk itself failed: {last_line}"
-            error = jobs.finalised(self._plan, job, Result(None, Verdict.ERROR, detail=f"{cause} (see pytest.log)"))
-            journal.append(self._plan, {"job": job.key, "results": [error.to_json()]})
+            journal.add_job(self._plan, job.key, jobs.abandoned(self._plan, job, f"{cause} (see pytest.log)"))
 
 
 def _forgiving(replace_worker: Callable[[object], object]) -> Callable[[object], None]:

@@ -1,46 +1,50 @@
-"""pytest-xdist's workers on other hosts. Each makes the plan its own, and sends its files home with its results."""
+"""pytest-xdist's workers on other hosts. Each has a cache of its own, and sends its files home with its results."""
 
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from rvjdk.base import resources
 from rvjdk.base.errors import HarnessError
 from rvjdk.check import runs
 from rvjdk.check.plan import Plan
 from rvjdk.results import Result
+from rvjdk.suites.context import Context
 from rvjdk.suites.jtreg import sources
 
 
-def adopted(plan: Plan, out: Path) -> Plan:
+def on_this_host(plan: Plan, out: Path) -> Plan:
     """The controller's plan, with this host's cache and `out` as its output folder."""
-    local = Plan.start(plan.spec, replace(plan.options, out=out), plan.profiles, plan.cpu_arguments)
-    own = replace(plan, target=local.target, options=local.options)
-    ours, theirs = own.target, plan.target
+    if resources.source_key() != plan.source_key:
+        raise HarnessError("this worker's rvjdk differs from the controller's")
+    ours, theirs = Context.start(plan.context.spec, out, timeout=plan.context.timeout).target, plan.context.target
     if ours.jdk.identity != theirs.jdk.identity:
         raise HarnessError(f"this worker's JDK {ours.jdk.version} at {ours.jdk.home} differs from the controller's")
     if ours.machine.emulator.version != theirs.machine.emulator.version:
         raise HarnessError(f"this worker has QEMU {ours.machine.emulator.version}, unlike the controller")
-    if plan.test_root:
+    context = replace(plan.context, target=ours, out=out)
+    if context.jtreg.root:
         given = plan.options.test_root
-        own.use_tests(sources.given_root(given) if given else sources.matching_root(ours.jdk))
-    return own
+        root = sources.given_root(given) if given else sources.matching_root(ours.jdk)
+        context = context.with_tests(replace(context.jtreg, root=root))
+    return replace(plan, context=context)
 
 
-class Courier:
+class FilePacker:
     """Packs each file that results refer to, once."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
+    def __init__(self, out: Path) -> None:
+        self._out = out
         self._sent: set[Path] = set()
 
     def pack(self, results: Iterable[Result]) -> dict[str, bytes]:
         places = {Path(place) for result in results for place in (result.logs, result.case) if place}
-        places = {place for place in places - self._sent if place.is_relative_to(self._plan.options.out)}
+        places = {place for place in places - self._sent if place.is_relative_to(self._out)}
         self._sent |= places
-        files = [file for place in (*places, self._plan.logs / "consoles") for file in (place, *place.rglob("*"))]
+        files = [file for place in (*places, self._out / "logs/consoles") for file in (place, *place.rglob("*"))]
         return {
-            str(file.relative_to(self._plan.options.out)): zlib.compress(file.read_bytes())
+            str(file.relative_to(self._out)): zlib.compress(file.read_bytes())
             for file in files
             if file.is_file() and not file.is_symlink() and file.name != runs.RESULTS_FILE
         }

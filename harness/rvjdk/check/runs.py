@@ -1,39 +1,67 @@
 """Makes each run once, however many jobs and workers ask for it."""
 
+import functools
 import json
 import re
 import shutil
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
+
 from rvjdk.base import cache
-from rvjdk.base.errors import RvjdkError
-from rvjdk.check.plan import Plan, Run
+from rvjdk.base.errors import HarnessError, RvjdkError
+from rvjdk.check.plan import Plan
+from rvjdk.intrinsics.kit.mistakes import Mistake
 from rvjdk.results import Result, Verdict
+from rvjdk.riscv.profiles import Profile
+from rvjdk.suites import confirming
+from rvjdk.suites.protocol import Run
+from rvjdk.suites.registry import SUITES
 
 RESULTS_FILE = "results.json"
-Suite = Callable[[Plan, Run, Path], list[Result]]
+MISTAKE = "a mistake in a file of --intrinsics"
 
 
-def once(plan: Plan, run: Run, perform: Suite) -> list[Result]:
+def once(plan: Plan, run: Run) -> list[Result]:
     """The results of `run`. Its files stay in a folder of its own under the logs."""
-    words = [
-        run.suite,
-        Path(run.test).stem,
-        run.profile.name[:60],
-        cache.key_of(run.test, run.profile.spec, run.stubs)[:6],
-    ]
-    folder = plan.logs / re.sub(r"[^A-Za-z0-9_-]+", "-", "-".join(filter(None, words)))
-    file = folder / RESULTS_FILE
-    with cache.locked(plan.logs / ".locks" / folder.name, quiet=True):
-        if not file.is_file():
-            shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir()
-            try:
-                results = perform(plan, run, folder)
-            except (RvjdkError, OSError) as error:
-                results = [Result(None, Verdict.ERROR, detail=str(error))]
-            located = [replace(result, logs=str(folder)).to_json() for result in results]
-            cache.write_atomically(file, json.dumps(located))
-    return [Result.from_json(entry) for entry in json.loads(file.read_text())]
+    logs = plan.context.logs
+    key = cache.key_of(plan.context.target.key, plan.selection, run.test, run.profile.spec, run.stubs)
+    words = [run.suite, Path(run.test).stem, run.profile.name[:60], key[:8]]
+    folder = logs / re.sub(r"[^A-Za-z0-9_-]+", "-", "-".join(filter(None, words)))
+    with cache.locked(logs / ".locks" / folder.name, quiet=True):
+        if (results := kept_in(folder)) is None:
+            results = [replace(result, logs=str(folder)) for result in _make(plan, run, folder)]
+            cache.write_atomically(folder / RESULTS_FILE, json.dumps([result.to_json() for result in results]))
+    return results
+
+
+def kept_in(folder: Path) -> list[Result] | None:
+    """None unless the run's results are there, and whole."""
+    try:
+        return [Result.from_json(entry) for entry in json.loads((folder / RESULTS_FILE).read_bytes())]
+    except (OSError, ValueError, TypeError, msgspec.ValidationError):
+        return None
+
+
+def _make(plan: Plan, run: Run, folder: Path) -> list[Result]:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    context = replace(plan.context, direct_calls=functools.partial(_direct_calls, plan))
+    try:
+        results = confirming.confirmed_run(SUITES[run.suite], context, run, folder)
+        context.target.require_same_jdk()
+    except (RvjdkError, OSError) as error:
+        return [Result(None, Verdict.ERROR, detail=str(error), symptom=MISTAKE if isinstance(error, Mistake) else "")]
+    return results
+
+
+def _direct_calls(plan: Plan, profile: Profile, stub: str) -> list[Result]:
+    """From the run that the stubs suite makes anyway, if it is part of the check."""
+    jobs = [job for job in plan.jobs if job.suite == "stubs" and job.profile == profile]
+    planned = (run for job in jobs for run, stubs in job.runs.items() if stub in stubs)
+    run = next(planned, Run("stubs", "", profile, (stub,)))
+    results = [result for result in once(plan, run) if result.routine in (stub, None)]
+    if error := next((result for result in results if result.verdict == Verdict.ERROR), None):
+        raise HarnessError(f"direct calls cannot tell whether the fault in {stub} is a known one: {error.detail}")
+    return results

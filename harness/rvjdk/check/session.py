@@ -1,17 +1,16 @@
 """Runs a plan's jobs through pytest, with live progress."""
 
 import os
-import pickle
 import shutil
 import sys
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from rvjdk.base import cache, process, ui
-from rvjdk.base.errors import BadInput
-from rvjdk.check import jobs, journal
+from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.check import jobs, journal, planfile
 from rvjdk.check.plan import Plan
 from rvjdk.results import Result, Verdict
 
@@ -34,49 +33,76 @@ def wants_listing(pytest_args: Sequence[str]) -> bool:
 
 
 def listing(plan: Plan, pytest_args: Sequence[str]) -> str:
-    return process.run(_command(plan, pytest_args), env=_environment()).output
+    finished = process.run(_command(plan, pytest_args), env=_environment())
+    _require_good_arguments(finished)
+    if finished.status != 0:
+        raise HarnessError(f"pytest {finished.describe()}: {finished.last_lines()}")
+    return finished.output
 
 
-def run(plan: Plan, pytest_args: Sequence[str]) -> Session:
+def run(plan: Plan, pytest_args: Sequence[str], on_start: Callable[[], None]) -> Session:
+    """`on_start` is called, perhaps often, once pytest has accepted its arguments."""
     reader = journal.Reader(plan)
     if reader.read_new():
-        ui.notice(f"Resuming: {reader.finished:,} of {ui.counted(len(plan.jobs), 'test')} are done.")
-    finished = _run_pytest(plan, pytest_args, reader) if plan.pending else process.Finished(0, "", 0)
-    results = reader.results
-    if finished and finished.status == _PYTEST_BAD_USAGE:
+        ui.notice(f"Resuming: {len(reader.by_job):,} of {ui.counted(len(plan.jobs), 'test')} are done.")
+    finished = _run_pytest(plan, pytest_args, reader, on_start) if plan.pending else process.Finished(0, "", 0)
+    results = [result for own in reader.by_job.values() for result in own]
+    if finished is not None:
+        _require_good_arguments(finished)
+        results += _lost_results(plan, reader, finished) + _unmet_requirements(plan, reader)
+    elif not results:
+        raise KeyboardInterrupt
+    on_start()
+    return Session(results, len(reader.by_job), finished is None, time.monotonic() - plan.started)
+
+
+def _require_good_arguments(finished: process.Finished) -> None:
+    if finished.status == _PYTEST_BAD_USAGE:
         complaint = next((line for line in finished.output.splitlines() if "error" in line.lower()[5:]), "")
         raise BadInput(f"pytest refuses its arguments: {complaint or finished.last_lines(1)}")
-    if finished and finished.status == _PYTEST_NO_TESTS:
+    if finished.status == _PYTEST_NO_TESTS:
         raise BadInput("pytest's arguments select no test (`-- --collect-only -q` lists them)")
-    stopped_on_failure = any(r.verdict in (Verdict.FAIL, Verdict.ERROR) for r in results)
-    if finished and (finished.status not in (0, 1, 2) or (reader.finished < reader.total and not stopped_on_failure)):
-        detail = f"pytest ended after {reader.finished} of {reader.total} tests: {_cause(plan, finished)}"
-        results.append(Result(None, Verdict.ERROR, detail=detail, test="pytest", logs=str(plan.logs)))
-    if reader.finished == len(plan.jobs):
-        results += _unmet_requirements(plan, results)
-    return Session(results, reader.finished, finished is None, time.monotonic() - plan.started)
+
+
+def _lost_results(plan: Plan, reader: journal.Reader, finished: process.Finished) -> list[Result]:
+    """An error for the tests that pytest should have run and did not, unless -x or --maxfail stopped it."""
+    done = len(reader.by_job)
+    has_failure = any(result.is_bad for own in reader.by_job.values() for result in own)
+    was_asked_to_stop = has_failure and "stopping after" in finished.output
+    if finished.status in (0, 1, 2) and (done >= reader.total or was_asked_to_stop):
+        return []
+    detail = f"pytest ended after {done} of {reader.total} tests: {_cause(plan, finished)}"
+    lost = [job for job in plan.jobs if job.key not in reader.by_job]
+    # Which of them -k had selected is not known here.
+    if not lost or reader.total != len(plan.jobs):
+        return [Result(None, Verdict.ERROR, detail=detail, test="pytest", logs=str(plan.context.logs))]
+    return [result for job in lost for result in jobs.abandoned(plan, job, detail)]
 
 
 def _cause(plan: Plan, finished: process.Finished) -> str:
-    if shutil.disk_usage(plan.logs).free < _NO_ROOM:
+    if shutil.disk_usage(plan.context.logs).free < _NO_ROOM:
         return "the disk is full"
     if "no active workers" in finished.output:
         return "a worker was lost when no other was left to take its tests"
     return f"it {finished.describe()}: {finished.last_lines()}"
 
 
-def _run_pytest(plan: Plan, pytest_args: Sequence[str], reader: journal.Reader) -> process.Finished | None:
+def _run_pytest(
+    plan: Plan, pytest_args: Sequence[str], reader: journal.Reader, on_start: Callable[[], None]
+) -> process.Finished | None:
     """None if the user interrupts it."""
     with ui.progress(f"Running {ui.counted(len(plan.pending), 'test')}", 1) as update:
 
         def show_progress() -> None:
-            first = reader.finished + 1
-            for number, batch in enumerate(reader.read_new(), first):
-                _announce(batch, number, reader.total)
-            update(reader.finished / max(reader.total, 1))
+            first = len(reader.by_job) + 1
+            for number, results in enumerate(reader.read_new(), first):
+                _announce(results, number, reader.total)
+            if reader.has_selected:
+                on_start()
+            update(len(reader.by_job) / max(reader.total, 1))
 
         try:
-            log = plan.logs / "pytest.log"
+            log = plan.context.logs / "pytest.log"
             return process.run(_command(plan, pytest_args), env=_environment(), log=log, tick=show_progress)
         except KeyboardInterrupt:
             ui.notice("Interrupted: keeping the results so far.")
@@ -85,23 +111,23 @@ def _run_pytest(plan: Plan, pytest_args: Sequence[str], reader: journal.Reader) 
             show_progress()
 
 
-def _unmet_requirements(plan: Plan, results: list[Result]) -> list[Result]:
-    """A required stub that is absent fails, even where no chosen test would have used it."""
-    judged = {(result.profile, result.routine) for result in results}
+def _unmet_requirements(plan: Plan, reader: journal.Reader) -> list[Result]:
+    """A required stub that is absent fails on each profile that ran, even where no test would have used it."""
+    judged = {(result.profile, result.routine) for own in reader.by_job.values() for result in own}
     return [
-        jobs.finalised(plan, job, Result(stub, Verdict.ABSENT))
-        for job in {job.profile.name: job for job in plan.jobs}.values()
+        jobs.labelled(plan, job, Result(stub, Verdict.ABSENT))
+        for job in {job.profile.name: job for job in plan.jobs if job.key in reader.by_job}.values()
         for stub in plan.options.required
         if (job.profile.name, stub) not in judged and stub in plan.absences.get(job.profile, ())
     ]
 
 
-def _announce(batch: list[Result], number: int, total: int) -> None:
+def _announce(results: Sequence[Result], number: int, total: int) -> None:
     """A line for each job; in a large matrix, for only some of those that went well."""
-    counts = Counter(result.verdict for result in batch)
+    counts = Counter(result.verdict for result in results)
     is_sampled = number % (total // _LINES_PER_LOG + 1) == 0
-    if batch and (is_sampled or counts[Verdict.FAIL] or counts[Verdict.ERROR]):
-        first = batch[0]
+    if results and (is_sampled or counts[Verdict.FAIL] or counts[Verdict.ERROR]):
+        first = results[0]
         tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
         test = first.test.partition("#")[0]
         ui.notice(f"[{number}/{total}] {first.profile}: {first.suite} ({test}): {tally}")
@@ -114,17 +140,17 @@ def _environment() -> dict[str, str]:
 
 def _command(plan: Plan, pytest_args: Sequence[str]) -> list[str]:
     """It holds on other hosts too: no worker needs a file that it names, and no word is a path for xdist to move."""
-    file = plan.logs / "plan.pickle"
-    cache.write_atomically(file, pickle.dumps(plan))
+    file = plan.context.logs / "plan.pickle"
+    cache.write_atomically(file, planfile.dumps(plan))
     command = [sys.executable, "-P", "-m", "pytest", "--disable-plugin-autoload", "-pxdist", "--noconftest"]
     command += ["-prvjdk.check.pytest_plugin", f"--rvjdk-plan={file}", f"--config-file={os.devnull}", "--rootdir=/dev"]
-    command += ["-o", f"cache_dir={plan.options.out / '.pytest_cache'}", f"--basetemp={plan.logs / '.pytest'}"]
+    command += ["-o", f"cache_dir={plan.context.out / '.pytest_cache'}", f"--basetemp={plan.context.logs / '.pytest'}"]
     command += ["-o", "disable_test_id_escaping_and_forfeit_all_rights_to_community_support=true"]
     command += ["--import-mode=importlib", "--assert=plain", "--tb=short"]
     workers = min(plan.options.workers, len(plan.pending))
     places = plan.options.remote or (["popen"] * workers if workers > 1 else [])
     if places:
-        mode = "loadgroup" if plan.target.machine.backend == "system" else "load"
+        mode = "loadgroup" if plan.context.target.machine.backend == "system" else "load"
         command += [*(f"--tx={place}" for place in places), f"--dist={mode}"]
         command += ["--maxschedchunk=1", "--no-loadscope-reorder"]
     return [*command, "--pyargs", "rvjdk.check.pytest_suites", *pytest_args]

@@ -1,16 +1,15 @@
 """Which profiles may take a verdict from another profile's run."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import replace
 
-from rvjdk.intrinsics.registry import COMMON_FLAGS, INTRINSICS
-from rvjdk.jvm.probe import Probe
+from rvjdk.intrinsics import registry
+from rvjdk.jvm.probe import COMMON_FLAGS, Probe
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv.profiles import Profile
 
 RULE = (
-    "Profiles share a run only where the stubs' code, the VM flags that they depend on, VLEN, fills, vl policy "
-    "and misaligned access are the same, and the run's CPU has no extension that one of them lacks."
+    "If the JDK generates the same code for several profiles that behave alike, "
+    "rvjdk tests it once, on the profile with the fewest extensions."
 )
 
 
@@ -19,7 +18,7 @@ def leaders(
 ) -> dict[Profile, Profile]:
     """For each profile, the one whose run of a test of `stubs` stands for it too (which may be itself)."""
     names = list(stubs)
-    flags = [*COMMON_FLAGS, *(INTRINSICS[name].switch for name in names)]
+    flags = [*COMMON_FLAGS, *(registry.stubs()[name].switch for name in names)]
     classes: dict[Hashable, list[Profile]] = {}
     chosen = {}
     for profile in sorted(profiles, key=lambda profile: len(profile.extensions)):
@@ -27,9 +26,8 @@ def leaders(
         if probe.failure:
             continue
         code = tuple(probe.variants.get(name) for name in names)
-        settings = replace(profile, extensions=frozenset({"v"} & profile.extensions))
         # A test that declares no stubs may depend on anything.
-        key = (code, tuple(probe.flags[flag] for flag in flags), settings if names else profile)
+        key = (code, tuple(probe.flags[flag] for flag in flags), profile.behaviour if names else profile)
         earlier = classes.setdefault(key, [])
         chosen[profile] = next((other for other in earlier if other.extensions <= profile.extensions), profile)
         if chosen[profile] is profile:

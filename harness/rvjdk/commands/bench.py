@@ -48,6 +48,7 @@ class _Column:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_target(parser)
     options.add_profile_choice(parser)
+    options.add_intrinsics(parser)
     add = parser.add_argument
     add("--against", metavar="JDK", help="measure this JDK too")
     add(
@@ -70,13 +71,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    options.load_intrinsics(args)
     wanted, pattern = registry.select(args.stub), _pattern(args.score)
     if min(args.jobs, args.repeat) < 1:
         raise BadInput("-j and --repeat must be above 0")
     if args.results:
         return _show(scores.table(scores.from_jmh(args.results)))
     if args.export:
-        jmh.export(wanted or list(registry.INTRINSICS), args.bytes or _SIZES, args.export)
+        jmh.export([registry.stubs()[name] for name in wanted or registry.stubs()], args.bytes or _SIZES, args.export)
         return _show([f"Copy {args.export} to the board, and run `sh run.sh` in it."])
     is_timed = bool(args.jmh or args.rest)
     if args.backend not in (None, backend := "user" if is_timed else "system"):
@@ -112,7 +114,7 @@ def _columns(args: argparse.Namespace, wanted: list[str], logs: Path) -> list[_C
         for profile in profiles:
             found = working_probe(target.plain, profile, logs)
             name = f"{target.jdk.argument[-24:]} {profile.name}" if args.against else profile.name
-            stubs = [stub for stub in wanted or registry.INTRINSICS if stub in found.variants]
+            stubs = [stub for stub in wanted or registry.stubs() if stub in found.variants]
             if absent := [stub for stub in wanted if stub not in stubs]:
                 ui.notice(f"absent on {name}: {', '.join(absent)}")
             columns += [_Column(name, target, profile, found, stubs)] if stubs else []
@@ -154,7 +156,7 @@ def _timed(
     found = []
     for stub in column.stubs:
         ui.notice(f"JMH: {stub} on {column.name} ...")
-        found += jmh.run(*where, stub, args.bytes or _JMH_SIZES, args.rest, logs)
+        found += jmh.run(*where, registry.stubs()[stub], args.bytes or _JMH_SIZES, args.rest, logs)
     return found
 
 

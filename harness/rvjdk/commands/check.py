@@ -1,32 +1,35 @@
 """Check a JDK's crypto and checksum intrinsics on emulated CPUs.
 
 examples:
-  rvjdk check --jdk build/linux-riscv64-server-release --require core --strict
+  rvjdk check --jdk build/linux-riscv64-server-release --expect updateBytesCRC32
+  rvjdk check --jdk patched --stub core --expect core --strict
+  rvjdk check --jdk ~/jdk --intrinsics my_stub.py --stub my_stub
   rvjdk check --cpu rv64gcv,vlen=256,fill=ones --stub updateBytesCRC32
   rvjdk check --matrix core --suite jtreg --group aes,ghash
   rvjdk check --backend system --suite stubs,api,kernel --cpu vcrypto
   rvjdk check --matrix full --suite stubs --shard 2/8 --out shard-2 --resume
   rvjdk check --suite jtreg -- -k TestGHASH -x
 
-exit status: 0 nothing failed, 1 a fail, 2 bad usage or input, 3 an error and no fail
+exit status: 0 nothing failed, 1 a fail, 2 bad usage or input, 3 an error and no fail.
+With --strict, a run that is incomplete or proves nothing also gives 3.
 """
 
 import argparse
 import os
 import re
 from dataclasses import replace
-from pathlib import Path
 
 from rvjdk.base import cache, ui
-from rvjdk.base.errors import BadInput, HarnessError, unknown
-from rvjdk.check import journal, outfolder, planning, session
-from rvjdk.check.plan import SUITES, Options, Plan
+from rvjdk.base.errors import BadInput, unknown
+from rvjdk.check import journal, outfolder, planning, runs, session
+from rvjdk.check.plan import Options, Plan
 from rvjdk.commands import options
 from rvjdk.intrinsics import registry
-from rvjdk.report import files, making, terminal
-from rvjdk.results import exit_status
+from rvjdk.report import files, making, outcome, terminal
 from rvjdk.suites import casefile
+from rvjdk.suites.context import Context
 from rvjdk.suites.jtreg import groups, sources
+from rvjdk.suites.registry import DEFAULT, SUITES
 
 _TIMEOUT, _UPSTREAM_TIMEOUT = 600, 7200
 
@@ -34,15 +37,16 @@ _TIMEOUT, _UPSTREAM_TIMEOUT = 600, 7200
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_target(parser)
     options.add_profile_choice(parser)
+    options.add_intrinsics(parser)
     add = parser.add_argument
-    add("--suite", action="append", default=[], help="some of stubs,api,jtreg,kernel (default: stubs,api)")
+    add("--suite", action="append", default=[], help=f"some of {','.join(SUITES)} (default: {','.join(DEFAULT)})")
     add("--stub", metavar="NAME", action="append", default=[], help="check only this stub, or `core`")
     add(
         "--require",
         metavar="NAME",
         action="append",
         default=[],
-        help="fail if this stub, or one of `core`, is absent",
+        help="fail if this stub, or one of a set, is absent on any profile",
     )
     add(
         "--expect",
@@ -77,7 +81,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="for every guest JVM; write --jvm-arg=-XX:...",
     )
     add("--seed", metavar="N", type=int, default=1, help="for the random data (default: 1)")
-    add("--strict", action="store_true", help="make known defects fail")
+    add("--strict", action="store_true", help="make known defects fail, and an incomplete run exit 3")
     add(
         "--timeout",
         metavar="SECONDS",
@@ -105,8 +109,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.case:
-        _take_settings_from_case(args)
+    options.load_intrinsics(args)
+    replay = _take_settings_from_case(args) if args.case else None
     settings = _options(args)
     catalog = options.catalog(args)
     profiles = catalog.select(args.cpu, args.matrix if args.cpu or args.matrix else ["quick"])
@@ -123,27 +127,36 @@ def run(args: argparse.Namespace) -> int:
     asked = [[(p.name, p.spec) for p in chosen] for chosen in (profiles, jtreg_profiles)]
     mine = _shard(list(everywhere), settings.shard)
     profiles, jtreg_profiles = ([p for p in chosen if p.name in mine] for chosen in (profiles, jtreg_profiles))
-    with outfolder.claimed(settings.out, resume=args.resume):
-        plan = Plan.start(spec, settings, profiles, cpu_arguments)
+    timeout = args.timeout or (_UPSTREAM_TIMEOUT if args.upstream else _TIMEOUT)
+    with outfolder.claimed(args.out.resolve(), resume=args.resume) as rotate:
+        context = Context.start(spec, args.out.resolve(), seed=args.seed, timeout=timeout)
+        context = replace(context, replay=replay, cpu_arguments=cpu_arguments)
         if "jtreg" in settings.suites:
-            _choose_tests(plan, test_root, group_tests, args.test)
-        plan.selection = _selection(plan, asked)
-        journal.start(plan)
+            chosen = sources.chosen(context.target.jdk, test_root, group_tests, args.test)
+            context = context.with_tests(replace(chosen, upstream=args.upstream, is_narrowed=bool(settings.stubs)))
+        plan = Plan(context, settings, profiles, _selection(context, settings, asked))
+        earlier = journal.earlier_results(plan)
         planning.complete(plan, jtreg_profiles)
         if not plan.jobs and not settings.shard:
             raise BadInput(f"no chosen test reaches {', '.join(settings.stubs)}: pick one with --group or --test")
+        journal.start(plan, earlier)
         if session.wants_listing(args.rest):
             ui.output.print(session.listing(plan, args.rest))
             return 0
-        outcome = session.run(plan, args.rest)
-        report = making.report_of(plan, outcome)
-        try:
-            files.write(report)
-        finally:
-            terminal.show(report)
-    if outcome.interrupted:
+        return _conclude(plan, session.run(plan, args.rest, rotate))
+
+
+def _conclude(plan: Plan, ended: session.Session) -> int:
+    report = making.report_of(plan, ended)
+    try:
+        files.write(report)
+    finally:
+        terminal.show(report)
+    if ended.interrupted:
         raise KeyboardInterrupt
-    return exit_status(outcome.results)
+    if mistake := next((result for result in report.results if result.symptom == runs.MISTAKE), None):
+        raise BadInput(mistake.detail)
+    return outcome.exit_status(report)
 
 
 def _shard(names: list[str], shard: tuple[int, int] | None) -> set[str]:
@@ -152,13 +165,14 @@ def _shard(names: list[str], shard: tuple[int, int] | None) -> set[str]:
     return set(names[len(names) * (number - 1) // count : len(names) * number // count])
 
 
-def _selection(plan: Plan, profiles: object) -> str:
+def _selection(context: Context, asked: Options, profiles: object) -> str:
     """All that decides the verdicts, besides the JDK and QEMU, and nothing that differs between hosts."""
-    asked = plan.options
-    case = asked.case and cache.key_of_files([asked.case])
-    settings = (asked.suites, asked.stubs, asked.required, asked.seed, asked.strict, asked.upstream, case)
-    tests = [replace(test, group="") for test in plan.tests]
-    return cache.key_of(profiles, settings, tests, plan.spec.backend, bool(plan.spec.image), plan.spec.jvm_args)
+    case, spec = asked.case and cache.key_of_files([asked.case]), context.spec
+    settings = (asked.suites, asked.stubs, asked.required, context.seed, asked.strict, context.jtreg.upstream, case)
+    tests = [replace(test, group="") for test in context.jtreg.tests]
+    # Without these, the key is the one that stored journals and shards have.
+    later = filter(None, [asked.expected, [file.text for file in registry.user_files()]])
+    return cache.key_of(profiles, settings, tests, spec.backend, bool(spec.image), spec.jvm_args, *later)
 
 
 def _parse_shard(text: str) -> tuple[int, int]:
@@ -168,15 +182,16 @@ def _parse_shard(text: str) -> tuple[int, int]:
     return int(found[1]), int(found[2])
 
 
-def _take_settings_from_case(args: argparse.Namespace) -> None:
+def _take_settings_from_case(args: argparse.Namespace) -> casefile.AnyCase:
     """A case replays where it failed, unless the user names another JDK or CPU."""
     saved = casefile.load(args.case)
     if saved.suite not in _suites(args):
         raise BadInput(f"{args.case} is a case of the {saved.suite} suite")
-    args.suite, args.stub, args.require, args.seed = [saved.suite], [saved.stub], [saved.stub], saved.seed
-    options.follow_case(args, saved)
+    args.suite, args.stub, args.require, args.seed = [saved.suite], [saved.stub], [saved.stub], saved.origin.seed
+    options.follow_case(args, saved.origin)
     if not args.cpu and not args.matrix:
-        args.cpu = [saved.cpu]
+        args.cpu = [saved.origin.cpu]
+    return saved.case
 
 
 def _suites(args: argparse.Namespace) -> tuple[str, ...]:
@@ -187,7 +202,7 @@ def _suites(args: argparse.Namespace) -> tuple[str, ...]:
     wants_jtreg = args.group or args.test or args.upstream or args.jtreg_cpu
     if names and wants_jtreg and "jtreg" not in names:
         raise BadInput("--group, --test, --upstream and --jtreg-cpu need jtreg among the suites")
-    return tuple(suite for suite in SUITES if suite in (names or (["jtreg"] if wants_jtreg else ["stubs", "api"])))
+    return tuple(suite for suite in SUITES if suite in (names or (["jtreg"] if wants_jtreg else DEFAULT)))
 
 
 def _options(args: argparse.Namespace) -> Options:
@@ -206,17 +221,14 @@ def _options(args: argparse.Namespace) -> Options:
     repeated = [f"--jvm-arg={argument}" for argument in args.jvm_arg]
     for flag, value in (("--test-root", args.test_root), ("--case", args.case)):
         repeated += [flag, str(value.absolute())] if value else []
+    repeated += [word for file in registry.user_files() for word in ("--intrinsics", file.path)]
     repeated += ["--timeout", f"{args.timeout:g}"] if args.timeout else []
     return Options(
-        out=args.out.resolve(),
         suites=_suites(args),
         stubs=tuple(stubs),
-        required=tuple(stub for stub in registry.select(args.require) if not stubs or stub in stubs),
-        expected=tuple(registry.select(args.expect)),
-        seed=args.seed,
+        required=_within(args.require, stubs),
+        expected=_within(args.expect, stubs),
         strict=args.strict,
-        upstream=args.upstream,
-        timeout=args.timeout or (_UPSTREAM_TIMEOUT if args.upstream else _TIMEOUT),
         case=args.case and args.case.absolute(),
         test_root=args.test_root and args.test_root.absolute(),
         workers=args.jobs,
@@ -226,14 +238,10 @@ def _options(args: argparse.Namespace) -> Options:
     )
 
 
-def _choose_tests(plan: Plan, root: Path | None, from_groups: list[groups.JtregTest], named: list[str]) -> None:
-    try:
-        plan.use_tests(root := root or sources.matching_root(plan.target.jdk))
-    except HarnessError as error:
-        # The other suites still run, and each jtreg test says why it could not.
-        plan.why_no_tests = str(error)
-        plan.tests = from_groups + [groups.JtregTest(name) for name in named]
-        return
-    tests = [sources.located(root, test) for test in from_groups]
-    tests += [test for name in named for test in sources.find(root, name)]
-    plan.tests = list({test.path: test for test in tests}.values())
+def _within(texts: list[str], chosen: list[str]) -> tuple[str, ...]:
+    """--stub narrows a set such as `core`, but never to nothing. A stub that is named itself always stays."""
+    kept: set[str] = set()
+    for name in registry.names_in(texts):
+        members = registry.select([name])
+        kept.update([stub for stub in members if stub in chosen] or members)
+    return tuple(stub for stub in registry.stubs() if stub in kept)

@@ -12,16 +12,16 @@ from argcomplete.completers import ChoicesCompleter
 from argcomplete.finders import CompletionFinder
 from argcomplete.shell_integration import shellcode
 
-from rvjdk.check.plan import SUITES
 from rvjdk.commands import options
 from rvjdk.intrinsics import registry
 from rvjdk.riscv.profiles import Catalog
 from rvjdk.suites.jtreg import groups
+from rvjdk.suites.registry import SUITES
 
 _VALUES: dict[tuple[str, ...], Callable[[], Iterable[str]]] = {
     ("--cpu", "--jtreg-cpu", "--compare"): lambda: Catalog().profiles,
     ("--matrix",): lambda: [matrix.name for matrix in Catalog().matrices()],
-    ("--stub", "--require", "--expect", "--inline"): lambda: ["core", *registry.INTRINSICS],
+    ("--stub", "--require", "--expect", "--inline"): lambda: [*registry.sets(), *registry.stubs()],
     ("--suite",): lambda: SUITES,
     ("--group",): lambda: [*groups.names(), "all"],
 }

@@ -21,12 +21,12 @@ from pathlib import Path
 from rvjdk.base import cache, ui
 from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.check import outfolder
-from rvjdk.check.plan import Options, Plan
 from rvjdk.commands import options
 from rvjdk.debug import debuggees, session
 from rvjdk.debug.server import Debuggee
 from rvjdk.debug.session import Orders
 from rvjdk.intrinsics import registry
+from rvjdk.intrinsics.kit.case import Case
 from rvjdk.jvm import guestcode
 from rvjdk.jvm.absence import Absences
 from rvjdk.jvm.probe import Probe, probe
@@ -35,8 +35,9 @@ from rvjdk.machines.system.machine import SystemMachine
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import casefile
 from rvjdk.suites.casefile import SavedCase
+from rvjdk.suites.context import Context
 from rvjdk.suites.jtreg import sources
-from rvjdk.suites.stubs.case import Case
+from rvjdk.suites.jtreg.groups import ChosenTests
 from rvjdk.tools.build import tree
 from rvjdk.tools.debian import parts
 from rvjdk.tools.jdk import Jdk
@@ -45,6 +46,7 @@ from rvjdk.tools.jdk import Jdk
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_target(parser)
     options.add_one_cpu(parser)
+    options.add_intrinsics(parser)
     add = parser.add_argument
     add(
         "--inline",
@@ -72,30 +74,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     _check_usage(args)
+    options.load_intrinsics(args)
     saved = casefile.load(args.case) if args.case else None
     if saved:
-        options.follow_case(args, saved)
-        args.cpu, args.stub = args.cpu or saved.cpu, args.stub or [saved.stub]
+        options.follow_case(args, saved.origin)
+        args.cpu, args.stub = args.cpu or saved.origin.cpu, args.stub or [saved.stub]
     stubs, inlines = registry.select(args.stub), _inlines(args.inline)
     profiles = [options.one_cpu(args), *([options.catalog(args).cpu(args.compare)] if args.compare else [])]
     cache.root().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".debug-", dir=cache.root()) as name:
-        settings = Options(Path(name), (), seed=saved.seed if saved else 1, upstream=args.upstream, case=args.case)
-        plan = Plan.start(options.target_spec(args, args.jvm_arg), settings, profiles, {})
-        if isinstance(machine := plan.target.machine, SystemMachine):
+        context = Context.start(options.target_spec(args, args.jvm_arg), Path(name))
+        if saved:
+            context = replace(context, seed=saved.origin.seed, replay=saved.case)
+        if isinstance(machine := context.target.machine, SystemMachine):
             machine = replace(machine, consoles=cache.root() / "consoles")
-            plan.target = replace(plan.target, machine=replace(machine, writable=Path.cwd()) if args.rest else machine)
-        named = [name for name in inlines if name in registry.INTRINSICS]
+            machine = replace(machine, writable=Path.cwd()) if args.rest else machine
+            context = replace(context, target=replace(context.target, machine=machine))
+        if args.test:
+            root = sources.given_root(args.test_root) if args.test_root else sources.matching_root(context.target.jdk)
+            context = context.with_tests(
+                ChosenTests(tuple(sources.find(root, args.test)), root, upstream=args.upstream)
+            )
+        named = [name for name in inlines if name in registry.stubs()]
         for profile in profiles:
-            _require_stubs(plan, profile, [*stubs, *named], args.rest)
-        links = {"agent": guestcode.agent().parent, **_symbols(plan.target.jdk, fetch=args.symbols)}
+            _require_stubs(context, profile, [*stubs, *named], args.rest)
+        links = {"agent": guestcode.agent().parent, **_symbols(context.target.jdk, fetch=args.symbols)}
         orders = Orders(inlines, stubs, args.condition, args.commands, args.batch, links)
         if args.compare:
-            return _compare(args, plan, saved, orders)
-        debuggee = _debuggee(args, plan, profiles[0], saved, orders)
+            return _compare(args, context, profiles, saved, orders)
+        debuggee = _debuggee(args, context, profiles[0], saved, orders)
         if args.port is not None:
-            return session.serve_ide(plan.target, profiles[0], debuggee, orders, args.port)
-        return session.run(plan.target, profiles[0], debuggee, orders)
+            return session.serve_ide(context.target, profiles[0], debuggee, orders, args.port)
+        return session.run(context.target, profiles[0], debuggee, orders)
 
 
 def _check_usage(args: argparse.Namespace) -> None:
@@ -132,15 +142,15 @@ def _inlines(texts: list[str]) -> list[str]:
     return found
 
 
-def _require_stubs(plan: Plan, profile: Profile, stubs: list[str], java_arguments: list[str]) -> None:
+def _require_stubs(context: Context, profile: Profile, stubs: list[str], java_arguments: list[str]) -> None:
     """User mode answers, since that takes no boot."""
-    plain = plan.target.plain
-    flags = (*plan.target.jvm_args, *(argument for argument in java_arguments if argument.startswith("-XX:")))
+    plain = context.target.plain
+    flags = (*context.target.jvm_args, *(argument for argument in java_arguments if argument.startswith("-XX:")))
 
     def ask(target: Target, other: Profile) -> Probe:
-        return probe(target, other, plan.logs / "start-up", STARTUP_TIMEOUT)
+        return probe(target, other, context.logs / "start-up", STARTUP_TIMEOUT)
 
-    found = plan.probes[profile] = (
+    found = context.probes[profile] = (
         ask(replace(plain, jvm_args=flags), profile) if stubs or not java_arguments else Probe()
     )
     if found.failure and not java_arguments:
@@ -167,43 +177,42 @@ def _symbols(jdk: Jdk, *, fetch: bool) -> dict[str, Path]:
 
 
 def _debuggee(
-    args: argparse.Namespace, plan: Plan, profile: Profile, saved: SavedCase | None, orders: Orders
+    args: argparse.Namespace, context: Context, profile: Profile, saved: SavedCase | None, orders: Orders
 ) -> Debuggee:
     if args.rest:
-        return debuggees.for_arguments(plan, profile, args.rest)
-    folder = Path(tempfile.mkdtemp(dir=plan.logs))
+        return debuggees.for_arguments(context, profile, args.rest)
+    folder = Path(tempfile.mkdtemp(dir=context.logs))
     if saved and isinstance(saved.case, Case):
-        return debuggees.for_case(plan, profile, saved.stub, saved.case, folder)
+        return debuggees.for_case(context, profile, saved.stub, saved.case, folder)
     patterns = ["*" if name == "crypto" else name.lower().removeprefix("inline_") for name in orders.inlines]
-    existing = [stub for stub in registry.INTRINSICS if stub in plan.probe(profile).variants]
+    existing = [stub for stub in registry.stubs() if stub in context.probe(profile).variants]
     stubs = list(orders.stubs) or [s for s in existing if any(fnmatch.fnmatchcase(s.lower(), p) for p in patterns)]
     if args.test:
-        plan.use_tests(
-            root := sources.given_root(args.test_root) if args.test_root else sources.matching_root(plan.target.jdk)
-        )
-        if len(tests := sources.find(root, args.test)) != 1:
+        if len(tests := context.jtreg.tests) != 1:
             raise BadInput(f"--test {args.test} holds {len(tests)} tests: name one")
-        return debuggees.for_test(plan, profile, tests[0], args.run_number, stubs, folder)
+        return debuggees.for_test(context, profile, tests[0], args.run_number, stubs, folder)
     if not stubs:
         raise BadInput(f"no stub on {profile.name} matches {orders.inlines[0]}: give Java's arguments after --")
-    return debuggees.for_api(plan, profile, stubs, folder)
+    return debuggees.for_api(context, profile, stubs, folder)
 
 
-def _compare(args: argparse.Namespace, plan: Plan, saved: SavedCase | None, orders: Orders) -> int:
-    if plan.profiles[0] == plan.profiles[1]:
-        raise BadInput(f"--compare {args.compare} is the same CPU as {plan.profiles[0].name}")
+def _compare(
+    args: argparse.Namespace, context: Context, profiles: list[Profile], saved: SavedCase | None, orders: Orders
+) -> int:
+    if profiles[0] == profiles[1]:
+        raise BadInput(f"--compare {args.compare} is the same CPU as {profiles[0].name}")
     folder = args.out / "traces" / args.case.stem
     folder.mkdir(parents=True, exist_ok=True)
-    files = [folder / (re.sub(r"[^\w,=+-]", "-", profile.name) + ".trace") for profile in plan.profiles]
+    files = [folder / (re.sub(r"[^\w,=+-]", "-", profile.name) + ".trace") for profile in profiles]
     quoted = ['"' + re.sub(r'(["\\])', r"\\\1", str(file)) + '"' for file in files]
     if any("\n" in text for text in quoted):
         raise BadInput("GDB cannot write to a path that holds a line break: give another --out")
-    for number, profile in enumerate(plan.profiles):
+    for number, profile in enumerate(profiles):
         ui.notice(f"Tracing the case on {profile.name} ...")
-        commands = [f"rvjdk trace {quoted[number]}", *[f"rvjdk compare {' '.join(quoted)}"] * number]
-        debuggee = _debuggee(args, plan, profile, saved, orders)
+        commands = [f"rvjdk trace {quoted[number]}", *([f"rvjdk compare {' '.join(quoted)}"] if number else [])]
+        debuggee = _debuggee(args, context, profile, saved, orders)
         if status := session.run(
-            plan.target, profile, debuggee, replace(orders, commands=commands, batch=True, quiet=True)
+            context.target, profile, debuggee, replace(orders, commands=commands, batch=True, quiet=True)
         ):
             return status
     return 0

@@ -19,14 +19,15 @@ from typing import Any
 from rvjdk.base import cache, ui
 from rvjdk.base.errors import BadInput, RvjdkError
 from rvjdk.check import outfolder
-from rvjdk.check.plan import Options, Plan
 from rvjdk.commands import options
 from rvjdk.intrinsics import registry
 from rvjdk.jvm import guestcode, probe
 from rvjdk.mutate import campaign
-from rvjdk.mutate.campaign import Equivalence
+from rvjdk.mutate.campaign import Campaign, Equivalence
 from rvjdk.mutate.trials import Mutant
 from rvjdk.riscv import disassembly
+from rvjdk.suites import userstubs
+from rvjdk.suites.context import Context
 from rvjdk.suites.jtreg import groups, sources
 
 FORMAT = 1
@@ -39,6 +40,7 @@ _TIMEOUT = 60
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_target(parser)
     options.add_profile_choice(parser)
+    options.add_intrinsics(parser)
     add = parser.add_argument
     add("--stub", metavar="NAME", action="append", default=[], help="mutate this stub (default: `core`)")
     add("--suite", type=options.word, choices=["stubs", "api", "jtreg"], default="stubs", help="(default: stubs)")
@@ -55,23 +57,24 @@ def run(args: argparse.Namespace) -> int:
         raise BadInput("--count and -j must be above 0, and --seed from 0 to 2^63 - 1")
     if (spec := options.target_spec(args)).backend != "user":
         raise BadInput("mutants are tried in user mode only")
+    options.load_intrinsics(args)
     stubs = registry.select(args.stub or ["core"])
     reasons = campaign.equivalences(args.equivalents) if args.equivalents else []
     profiles = options.catalog(args).select(args.cpu or ([] if args.matrix else [_DEFAULT_CPU]), args.matrix)
-    settings = Options(
-        args.out.resolve() / "mutate", (args.suite,), seed=args.seed, timeout=_TIMEOUT, workers=args.jobs
-    )
-    with outfolder.claimed(settings.out):
-        plan = Plan.start(spec, settings, profiles, {})
-        plan.probes = {profile: probe.working_probe(plan.target, profile, plan.logs) for profile in profiles}
+    userstubs.vet(stubs, args.seed)
+    with outfolder.claimed(args.out.resolve() / "mutate") as rotate:
+        context = Context.start(spec, args.out.resolve() / "mutate", seed=args.seed, timeout=_TIMEOUT)
+        context.probes.update({cpu: probe.working_probe(context.target, cpu, context.logs) for cpu in profiles})
         guestcode.classes()
         if args.suite == "jtreg":
-            plan.use_tests(sources.matching_root(plan.target.jdk))
             # The first test for each stub is the one that upstream's reviewers ask for.
             firsts = [next((test for test in groups.described() if stub in test.stubs), None) for stub in stubs]
-            plan.tests = list(dict.fromkeys(filter(None, firsts)))
+            tests, root = tuple(dict.fromkeys(filter(None, firsts))), sources.matching_root(context.target.jdk)
+            context = context.with_tests(groups.ChosenTests(tests, root, is_narrowed=True))
+        plan = Campaign(context, args.suite, profiles, args.jobs)
         if not (mutants := campaign.chosen(plan, stubs, args.count)):
             raise BadInput("there is no stub to mutate; `rvjdk check` says why each is absent")
+        rotate()
         journal, outcomes = campaign.journal_of(plan)
         try:
             campaign.run(plan, mutants, outcomes, journal)
@@ -79,7 +82,7 @@ def run(args: argparse.Namespace) -> int:
             judged = [
                 (mutant, _entry(mutant, outcomes[mutant.key], reasons)) for mutant in mutants if mutant.key in outcomes
             ]
-            head = {"format": FORMAT, "jdk": plan.target.jdk.version, "suite": args.suite, "seed": args.seed}
+            head = {"format": FORMAT, "jdk": context.target.jdk.version, "suite": args.suite, "seed": args.seed}
             content = {**head, "unjudged": len(mutants) - len(judged), "mutants": [entry for _, entry in judged]}
             cache.write_atomically(args.out / "mutants.json", json.dumps(content, indent=1) + "\n")
             for line in _summary(judged, len(mutants)):
@@ -91,7 +94,7 @@ def _entry(mutant: Mutant, outcome: dict[str, Any], reasons: list[Equivalence]) 
     change = str(mutant.change)
     reason = next((r.reason for r in reasons if mutant.stub in r.stubs and r.change.fullmatch(change)), None)
     return {
-        "stub": registry.INTRINSICS[mutant.stub].vm_name,
+        "stub": registry.reported_name(mutant.stub),
         "routine": mutant.stub,
         "profiles": [profile.name for profile in mutant.profiles],
         "operator": mutant.change.operator,
@@ -103,10 +106,10 @@ def _entry(mutant: Mutant, outcome: dict[str, Any], reasons: list[Equivalence]) 
 
 
 def _summary(judged: list[tuple[Mutant, dict[str, Any]]], planned: int) -> Iterator[str]:
-    for mutant, entry in sorted(judged, key=lambda pair: (pair[0].stub, pair[0].code, pair[0].change.offset)):
+    for mutant, entry in sorted(judged, key=lambda pair: (pair[0].stub, pair[0].variant, pair[0].change.offset)):
         if entry["outcome"] == "survived":
             yield f"\nSURVIVED  {mutant.stub} on {mutant.profiles[0].name}: {mutant.change.operator}"
-            lines = disassembly.reachable(probe.code_of(mutant.code))
+            lines = disassembly.reachable(mutant.original.code, mutant.original.entry)
             at = next(n for n, line in enumerate(lines) if line.startswith(f"{mutant.change.offset:+#x} "))
             for number in range(max(at - _CONTEXT, 0), min(at + _CONTEXT + 1, len(lines))):
                 yield f"  > {mutant.change}" if number == at else f"    {lines[number]}"

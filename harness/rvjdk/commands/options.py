@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 from rvjdk.base import cache
 from rvjdk.base.errors import BadInput
+from rvjdk.intrinsics import registry
+from rvjdk.intrinsics.userfile import UserFile
 from rvjdk.jvm.target import Target
 from rvjdk.jvm.targetspec import TargetSpec
 from rvjdk.machines.system.machine import DEFAULT_MEMORY
@@ -14,7 +16,7 @@ from rvjdk.riscv.profiles import Catalog, Profile
 from rvjdk.tools import jdk
 
 if TYPE_CHECKING:
-    from rvjdk.suites.casefile import SavedCase
+    from rvjdk.suites.casefile import Origin
 
 DEFAULT_CPU = "zvkn"
 _LEAST_MEMORY = 64
@@ -56,6 +58,15 @@ def add_profile_choice(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_intrinsics(parser: argparse.ArgumentParser) -> None:
+    summary = "a Python file that describes stubs of your own"
+    parser.add_argument("--intrinsics", metavar="FILE", type=path, action="append", default=[], help=summary)
+
+
+def load_intrinsics(args: argparse.Namespace) -> None:
+    registry.use([UserFile.read(file) for file in args.intrinsics])
+
+
 def add_one_cpu(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--cpu", help=f"a profile, an ISA string or QEMU's -cpu form (default: {DEFAULT_CPU})")
 
@@ -87,12 +98,12 @@ def target(args: argparse.Namespace) -> Target:
     return target_spec(args).target(Path.cwd(), cache.root() / "consoles")
 
 
-def follow_case(args: argparse.Namespace, saved: "SavedCase") -> None:
+def follow_case(args: argparse.Namespace, saved: "Origin") -> None:
     """Take the JDK and the machine on which a case failed, unless the user names others."""
     if args.jdk is None:
         args.jdk, args.jvm_arg = saved.jdk, args.jvm_arg or saved.jvm_args
     if args.backend is None and args.image is None:
-        args.backend, args.image = saved.backend, saved.image
+        args.backend, args.image = "system" if saved.backend == "system" else "user", saved.image and Path(saved.image)
 
 
 def refuse_rest(args: argparse.Namespace) -> None:

@@ -56,7 +56,8 @@ def _merge(given: list[Path], out: Path) -> int:
     for shard in shards:
         if out in (Path(shard.out), Path(shard.out.removesuffix("/previous"))):
             raise BadInput(f"the shard {shard.out} is in the way of the merged report: give another --out")
-    with outfolder.claimed(out):
+    with outfolder.claimed(out) as rotate:
+        rotate()
         report = outcome.with_expectations(merging.merged(shards, out))
         files.write(report)
     terminal.show(report)

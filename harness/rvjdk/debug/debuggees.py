@@ -2,22 +2,22 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from rvjdk.base.errors import BadInput, HarnessError
-from rvjdk.check.plan import Plan
 from rvjdk.debug.server import Debuggee
+from rvjdk.intrinsics import registry
+from rvjdk.intrinsics.kit.case import Case
 from rvjdk.jvm import watched
 from rvjdk.jvm.launcher import Launcher
 from rvjdk.jvm.target import known_flags
 from rvjdk.riscv.profiles import Profile
 from rvjdk.riscv.profiles.profile import UNLOCK_FLAGS
 from rvjdk.suites.api import execution as api
+from rvjdk.suites.context import Context
 from rvjdk.suites.jtreg import running
 from rvjdk.suites.jtreg.groups import JtregTest
 from rvjdk.suites.stubs import batch, execution
-from rvjdk.suites.stubs.case import Case
 
 _DELAY = "DelayCompilerStubsGeneration"
 # jtreg compiles the test and starts its JVM, which only notes how it was started.
@@ -31,38 +31,40 @@ for argument; do
 done"""
 
 
-def for_arguments(plan: Plan, profile: Profile, arguments: Sequence[str]) -> Debuggee:
+def for_arguments(context: Context, profile: Profile, arguments: Sequence[str]) -> Debuggee:
     # GDB stops after each stub generator. In a compiler thread, that could be while another thread stops.
-    early = [*UNLOCK_FLAGS, f"-XX:-{_DELAY}"] if _DELAY in known_flags(plan.target) else []
-    return Debuggee([str(plan.target.jdk.java), *early, *plan.target.flags(profile), *arguments], Path.cwd())
+    early = [*UNLOCK_FLAGS, f"-XX:-{_DELAY}"] if _DELAY in known_flags(context.target) else []
+    return Debuggee([str(context.target.jdk.java), *early, *context.target.flags(profile), *arguments], Path.cwd())
 
 
-def for_case(plan: Plan, profile: Profile, stub: str, case: Case, folder: Path) -> Debuggee:
-    execution.write_jobs(plan, profile, [execution.Outcome(batch.custom(stub, [(None, case)], folder))], folder)
-    return Debuggee(watched.command(plan.target, profile, ["-version"]), folder)
+def for_case(context: Context, profile: Profile, stub: str, case: Case, folder: Path) -> Debuggee:
+    one_case = batch.custom(registry.stubs()[stub], [(None, case)], folder)
+    execution.write_batch_list(context, profile, [execution.BatchRun(one_case)], folder)
+    return Debuggee(watched.command(context.target, profile, ["-version"]), folder)
 
 
-def for_api(plan: Plan, profile: Profile, stubs: Sequence[str], folder: Path) -> Debuggee:
+def for_api(context: Context, profile: Profile, stubs: Sequence[str], folder: Path) -> Debuggee:
     # The JVM would list each method that our small WhiteBox class leaves out.
-    arguments = ["-XX:-DisplayVMOutput", *api.java_arguments(plan, stubs, folder)]
-    return Debuggee(watched.command(plan.target, profile, arguments), folder)
+    arguments = ["-XX:-DisplayVMOutput", *api.java_arguments(context, stubs, folder)]
+    return Debuggee(watched.command(context.target, profile, arguments), folder)
 
 
 def for_test(
-    plan: Plan, profile: Profile, test: JtregTest, number: int | None, stubs: Sequence[str], folder: Path
+    context: Context, profile: Profile, test: JtregTest, number: int | None, stubs: Sequence[str], folder: Path
 ) -> Debuggee:
     """The run with this `number`, or else the first that reaches one of `stubs`."""
-    actions = running.actions_of(plan, test)
+    actions = running.actions_of(context, test)
     runs = [action for action in actions if not action.is_helper]
     if number is not None and not 1 <= number <= len(runs):
         raise BadInput(f"--run {number}: {test.name} has runs 1 to {len(runs)}")
     chosen = runs[number - 1] if number else next((run for run in runs if set(run.stubs) & set(stubs)), runs[0])
-    flags = watched.QUICK_START if running.is_shortened(plan, test) else []
-    test = test if flags else replace(test, flags=(), arguments=(), compile_only_exports=())
-    file = running.rewritten(plan, test, [action for action in actions if action.is_helper or action is chosen], folder)
-    with plan.target.machine.user_mode.launcher(profile, range(1)) as emulator:
-        launcher = Launcher(plan.target, profile, emulator, folder, flags, _RECORD_COMMAND, for_jtreg=True)
-        finished = running.jtreg(plan, launcher, file, folder, running.javac_options(plan, test))
+    flags = watched.QUICK_START if running.is_shortened(context, test) else []
+    file = running.rewritten(
+        context, test, [action for action in actions if action.is_helper or action is chosen], folder
+    )
+    with context.target.machine.user_mode.launcher(profile, range(1)) as emulator:
+        launcher = Launcher(context.target, profile, emulator, folder, flags, _RECORD_COMMAND, for_jtreg=True)
+        finished = running.jtreg(context, launcher, file, folder, running.javac_options(context, test))
     record = next((launch / "command" for launch in launcher.launches() if (launch / "command").exists()), None)
     if record is None:
         raise HarnessError(f"jtreg started no JVM for {chosen.name}: {finished.last_lines()}")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from rvjdk.base import process, resources, ui
 from rvjdk.base.errors import BadInput, HarnessError
-from rvjdk.debug import server
+from rvjdk.debug import server, table
 from rvjdk.debug.server import Debuggee
 from rvjdk.jvm.target import Target
 from rvjdk.riscv.profiles import Profile
@@ -32,6 +32,7 @@ set debug-file-directory {here}/symbols
 directory {here}/source
 file {here}/jdk/bin/java
 source {here}/scripts/rvjdk-gdb.py
+rvjdk load {here}/routines.json
 """
 
 
@@ -99,6 +100,7 @@ def _prepare(here: Path, target: Target, orders: Orders) -> Path:
     links = {"jdk": target.jdk.home, "scripts": resources.data_folder("gdb-scripts"), **orders.links}
     for name in ("nothing", "jdk", "scripts", "agent", "symbols", "source"):
         (here / name).symlink_to(links[name]) if name in links else (here / name).mkdir()
+    (here / "routines.json").write_text(table.as_json())
     (here / "settings.gdb").write_text(_SETTINGS.format(here=here))
     return here / "settings.gdb"
 

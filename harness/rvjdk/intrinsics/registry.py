@@ -1,50 +1,103 @@
-"""The table of stubs in intrinsics.toml."""
+"""The intrinsics that this process knows: the families of this package, and those in a user's files."""
 
+import functools
+import importlib
 import re
-import tomllib
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
 
-from rvjdk.base.errors import unknown
-from rvjdk.base.resources import PACKAGE
+from rvjdk.base import cache, resources
+from rvjdk.base.errors import BadInput, unknown
+from rvjdk.intrinsics import unchecked, userfile
+from rvjdk.intrinsics.kit.defect import Defect
+from rvjdk.intrinsics.kit.intrinsic import Stub
+from rvjdk.intrinsics.userfile import UserFile
 
-
-@dataclass(frozen=True)
-class Intrinsic:
-    name: str
-    vm_name: str
-    switch: str
-    contract: dict[str, Any]
-    callers: Sequence[str]
-    core: bool = False
-    blob_names: Sequence[str] = ()
+# In the order of a report's rows. They are imported on first use, which keeps `rvjdk java` quick.
+_FAMILIES = ("checksums", "poly1305", "ghash", "aes", "chacha20", "digests", "base64")
+_files: tuple[UserFile, ...] = ()
 
 
-_DATA = tomllib.loads((PACKAGE / "intrinsics/intrinsics.toml").read_text())
-INTRINSICS = {name: Intrinsic(name, **{"vm_name": name, **entry}) for name, entry in _DATA["stub"].items()}
-COMMON_FLAGS: list[str] = _DATA["common_flags"]
-_BY_BLOB = {blob: stub.name for stub in INTRINSICS.values() for blob in (stub.name, *stub.blob_names)}
-# The agent reports the code whose name holds one of these.
-BLOB_WORDS: list[str] = [*_DATA["crypto_words"], *_BY_BLOB]
+def use(files: Sequence[UserFile]) -> None:
+    """Make these the user's files. One of their stubs takes the place of a built-in one of the same name."""
+    global _files
+    _with(tuple(files))
+    _files = tuple(files)
+
+
+def user_files() -> tuple[UserFile, ...]:
+    return _files
+
+
+def stubs() -> Mapping[str, Stub]:
+    return _with(_files)
+
+
+@functools.cache
+def built_in() -> Mapping[str, Stub]:
+    families = [importlib.import_module(f"rvjdk.intrinsics.{family}") for family in _FAMILIES]
+    return {stub.name: stub for family in families for stub in family.INTRINSICS}
+
+
+@functools.cache
+def _with(files: tuple[UserFile, ...]) -> Mapping[str, Stub]:
+    return {**built_in(), **userfile.load_all(files)}
+
+
+def key_of(name: str) -> str:
+    """Changes whenever anything does that this stub's cases and answers are made from."""
+    is_built_in = stubs()[name] is built_in().get(name)
+    return cache.key_of(resources.source_key(), [] if is_built_in else [file.text for file in _files])
+
+
+def defects() -> dict[str, Defect]:
+    return {defect.name: defect for stub in stubs().values() for defect in stub.defects}
+
+
+def reported_name(name: str) -> str:
+    return stubs()[name].reported_name if name in stubs() else name
+
+
+def blob_words() -> list[str]:
+    """What the agent must look for in the names of generated code, besides the crypto words."""
+    names = [name for stub in stubs().values() for name in (stub.name, *stub.blob_names)]
+    return [name for name in names if not unchecked.is_crypto(name)]
 
 
 def routine_name(blob: str) -> str:
-    """One name for `updateBytesCRC32` and `Stub Generator updateBytesCRC32_stub`, as releases differ."""
-    bare = re.sub(r"\(.*\)", "", blob).split()[-1].rpartition("::")[2].removesuffix("_stub")
-    return _BY_BLOB.get(bare, bare)
+    """One name for `updateBytesCRC32`, `Stub Generator updateBytesCRC32_stub` and the like, as releases differ."""
+    bare = (re.sub(r"\(.*\)", "", blob).split() or [blob])[-1].rpartition("::")[2].removesuffix("_stub")
+    return next((stub.name for stub in stubs().values() if bare in stub.blob_names), bare)
+
+
+def sets() -> dict[str, list[str]]:
+    return {"core": [stub.name for stub in stubs().values() if stub.is_core]}
+
+
+def names_in(texts: Iterable[str]) -> list[str]:
+    """The single names in values such as `_md5_implCompress, core`."""
+    return [part.strip().lstrip("_") for text in texts for part in text.split(",")]
 
 
 def select(texts: Iterable[str]) -> list[str]:
-    """The stubs that a user's names stand for, in the table's order. `core` is the core 13."""
-    meanings: dict[str, list[str]] = {"core": [stub.name for stub in INTRINSICS.values() if stub.core]}
-    for stub in INTRINSICS.values():
-        for name in {stub.name, stub.vm_name}:
+    """The stubs that a user's names and sets stand for, in the registry's order."""
+    meanings = sets()
+    for stub in stubs().values():
+        for name in dict.fromkeys([stub.name, stub.reported_name]):
             meanings.setdefault(name, []).append(stub.name)
-    by_lower_case = {name.lower(): stubs for name, stubs in meanings.items()}
+    by_lower_case = {name.lower(): members for name, members in meanings.items()}
     chosen: set[str] = set()
-    for name in (part.strip().lstrip("_") for text in texts for part in text.split(",")):
-        if name.lower() not in by_lower_case:
-            raise unknown("stub", name, meanings)
-        chosen.update(by_lower_case[name.lower()])
-    return [name for name in INTRINSICS if name in chosen]
+    for name in names_in(texts):
+        if name.lower() in by_lower_case:
+            chosen.update(by_lower_case[name.lower()])
+        elif known := next((other for other in unchecked.NAMES if other.lower() == name.lower()), None):
+            raise BadInput(f"rvjdk has no check for {known}: {how_to_add(known)}")
+        else:
+            error = unknown("stub", name, [*meanings, *unchecked.NAMES])
+            if "did you mean" in str(error):
+                raise error
+            raise BadInput(f"unknown stub {name!r}: `rvjdk intrinsics` lists them; for a new one, {how_to_add('NAME')}")
+    return [name for name in stubs() if name in chosen]
+
+
+def how_to_add(name: str) -> str:
+    return f"`rvjdk intrinsics --new {name}` prints a starting file for --intrinsics"

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from rvjdk.base import cache, process, ui
 from rvjdk.base.resources import GUEST
-from rvjdk.intrinsics.registry import BLOB_WORDS
+from rvjdk.intrinsics import unchecked
+from rvjdk.intrinsics.kit import caller
 from rvjdk.tools import toolchain
 from rvjdk.tools.jdk import OLDEST_RELEASE
 
@@ -21,7 +22,7 @@ def compile_library(sources: Sequence[Path], output: Path, extra: Sequence[str] 
 @functools.cache
 def agent() -> Path:
     files = [file for file in GUEST.iterdir() if file.suffix in (".c", ".h", ".S")]
-    words = "-DBLOB_WORDS=" + ",".join(f'"{word}"' for word in BLOB_WORDS)
+    words = "-DBLOB_WORDS=" + ",".join(f'"{word}"' for word in unchecked.WORDS)
 
     def build(folder: Path) -> None:
         ui.notice("Compiling rvjdk's JVM agent ...")
@@ -34,7 +35,7 @@ def agent() -> Path:
 @functools.cache
 def classes() -> Path:
     """The class path of the api suite."""
-    sources = sorted((GUEST / "java").rglob("*.java"))
+    sources = [*sorted((GUEST / "java").rglob("*.java")), *caller.SOURCES]
 
     def build(folder: Path) -> None:
         # Inline concatenation, because linking invokedynamic is slow under emulation.

@@ -1,14 +1,13 @@
-"""A folder that jtreg takes for a JDK. Its bin/java starts QEMU, and keeps each JVM's evidence apart."""
+"""A folder that jtreg and JMH take for a JDK. Its bin/java starts QEMU, and keeps each JVM's evidence apart."""
 
 import contextlib
 import itertools
 import os
 import shlex
 import signal
-import time
 from pathlib import Path
 
-from rvjdk.base import cache
+from rvjdk.base import cache, process
 from rvjdk.jvm import guestcode, watched
 from rvjdk.jvm.target import Target
 from rvjdk.machines.system.image import INIT
@@ -72,6 +71,7 @@ class Launcher:
         self.home = folder / "jdk"
         self._launches = folder / "jvms"
         self._launches.mkdir(parents=True)
+        self._clocks: dict[Path, process.Stopwatch] = {}
         # The JDK's helper for starting processes is a riscv64 program, which the host cannot execute.
         flags = [*watched.base_flags(target, profile), "-Djdk.lang.Process.launchMechanism=FORK", *flags]
         answers = cache.root() / "probes" / target.key / "jtreg"
@@ -82,7 +82,7 @@ class Launcher:
             "java": shlex.join([str(target.jdk.java), *flags]),
         }
         # A user's own arguments could change the answers.
-        remembers = for_jtreg and not target.jvm_args
+        remembers = for_jtreg and all(word.startswith("-Drvjdk.") for word in target.jvm_args)
         script = _SCRIPT.format(
             **words,
             shortcut=_REMEMBERED_ANSWERS.format(**words, answers=shlex.quote(str(answers))) if remembers else "",
@@ -109,13 +109,12 @@ class Launcher:
                 (later / TRACE_FILE).hardlink_to(earlier / TRACE_FILE)
 
     def kill_overdue(self, timeout: float) -> None:
-        """End each JVM that has run for too long, and leave a file `hung` in its folder."""
+        """End each JVM that has run for too long, and leave a file `hung` in its folder. Call it often."""
         for folder in self.launches():
             with contextlib.suppress(OSError, ValueError):
-                if time.time() - (folder / "pid").stat().st_mtime > timeout:
-                    pid = int((folder / "pid").read_text())
-                    (folder / "pid").unlink()
-                    # The number may have gone to another process since.
-                    if os.fsencode(f"={folder}\0") in Path(f"/proc/{pid}/cmdline").read_bytes():
-                        (folder / "hung").touch()
-                        os.kill(pid, signal.SIGKILL)
+                pid = int((folder / "pid").read_text())
+                # The number may have gone to another process since.
+                is_running = os.fsencode(f"={folder}\0") in Path(f"/proc/{pid}/cmdline").read_bytes()
+                if is_running and self._clocks.setdefault(folder, process.Stopwatch()).read(pid) > timeout:
+                    os.kill(pid, signal.SIGKILL)
+                    (folder / "hung").touch()

@@ -1,19 +1,26 @@
 """Asks a JDK which stubs it generates on a profile, and with which final flags."""
 
-import json
+import functools
 import shutil
+import zlib
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import msgspec
+
 from rvjdk.base import cache
-from rvjdk.base.errors import BadInput, GuestLost, HarnessError
-from rvjdk.intrinsics.registry import COMMON_FLAGS, INTRINSICS
-from rvjdk.jvm import evidence, guestcode, watched
+from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.intrinsics import registry, unchecked
+from rvjdk.jvm import guestcode, stubmap, watched
+from rvjdk.jvm.stubmap import StubCode, StubMap
 from rvjdk.jvm.target import STARTUP_TIMEOUT, Target, parse_flags
 from rvjdk.results import Result, Verdict
-from rvjdk.riscv import isa
 from rvjdk.riscv.profiles import Profile
 
+COMMON_FLAGS = ("AvoidUnalignedAccesses", "UseUnalignedAccesses", "UseAES", "UseSHA", "UseCompactObjectHeaders")
+"""Besides its own switch, what a test of any stub may depend on."""
+DOES_NOT_START = "the JVM does not start"
+_FORMAT = 2
 _REFUSALS = (
     "Unrecognized",
     "Improperly specified",
@@ -29,7 +36,7 @@ class Probe:
     """`variants` has a key for each stub, made from its code. `failure` is set if the JVM did not start."""
 
     variants: dict[str, str] = field(default_factory=dict)
-    blobs: dict[str, str] = field(default_factory=dict)
+    stubs: dict[str, StubCode] = field(default_factory=dict)
     flags: dict[str, str] = field(default_factory=dict)
     code_cache: int = 0
     libjvm: int = 0
@@ -37,28 +44,37 @@ class Probe:
 
     @property
     def trace_range(self) -> range:
-        return evidence.StubMap(self.code_cache, self.libjvm, {}).trace_range
+        return StubMap(self.code_cache, self.libjvm, {}).trace_range
 
     @property
     def unchecked(self) -> list[str]:
         """Crypto stubs that rvjdk has no check for."""
-        return [name for name in self.variants if name not in INTRINSICS]
+        return [name for name in self.variants if name not in registry.stubs() and unchecked.is_crypto(name)]
+
+
+class _Failed(Exception):
+    def __init__(self, failure: Result) -> None:
+        self.failure = failure
 
 
 def probe(target: Target, profile: Profile, logs: Path, timeout: float) -> Probe:
     """Start the JVM once, or take the answer from the cache. A failed start leaves its files under `logs`."""
-    key = cache.key_of(profile.qemu_cpu, watched.base_flags(target, profile), guestcode.agent(), _wanted_flags())
-    # A user's argument may name a file that changes, such as an agent, so those answers last one run.
+    asked = (target.machine.cpu(profile), watched.base_flags(target, profile), guestcode.agent(), _wanted_flags())
+    key = cache.key_of(_FORMAT, asked, [(stub.name, stub.blob_names) for stub in registry.stubs().values()])
+    # A user's argument may name a file that changes, such as an agent, so those answers last one check.
     store = logs if target.jvm_args else cache.root() / "probes" / target.key
-    answer = store / f"{key}.json"
-    with cache.locked(answer, quiet=True):
-        if not answer.is_file():
-            found = _ask(target, profile, logs / key, timeout)
-            if found.failure:
-                return found
-            cache.write_atomically(answer, json.dumps(vars(found)))
-            shutil.rmtree(logs / key)
-        return Probe(**json.loads(answer.read_text()))
+
+    def build(entry: Path) -> None:
+        folder = logs / f"jvm-{key}"
+        (entry / "probe").write_bytes(zlib.compress(msgspec.msgpack.encode(_ask(target, profile, folder, timeout)), 1))
+        shutil.rmtree(folder)
+
+    try:
+        packed = (cache.build_once(store / key, build, quiet=True) / "probe").read_bytes()
+    except _Failed as failed:
+        return Probe(failure=failed.failure)
+    found = msgspec.msgpack.decode(zlib.decompress(packed), type=Probe)
+    return replace(found, stubs={name: replace(stub, code=_kept_once(stub.code)) for name, stub in found.stubs.items()})
 
 
 def working_probe(target: Target, profile: Profile, logs: Path) -> Probe:
@@ -69,40 +85,35 @@ def working_probe(target: Target, profile: Profile, logs: Path) -> Probe:
     return found
 
 
-def code_of(variant: str) -> bytes:
-    """The code behind one of a probe's variants."""
-    return _code_file(variant).read_bytes()
-
-
-def _code_file(variant: str) -> Path:
-    return cache.root() / "probes" / "code" / variant
+@functools.cache
+def _kept_once(code: bytes) -> bytes:
+    """A large matrix has the same code on many profiles."""
+    return code
 
 
 def _wanted_flags() -> list[str]:
-    return sorted({*COMMON_FLAGS, *(stub.switch for stub in INTRINSICS.values())})
+    return sorted({*COMMON_FLAGS, *(stub.switch for stub in registry.stubs().values())})
 
 
 def _ask(target: Target, profile: Profile, folder: Path, timeout: float) -> Probe:
+    def failed(failure: Result) -> _Failed:
+        detail = f"at start-up, {failure.detail}"
+        return _Failed(replace(failure, routine=None, detail=detail, symptom=DOES_NOT_START, logs=str(folder)))
+
     shutil.rmtree(folder, ignore_errors=True)
     try:
-        finished = watched.run(target, profile, ["-XX:+PrintFlagsFinal", "-version"], folder, timeout, None)
-    except GuestLost as error:
-        return Probe(failure=Result(None, Verdict.ERROR, detail=str(error), logs=str(folder)))
-    stub_map = evidence.read_stub_map(folder)
-    if finished.status != 0 or stub_map is None:
-        complaint = next((line for line in finished.output.splitlines() if line.startswith(_REFUSALS)), None)
+        jvm = watched.run(target, profile, ["-XX:+PrintFlagsFinal", "-version"], folder, timeout, None)
+    except HarnessError as error:
+        raise failed(Result(None, Verdict.ERROR, detail=str(error))) from error
+    stub_map, flags = stubmap.read(folder), parse_flags(jvm.finished.output)
+    if jvm.death or stub_map is None or not flags:
+        complaint = next((line for line in jvm.finished.output.splitlines() if line.startswith(_REFUSALS)), None)
         if complaint and target.jvm_args:
             raise BadInput(f"the JDK refuses --jvm-arg: {complaint}")
-        failure = watched.bad_end(finished, folder)
-        return Probe(failure=replace(failure, detail=f"at start-up, {failure.detail}", logs=str(folder)))
-    flags = parse_flags(finished.output)
-    variants = {}
-    for name, stub in stub_map.stubs.items():
-        # Code that the stub reaches elsewhere may differ, so then it equals no other profile's.
-        place = profile.spec if isa.control_flow(stub.code).leaves_stub else ""
-        variants[name] = cache.key_of(stub.code, place)
-        _code_file(variants[name]).parent.mkdir(exist_ok=True)
-        cache.write_atomically(_code_file(variants[name]), stub.code)
-    blobs = {name: stub.blob for name, stub in stub_map.stubs.items()}
+        raise failed(jvm.death or Result(None, Verdict.ERROR, detail="the JVM did not list all its flags and stubs"))
+    checked = {name: stub for name, stub in stub_map.stubs.items() if name in registry.stubs()}
+    # Code that a stub reaches elsewhere may differ, so then it equals no other profile's.
+    places = {name: profile.spec for name, stub in checked.items() if stub.flow.leaves_stub}
+    variants = {name: cache.key_of(stub.code, places.get(name, "")) for name, stub in stub_map.stubs.items()}
     wanted = {name: flags.get(name, "") for name in _wanted_flags()}
-    return Probe(variants, blobs, wanted, stub_map.code_cache, stub_map.libjvm)
+    return Probe(variants, checked, wanted, stub_map.code_cache, stub_map.libjvm)

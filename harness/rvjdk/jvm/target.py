@@ -2,7 +2,7 @@
 
 import functools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rvjdk.base import cache
@@ -13,6 +13,7 @@ from rvjdk.riscv.profiles.profile import UNLOCK_FLAGS
 from rvjdk.tools.jdk import Jdk
 
 STARTUP_TIMEOUT = 120
+_AGENTS = ("-agentpath:", "-agentlib:", "-javaagent:")
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class Target:
     jdk: Jdk
     machine: Machine
     jvm_args: tuple[str, ...] = ()
+    watches_all_code: bool = False
+    """Whether the agent lists all generated code, and not just the crypto stubs and the user's."""
 
     @property
     def key(self) -> str:
@@ -29,7 +32,17 @@ class Target:
     @property
     def plain(self) -> "Target":
         """The same JDK in user mode, without the user's own arguments."""
-        return Target(self.jdk, self.machine.user_mode)
+        return replace(self, machine=self.machine.user_mode, jvm_args=())
+
+    @property
+    def without_users_flags(self) -> "Target":
+        """A user's agents stay, since they are part of what is checked."""
+        return replace(self, jvm_args=tuple(word for word in self.jvm_args if word.startswith(_AGENTS)))
+
+    def require_same_jdk(self) -> None:
+        """After each JVM: what it showed belongs to this JDK only if a rebuild has not replaced that meanwhile."""
+        if not self.jdk.is_unchanged():
+            raise HarnessError(f"the JDK at {self.jdk.home} was changed while rvjdk used it")
 
     def flags(self, profile: Profile) -> list[str]:
         """The profile's flags for this JDK, then the user's own."""
@@ -37,8 +50,9 @@ class Target:
 
 
 def parse_flags(output: str) -> dict[str, str]:
-    """The table that -XX:+PrintFlagsFinal prints."""
-    return {name: value.strip() for name, value in re.findall(r"^ *\w+ (\w+) +:?= (.*?) *\{", output, re.M)}
+    """The table that -XX:+PrintFlagsFinal prints; empty unless it goes all the way to Z."""
+    flags = {name: value.strip() for name, value in re.findall(r"^ *\w+ (\w+) +:?= (.*?) *\{", output, re.M)}
+    return flags if any(name.startswith("Z") for name in flags) else {}
 
 
 @functools.cache
@@ -47,17 +61,12 @@ def known_flags(target: Target) -> frozenset[str]:
 
     def ask(folder: Path) -> None:
         # The flags are printed before any Java runs, so a JDK that then crashes still answers.
-        command = [
-            str(target.jdk.java),
-            *UNLOCK_FLAGS,
-            "-XX:+PrintFlagsFinal",
-            "-XX:-UsePerfData",
-            "-Xint",
-            "-Xmx64m",
-        ]
-        finished = target.plain.machine.run(Profile(), [*command, "-version"], folder, STARTUP_TIMEOUT)
-        if not parse_flags(finished.output):
+        options = [*UNLOCK_FLAGS, "-XX:+PrintFlagsFinal", "-XX:-UsePerfData", "-Xint", "-Xmx64m", "-version"]
+        finished = target.machine.user_mode.run(Profile(), [target.jdk.java, *options], folder, STARTUP_TIMEOUT)
+        target.require_same_jdk()
+        if not (flags := parse_flags(finished.output)):
             raise HarnessError(f"{target.jdk.java} does not start: it {finished.describe()}: {finished.last_lines()}")
+        (folder / "names").write_text(" ".join(flags))
 
-    folder = cache.build_once(cache.root() / "probes" / target.plain.key / "flags", ask, quiet=True)
-    return frozenset(parse_flags((folder / "output.log").read_text(errors="replace")))
+    folder = cache.build_once(cache.root() / "probes" / target.plain.key / "flag-names", ask, quiet=True)
+    return frozenset((folder / "names").read_text().split())

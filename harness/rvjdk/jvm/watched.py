@@ -1,31 +1,42 @@
-"""Starting a watched JVM, and telling whose fault it is when one ends badly."""
+"""The one way to start a JVM and prove what ran in it. launcher.py serves tools that start JVMs themselves."""
 
-import re
 import shlex
-import signal
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rvjdk.base import process
+from rvjdk.base.errors import HarnessError
 from rvjdk.base.resources import GUEST
-from rvjdk.jvm import evidence, guestcode
+from rvjdk.intrinsics import registry
+from rvjdk.jvm import deaths, evidence, guestcode
+from rvjdk.jvm.evidence import Evidence
 from rvjdk.jvm.target import Target, known_flags
-from rvjdk.results import Kind, Result, Verdict
+from rvjdk.results import Result
 from rvjdk.riscv.profiles import Profile
 from rvjdk.riscv.profiles.profile import UNLOCK_FLAGS
 
 QUICK_START = [f"-Djava.security.properties={GUEST / 'providers.security'}"]
-_AGENT_GAVE_UP = 97
-_FATAL_SIGNALS = (signal.SIGILL, signal.SIGSEGV, signal.SIGBUS, signal.SIGABRT, signal.SIGTRAP, signal.SIGFPE)
+
+
+@dataclass(frozen=True)
+class Watched:
+    """`death` is the verdict on a bad end. There is no `evidence` without a trace, or if the JVM did not start."""
+
+    finished: process.Finished
+    death: Result | None
+    evidence: Evidence | None
 
 
 def base_flags(target: Target, profile: Profile) -> list[str]:
     """What every JVM of a check gets, before its agent."""
     # Without the delay, every stub exists when the agent looks. No PerfData, because it writes to /tmp.
     wanted = ["DelayCompilerStubsGeneration", "UsePerfData", "CreateCoredumpOnCrash"]
-    off = [f"-XX:-{name}" for name in wanted if name in known_flags(target)]
-    own = [flag for flag in profile.jvm_flags(known_flags(target)) if flag not in UNLOCK_FLAGS]
-    return [*UNLOCK_FLAGS, *off, "-Xmx1g", *own, *target.jvm_args]
+    flags = [*UNLOCK_FLAGS, *(f"-XX:-{name}" for name in wanted if name in known_flags(target)), "-Xmx1g"]
+    flags += [flag for flag in profile.jvm_flags(known_flags(target)) if flag not in UNLOCK_FLAGS]
+    if words := ["*"] if target.watches_all_code else registry.blob_words():
+        flags.append(f"-Drvjdk.stubs={','.join(words)}")
+    return [*flags, *target.jvm_args]
 
 
 def command(target: Target, profile: Profile, arguments: Sequence[str]) -> list[str]:
@@ -33,51 +44,37 @@ def command(target: Target, profile: Profile, arguments: Sequence[str]) -> list[
 
 
 def run(
-    target: Target,
-    profile: Profile,
-    arguments: Sequence[str],
-    folder: Path,
-    timeout: float,
-    trace: range | None,
-) -> process.Finished:
+    target: Target, profile: Profile, arguments: Sequence[str], folder: Path, timeout: float, traced: range | None
+) -> Watched:
     """Run a JVM with the agent, in `folder`."""
     folder.mkdir(parents=True, exist_ok=True)
     java = command(target, profile, arguments)
-    (folder / "command.txt").write_text(shlex.join([*target.machine.user_mode.prefix(profile), *java]) + "\n")
-    return target.machine.run(profile, java, folder, timeout, trace)
+    line = shlex.join([*target.machine.user_mode.prefix(profile), *java])
+    (folder / "command.txt").write_text(f"{line}\n", errors="surrogateescape")
+    given = set(folder.iterdir())
+    first = _once(target, profile, java, folder, timeout, traced)
+    if first.death is None or first.death.symptom != deaths.UNEXPLAINED:
+        return first
+    again = folder / "again"
+    again.mkdir()
+    for entry in given:
+        (again / entry.name).symlink_to(f"../{entry.name}")
+    second = _once(target, profile, java, again, timeout, traced).death
+    return (
+        first if second and second.kind == first.death.kind else replace(first, death=deaths.unconfirmed(first.death))
+    )
 
 
-def crash_in(folder: Path) -> Result | None:
-    """What an hs_err file in `folder` says, naming the stub if the crash was in one."""
-    file = next(folder.glob("hs_err*.log"), None)
-    if file is None:
-        return None
-    text = file.read_text(errors="replace")
-    if "There is insufficient memory" in text:
-        return Result(None, Verdict.ERROR, detail=f"the JVM ran out of native memory; see {file.name}")
-    header = [line.lstrip("# ") for line in text.partition("\n---")[0].splitlines()]
-    wanted = re.compile(r"SIG[A-Z]+ |Internal Error|fatal error:|guarantee\(|assert\(|[vVJjC] +\S")
-    summary = "; ".join(re.sub(r",? pid=.*", "", line) for line in header if wanted.match(line))
-    if "librvjdk.so" in summary or ("libc.so" in summary and re.search(r"\(ra\) *=.*librvjdk\.so", text)):
-        return Result(None, Verdict.ERROR, detail=f"rvjdk's agent crashed: {summary}")
-    stub_map, pc = evidence.read_stub_map(folder), re.search(r"pc=0x([0-9a-f]+)", summary)
-    stubs = stub_map.stubs.items() if stub_map and pc else ()
-    routine = next((name for name, stub in stubs if pc and stub.holds(int(pc[1], 16))), None)
-    kind = Kind.ILLEGAL_INSTRUCTION if "SIGILL" in summary else Kind.CRASH
-    return Result(routine, Verdict.FAIL, kind, f"the JVM crashed: {summary}; see {file.name}")
+def _once(
+    target: Target, profile: Profile, java: list[str], folder: Path, timeout: float, traced: range | None
+) -> Watched:
+    finished = target.machine.run(profile, java, folder, timeout, traced)
+    for dump in folder.glob("*.core"):
+        dump.unlink()
+    target.require_same_jdk()
+    return Watched(finished, deaths.of(finished, folder), None if traced is None else evidence.read(folder, traced))
 
 
-def bad_end(finished: process.Finished, folder: Path) -> Result:
-    """The verdict on a JVM that did not exit with status 0."""
-    if crash := crash_in(folder):
-        return crash
-    detail = f"the JVM {finished.describe()}"
-    if finished.status is None:
-        return Result(None, Verdict.FAIL, Kind.HANG, f"{detail}; --timeout sets the limit")
-    # QEMU passes on the guest's fatal signal and says so. Any other signal hit the emulator itself.
-    if -finished.status in _FATAL_SIGNALS and "uncaught target signal" in finished.output:
-        kind = Kind.ILLEGAL_INSTRUCTION if -finished.status == signal.SIGILL else Kind.CRASH
-        return Result(None, Verdict.FAIL, kind, detail)
-    if finished.status == _AGENT_GAVE_UP:
-        return Result(None, Verdict.ERROR, detail=finished.last_lines(1))
-    return Result(None, Verdict.ERROR, detail=f"{detail}: {finished.last_lines()}")
+def unexplained_end(watched: Watched) -> HarnessError:
+    """For a JVM that did not do its work, and shows no fault of the JDK's."""
+    return HarnessError(watched.death.detail if watched.death else "the JVM ended before it had done its work")

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import shutil
 import signal
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,10 +60,16 @@ class UserMachine:
         timeout: float,
         trace: range | None = None,
     ) -> process.Finished:
-        # A relative name, because QEMU takes a % in this path for a pattern.
-        log = ["-D", TRACE_FILE] if trace is not None else []
-        full = [*self.prefix(profile, trace), *log, *command]
-        return process.run(full, cwd=folder, timeout=timeout, log=folder / "output.log")
+        # QEMU and the JVM write on past a full disk, and a hole in the trace would look like code that never ran.
+        with process.memory_file() as recorded:
+            log = ["-D", f"/dev/fd/{recorded.fileno()}"] if trace is not None else []
+            full = [*self.prefix(profile, trace), *log, *command]
+            finished = process.run(full, cwd=folder, timeout=timeout, pass_fds=[recorded.fileno()])
+            (folder / "output.log").write_text(finished.output, errors="replace")
+            if trace is not None:
+                with (folder / TRACE_FILE).open("wb") as destination:
+                    shutil.copyfileobj(recorded, destination)
+        return finished
 
 
 @functools.cache

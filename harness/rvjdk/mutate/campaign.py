@@ -11,13 +11,13 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
-from rvjdk.base import cache, ui, userfiles
+from rvjdk.base import cache, resources, ui, userfiles
 from rvjdk.base.errors import BadInput, HarnessError
-from rvjdk.check.plan import Plan
 from rvjdk.intrinsics import registry
-from rvjdk.jvm import probe
 from rvjdk.mutate import operators
 from rvjdk.mutate.trials import DirectTrial, JavaTrial, Mutant
+from rvjdk.riscv.profiles import Profile
+from rvjdk.suites.context import Context
 
 _MUTANTS_TO_A_JVM = 20
 Outcomes = dict[str, dict[str, Any]]
@@ -30,6 +30,14 @@ class Equivalence:
     stubs: list[str]
     change: re.Pattern[str]
     reason: str
+
+
+@dataclass(frozen=True)
+class Campaign:
+    context: Context
+    suite: str
+    profiles: Sequence[Profile]
+    workers: int
 
 
 def equivalences(path: Path) -> list[Equivalence]:
@@ -52,17 +60,23 @@ def equivalences(path: Path) -> list[Equivalence]:
     return found
 
 
-def chosen(plan: Plan, stubs: Sequence[str], count: int) -> list[Mutant]:
+def chosen(campaign: Campaign, stubs: Sequence[str], count: int) -> list[Mutant]:
     """The stubs take turns, and so do each one's variants. A larger count only adds mutants."""
 
-    def of_variant(stub: str, code: str) -> Iterator[Mutant]:
-        profiles = tuple(profile for profile in plan.profiles if plan.probe(profile).variants.get(stub) == code)
-        chooser = random.Random(f"{plan.options.seed} {stub} {profiles[0].spec}")
-        return (Mutant(stub, code, change, profiles) for change in operators.shuffled(probe.code_of(code), chooser))
+    probe = campaign.context.probe
+
+    def of_variant(stub: str, variant: str) -> Iterator[Mutant]:
+        profiles = tuple(profile for profile in campaign.profiles if probe(profile).variants.get(stub) == variant)
+        chooser, original = (
+            random.Random(f"{campaign.context.seed} {stub} {profiles[0].spec}"),
+            probe(profiles[0]).stubs[stub],
+        )
+        changes = operators.shuffled(original.code, chooser, original.entry)
+        return (Mutant(stub, variant, original, change, profiles) for change in changes)
 
     def of_stub(stub: str) -> Iterator[Mutant]:
-        codes = dict.fromkeys(plan.probe(profile).variants.get(stub) for profile in plan.profiles)
-        return _in_turn([of_variant(stub, code) for code in codes if code])
+        variants = dict.fromkeys(probe(profile).variants.get(stub) for profile in campaign.profiles)
+        return _in_turn([of_variant(stub, variant) for variant in variants if variant])
 
     return list(itertools.islice(_in_turn([of_stub(stub) for stub in stubs]), count))
 
@@ -71,16 +85,17 @@ def _in_turn(sources: list[Iterator[Mutant]]) -> Iterator[Mutant]:
     return (mutant for turn in itertools.zip_longest(*sources) for mutant in turn if mutant)
 
 
-def run(plan: Plan, mutants: Sequence[Mutant], outcomes: Outcomes, journal: Path) -> None:
+def run(campaign: Campaign, mutants: Sequence[Mutant], outcomes: Outcomes, journal: Path) -> None:
     """Add the outcome of each mutant that has none to `outcomes`, and to the journal."""
-    is_direct = plan.options.suites == ("stubs",)
     variants: dict[tuple[str, str], list[Mutant]] = {}
     for mutant in mutants:
         if mutant.key not in outcomes:
-            variants.setdefault((mutant.stub, mutant.code), []).append(mutant)
+            variants.setdefault((mutant.stub, mutant.variant), []).append(mutant)
 
     def try_stub(stub: str) -> None:
-        trial, step = (DirectTrial(plan, stub), _MUTANTS_TO_A_JVM) if is_direct else (JavaTrial(plan, stub), 1)
+        is_direct = campaign.suite == "stubs"
+        trial = DirectTrial(campaign.context, stub) if is_direct else JavaTrial(campaign.context, campaign.suite, stub)
+        step = _MUTANTS_TO_A_JVM if is_direct else 1
         groups = [
             own[at : at + step] for key, own in variants.items() if key[0] == stub for at in range(0, len(own), step)
         ]
@@ -101,19 +116,18 @@ def run(plan: Plan, mutants: Sequence[Mutant], outcomes: Outcomes, journal: Path
                     ui.notice(f"not judged: {stub} {group[0].change}: {error}")
 
     with (
-        ThreadPool(plan.options.workers) as pool,
+        ThreadPool(campaign.workers) as pool,
         ui.progress(f"Trying {ui.counted(len(mutants), 'mutant')}", len(mutants)) as update,
     ):
         list(pool.imap_unordered(try_stub, dict.fromkeys(stub for stub, _ in variants)))
 
 
-def journal_of(plan: Plan) -> tuple[Path, Outcomes]:
+def journal_of(campaign: Campaign) -> tuple[Path, Outcomes]:
     """Each JDK, suite, seed and set of CPUs has its own, so a second run of the same goes on where the first ended."""
-    asked = (plan.options.suites, plan.options.seed, [profile.spec for profile in plan.profiles], plan.tests)
-    sources = cache.key_of_files(
-        file for file in Path(__file__).parent.parent.rglob("*") if file.suffix in (".py", ".c", ".toml")
-    )
-    file = plan.options.out / f"journal-{cache.key_of(plan.target.key, asked, sources)}.jsonl"
+    context = campaign.context
+    asked = (campaign.suite, context.seed, [profile.spec for profile in campaign.profiles], context.jtreg.tests)
+    sources = (resources.source_key(), [file.text for file in registry.user_files()])
+    file = context.out / f"journal-{cache.key_of(context.target.key, asked, sources)}.jsonl"
     lines = file.read_text().split("\n")[:-1] if file.exists() else []
     cache.write_atomically(file, "".join(f"{line}\n" for line in lines))
     return file, dict(map(json.loads, lines))

@@ -7,7 +7,7 @@ from rvjdk.base.errors import HarnessError
 from rvjdk.report import grid
 from rvjdk.report.markdown import escaped
 from rvjdk.report.model import Report
-from rvjdk.report.phrases import short_path
+from rvjdk.report.paths import short_path
 from rvjdk.results import Kind, Verdict
 
 # Profiles are matched by what they are, since two runs may name one CPU differently.

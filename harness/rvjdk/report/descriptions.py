@@ -5,10 +5,12 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from rvjdk.base.ui import listed
+from rvjdk.jvm.probe import DOES_NOT_START
 from rvjdk.report import findings
 from rvjdk.report.findings import Finding
 from rvjdk.report.model import Report
-from rvjdk.report.phrases import listed, short_path
+from rvjdk.report.paths import short_path
 from rvjdk.results import Kind, Result, Verdict
 
 # For a result without a symptom. Any other kind reads well without its hyphens.
@@ -50,6 +52,8 @@ def _what(report: Report, finding: Finding) -> str:
         return f"{findings.test_name(example)} failed with no single stub to blame"
     if finding.verdict == Verdict.ERROR:
         return f"rvjdk could not judge {listed(finding.stubs)}" if finding.stubs else "rvjdk could not finish a test"
+    if example.symptom == DOES_NOT_START:
+        return example.symptom
     kind = example.kind or ""
     symptom = report.defect_titles.get(example.defect or "") or example.symptom
     symptom = symptom or _KINDS_IN_WORDS.get(kind, kind.replace("-", " "))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rvjdk.jvm.probe import DOES_NOT_START
 from rvjdk.results import Kind, Result, Verdict
 
 
@@ -57,6 +58,8 @@ def plainly_passed(results: Sequence[Result]) -> list[str]:
 def _cause(result: Result) -> object:
     if result.verdict == Verdict.ERROR:
         return result.detail
+    if result.symptom == DOES_NOT_START:
+        return result.symptom, result.kind
     if result.kind == Kind.TEST_FAILED:
         return test_name(result), result.kind
     return result.defect or (result.routine, result.kind)

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from rvjdk.intrinsics.registry import INTRINSICS
+from rvjdk.intrinsics import registry
 from rvjdk.report.model import Report
 from rvjdk.results import Verdict
 
@@ -45,7 +45,7 @@ def of(report: Report) -> Grid:
 
 def in_row_order(stubs: Collection[str]) -> list[str]:
     """The stubs that rvjdk knows, in its own order, and then any others."""
-    known = [stub for stub in INTRINSICS if stub in stubs]
+    known = [stub for stub in registry.stubs() if stub in stubs]
     return known + sorted(set(stubs) - set(known), key=lambda stub: (stub == NO_STUB, stub))
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from rvjdk.base.ui import counted
+from rvjdk.base.ui import counted, listed
+from rvjdk.jvm.probe import DOES_NOT_START
 from rvjdk.report import findings, outcome
 from rvjdk.report.model import Report
-from rvjdk.report.phrases import listed
 from rvjdk.results import Kind, Verdict
 
 
@@ -36,7 +36,7 @@ def _findings(report: Report) -> Iterator[str]:
     failures = [finding for finding in found if finding.verdict == Verdict.FAIL]
     faults = [finding for finding in failures if finding.example.kind != Kind.TEST_FAILED]
     if faults:
-        stubs = sorted({stub for fault in faults for stub in fault.stubs})
+        stubs = sorted({stub for fault in faults if fault.example.symptom != DOES_NOT_START for stub in fault.stubs})
         yield counted(len(faults), "fault") + (f" ({listed(stubs)})" if stubs else "")
     if failed_tests := len(failures) - len(faults):
         yield counted(failed_tests, "failed upstream test")

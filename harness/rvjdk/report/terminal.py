@@ -9,7 +9,7 @@ from rvjdk.base import ui
 from rvjdk.report import descriptions, grid, headline, outcome, wording
 from rvjdk.report.descriptions import Description
 from rvjdk.report.model import Report
-from rvjdk.report.phrases import short_path
+from rvjdk.report.paths import short_path
 from rvjdk.results import Verdict
 
 _STYLES = {

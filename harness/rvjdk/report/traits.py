@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from rvjdk.report.phrases import listed
+from rvjdk.base.ui import listed
 from rvjdk.riscv.profiles import Profile
 
 

@@ -4,10 +4,10 @@ import shlex
 from collections.abc import Iterator
 
 from rvjdk.base import ui
+from rvjdk.base.ui import listed
 from rvjdk.check import sharing
 from rvjdk.report import findings, grid, headline, outcome
 from rvjdk.report.model import Report
-from rvjdk.report.phrases import listed
 from rvjdk.results import Verdict
 
 _HOW_TO_CHECK = "`rvjdk intrinsics --new NAME > FILE.py` prints a starting file for checking one with --intrinsics."
@@ -24,9 +24,7 @@ def absences(report: Report) -> Iterator[str]:
     for stub in grid.in_row_order(reasons):
         own = reasons[stub]
         commonest = max(own, key=lambda reason: len(own[reason]))
-        text = commonest.removesuffix(", which this profile lacks")
-        if len(own) > 1:
-            text = f"on {own[commonest][0]}, {text}"
+        text = f"on {own[commonest][0]}, {commonest}" if len(own) > 1 else commonest
         groups.setdefault((len({name for names in own.values() for name in names}), text), []).append(stub)
     for count, text in sorted(groups, key=lambda group: -group[0]):
         where = "everywhere" if count == len(report.profiles) else f"on {ui.counted(count, 'profile')}"

@@ -1,71 +1,78 @@
 """Case files: one failing case with all its bytes, which replays without the rest of its suite."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
 
 from rvjdk.base import cache, userfiles
 from rvjdk.base.errors import BadInput
-from rvjdk.check.plan import Plan
-from rvjdk.intrinsics.registry import INTRINSICS
-from rvjdk.riscv.profiles import Profile
-from rvjdk.suites.api.case import ApiCase
-from rvjdk.suites.stubs import casejson
-from rvjdk.suites.stubs.case import Case
-from rvjdk.suites.stubs.contracts import contract_of
+from rvjdk.intrinsics import ApiCase, registry
+from rvjdk.intrinsics.kit import mistakes
+from rvjdk.intrinsics.kit.case import Case
+from rvjdk.intrinsics.userfile import UserFile
+from rvjdk.suites.api import casejson as api_json
+from rvjdk.suites.stubs import casejson as stubs_json
 
 FORMAT = 1
+AnyCase = Case | ApiCase
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a case failed, as the options of a command."""
+
+    jdk: str
+    cpu: str
+    jvm_args: list[str]
+    backend: str
+    image: str | None
+    seed: Annotated[int, Meta(ge=0, le=(1 << 63) - 1)]
+
+
+@dataclass(frozen=True)
+class _Subject:
+    format: int
+    suite: Literal["stubs", "api"]
+    stub: str
+    intrinsics: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class SavedCase:
     suite: str
     stub: str
-    jdk: str
-    cpu: str
-    jvm_args: list[str]
-    seed: int
-    case: Case | ApiCase
-    backend: str
-    image: Path | None
+    origin: Origin
+    case: AnyCase
 
 
-def save(plan: Plan, profile: Profile, stub: str, case: Case | ApiCase, failure: str) -> Path:
-    content = {
-        "format": FORMAT,
-        "suite": "stubs" if isinstance(case, Case) else "api",
-        "stub": stub,
-        "jdk": plan.target.jdk.argument,
-        "cpu": plan.cpu_arguments.get(profile.name, profile.spec),
-        "jvm_args": plan.target.jvm_args,
-        "backend": plan.spec.backend,
-        "image": plan.spec.image and str(plan.spec.image),
-        "seed": plan.options.seed,
-        "failure": failure,
-        **(casejson.to_json(case) if isinstance(case, Case) else case.to_json()),
-    }
+def save(out: Path, origin: Origin, stub: str, case: AnyCase, failure: str) -> Path:
+    content: dict[str, Any] = {"format": FORMAT, "suite": "stubs" if isinstance(case, Case) else "api", "stub": stub}
+    if mistakes.is_users(registry.stubs()[stub]):
+        content["intrinsics"] = [file.path for file in registry.user_files()]
+    content |= {**asdict(origin), "failure": failure}
+    content |= stubs_json.to_json(case) if isinstance(case, Case) else api_json.to_json(case)
     text = json.dumps(content, indent=1)
-    file = plan.options.out / "cases" / f"{stub}-{case.length}-{cache.key_of(text)[:8]}.json"
+    file = out / "cases" / f"{stub}-{case.length}-{cache.key_of(text)[:8]}.json"
     file.parent.mkdir(exist_ok=True)
     cache.write_atomically(file, text + "\n")
     return file
 
 
 def load(file: Path) -> SavedCase:
-    text = userfiles.read_text(file)
+    """A case of a user's stub names the files of --intrinsics, which are loaded unless the user has given some."""
+    data, invalid = userfiles.read_json(file, object, "case file", FORMAT), f"{file} is not a valid case file"
+    subject, origin = userfiles.converted(data, _Subject, invalid), userfiles.converted(data, Origin, invalid)
+    if subject.intrinsics and not registry.user_files():
+        if missing := [path for path in subject.intrinsics if not Path(path).is_file()]:
+            raise BadInput(f"{file} is a case of a stub in {missing[0]}, which is not here: give --intrinsics")
+        registry.use([UserFile.read(Path(path)) for path in subject.intrinsics])
+    if (stub := registry.stubs().get(subject.stub)) is None:
+        raise BadInput(f"{invalid}: the {subject.suite} suite has no stub {subject.stub}")
     try:
-        data = json.loads(text)
-        if data["format"] != FORMAT:
-            raise BadInput(f"{file} has format {data['format']}, and this rvjdk reads case files of format {FORMAT}")
-        if data["stub"] not in INTRINSICS or data["suite"] not in ("stubs", "api"):
-            raise ValueError(f"the {data['suite']} suite has no stub {data['stub']}")
-        case = casejson.from_json(data) if data["suite"] == "stubs" else ApiCase.from_json(data)
-        if isinstance(case, Case):
-            contract_of(data["stub"]).expected(case)
-        where = str(data["jdk"]), str(data["cpu"]), list(map(str, data["jvm_args"]))
-        machine = "system" if data["backend"] == "system" else "user", data["image"] and Path(data["image"])
-        return SavedCase(data["suite"], data["stub"], *where, int(data["seed"]), case, *machine)
-    except KeyError as error:
-        raise BadInput(f"{file} is not a case file: it lacks {error}") from error
-    except (ValueError, TypeError, IndexError, AttributeError, OverflowError) as error:
-        raise BadInput(f"{file} is not a valid case file: {error}") from error
+        case = (stubs_json if subject.suite == "stubs" else api_json).from_json(stub, data, invalid)
+    except (ValueError, ArithmeticError) as error:
+        raise BadInput(f"{invalid}: {error}") from error
+    return SavedCase(subject.suite, subject.stub, origin, case)

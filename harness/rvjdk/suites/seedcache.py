@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from rvjdk.base import cache
-from rvjdk.base.resources import PACKAGE
+from rvjdk.base import cache, resources
+from rvjdk.intrinsics import registry
 
 _LIFETIME = 24 * 3600
 
@@ -17,11 +17,14 @@ def entry(seed: int, name: str, build: Callable[[Path], None]) -> Path:
     return cache.build_once(_folder(seed) / name, build, quiet=True)
 
 
+def of_stub(seed: int, name: str, stub: str, build: Callable[[Path], None]) -> Path:
+    """An entry that is made again when the stub's description changes."""
+    return entry(seed, f"{name}-{stub}-{registry.key_of(stub)}", build)
+
+
 @functools.cache
 def _folder(seed: int) -> Path:
-    patterns = ("suites/**/*.py", "intrinsics/*.*")
-    sources = [file for pattern in patterns for file in PACKAGE.glob(pattern)]
-    folder = cache.root() / "cases" / f"{seed}-{cache.key_of_files(sources)}"
+    folder = cache.root() / "cases" / f"{seed}-{resources.source_key()}"
     folder.mkdir(parents=True, exist_ok=True)
     folder.touch()
     for other in folder.parent.iterdir():

@@ -52,6 +52,17 @@ class Jdk:
         """Whether the JVM, the class library and the launcher have been those of `identity` all along."""
         return self.stamps is None or self.stamps.hold()
 
+    def class_library_key(self) -> str:
+        """`identity` has only its size, since reading it takes a moment."""
+        modules = self.home / "lib/modules"
+
+        def read(folder: Path) -> None:
+            (folder / "key").write_text(cache.key_of_files([modules] if modules.exists() else []))
+            if not self.is_unchanged():
+                raise HarnessError(f"the JDK at {self.home} was changed while rvjdk used it")
+
+        return (cache.build_once(cache.root() / "probes" / f"classes-{self.fingerprint}", read) / "key").read_text()
+
     @property
     def java(self) -> Path:
         return self.home / "bin/java"

@@ -12,6 +12,15 @@ def host_jdk() -> Path:
     return java_home_in(parts.fetch("host-jdk").root)
 
 
+def host_release() -> int:
+    return int(parts.spec("host-jdk").tested)
+
+
+def host_jdk_of(release: int) -> Path:
+    """Another release than the usual one is fetched only for code that needs it."""
+    return host_jdk() if release == host_release() else java_home_in(parts.fetch("boot-jdk", release).root)
+
+
 def jtreg_home() -> Path:
     return parts.fetch("jtreg").root / "usr/share/jtreg"
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agent.h"
+#include "fail.h"
 
 struct known_key {
     struct known_key *next;

@@ -6,11 +6,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "call.h"
+#include "fail.h"
+#include "vectors.h"
 
 enum { COPY_SIZE = 8, MAX_VLENB = 8192 / 8 };
-
-void read_vector_state(uint64_t vl_vtype_vlenb[3], uint8_t *registers);
 
 static const struct stub *audited;
 static const struct site *sites;
@@ -64,9 +63,9 @@ static void observe(const struct site *site, struct site_record *record, const u
         note(record, base, width);
         return;
     }
-    uint64_t state[3];
-    read_vector_state(state, site->masked || site->addressing == INDEXED ? vectors : NULL);
-    uint64_t vl = state[0], element_width = 1u << (state[1] >> 3 & 3), vlenb = state[2];
+    struct vector_state state;
+    read_vector_state(&state, site->masked || site->addressing == INDEXED ? vectors : NULL);
+    uint64_t vl = state.vl, element_width = 1u << (state.vtype >> 3 & 3), vlenb = state.vlenb;
     /* x[0] is the pc in a signal's context. */
     uint64_t stride = site->addressing == UNIT_STRIDE ? width : site->second == 0 ? 0 : x[site->second];
     for (uint64_t i = 0; i < vl; i++) {

@@ -1,9 +1,11 @@
 #ifndef RVJDK_AUDIT_H
 #define RVJDK_AUDIT_H
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <ucontext.h>
 
-#include "agent.h"
+#include "stubs.h"
 
 enum addressing { SCALAR, UNIT_STRIDE, STRIDED, INDEXED, WHOLE_REGISTER };
 
@@ -23,5 +25,8 @@ struct site_record {
 /* Replaces each site with a breakpoint. Returns one record for each. */
 struct site_record *start_audit(const struct stub *stub, const struct site *sites, uint32_t count);
 void stop_audit(void);
+
+/* True if this SIGILL was a breakpoint of the audit, in which case the stub goes on. */
+bool audit_trap(ucontext_t *context);
 
 #endif

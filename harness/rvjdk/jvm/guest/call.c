@@ -9,7 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "agent.h"
+#include "audit.h"
+#include "fail.h"
 
 enum {
     STACK_SIZE = 256 << 10,
@@ -20,6 +21,7 @@ enum {
     BASE_TICKS = 10,
     BYTES_PER_TICK = 10 * 1000,
     TICK_SIGNAL = SIGVTALRM,
+    FROM_OUTSIDE = HANG - 1,
 };
 static const uint32_t CALLEE_SAVED_X = 0x0ffc031c, CALLEE_SAVED_F = 0x0ffc0300;
 
@@ -34,6 +36,15 @@ static struct sigaction jvm_handlers[NSIG];
 static volatile sig_atomic_t in_call;
 static volatile long ticks_left;
 static volatile struct call_result fault;
+static pid_t own_pid;
+
+static void note_illegal_instruction(void) {
+    const uint16_t *halves = (const uint16_t *)fault.pc;
+    fault.instruction = (halves[0] & 3) == 3 ? halves[0] | (uint32_t)halves[1] << 16 : halves[0];
+    struct vector_state state = {0};
+    if (has_vector) read_vector_state(&state, NULL);
+    fault.vectors = state;
+}
 
 /* gp and tp may hold anything here, so this uses no thread-local data and no library function. */
 static void on_signal(int signal, siginfo_t *info, void *raw_context) {
@@ -50,15 +61,18 @@ static void on_signal(int signal, siginfo_t *info, void *raw_context) {
         return;
     }
     if (signal == TICK_SIGNAL && --ticks_left > 0) return;
-    if (signal == SIGILL && audit_trap(context)) return;
-    fault.signal = signal == TICK_SIGNAL ? HANG : signal;
+    bool is_from_outside = signal != TICK_SIGNAL && info->si_code <= 0 && info->si_pid != own_pid;
+    if (signal == SIGILL && !is_from_outside && audit_trap(context)) return;
+    fault.signal = signal == TICK_SIGNAL ? HANG : is_from_outside ? FROM_OUTSIDE : signal;
     fault.pc = context->uc_mcontext.__gregs[REG_PC];
     fault.address = (uintptr_t)info->si_addr;
+    if (fault.signal == SIGILL) note_illegal_instruction();
     in_call = false;
     context->uc_mcontext.__gregs[REG_PC] = (uintptr_t)abandon_stub;
 }
 
 void prepare_calls(void) {
+    own_pid = getpid();
     has_vector = getauxval(AT_HWCAP) & 1 << ('V' - 'A');
     uint8_t *reserved = mmap(NULL, 3 * STACK_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (reserved == MAP_FAILED || mprotect(reserved + STACK_SIZE, STACK_SIZE, PROT_READ | PROT_WRITE) != 0) {
@@ -114,6 +128,7 @@ struct call_result guarded_call(const void *entry, const uint64_t arguments[8], 
     in_call = true;
     enter_stub(entry);
     in_call = false;
+    if (fault.signal == FROM_OUTSIDE) give_up("another process sent the JVM a fatal signal");
     if (fault.signal != 0) return fault;
     return (struct call_result){.value = call_frame.after.x[10], .clobbered = clobbered_registers(poison)};
 }

@@ -14,7 +14,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <ucontext.h>
+
+#include "vectors.h"
 
 struct registers {
     uint64_t x[32], f[32], frm;
@@ -34,6 +35,8 @@ struct call_result {
     uint64_t clobbered; /* a bit for each of x0..x31, then f0..f31 */
     int signal;         /* 0, a signal's number, or HANG */
     uintptr_t pc, address;
+    uint32_t instruction;        /* for SIGILL */
+    struct vector_state vectors; /* likewise; all zero on a CPU without V */
 };
 
 void prepare_calls(void);
@@ -41,9 +44,6 @@ void prepare_calls(void);
 /* Calls `entry` with poisoned registers, from at least 8 KiB of `poison`, and survives whatever it does. */
 struct call_result guarded_call(const void *entry, const uint64_t arguments[8], const uint8_t *poison,
                                 size_t bytes_of_work);
-
-/* audit.c: true if this SIGILL was a breakpoint of the audit, in which case the stub goes on. */
-bool audit_trap(ucontext_t *context);
 #endif
 
 #endif

@@ -7,7 +7,8 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "agent.h"
+#include "fail.h"
+#include "stubs.h"
 
 enum { PERIOD_NANOSECONDS = 2 * 1000 * 1000 };
 

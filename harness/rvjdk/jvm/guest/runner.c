@@ -1,5 +1,7 @@
 /* Runs the host's cases against a stub. It knows no algorithm: it lays out buffers between guard pages, makes the
    calls, and reports what happened. stubs/wire.py describes the files. */
+#include "runner.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,15 +11,19 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "agent.h"
 #include "arrays.h"
 #include "audit.h"
 #include "call.h"
+#include "fail.h"
+#include "mutant.h"
+#include "pages.h"
+#include "trace.h"
 
 enum { MAX_BUFFERS = 8, MAX_CALLS = 64, ARENA_SIZE = 6 << 20, GUARD_SIZE = 1 << 20, CANARY_SIZE = 64, MAX_HANGS = 3 };
-enum { POOL_SLACK = 1 << 16, ARENA_STRIDE = ARENA_SIZE + 2 * GUARD_SIZE, PAGE = 4096 };
+enum { POOL_SLACK = 1 << 16, ARENA_STRIDE = ARENA_SIZE + 2 * GUARD_SIZE };
+_Static_assert(ARENA_SIZE % HOST_PAGE == 0 && GUARD_SIZE % HOST_PAGE == 0, "guard pages must work on every host");
 enum buffer_kind { BYTES, ARRAY, LONGS, AES_KEY };
-enum { AT_END = -1, AT_START = -2, INLINE = -1, NUMBER = -1, LAST_RESULT = -2, NO_BUFFER = -1 };
+enum { AT_END = -1, AT_START = -2, INLINE = -1, NUMBER = -1, LAST_INT = -2, LAST_LONG = -3, NO_BUFFER = -1 };
 enum incident_kind { FAULT, CLOBBERED, DAMAGED, MISALIGNED };
 
 struct buffer {
@@ -30,14 +36,15 @@ struct buffer {
 /* `buffer` is -1 for an address that belongs to no argument; `where` is then the address itself. */
 struct incident {
     int32_t kind, buffer;
-    int64_t code, pc, where;
+    int64_t code, pc, where, instruction;
+    struct vector_state vectors;
 };
 
 static uint8_t *high_arenas, *low_arenas, *arenas[MAX_BUFFERS];
 static struct buffer buffers[MAX_BUFFERS];
 static int buffer_count;
 static const uint8_t *pool;
-static size_t header_size;
+static size_t header_size, entry;
 static const int32_t *cursor;
 static struct incident incidents[256];
 static uint32_t incident_count;
@@ -45,9 +52,9 @@ static uint32_t incident_count;
 static const void *map_file(const char *path) {
     struct stat status;
     int file = open(path, O_RDONLY);
-    if (file < 0 || fstat(file, &status) != 0) give_up("cannot open a plan");
+    if (file < 0 || fstat(file, &status) != 0) give_up("cannot open a batch");
     void *content = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
-    if (content == MAP_FAILED) give_up("cannot map a plan");
+    if (content == MAP_FAILED) give_up("cannot map a batch");
     close(file);
     return content;
 }
@@ -64,9 +71,9 @@ static uint8_t *map_arenas(uint8_t *wanted) {
     return reserved + GUARD_SIZE;
 }
 
-/* A buffer's place is an offset into its arena's second page, which for the first arena ends at 2 GiB. */
+/* A buffer's place is an offset into the page that ends HOST_PAGE into its arena. For the first arena, that is 2 GiB. */
 void reserve_low_memory(void) {
-    low_arenas = map_arenas((uint8_t *)((1UL << 31) - 2 * PAGE - GUARD_SIZE));
+    low_arenas = map_arenas((uint8_t *)((1UL << 31) - HOST_PAGE - GUARD_SIZE));
 }
 
 static void choose_arenas(int32_t across_2_gib) {
@@ -79,8 +86,9 @@ static void choose_arenas(int32_t across_2_gib) {
     }
 }
 
-static void report(enum incident_kind kind, int64_t code, int64_t pc, uintptr_t address) {
-    struct incident incident = {kind, -1, code, pc, (int64_t)address};
+static void report(struct incident incident, uintptr_t address) {
+    incident.buffer = NO_BUFFER;
+    incident.where = (int64_t)address;
     for (int i = 0; i < buffer_count; i++) {
         if (address - (uintptr_t)(arenas[i] - GUARD_SIZE) < ARENA_STRIDE) {
             incident.buffer = i;
@@ -118,7 +126,7 @@ static void lay_out(JNIEnv *env, int i, const uint8_t *poison) {
         buffer->size = image->size;
         buffer->header = header_size;
     }
-    size_t offset = place == AT_END ? ARENA_SIZE - buffer->size : place == AT_START ? 0 : PAGE + (size_t)place;
+    size_t offset = place == AT_END ? ARENA_SIZE - buffer->size : place == AT_START ? 0 : HOST_PAGE - PAGE + (size_t)place;
     if (kind != BYTES) {
         /* Objects are 8-aligned, so an array's elements lie where its header puts them. */
         size_t phase = kind == ARRAY ? header_size % 8 : 0;
@@ -136,7 +144,7 @@ static void lay_out(JNIEnv *env, int i, const uint8_t *poison) {
 static void expect_unchanged(const uint8_t *at, const uint8_t *original, size_t size) {
     if (memcmp(at, original, size) == 0) return;
     while (*at == *original) at++, original++;
-    report(DAMAGED, 0, 0, (uintptr_t)at);
+    report((struct incident){.kind = DAMAGED}, (uintptr_t)at);
 }
 
 static void inspect(int i, const uint8_t *poison) {
@@ -153,18 +161,24 @@ static int make_calls(const struct stub *stub, const uint8_t *poison, size_t wor
     for (int32_t calls = *cursor++; calls > 0; calls--) {
         uint64_t arguments[8];
         memcpy(arguments, poison + 1024, sizeof arguments);
-        for (int32_t i = 0, count = *cursor++; i < count; i++, cursor += 2) {
-            int64_t source = cursor[0], value = cursor[1];
-            if (source == LAST_RESULT) value = (int32_t)values[*made - 1];
+        for (int32_t i = 0, count = *cursor++; i < count; i++, cursor += 3) {
+            int64_t source = cursor[0], value;
+            memcpy(&value, cursor + 1, sizeof value);
+            if (source == LAST_INT) value = (int32_t)values[*made - 1];
+            if (source == LAST_LONG) value = (int64_t)values[*made - 1];
             if (source >= 0) value += (int64_t)(buffers[source].start + buffers[source].header);
             arguments[i] = (uint64_t)value;
         }
-        struct call_result result = guarded_call(stub->code, arguments, poison, work);
+        struct call_result result = guarded_call(stub->code + entry, arguments, poison, work);
         if (result.signal != 0) {
-            report(FAULT, result.signal, (int64_t)(result.pc - (uintptr_t)stub->code), result.address);
+            int64_t pc = (int64_t)(result.pc - (uintptr_t)stub->code);
+            struct incident incident = {.kind = FAULT, .code = result.signal, .pc = pc};
+            incident.instruction = result.instruction;
+            incident.vectors = result.vectors;
+            report(incident, result.address);
             return result.signal;
         }
-        if (result.clobbered != 0) report(CLOBBERED, (int64_t)result.clobbered, 0, 0);
+        if (result.clobbered != 0) report((struct incident){.kind = CLOBBERED, .code = (int64_t)result.clobbered}, 0);
         values[(*made)++] = result.value;
     }
     return 0;
@@ -187,15 +201,15 @@ static void write_record(int out, const uint64_t *values, uint32_t value_count) 
     if (writev(out, parts, count) != (ssize_t)size) give_up("cannot write the results (is the disk full?)");
 }
 
-static void run_plan(JNIEnv *env, const struct stub *stub, const int32_t *plan, int first_case, int out) {
-    uint32_t site_count = (uint32_t)*plan++;
-    const struct site *sites = (const struct site *)plan;
-    plan = (const int32_t *)(sites + site_count);
+static void run_batch(JNIEnv *env, const struct stub *stub, const int32_t *batch, int first_case, int out) {
+    uint32_t site_count = (uint32_t)*batch++;
+    const struct site *sites = (const struct site *)batch;
+    batch = (const int32_t *)(sites + site_count);
     struct site_record *records = site_count > 0 ? start_audit(stub, sites, site_count) : NULL;
     int hangs = 0;
-    for (int number = 0; *plan != 0 && hangs < MAX_HANGS; number++, plan += *plan) {
+    for (int number = 0; *batch != 0 && hangs < MAX_HANGS; number++, batch += *batch) {
         if (number < first_case) continue;
-        cursor = plan + 1;
+        cursor = batch + 1;
         /* The canaries stay random where the registers get zeros or ones. */
         const uint8_t *poison = pool + *cursor, *canaries = pool + *cursor % POOL_SLACK;
         cursor++;
@@ -214,7 +228,7 @@ static void run_plan(JNIEnv *env, const struct stub *stub, const int32_t *plan, 
         for (int i = 0; i < buffer_count; i++) inspect(i, canaries);
         for (uint32_t i = 0; i < site_count; i++) {
             if (records[i].misaligned_address != 0) {
-                report(MISALIGNED, 0, sites[i].offset, records[i].misaligned_address);
+                report((struct incident){.kind = MISALIGNED, .pc = sites[i].offset}, records[i].misaligned_address);
             }
             records[i].misaligned_address = 0;
         }
@@ -241,10 +255,10 @@ static char *next_line(FILE *file) {
     return line;
 }
 
-void run_jobs(JNIEnv *env, const char *path) {
-    FILE *jobs = fopen(path, "r");
-    if (jobs == NULL) give_up("cannot read jobs.txt");
-    pool = map_file(next_line(jobs));
+void run_batches(JNIEnv *env, const char *path) {
+    FILE *list = fopen(path, "r");
+    if (list == NULL) give_up("cannot read batches.txt");
+    pool = map_file(next_line(list));
     header_size = array_header_size(env);
     high_arenas = map_arenas(NULL);
     for (int i = 0; i < MAX_BUFFERS; i++) {
@@ -252,18 +266,21 @@ void run_jobs(JNIEnv *env, const char *path) {
     }
     prepare_calls();
     unsigned window = 0;
-    for (char *name; (name = next_line(jobs)) != NULL;) {
+    for (char *name; (name = next_line(list)) != NULL;) {
         const struct stub *stub = find_stub(name);
-        const int32_t *plan = map_file(next_line(jobs));
-        int first_case = atoi(next_line(jobs));
-        int out = open(next_line(jobs), O_WRONLY | O_CREAT | O_TRUNC, 0666);
+        const int32_t *batch = map_file(next_line(list));
+        entry = (size_t)atoi(next_line(list));
+        int first_case = atoi(next_line(list));
+        int out = open(next_line(list), O_WRONLY | O_CREAT | O_TRUNC, 0666);
         if (stub == NULL) give_up("a stub that the JVM had at first is now missing");
         if (out < 0) give_up("cannot write the results");
-        struct mutant mutant = parse_mutant(stub, next_line(jobs));
+        struct mutant mutant = parse_mutant(stub, next_line(list));
         swap_mutant(&mutant);
         open_trace_window(++window);
-        run_plan(env, stub, plan, first_case, out);
+        run_batch(env, stub, batch, first_case, out);
         swap_mutant(&mutant);
         close(out);
     }
+    /* It shows the host that the trace is whole. */
+    open_trace_window(++window);
 }

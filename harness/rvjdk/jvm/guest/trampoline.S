@@ -57,8 +57,10 @@ abandon_stub:
     each_x ld, FRAME_HOST, 1
     ret
 
-/* void read_vector_state(uint64_t vl_vtype_vlenb[3], uint8_t *registers); `registers` may be NULL */
+/* void read_vector_state(struct vector_state *state, uint8_t *registers) */
 read_vector_state:
+    csrr t0, vstart
+    sd t0, 24(a0)
     csrr t0, vl
     sd t0, 0(a0)
     csrr t0, vtype

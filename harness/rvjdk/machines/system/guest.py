@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import os
 import re
 import select
@@ -9,8 +10,6 @@ import signal
 import socket
 import struct
 import subprocess
-import tempfile
-import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,7 +49,7 @@ class Guest:
         with contextlib.ExitStack() as stack:
             ours, theirs = socket.socketpair()
             self._channel = Channel(stack.enter_context(ours))
-            self._trace = stack.enter_context(tempfile.TemporaryFile(dir=console.parent))
+            self._trace = stack.enter_context(process.memory_file())
             self._monitor, far_monitor = map(stack.enter_context, socket.socketpair())
             descriptors = (theirs.fileno(), far_monitor.fileno(), self._trace.fileno())
             with theirs, far_monitor, console.open("wb") as log:
@@ -82,7 +81,7 @@ class Guest:
         if streams.input is None:
             self.send(Message.INPUT)
         source, may_send = streams.input, True
-        deadline, is_killed = time.monotonic() + (timeout or float("inf")), False
+        clock, deadline, is_killed = process.Stopwatch(), timeout or math.inf, False
         while True:
             watched = [source if may_send else None, None if is_killed else streams.lifeline]
             messages, ready = self._wait([descriptor for descriptor in watched if descriptor is not None])
@@ -94,15 +93,15 @@ class Guest:
                     streams.output if message == Message.OUTPUT else streams.error_output, content
                 ):
                     self.send(Message.KILL, bytes([signal.SIGPIPE]))
-                    deadline = min(deadline, time.monotonic() + 1)
+                    deadline = min(deadline, clock.read() + 1)
             if source is not None and source in ready:
                 self.send(Message.INPUT, data := _read(source))
                 source, may_send = source if data else None, False
-            if time.monotonic() > deadline or streams.lifeline in ready:
+            if clock.read(self._qemu.pid) > deadline or streams.lifeline in ready:
                 if is_killed:
                     raise self._lost("stopped answering")
                 self.send(Message.KILL, bytes([signal.SIGKILL]))
-                deadline, is_killed = time.monotonic() + _ANSWER_TIMEOUT, True
+                deadline, is_killed = clock.read() + _ANSWER_TIMEOUT, True
 
     def take_trace(self, destination: IO[bytes]) -> None:
         """Move what QEMU has logged since the last call. QEMU writes on at its own position, past a hole."""
@@ -127,9 +126,9 @@ class Guest:
             next((answer for answer in answers if json.loads(answer).get("id") == command), None)
 
     def _await_hello(self) -> None:
-        deadline = time.monotonic() + self._timeout
+        clock = process.Stopwatch()
         while not self._wait([])[0]:
-            if time.monotonic() > deadline:
+            if clock.read(self._qemu.pid) > self._timeout:
                 raise self._lost(f"did not boot within {self._timeout:.0f} s")
 
     def _wait(self, others: list[int]) -> tuple[list[tuple[Message, bytes]], list[int]]:

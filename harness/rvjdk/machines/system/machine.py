@@ -12,7 +12,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -55,7 +55,8 @@ class SystemMachine:
     user_mode: UserMachine
     writable: Path
     consoles: Path
-    shared: tuple[Path, ...] = ()
+    # Each command gets these anew, so a running guest serves machines that differ in them.
+    shared: tuple[Path, ...] = field(default=(), compare=False)
     memory: int = DEFAULT_MEMORY
     boot_timeout: float = BOOT_TIMEOUT
 
@@ -72,14 +73,16 @@ class SystemMachine:
     def run(
         self, profile: Profile, command: process.Command, folder: Path, timeout: float, trace: range | None = None
     ) -> process.Finished:
-        with self._guest(profile, trace) as guest, (folder / "output.log").open("w+b", buffering=0) as log:
+        with self._guest(profile, trace) as guest, process.memory_file() as log:
             started = time.monotonic()
             status = guest.execute(self.request(command, folder), Streams(log.fileno(), log.fileno()), timeout)
             _note_signal(status, log.fileno())
             if trace is not None:
                 with (folder / TRACE_FILE).open("wb") as destination:
                     guest.take_trace(destination)
-            return process.Finished(status, process.tail(log), time.monotonic() - started)
+            output = process.tail(log)
+            (folder / "output.log").write_text(output, errors="replace")
+            return process.Finished(status, output, time.monotonic() - started)
 
     @contextlib.contextmanager
     def launcher(self, profile: Profile, trace: range) -> Iterator[list[str]]:

@@ -48,6 +48,19 @@ class JtregTest:
         return next((rule.stubs for rule in self.rules if re.search(rule.match, run_line)), ())
 
 
+@dataclass(frozen=True)
+class ChosenTests:
+    """The upstream tests of a check. Without a `root`, `why_no_root` says why they cannot be had."""
+
+    tests: tuple[JtregTest, ...] = ()
+    root: Path | None = None
+    why_no_root: str = ""
+    upstream: bool = False
+    """Whether they run exactly as upstream describes them."""
+    is_narrowed: bool = False
+    """Whether the user chose stubs, so that the runs for others are left out."""
+
+
 def names() -> list[str]:
     return sorted(file.stem for file in data_folder("jtreg-groups").glob("*.toml"))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from rvjdk.base import cache, process, ui
 from rvjdk.base.errors import BadInput, HarnessError, unknown
 from rvjdk.suites.jtreg import groups
-from rvjdk.suites.jtreg.groups import JtregTest
+from rvjdk.suites.jtreg.groups import ChosenTests, JtregTest
 from rvjdk.tools.debian import parts
 from rvjdk.tools.jdk import Jdk
 
@@ -61,6 +61,17 @@ def matching_root(jdk: Jdk) -> Path:
         if jdk.argument.isdigit() and (part := parts.cached("jdk", jdk.release)) and "only in" in str(error):
             advice += f", or remove {part.root.parent} to take Debian's current JDK"
         raise HarnessError(f"no tests match JDK {jdk.version}: {error}; {advice}") from error
+
+
+def chosen(jdk: Jdk, root: Path | None, from_groups: list[JtregTest], named: list[str]) -> ChosenTests:
+    """The tests of --group and --test, in the tree of --test-root or else in the JDK's own."""
+    try:
+        root = root or matching_root(jdk)
+    except HarnessError as error:
+        # The other suites still run, and each jtreg test says why it could not.
+        return ChosenTests((*from_groups, *map(JtregTest, named)), why_no_root=str(error))
+    tests = [located(root, test) for test in from_groups] + [test for name in named for test in find(root, name)]
+    return ChosenTests(tuple({test.path: test for test in tests}.values()), root)
 
 
 def find(root: Path, wanted: str) -> list[JtregTest]:

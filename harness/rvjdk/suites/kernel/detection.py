@@ -4,31 +4,33 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from rvjdk.check.plan import Plan
-from rvjdk.jvm import evidence, watched
+from rvjdk.jvm import watched
 from rvjdk.jvm.absence import UNDETECTED
 from rvjdk.jvm.target import parse_flags
-from rvjdk.machines.trace import TRACE_FILE
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv.profiles import Profile
 from rvjdk.riscv.profiles import extensions as table
+from rvjdk.suites.context import Context
 
 
-def perform(plan: Plan, profile: Profile, stubs: Sequence[str], folder: Path) -> list[Result]:
+def perform(context: Context, profile: Profile, stubs: Sequence[str], folder: Path) -> list[Result]:
     # The trace is not needed, but asking for it keeps the profile's guest.
-    arguments, traced = ["-XX:+PrintFlagsFinal", "-version"], plan.probe(profile).trace_range
-    finished = watched.run(plan.target, replace(profile, detect=True), arguments, folder, plan.options.timeout, traced)
-    (folder / TRACE_FILE).unlink()
-    flags = parse_flags(finished.output)
+    arguments, traced = ["-XX:+PrintFlagsFinal", "-version"], context.probe(profile).trace_range
+    jvm = watched.run(context.target, replace(profile, detect=True), arguments, folder, context.timeout, traced)
+    flags = parse_flags(jvm.finished.output)
     groups = {name: members for name, members in table.GROUPS.items() if name != "c"}
     believed = {name: flags[flag] == "true" for name in groups if (flag := table.jvm_flag(name)) in flags}
     present = {name for name in believed if profile.extensions.issuperset(groups[name])}
     if invented := [table.title(name) for name in believed if believed[name] and name not in present]:
         detail = f"the JDK believes that the CPU has {', '.join(invented)}, which it lacks"
-        return [Result(None, Verdict.FAIL, Kind.WRONG_RESULT, detail)]
-    stub_map = evidence.read_stub_map(folder)
-    if finished.status != 0 or stub_map is None or not believed:
-        return [watched.bad_end(finished, folder)]
+        return [
+            Result(None, Verdict.FAIL, Kind.WRONG_RESULT, detail, symptom="detects an extension that the CPU lacks")
+        ]
+    if jvm.death:
+        return [jvm.death]
+    if jvm.evidence is None or not believed:
+        raise watched.unexplained_end(jvm)
+    stub_map = jvm.evidence.stub_map
     found, missed = (
         [table.title(name) for name in sorted(present) if believed[name] == seen] for seen in (True, False)
     )

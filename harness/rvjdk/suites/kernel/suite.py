@@ -3,18 +3,26 @@
 import time
 from dataclasses import replace
 from pathlib import Path
+from typing import ClassVar
 
-from rvjdk.check.plan import Plan, Run
-from rvjdk.results import Result, Verdict
+from rvjdk.jvm import guestcode
+from rvjdk.results import Result
+from rvjdk.suites.context import Context
 from rvjdk.suites.kernel import detection, interruption
+from rvjdk.suites.protocol import Run, Sharing, SuiteTest
 
-TESTS = {"detection": detection.perform, "interruption": interruption.perform}
+_TESTS = {"detection": detection.perform, "interruption": interruption.perform}
 
 
-def perform(plan: Plan, run: Run, folder: Path) -> list[Result]:
-    started = time.monotonic()
-    existing = [stub for stub in run.stubs if stub in plan.probe(run.profile).variants]
-    results = TESTS[run.test](plan, run.profile, existing, folder)
-    if run.test == "interruption":
-        results += [Result(stub, Verdict.ABSENT) for stub in run.stubs if stub not in existing]
-    return [replace(result, seconds=(time.monotonic() - started) / len(results)) for result in results]
+class KernelSuite:
+    name: ClassVar[str] = "kernel"
+    sharing: ClassVar[Sharing] = Sharing.NOTHING
+
+    def tests(self, context: Context, stubs: tuple[str, ...]) -> list[SuiteTest]:
+        guestcode.classes()
+        return [SuiteTest("detection", "detection", stubs, ()), SuiteTest("interruption", "interruption", stubs, stubs)]
+
+    def run(self, context: Context, run: Run, folder: Path) -> list[Result]:
+        started = time.monotonic()
+        results = _TESTS[run.test](context, run.profile, context.present(run.profile, run.stubs), folder)
+        return [replace(result, seconds=(time.monotonic() - started) / len(results)) for result in results]

@@ -4,21 +4,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from rvjdk.base.errors import HarnessError
-from rvjdk.check.plan import Plan
+from rvjdk.intrinsics.kit import selection
+from rvjdk.jvm.stubmap import StubCode
 from rvjdk.results import Kind
 from rvjdk.riscv import isa
 from rvjdk.riscv.profiles import Profile
-from rvjdk.suites.stubs import batch, execution, selection
-from rvjdk.suites.stubs.contracts import contract_of
-from rvjdk.suites.stubs.execution import Outcome
+from rvjdk.suites.context import Context
+from rvjdk.suites.stubs import batch, execution
+from rvjdk.suites.stubs.execution import BatchRun
 
 _SP = 2
 
 
-def sites(code: bytes, profile: Profile) -> dict[int, tuple[int, isa.Access]]:
+def sites(code: StubCode, profile: Profile) -> dict[int, tuple[int, isa.Access]]:
     """The loads and stores that could trap on this profile."""
-    found, instructions = {}, isa.control_flow(code).instructions
+    found, instructions = {}, code.flow.instructions
     for offset, word in instructions.items():
         # A mutant can branch into the middle of an instruction, which a breakpoint there would spoil.
         if (access := isa.memory_access(word)) is None or isa.length(instructions.get(offset - 2, 0)) == 4:
@@ -33,26 +33,31 @@ def sites(code: bytes, profile: Profile) -> dict[int, tuple[int, isa.Access]]:
     return found
 
 
-def run(plan: Plan, profile: Profile, outcomes: Sequence[Outcome], folder: Path) -> dict[str, Outcome]:
-    """Audit the stubs that have been run plainly, and add the misaligned accesses to their findings."""
+def run(context: Context, profile: Profile, plain: Sequence[BatchRun], folder: Path) -> dict[str, BatchRun]:
+    """Audit the stubs that have been run plainly, and add the misaligned accesses to their faults."""
     work = []
-    for outcome in outcomes:
-        stub, seed = outcome.batch.stub, plan.options.seed
+    for first in plain:
         # A stub that cannot finish a call has failed already.
-        if outcome.stub is None or outcome.deaths or any(f.fault.kind == Kind.HANG for f in outcome.findings.values()):
+        if first.code is None or first.deaths or Kind.HANG in first.kinds:
             continue
-        if watched := sites(outcome.stub.code, profile):
-            recipes = selection.audit_recipes(contract_of(stub), seed)
-            cases = [outcome.batch.case(0)] if plan.options.case else batch.of_recipes(stub, recipes, seed)
-            work.append(replace(batch.custom(stub, cases, folder, watched), change=outcome.batch.change))
-    audited = execution.execute(plan, profile, work, folder)
-    for outcome in outcomes:
-        if (watched_run := audited.get(outcome.batch.stub)) is None:
-            continue
-        kinds = {finding.fault.kind for finding in watched_run.findings.values()} - {Kind.MISALIGNED}
-        if not outcome.findings and len(watched_run.accesses) != len(watched_run.batch.sites):
-            raise HarnessError(f"the alignment audit of {outcome.batch.stub} did not finish")
-        if not outcome.findings and kinds:
-            raise HarnessError(f"{outcome.batch.stub} goes wrong only under the alignment audit ({', '.join(kinds)})")
-        outcome.findings |= {s: f for s, f in watched_run.findings.items() if f.fault.kind == Kind.MISALIGNED}
+        if watched := sites(first.code, profile):
+            stub, seed = first.batch.stub, context.seed
+            if first.batch.answers:
+                cases = batch.of_recipes(stub, selection.audit_recipes(stub, seed), seed)
+            else:
+                cases = [first.batch.case(0)]
+            work.append(replace(batch.custom(stub, cases, folder, watched), change=first.batch.change))
+    audited = execution.execute(context, profile, work, folder)
+    for first in plain:
+        faults = audited[first.batch.name].faults if first.batch.name in audited else {}
+        first.faults |= {symptom: group for symptom, group in faults.items() if group.fault.kind == Kind.MISALIGNED}
     return audited
+
+
+def gap(plain: BatchRun, audited: BatchRun | None) -> str:
+    """Why the audit of a stub proves nothing; empty if it does."""
+    if audited is None:
+        return ""
+    if new := audited.faults.keys() - plain.faults.keys():
+        return f"it goes wrong only under the alignment audit ({', '.join(sorted(new))})"
+    return "the alignment audit did not finish" if len(audited.accesses) != len(audited.batch.sites) else ""

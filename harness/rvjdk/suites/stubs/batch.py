@@ -7,20 +7,22 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rvjdk.base.errors import HarnessError
+from rvjdk.intrinsics import Stub, registry
+from rvjdk.intrinsics.kit import modelling, pool, selection
+from rvjdk.intrinsics.kit.case import Case
+from rvjdk.intrinsics.kit.recipe import Recipe
 from rvjdk.riscv.isa import Access
 from rvjdk.suites import seedcache
-from rvjdk.suites.stubs import pool, selection, wire
-from rvjdk.suites.stubs.case import Case
-from rvjdk.suites.stubs.contracts import contract_of
-from rvjdk.suites.stubs.recipe import Recipe
+from rvjdk.suites.stubs import wire
+
+SUFFIX = ".batch"
 
 
 @dataclass(frozen=True)
 class Batch:
     """`answers` has, for each case, its usual right results and a CRC of its usual right outputs."""
 
-    stub: str
+    stub: Stub
     file: Path
     count: int
     case: Callable[[int], tuple[Recipe | None, Case]]
@@ -32,7 +34,7 @@ class Batch:
 
     @property
     def name(self) -> str:
-        return self.label or self.stub
+        return self.label or self.stub.name
 
 
 def pool_file(seed: int) -> Path:
@@ -42,44 +44,39 @@ def pool_file(seed: int) -> Path:
     return seedcache.entry(seed, "pool", build) / "pool"
 
 
-def standard(stub: str, seed: int) -> Batch:
-    contract = contract_of(stub)
-    recipes = functools.cache(lambda: selection.recipes(contract, seed))
+def standard(name: str, seed: int) -> Batch:
+    stub = registry.stubs()[name]
+    recipes = functools.cache(lambda: selection.recipes(stub, seed))
+
+    def case(number: int) -> tuple[Recipe, Case]:
+        return recipes()[number], modelling.case_of(stub, recipes()[number], seed)
 
     def build(folder: Path) -> None:
-        cases = [contract.case(recipe, seed) for recipe in recipes()]
-        answers = []
-        for recipe, case in zip(recipes(), cases, strict=True):
-            right = contract.expected(case)
-            if recipe.given and not contract.answer(right).hex().startswith(recipe.given["answer"]):
-                raise HarnessError(f"the host's oracle for {stub} disagrees with {recipe.given['source']}")
+        cases, answers = [], []
+        for recipe, made in map(case, range(len(recipes()))):
+            right = modelling.expected(stub, made)
+            modelling.require_published_answer(stub, recipe, right)
+            cases.append(made)
             answers.append((right.values, zlib.crc32(b"".join(right.memory.values()))))
-        wire.write_plan(folder / "plan", cases)
+        wire.write_batch(folder / "batch", stub.signature, cases)
         (folder / "answers.json").write_text(json.dumps(answers))
 
-    folder = seedcache.entry(seed, f"stubs-{stub}", build)
+    folder = seedcache.of_stub(seed, "stubs", name, build)
     answers = json.loads((folder / "answers.json").read_text())
-    return Batch(
-        stub,
-        folder / "plan",
-        len(answers),
-        lambda n: (recipes()[n], contract.case(recipes()[n], seed)),
-        answers,
-    )
+    return Batch(stub, folder / "batch", len(answers), case, answers)
 
 
 def custom(
-    stub: str,
+    stub: Stub,
     cases: Sequence[tuple[Recipe | None, Case]],
     folder: Path,
     sites: Mapping[int, tuple[int, Access]] | None = None,
 ) -> Batch:
     folder.mkdir(parents=True, exist_ok=True)
-    file = folder / f"{stub}.plan"
-    wire.write_plan(file, (case for _, case in cases), sites)
+    file = folder / f"{stub.name}{SUFFIX}"
+    wire.write_batch(file, stub.signature, (case for _, case in cases), sites)
     return Batch(stub, file, len(cases), cases.__getitem__, sites=sites or {})
 
 
-def of_recipes(stub: str, recipes: Sequence[Recipe], seed: int) -> list[tuple[Recipe | None, Case]]:
-    contract = contract_of(stub)
-    return [(recipe, contract.case(recipe, seed)) for recipe in recipes]
+def of_recipes(stub: Stub, recipes: Sequence[Recipe], seed: int) -> list[tuple[Recipe | None, Case]]:
+    return [(recipe, modelling.case_of(stub, recipe, seed)) for recipe in recipes]

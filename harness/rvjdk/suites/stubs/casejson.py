@@ -1,12 +1,40 @@
 """A case of the stubs suite as JSON, with all its bytes."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
 
-from rvjdk.suites.stubs import pool
-from rvjdk.suites.stubs.case import AT_END, AT_START, LAST_RESULT, Argument, Buffer, Case, Pointer, Storage
+from msgspec import Meta
+
+from rvjdk.base import userfiles
+from rvjdk.intrinsics import Intrinsic
+from rvjdk.intrinsics.kit import modelling, pool
+from rvjdk.intrinsics.kit.case import AT_END, AT_START, Buffer, Case, Pointer, Storage
 
 _PLACES = {AT_END: "end", AT_START: "start"}
-_MOST_BUFFERS, _MOST_CALLS, _MOST_ARGUMENTS = 8, 64, 8
+
+
+@dataclass(frozen=True)
+class _StoredBuffer:
+    name: str
+    storage: Literal["bytes", "array", "longs", "aes_key"]
+    writable: bool
+    place: Annotated[int, Meta(ge=0, lt=4096)] | Literal["end", "start"]
+    hex: str
+
+    def restored(self) -> Buffer:
+        place = self.place if isinstance(self.place, int) else AT_END if self.place == "end" else AT_START
+        return Buffer(self.name, Storage[self.storage.upper()], [bytes.fromhex(self.hex)], self.writable, place)
+
+
+@dataclass(frozen=True)
+class _StoredCase:
+    label: str
+    length: int
+    seed: int
+    poison: Annotated[int, Meta(ge=0, lt=pool.REGIONS["ones"] + pool.SLACK)]
+    calls: list[list[int | str | tuple[str, Annotated[int, Meta(ge=-(1 << 40), le=1 << 40)]]]]
+    buffers: list[_StoredBuffer]
+    across_2_gib: str | None = None
 
 
 def to_json(case: Case) -> dict[str, Any]:
@@ -24,39 +52,18 @@ def to_json(case: Case) -> dict[str, Any]:
     return {**head, "across_2_gib": case.across_2_gib, "calls": case.calls, "buffers": buffers}
 
 
-def from_json(data: dict[str, Any]) -> Case:
-    places = {name: place for place, name in _PLACES.items()}
-    buffers = [
-        Buffer(
-            entry["name"],
-            Storage[entry["storage"].upper()],
-            [bytes.fromhex(entry["hex"])],
-            bool(entry["writable"]),
-            places.get(entry["place"]) or _within(entry["place"], range(4096), "place"),
-        )
-        for entry in data["buffers"]
-    ]
-    calls = [tuple(map(_argument, call)) for call in data["calls"]]
-    _within(len(buffers), range(_MOST_BUFFERS + 1), "number of buffers")
-    _within(len(calls), range(1, _MOST_CALLS + 1), "number of calls")
-    _within(max(map(len, calls)), range(_MOST_ARGUMENTS + 1), "number of arguments")
-    seed, poison = (
-        _within(data["seed"], range(1 << 63), "seed"),
-        _within(data["poison"], range(pool.REGIONS["ones"] + pool.SLACK), "poison"),
-    )
-    if (across := data.get("across_2_gib")) not in (None, *(buffer.name for buffer in buffers)):
-        raise ValueError(f"across_2_gib names no buffer: {across!r}")
-    return Case(str(data["label"]), int(data["length"]), buffers, calls, seed, poison, across)
-
-
-def _argument(value: Any) -> Argument:
-    ints = range(-(1 << 31), 1 << 31)
-    if isinstance(value, list):
-        return Pointer(value[0], _within(value[1], ints, "offset"))
-    return LAST_RESULT if value == LAST_RESULT else _within(value, ints, "argument")
-
-
-def _within(value: object, allowed: range, what: str) -> int:
-    if not isinstance(value, int) or value not in allowed:
-        raise ValueError(f"bad {what}: {value!r}")
-    return value
+def from_json(stub: Intrinsic, data: object, where: str) -> Case:
+    """Raises ValueError for a case that no caller could make, since a right stub might fail it."""
+    stored = userfiles.converted(data, _StoredCase, where)
+    buffers = [buffer.restored() for buffer in stored.buffers]
+    calls = [tuple(Pointer(*value) if isinstance(value, tuple) else value for value in call) for call in stored.calls]
+    names = {buffer.name for buffer in buffers}
+    if len(names) < len(buffers) or stored.across_2_gib not in (None, *names):
+        raise ValueError("each buffer needs a name of its own, and across_2_gib must be one of them")
+    case = Case(stored.label, stored.length, buffers, calls, stored.seed, stored.poison, stored.across_2_gib)
+    modelling.require_legal(stub.signature, case)
+    try:
+        modelling.difference(stub, case, modelling.expected(stub, case))
+    except LookupError as error:
+        raise ValueError(f"it lacks the buffer {error}") from error
+    return case

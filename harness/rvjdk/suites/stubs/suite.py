@@ -1,120 +1,102 @@
-"""Runs the stubs suite on one profile, and turns its findings into results."""
+"""Runs the stubs suite on one profile, and turns its faults into results."""
 
 import time
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from rvjdk.base import ui
 from rvjdk.base.errors import HarnessError
-from rvjdk.check import runs
-from rvjdk.check.plan import Plan, Run
-from rvjdk.intrinsics import defects
+from rvjdk.intrinsics import registry
+from rvjdk.intrinsics.kit.case import Case
 from rvjdk.results import Kind, Result, Verdict
-from rvjdk.riscv import disassembly, isa
 from rvjdk.riscv.profiles import Profile
-from rvjdk.suites import casefile
+from rvjdk.suites import casefile, known
+from rvjdk.suites.context import Context
+from rvjdk.suites.protocol import Run, Sharing, SuiteTest
 from rvjdk.suites.stubs import audit, batch, execution, shrink
-from rvjdk.suites.stubs.case import Case
-from rvjdk.suites.stubs.execution import Finding, Outcome
+from rvjdk.suites.stubs.execution import BatchRun, FaultGroup
 
 _MOST_SYMPTOMS_SHOWN = 4
 
 
-def perform(plan: Plan, run: Run, folder: Path) -> list[Result]:
-    started = time.monotonic()
-    work = [_batch(plan, stub, folder) for stub in run.stubs]
-    outcomes = list(execution.execute(plan, run.profile, work, folder).values())
-    shrink.shrink(plan, run.profile, outcomes, folder)
-    audited = audit.run(plan, run.profile, outcomes, folder / "audit")
-    results = []
-    for outcome in outcomes:
-        coverage = _coverage(plan, run.profile, outcome, audited.get(outcome.batch.stub))
-        results += [replace(result, coverage=coverage) for result in _results(plan, run.profile, outcome, folder)]
-    for file in folder.rglob("*.plan"):
-        file.unlink()
-    return [replace(result, seconds=(time.monotonic() - started) / len(results)) for result in results]
+class StubsSuite:
+    name: ClassVar[str] = "stubs"
+    sharing: ClassVar[Sharing] = Sharing.EACH_STUB
+
+    def tests(self, context: Context, stubs: tuple[str, ...]) -> list[SuiteTest]:
+        return [SuiteTest("", "", stubs, stubs)]
+
+    def run(self, context: Context, run: Run, folder: Path) -> list[Result]:
+        started, profile = time.monotonic(), run.profile
+        work = [_batch(context, stub, folder) for stub in context.present(profile, run.stubs)]
+        plain = list(execution.execute(context, profile, work, folder).values())
+        shrink.shrink(context, profile, plain, folder)
+        audited = audit.run(context, profile, plain, folder / "audit")
+        results = []
+        for own in plain:
+            verdicts = _verdicts(context, profile, own, audit.gap(own, audited.get(own.batch.name)), folder)
+            coverage = _coverage(context, profile, own, audited.get(own.batch.name))
+            results += [replace(result, coverage=coverage) for result in verdicts]
+        for file in folder.rglob(f"*{batch.SUFFIX}"):
+            file.unlink()
+        return [replace(result, seconds=(time.monotonic() - started) / len(results)) for result in results]
 
 
-def explaining_defects(plan: Plan, profile: Profile, stub: str) -> list[defects.Defect]:
-    """The known defects that direct calls find in a stub and that a Java program can see; none if it has others."""
-    if stub not in plan.probe(profile).variants or not any(stub in d.stubs and d.api_symptom for d in defects.DEFECTS):
-        return []
-    jobs = [job for job in plan.jobs if job.suite == "stubs" and job.profile == profile]
-    planned = (run for job in jobs for run, stubs in job.runs.items() if stub in stubs)
-    run = next(planned, Run("stubs", "", profile, (stub,)))
-    results = [result for result in runs.once(plan, run, perform) if result.routine in (stub, None)]
-    if any(result.verdict in (Verdict.FAIL, Verdict.ERROR) for result in results):
-        return []
-    return [defect for defect in defects.DEFECTS if defect.api_symptom and defect.name in {r.defect for r in results}]
+def _batch(context: Context, stub: str, folder: Path) -> batch.Batch:
+    if isinstance(context.replay, Case):
+        return batch.custom(registry.stubs()[stub], [(None, context.replay)], folder)
+    return batch.standard(stub, context.seed)
 
 
-def _batch(plan: Plan, stub: str, folder: Path) -> batch.Batch:
-    if plan.options.case:
-        case = casefile.load(plan.options.case).case
-        if isinstance(case, Case):
-            return batch.custom(stub, [(None, case)], folder)
-    return batch.standard(stub, plan.options.seed)
+def _verdicts(context: Context, profile: Profile, run: BatchRun, audit_gap: str, folder: Path) -> list[Result]:
+    by_cause: dict[tuple[Kind, str | None], list[FaultGroup]] = {}
+    for group in sorted(run.faults.values(), key=lambda group: group.case.length):
+        by_cause.setdefault((group.fault.kind, _defect(context, profile, run, group, folder)), []).append(group)
+    results = [_fault(context, profile, run, groups, defect) for (_, defect), groups in by_cause.items()]
+    # A known defect must not hide that the rest went unchecked.
+    if (gap := run.gap or audit_gap) and not any(result.is_bad for result in results):
+        return [*results, Result(run.batch.name, Verdict.ERROR, detail=gap)]
+    return results or [Result(run.batch.name, Verdict.PASS, detail=ui.counted(run.batch.count, "case"))]
 
 
-def _results(plan: Plan, profile: Profile, outcome: Outcome, folder: Path) -> list[Result]:
-    stub, total = outcome.batch.stub, outcome.batch.count
-    if not outcome.findings:
-        if outcome.done != total:
-            return [Result(stub, Verdict.ERROR, detail=f"only {outcome.done} of {total} cases ran")]
-        if 0 not in outcome.executed:
-            return [Result(stub, Verdict.ERROR, detail="the stub was called, but QEMU's trace does not show it")]
-        return [Result(stub, Verdict.PASS, detail=ui.counted(total, "case"))]
-    groups: dict[tuple[Kind, str | None], list[Finding]] = {}
-    for finding in sorted(outcome.findings.values(), key=lambda finding: finding.case.length):
-        groups.setdefault((finding.fault.kind, _defect(plan, profile, stub, finding, folder)), []).append(finding)
-    results = []
-    for (kind, defect), findings in groups.items():
-        first = findings[0]
-        lines = [f"{f.fault.symptom} in {ui.counted(f.count, 'case')}" for f in findings[:_MOST_SYMPTOMS_SHOWN]]
-        lines = [
-            "; ".join(lines),
-            f"smallest case: {first.case.label}",
-            first.fault.detail,
-        ]
-        lines += [f"gave up after {outcome.done:,} of {total:,} cases"] if outcome.done < total else []
-        detail = "\n".join(filter(None, lines))
-        file = casefile.save(plan, profile, stub, first.case, f"{kind}: {first.fault.symptom}")
-        verdict = Verdict.KNOWN if defect else Verdict.FAIL
-        results.append(Result(stub, verdict, kind, detail, defect=defect, case=str(file)))
-    return results
+def _fault(context: Context, profile: Profile, run: BatchRun, groups: list[FaultGroup], defect: str | None) -> Result:
+    stub, fault, case = run.batch.name, groups[0].fault, groups[0].case
+    counts = [f"{g.fault.symptom} in {ui.counted(g.count, 'case')}" for g in groups[:_MOST_SYMPTOMS_SHOWN]]
+    lines = ["; ".join(counts), f"smallest case: {case.label}", fault.detail]
+    if run.done < run.batch.count:
+        lines.append(f"gave up after {run.done:,} of {run.batch.count:,} cases")
+    file = casefile.save(context.out, context.origin(profile), stub, case, f"{fault.kind}: {fault.symptom}")
+    verdict, detail = Verdict.KNOWN if defect else Verdict.FAIL, "\n".join(filter(None, lines))
+    return Result(stub, verdict, fault.kind, detail, defect=defect, case=str(file), symptom=fault.symptom)
 
 
-def _defect(plan: Plan, profile: Profile, stub: str, finding: Finding, folder: Path) -> str | None:
-    fault = finding.fault
-    for defect in defects.DEFECTS:
-        if not defect.could_be(stub, fault.kind, fault.symptom, finding.case.length, profile):
-            continue
-        if control := defect.control(profile):
-            here = folder / f"control-{defect.name}"
-            if failure := plan.probe(control).failure:
-                raise HarnessError(f"the control run for {defect.name} did not start: {failure.detail}")
-            if stub not in plan.probe(control).variants:
-                continue
-            again = execution.execute(plan, control, [_batch(plan, stub, here)], here)[stub]
-            if again.done < again.batch.count or any(f.fault.kind == fault.kind for f in again.findings.values()):
-                continue
-        return defect.name
-    return None
+def _defect(context: Context, profile: Profile, run: BatchRun, group: FaultGroup, folder: Path) -> str | None:
+    stub, fault = run.batch.name, group.fault
+
+    def control(other: Profile, flags: list[str]) -> bool:
+        if failure := context.probe(other).failure:
+            raise HarnessError(f"the control run of {stub} did not start: {failure.detail}")
+        if stub not in context.probe(other).variants:
+            return False
+        again = execution.execute(context, other, [run.batch], folder / f"control-{stub}")[stub]
+        return not again.gap and not again.deaths and fault.kind not in again.kinds
+
+    seen = known.Sighting("stubs", profile, stub, fault.kind, fault.symptom, group.case.length)
+    return known.defect_behind(context, seen, control)
 
 
-def _coverage(plan: Plan, profile: Profile, outcome: Outcome, audited: Outcome | None) -> dict[str, Any] | None:
-    if outcome.stub is None:
+def _coverage(context: Context, profile: Profile, run: BatchRun, audited: BatchRun | None) -> dict[str, Any] | None:
+    if (code := run.code) is None:
         return None
-    code = outcome.stub.code
-    reachable = isa.control_flow(code).instructions.keys() | outcome.executed
+    reachable = code.flow.instructions.keys() | run.executed
     coverage = {
-        "code": plan.probe(profile).variants[outcome.batch.stub],
+        "code": context.probe(profile).variants[run.batch.name],
         "instructions": len(reachable),
-        "unreached": [disassembly.instruction(code, offset) for offset in sorted(reachable - outcome.executed)],
+        "unreached": [code.instruction(offset) for offset in sorted(reachable - run.executed)],
     }
     if audited:
         counts = zip(audited.batch.sites, audited.accesses, strict=False)
-        unseen = [disassembly.instruction(code, offset) for offset, count in counts if count == 0]
+        unseen = [code.instruction(offset) for offset, count in counts if count == 0]
         coverage |= {"audited": len(audited.batch.sites), "unaudited": unseen}
     return coverage

@@ -1,8 +1,8 @@
 """The files that guest/runner.c reads and writes.
 
-A plan is 32-bit words: the number of audit sites, the sites, the cases, and a zero. A case is its own size, the
+A batch is 32-bit words: the number of audit sites, the sites, the cases, and a zero. A case is its own size, the
 poison's place in the pool, the buffer across 2 GiB, its buffers (storage, place, writable, pieces) and its calls
-(pairs of source and value).
+(for each argument, a source and a 64-bit value).
 For each case the guest writes three counts, the incidents, the calls' results and the writable buffers.
 """
 
@@ -12,13 +12,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from rvjdk.intrinsics import Long, Signature
+from rvjdk.intrinsics.kit import pool
+from rvjdk.intrinsics.kit.case import Case, Pointer
 from rvjdk.riscv.isa import Access, length
-from rvjdk.suites.stubs import pool
-from rvjdk.suites.stubs.case import Case, Pointer
 
 HANG = 255
-_INLINE, _NUMBER, _LAST_RESULT, _NO_BUFFER = -1, -1, -2, -1
-_COUNTS, _INCIDENT = struct.Struct("<3I"), struct.Struct("<iiqqq")
+_INLINE, _NUMBER, _LAST_INT, _LAST_LONG, _NO_BUFFER = -1, -1, -2, -3, -1
+_COUNTS, _INCIDENT = struct.Struct("<3I"), struct.Struct("<iiqqqq4Q")
+_ARGUMENT = struct.Struct("<iq")
 
 
 class Happening(enum.IntEnum):
@@ -36,6 +38,12 @@ class Incident(NamedTuple):
     code: int
     pc: int
     where: int
+    instruction: int
+    """An illegal one, with the vector state that it met. All zero on a CPU without V."""
+    vl: int
+    vtype: int
+    vlenb: int
+    vstart: int
 
 
 class Record(NamedTuple):
@@ -48,7 +56,7 @@ def _words(*values: int) -> bytes:
     return struct.pack(f"<{len(values)}i", *values)
 
 
-def _encode(case: Case) -> bytes:
+def _encode(case: Case, last_result: int) -> bytes:
     numbers = {buffer.name: number for number, buffer in enumerate(case.buffers)}
     across = _NO_BUFFER if case.across_2_gib is None else numbers[case.across_2_gib]
     body = bytearray(_words(case.poison, across, len(case.buffers)))
@@ -59,19 +67,22 @@ def _encode(case: Case) -> bytes:
                 body += _words(*piece)
             else:
                 body += _words(_INLINE, len(piece)) + piece + bytes(-len(piece) % 4)
-    words = [len(case.calls)]
+    body += _words(len(case.calls))
     for call in case.calls:
-        words.append(len(call))
+        body += _words(len(call))
         for argument in call:
             if isinstance(argument, Pointer):
-                words += [numbers[argument.buffer], argument.offset]
+                body += _ARGUMENT.pack(numbers[argument.buffer], argument.offset)
+            elif isinstance(argument, int):
+                body += _ARGUMENT.pack(_NUMBER, argument)
             else:
-                words += [_NUMBER, argument] if isinstance(argument, int) else [_LAST_RESULT, 0]
-    body += _words(*words)
+                body += _ARGUMENT.pack(last_result, 0)
     return _words(len(body) // 4 + 1) + body
 
 
-def write_plan(file: Path, cases: Iterable[Case], sites: Mapping[int, tuple[int, Access]] | None = None) -> None:
+def write_batch(
+    file: Path, signature: Signature, cases: Iterable[Case], sites: Mapping[int, tuple[int, Access]] | None = None
+) -> None:
     """`sites` has the encoding and the access of each instruction to audit, by its offset."""
     with file.open("wb") as stream:
         stream.write(_words(len(sites or ())))
@@ -79,7 +90,7 @@ def write_plan(file: Path, cases: Iterable[Case], sites: Mapping[int, tuple[int,
             stream.write(
                 _words(offset, length(word), a.addressing, a.width, a.base, a.second, a.displacement, a.masked)
             )
-        stream.writelines(map(_encode, cases))
+        stream.writelines(_encode(case, _LAST_LONG if signature.returns is Long else _LAST_INT) for case in cases)
         stream.write(_words(0))
 
 

@@ -31,11 +31,11 @@ def choose(given: Path | None, acceptable: list[int]) -> Path:
         if (release := check(given)) not in acceptable:
             raise BadInput(f"--boot-jdk {given} is JDK {release}, but {needed}")
         return given
-    if int(parts.spec("host-jdk").tested) in acceptable:
+    if toolchain.host_release() in acceptable:
         return toolchain.host_jdk()
     for release in sorted(acceptable, key=lambda release: parts.cached("boot-jdk", release) is None):
         try:
-            return toolchain.java_home_in(parts.fetch("boot-jdk", release).root)
+            return toolchain.host_jdk_of(release)
         except parts.NotInDebian:
             continue
     raise BadInput(f"{needed}, and Debian has none: give one with --boot-jdk")

@@ -39,6 +39,8 @@ public final class ApiCheck {
                     out.println("end " + made + " " + inTier);
                 }
             }
+            // It shows the host that the trace is whole.
+            Trace.open(++window);
             if (out.checkError()) {
                 throw new IOException("cannot write api.txt");
             }
@@ -61,6 +63,9 @@ public final class ApiCheck {
             int differs = Arrays.mismatch(got, test.expected);
             if (!test.exception.isEmpty()) {
                 out.println("accepted " + number);
+            } else if (differs >= 0 && test.service.equals("call")) {
+                // Only the host knows which other outcomes are right too.
+                out.println("gave " + number + " " + HexFormat.of().formatHex(got));
             } else if (differs >= 0) {
                 int row = differs / 16 * 16;
                 out.println("wrong " + number + " " + row + " " + HexFormat.of().formatHex(got, row, Math.min(got.length, row + 16)));

@@ -40,6 +40,11 @@ public final class Interrupted implements Runnable {
                 Trace.open(i / 3 + 1);
                 out.println(test.chosen.isEmpty() ? "0 0 0 0 0" : test.disturb(arguments[i + 2], tier));
             }
+            // It shows the host that the trace is whole.
+            Trace.open(arguments.length / 3 + 1);
+            if (out.checkError()) {
+                throw new IOException("cannot write interrupted.txt");
+            }
         }
     }
 

@@ -1,5 +1,7 @@
 package rvjdk;
 
+import java.io.IOException;
+import java.io.InputStream;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
@@ -44,6 +46,7 @@ public final class Operations {
             case "encode" -> () -> Base64.getEncoder().encode(data, output);
             case "decode" -> decoding(Base64.getEncoder().encode(bytes(size / 4 * 3)), output);
             case "mac" -> algorithm.equals("GHASH") ? Macs.ghash(data) : Macs.poly1305(data);
+            case "call" -> calling(algorithm, size);
             default -> throw new IllegalArgumentException(name);
         };
     }
@@ -55,6 +58,15 @@ public final class Operations {
             System.arraycopy(start, 0, data, at, Math.min(start.length, size - at));
         }
         return data;
+    }
+
+    /** The host has put one encoded call for each size beside the class. */
+    private static Operation calling(String className, int size) throws IOException {
+        Caller caller = Caller.named(className);
+        try (InputStream in = ClassLoader.getSystemResourceAsStream(className.replace('.', '/') + "-" + size)) {
+            Object[] arguments = Caller.decode(in.readAllBytes()).values();
+            return () -> (int) caller.invoke(arguments);
+        }
     }
 
     private static Operation checksum(Checksum checksum, byte[] data) {

@@ -15,8 +15,19 @@ final class Services {
             case "cipher" -> Ciphers.run(test);
             case "digest" -> digest(test);
             case "base64" -> base64(test);
+            case "call" -> call(test);
             default -> throw new LinkageError("no service " + test.service);
         };
+    }
+
+    private static byte[] call(Case test) throws GeneralSecurityException {
+        try {
+            return Caller.named(test.algorithm).run(test.input);
+        } catch (RuntimeException | Error thrown) {
+            throw thrown;
+        } catch (Throwable checked) {
+            throw new GeneralSecurityException(checked);
+        }
     }
 
     private static byte[] digest(Case test) throws GeneralSecurityException {

@@ -1,0 +1,48 @@
+"""List the stubs that rvjdk can check, or print a starting file for one that it cannot.
+
+examples:
+  rvjdk intrinsics
+  rvjdk intrinsics --new sm4_encryptBlock > sm4.py
+  rvjdk intrinsics --intrinsics sm4.py                   try your file on the host, and list its stubs
+  rvjdk intrinsics --intrinsics sm4.py --gdb > sm4.json  for `rvjdk load` in a board's GDB
+"""
+
+import argparse
+import sys
+
+from rvjdk.base import ui
+from rvjdk.commands import options
+from rvjdk.debug import table
+from rvjdk.intrinsics import registry, starter, unchecked
+from rvjdk.intrinsics.kit import mistakes
+from rvjdk.suites import userstubs
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_intrinsics(parser)
+    action = parser.add_mutually_exclusive_group()
+    action.add_argument("--new", metavar="NAME", help="print a starting file for this stub")
+    action.add_argument("--gdb", action="store_true", help="print the table of arguments that the GDB scripts read")
+
+
+def run(args: argparse.Namespace) -> int:
+    options.refuse_rest(args)
+    options.load_intrinsics(args)
+    if args.new is not None:
+        sys.stdout.write(starter.text(args.new))
+    elif args.gdb:
+        sys.stdout.write(table.as_json())
+    else:
+        _list(only_users=bool(args.intrinsics))
+    return 0
+
+
+def _list(*, only_users: bool) -> None:
+    stubs = [stub for stub in registry.stubs().values() if mistakes.is_users(stub) or not only_users]
+    userstubs.vet([stub.name for stub in stubs], seed=1)
+    for stub in stubs:
+        ui.output.print(f"{stub.name}  (-XX:-{stub.switch} turns it off{'; in `core`' if stub.is_core else ''})")
+        ui.output.print(f"    {stub.signature}")
+    if not only_users:
+        ui.output.print(f"\nrvjdk has no check for {', '.join(unchecked.NAMES)}.")
+        ui.output.print(f"For those or a new one, {registry.how_to_add('NAME')}.")

@@ -1,0 +1,189 @@
+"""Base64. Both stubs take the starts of the arrays, and indices into them."""
+
+import base64
+import random
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from rvjdk.intrinsics import (
+    ApiCase,
+    Arguments,
+    Array,
+    Benchmark,
+    Int,
+    Maker,
+    Observed,
+    Pointer,
+    Signature,
+    Stub,
+    Vector,
+)
+from rvjdk.intrinsics.kit import apicase, pool
+from rvjdk.intrinsics.kit.intrinsic import LONGEST
+
+_INDICES = ("from index 0", "from a later index")
+_ALPHABETS = {False: b"+/", True: b"-_"}
+_VALID = {is_url: re.compile(b"[A-Za-z0-9%s]*" % re.escape(extra)) for is_url, extra in _ALPHABETS.items()}
+_ILLEGAL = {is_url: valid.sub(b"", bytes(range(256))) for is_url, valid in _VALID.items()}
+_SOURCE = Array("src", "byte", "end - start", anywhere=True, first="start"), Int("start"), Int("end")
+_FOOBAR = Vector("RFC 4648 section 10", text="foobar", answer=b"Zm9vYmFy".hex())
+
+
+def _indexed(make: Maker, start: Pointer) -> tuple[Pointer, int]:
+    """An array whose elements before the index are out of bounds for this call."""
+    index = make.random.randrange(1, 4000) if make.has("from a later index") else 0
+    return start.moved(-index), index
+
+
+def _encodings(chooser: random.Random) -> Iterator[ApiCase]:
+    for data, all_ones in apicase.messages(chooser, [*apicase.LENGTHS, 2000]):
+        lines = base64.encodebytes(data).rstrip().replace(b"\n", b"\r\n")
+        texts = {"basic": base64.b64encode(data), "URL-safe": base64.urlsafe_b64encode(data), "MIME": lines}
+        for name, text in texts.items():
+            yield ApiCase("base64", name, data, text, all_ones=all_ones)
+        yield ApiCase("base64", "basic", data[1:], base64.b64encode(data[1:]), all_ones=all_ones)
+
+
+class Encode(Stub):
+    """It takes whole groups of three bytes."""
+
+    name = "base64_encodeBlock"
+    blob_names = ("encodeBlock",)
+    switch = "UseBASE64Intrinsics"
+    signature = Signature(
+        *_SOURCE,
+        Array("dst", "byte", "(end - start) / 3 * 4", anywhere=True, first="at", output=True),
+        Int("at"),
+        Int("url", values=range(2)),
+    )
+    lengths = range(3, (3 << 20) + 1, 3)
+    axes = (("basic", "URL-safe"), _INDICES)
+    vectors = (_FOOBAR,)
+    callers = ("java.util.Base64$Encoder::encode0",)
+    benchmark = Benchmark("encode:Base64")
+
+    def inputs(self, make: Maker) -> Arguments:
+        source, start = _indexed(make, make.input(make.data(make.length)))
+        target, at = _indexed(make, make.output(make.length // 3 * 4))
+        return source, start, start + make.length, target, at, int(make.has("URL-safe"))
+
+    def model(self, source: memoryview, start: int, end: int, target: memoryview, at: int, is_url: int) -> None:
+        target[:] = base64.b64encode(source, _ALPHABETS[bool(is_url)])
+
+    def api_cases(self, chooser: random.Random) -> Iterator[ApiCase]:
+        return _encodings(chooser)
+
+
+class Decode(Stub):
+    """It may decode any number of the leading valid groups, and returns how many bytes it made.
+
+    The output is only as large as Base64.Decoder makes it, so padding and line breaks leave no room for a whole
+    last group.
+    """
+
+    # Java decodes whatever the stub leaves, so one that never does anything would pass. No vector loop takes this
+    # many valid letters at a time. A stub may leave MIME, whose lines are short, to Java altogether.
+    _MUST_PROGRESS_FROM = 8192
+
+    name = "base64_decodeBlock"
+    blob_names = ("decodeBlock",)
+    switch = "UseBASE64Intrinsics"
+    signature = Signature(
+        *_SOURCE,
+        Array("dst", "byte", "(end - start) / 4 * 3", anywhere=True, first="at", output=True, may_be_shorter=True),
+        Int("at"),
+        Int("url", values=range(2)),
+        Int("mime", values=range(2)),
+        returns=Int,
+    )
+    lengths = range(5, LONGEST + 1)
+    axes = (
+        ("basic", "URL-safe", "MIME"),
+        _INDICES,
+        ("valid", "ends with =", "ends with ==", "= in the middle", "one illegal byte", "the other alphabet"),
+    )
+    vectors = (_FOOBAR.reversed(),)
+    callers = ("java.util.Base64$Decoder::decode0",)
+    benchmark = Benchmark("decode:Base64")
+
+    def inputs(self, make: Maker) -> Arguments:
+        is_url, is_mime = make.has("URL-safe"), make.has("MIME")
+        text = _text(make, is_url)
+        source, start = _indexed(make, make.input(text))
+        target, at = _indexed(make, make.output(_decoded_size(pool.joined(text, make.seed), is_mime)))
+        return source, start, start + make.length, target, at, int(is_url), int(is_mime)
+
+    def model(
+        self,
+        source: memoryview,
+        start: int,
+        end: int,
+        target: memoryview,
+        at: int,
+        is_url: int,
+        is_mime: int,
+        claimed: int | None,
+    ) -> int:
+        text = bytes(source)
+        valid = _VALID[bool(is_url)].match(text)
+        assert valid is not None
+        decoded = base64.b64decode(valid[0][: len(valid[0]) // 4 * 4], _ALPHABETS[bool(is_url)])
+        least = 3 if valid.end() >= self._MUST_PROGRESS_FROM and not is_mime else 0
+        if claimed is not None and claimed in range(least, len(decoded) + 1, 3):
+            decoded = decoded[:claimed]
+        elif claimed is not None and len(text) % 4 == 0 and text[valid.end() :] in (b"=", b"=="):
+            # Java also accepts a stub that decodes a properly padded last group.
+            decoded = base64.b64decode(text, _ALPHABETS[bool(is_url)])
+        target[: len(decoded)] = decoded
+        return len(decoded)
+
+    def allow(self, expected: Observed, got: Observed) -> None:
+        made = expected.values[0]
+        expected.memory["output"][made:] = got.memory["output"][made:]
+
+    def api_cases(self, chooser: random.Random) -> Iterator[ApiCase]:
+        for case in map(ApiCase.reversed, _encodings(chooser)):
+            yield case
+            text = case.input
+            if len(text) < 12:
+                continue
+            at = chooser.randrange(len(text) - 8)
+            if case.algorithm == "MIME":
+                yield replace(case, input=text[:at] + bytes([chooser.choice(b" *\0\x80\xff")]) + text[at:])
+            else:
+                odd = bytes([chooser.choice(b"==== *\0\x80\xff" + _ALPHABETS[case.algorithm == "basic"])])
+                yield replace(
+                    case, input=text[:at] + odd + text[at + 1 :], expected=b"", exception="IllegalArgumentException"
+                )
+
+
+def _text(make: Maker, is_url: bool) -> list[pool.Piece]:
+    if make.recipe.given:
+        return make.data(make.length)
+    whole = make.span("base64url" if is_url else "base64", make.length)
+    position, choice = int(make.random.random() * make.length), make.random.randrange(1 << 16)
+    illegal = _ILLEGAL[is_url]
+    odd = {
+        "ends with =": (make.length - 1, b"="),
+        "ends with ==": (make.length - 2, b"=="),
+        "= in the middle": (position, b"="),
+        "one illegal byte": (position, bytes([illegal[choice % len(illegal)]])),
+        "the other alphabet": (position, bytes([_ALPHABETS[not is_url][choice % 2]])),
+    }
+    at, replacement = next((change for tag, change in odd.items() if make.has(tag)), (make.length, b""))
+    rest = at + len(replacement)
+    if make.recipe.pattern != "random":
+        letter = b"A" if make.recipe.pattern == "zeros" else _ALPHABETS[is_url][1:]
+        return [letter * at, replacement, letter * (make.length - rest)]
+    return [pool.Span(whole.start, at), replacement, pool.Span(whole.start + rest, make.length - rest)]
+
+
+def _decoded_size(text: bytes, is_mime: bool) -> int:
+    """The size of the array that Base64.Decoder allocates."""
+    size = len(re.sub(rb"[^A-Za-z0-9+/]", b"", text.partition(b"=")[0])) if is_mime else len(text)
+    padding = 0 if is_mime else text.endswith(b"=") + text.endswith(b"==")
+    return 3 * ((size + 3) // 4) - (padding or -size % 4)
+
+
+INTRINSICS = [Encode(), Decode()]

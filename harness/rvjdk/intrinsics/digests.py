@@ -1,0 +1,179 @@
+"""MD5, SHA-1, SHA-256 and SHA-512, each with a stub for one block and a stub for many.
+
+hashlib does not show its state between blocks. So each case is a whole padded message, whose final state is the
+digest. Padding can be only at the end, so the blocks before it may hold anything.
+"""
+
+import hashlib
+import itertools
+import math
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from rvjdk.intrinsics import (
+    ApiCase,
+    Arguments,
+    Array,
+    Benchmark,
+    Defect,
+    Int,
+    Maker,
+    Observed,
+    Pointer,
+    Signature,
+    Stub,
+    Vector,
+)
+from rvjdk.intrinsics.kit import apicase, pool
+from rvjdk.intrinsics.kit.case import MOST_CALLS
+from rvjdk.intrinsics.kit.intrinsic import LONGEST
+from rvjdk.intrinsics.kit.maker import storage_of, swapped
+
+MULTI_BLOCK = "digestBase_implCompressMB"
+_MD_START = bytes.fromhex("0123456789abcdeffedcba9876543210f0e1d2c3")
+
+MISALIGNED_ELEMENTS = Defect(
+    name="sha2-misaligned-elements",
+    title="misaligned vector elements",
+    symptoms={"stubs": r"misaligned: misaligned vle(32|64)\.v on input"},
+    explanation="The message is loaded as 32-bit or 64-bit vector elements from anywhere in a byte[]. A CPU without "
+    "Zicclsm may trap on that.",
+)
+
+
+@dataclass(frozen=True)
+class _Algorithm:
+    """`services` are the MessageDigest names that use it, and `abc` is its published digest of those letters."""
+
+    name: str
+    java_class: str
+    services: Sequence[str]
+    start: bytes
+    source: str
+    abc: str
+    block: int = 64
+    order: Literal["little", "big"] = "big"
+    defects: Sequence[Defect] = ()
+
+
+def _square_roots(size: int) -> bytes:
+    """SHA-2 starts from the fractional parts of the first eight primes' square roots."""
+    bits, primes = 8 * size, (2, 3, 5, 7, 11, 13, 17, 19)
+    return b"".join((math.isqrt(prime << 2 * bits) % (1 << bits)).to_bytes(size, "little") for prime in primes)
+
+
+_FIPS = "FIPS 180 example"
+_SHA256_ABC = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
+_SHA512_ABC = "ddaf35a193617abacc417349ae20413112e6fa4e89a97ea20a9eeee64b55d39a"
+_ALGORITHMS = [
+    _Algorithm(
+        "md5", "MD5", ["MD5"], _MD_START[:16], "RFC 1321 A.5", "900150983cd24fb0d6963f7d28e17f72", order="little"
+    ),
+    _Algorithm("sha1", "SHA", ["SHA-1"], _MD_START, _FIPS, "a9993e364706816aba3e25717850c26c9cd0d89d"),
+    _Algorithm(
+        "sha256", "SHA2", ["SHA-256", "SHA-224"], _square_roots(4), _FIPS, _SHA256_ABC, defects=[MISALIGNED_ELEMENTS]
+    ),
+    _Algorithm(
+        "sha512",
+        "SHA5",
+        ["SHA-512", "SHA-384"],
+        _square_roots(8),
+        _FIPS,
+        _SHA512_ABC,
+        128,
+        defects=[MISALIGNED_ELEMENTS],
+    ),
+]
+
+
+class _Digest(Stub):
+    def __init__(self, algorithm: _Algorithm) -> None:
+        self.algorithm, self.block = algorithm, algorithm.block
+        self.switch = f"Use{algorithm.name.upper()}Intrinsics"
+        self.vectors = (Vector(algorithm.source, text="abc", answer=algorithm.abc),)
+        self.defects = algorithm.defects
+        words = len(algorithm.start) * 16 // self.block
+        self.state = Array("state", "long" if self.block == 128 else "int", words, output=True, secret=True)
+
+    def message_and_state(self, make: Maker) -> tuple[Pointer, Pointer]:
+        counted, length = self.block // 8, max(make.length, self.block)
+        whole = length // self.block * self.block
+        message = make.data(whole - counted - 1 - make.random.randrange(self.block - counted))
+        size = pool.size_of(message)
+        padding = b"\x80".ljust(whole - size - counted, b"\0") + (8 * size).to_bytes(counted, self.algorithm.order)
+        # The bytes of a last, partial block are there, but not the stub's to process.
+        data = make.input([*message, padding, make.span("random", length - whole)])
+        return data, make.argument("state", storage_of(self.state), self.algorithm.start, writable=True)
+
+    def after_last_call(self, memory: dict[str, bytearray]) -> None:
+        padded = memory["input"][: len(memory["input"]) // self.block * self.block]
+        size = int.from_bytes(padded[-(self.block // 8) :], self.algorithm.order) // 8
+        if not 0 < len(padded) - self.block // 8 - size <= self.block or memory["state"] != self.algorithm.start:
+            raise ValueError("a digest's case must be a whole padded message, from the algorithm's first state")
+        memory["state"][:] = self._converted(
+            hashlib.new(self.algorithm.name, padded[:size], usedforsecurity=False).digest()
+        )
+
+    def answer(self, outcome: Observed) -> bytes:
+        return self._converted(bytes(outcome.memory["state"]))
+
+    def api_cases(self, chooser: random.Random) -> Iterator[ApiCase]:
+        messages = apicase.messages(chooser, [*apicase.LENGTHS, 55, 56, 111, 112, 3000])
+        for (data, all_ones), name in zip(messages, itertools.cycle(self.algorithm.services)):
+            digest = hashlib.new(name.replace("-", "").lower(), data, usedforsecurity=False).digest()
+            yield ApiCase("digest", name, data, digest, all_ones=all_ones)
+
+    def _converted(self, words: bytes) -> bytes:
+        return words if self.algorithm.order == "little" else swapped(words, self.state.code.upper())
+
+
+class OneBlock(_Digest):
+    inlined_by = ("digestBase_implCompress",)
+
+    def __init__(self, algorithm: _Algorithm) -> None:
+        super().__init__(algorithm)
+        self.name, self.vm_name = f"{algorithm.name}_implCompress", f"{algorithm.java_class.lower()}_implCompress"
+        self.signature = Signature(Array("buf", "byte", self.block, anywhere=True, secret=True), self.state)
+        self.lengths = range(self.block, MOST_CALLS * 64 + 1, self.block)
+        self.callers = (f"sun.security.provider.{algorithm.java_class}::implCompress",)
+        self.inlined_for = rf"\.{algorithm.java_class}::"
+        self.benchmark = Benchmark(f"digest:{algorithm.services[0]}", without=[MULTI_BLOCK])
+
+    def inputs(self, make: Maker) -> list[Arguments]:
+        data, state = self.message_and_state(make)
+        return [(data.moved(at), state) for at in range(0, max(make.length, self.block), self.block)]
+
+    def model(self, data: memoryview, state: memoryview) -> None:
+        """`after_last_call` gives the state."""
+
+
+class ManyBlocks(_Digest):
+    """It processes the blocks that start at the indices from `ofs` to `limit`, and returns the index after them."""
+
+    vm_name = MULTI_BLOCK
+    streams = True
+    axes = (("from index 0", "from a later index"),)
+    callers = ("sun.security.provider.DigestBase::implCompressMultiBlock",)
+    inlined_by = (MULTI_BLOCK,)
+
+    def __init__(self, algorithm: _Algorithm) -> None:
+        super().__init__(algorithm)
+        self.name = f"{algorithm.name}_implCompressMB"
+        data = Array("buf", "byte", f"limit - ofs + {self.block}", anywhere=True, secret=True)
+        self.signature = Signature(data, self.state, Int("ofs"), Int("limit"), returns=Int)
+        self.lengths = range(self.block, LONGEST + 1)
+        self.benchmark = Benchmark(f"digest:{algorithm.services[0]}")
+
+    def inputs(self, make: Maker) -> list[Arguments]:
+        data, state = self.message_and_state(make)
+        index = make.random.randrange(1 << 30) if make.has("from a later index") else 0
+        parts = [(at, max(size, self.block)) for at, size in make.parts(self.block)]
+        return [(data.moved(at), state, index + at, index + at + size - self.block) for at, size in parts]
+
+    def model(self, data: memoryview, state: memoryview, start: int, limit: int) -> int:
+        return start + len(data) // self.block * self.block
+
+
+INTRINSICS = [kind(algorithm) for algorithm in _ALGORITHMS for kind in (OneBlock, ManyBlocks)]

@@ -1,0 +1,1 @@
+"""What intrinsics are written with. `rvjdk.intrinsics` exports the public part."""

@@ -1,0 +1,147 @@
+"""An intrinsic's `java` as a compiled class, and its calls as bytes for java/rvjdk/Caller.java.
+
+A call is the number of arguments, then for each a letter and 64 bits: `N` and a number, or an array's element type
+and length, followed by its elements. An output's letter is in lower case. The answer is 64 bits of result and each
+output.
+"""
+
+import functools
+import re
+import struct
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from rvjdk.base import cache, process
+from rvjdk.base.errors import HarnessError
+from rvjdk.intrinsics.kit import mistakes
+from rvjdk.intrinsics.kit.case import Argument, Buffer, Case, Observed, Pointer
+from rvjdk.intrinsics.kit.intrinsic import Intrinsic
+from rvjdk.intrinsics.kit.maker import storage_of
+from rvjdk.intrinsics.kit.signature import Array, Signature, signed
+from rvjdk.tools import toolchain
+from rvjdk.tools.jdk import OLDEST_RELEASE
+
+SOURCES = sorted(Path(__file__).with_name("java").rglob("*.java"))
+_LETTERS = {"byte": "B", "short": "H", "char": "C", "int": "I", "long": "Q"}
+_HEAD, _RESULT = struct.Struct("<cq"), struct.Struct("<q")
+_IMPORT = re.compile(r"^[ \t]*import [^;\n]*;", re.M)
+_PACKAGE_OF_A_CLASS = re.compile(r"\b((?:javax?|jdk|sun|com\.sun)(?:\.[a-z]\w*)+)\.[A-Z*]")
+
+
+def class_name(intrinsic: Intrinsic) -> str:
+    return f"rvjdk.callers.Caller_{intrinsic.name}"
+
+
+def host_jdk(intrinsic: Intrinsic) -> Path:
+    return toolchain.host_jdk_of(intrinsic.host_release) if intrinsic.host_release else toolchain.host_jdk()
+
+
+def packages(intrinsics: Iterable[Intrinsic], patterns: str = "") -> list[str]:
+    """Those of the JDK that the callers name."""
+    named = {package for intrinsic in intrinsics for package in _PACKAGE_OF_A_CLASS.findall(intrinsic.java)}
+    return sorted(package for package in named if re.match(patterns, package))
+
+
+def jvm_flags(intrinsics: Iterable[Intrinsic]) -> list[str]:
+    """Open the packages that the callers name. Any other would only slow the JVM's start."""
+    named = packages(intrinsics, r"(?!java\.lang\.invoke$)")
+    return [f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in named]
+
+
+def _source(intrinsic: Intrinsic) -> str:
+    """Each line of `java` keeps its number."""
+    signature = intrinsic.signature
+    arguments = ", ".join(
+        f"({p.java_type}) {'' if isinstance(p, Array) else '(long) '}a[{n}]" for n, p in enumerate(signature.parameters)
+    )
+    call = f"return call({arguments});" if signature.returns else f"call({arguments}); return 0;"
+    imports = " ".join(["import java.lang.invoke.MethodHandle;", *map(str.strip, _IMPORT.findall(intrinsic.java))])
+    package, _, name = class_name(intrinsic).rpartition(".")
+    head = f"package {package}; {imports} public final class {name} extends rvjdk.Caller {{"
+    invoke = f"@Override public long invoke(Object[] a) throws Throwable {{ {call} }}"
+    return f"{head} {invoke} {_IMPORT.sub('', intrinsic.java)}\n}}\n"
+
+
+@functools.cache
+def classes(intrinsic: Intrinsic) -> Path:
+    """The class path of the caller, for the host and for every JDK that rvjdk checks."""
+    source, javac = _source(intrinsic), host_jdk(intrinsic) / "bin/javac"
+
+    def build(folder: Path) -> None:
+        file = folder / f"{class_name(intrinsic).rpartition('.')[2]}.java"
+        file.write_text(source, encoding="utf-8")
+        # --release would hide the JDK's internal packages. Linking invokedynamic is slow under emulation.
+        options = ["-source", str(OLDEST_RELEASE), "-target", str(OLDEST_RELEASE), "-nowarn", "-XDstringConcat=inline"]
+        options += [f"--add-exports=java.base/{p}=ALL-UNNAMED" for p in packages([intrinsic], r"jdk|sun|com")]
+        compiled = process.run([javac, "-J-XX:TieredStopAtLevel=1", *options, "-d", folder, file, *SOURCES])
+        if error := re.search(
+            rf"{file.name}:(\d+): error: (.*)(?:\n.*\n.*\n +(symbol|required): +(.*))?", compiled.output
+        ):
+            raise mistake_at(intrinsic, int(error[1]), f"javac: {error[2]}" + (f" ({error[4]})" if error[4] else ""))
+        if compiled.status != 0:
+            raise HarnessError(f"javac {compiled.describe()}: {compiled.last_lines()}")
+
+    key = cache.key_of(source, cache.key_of_files(SOURCES), str(javac))
+    return cache.build_once(cache.root() / "guest" / f"caller-{key}", build, quiet=True)
+
+
+def mistake_at(intrinsic: Intrinsic, line: int, problem: str) -> Exception:
+    """`line` counts within `java`."""
+    return mistakes.in_member(intrinsic, "java", problem, min(line - 1, intrinsic.java.count("\n")))
+
+
+def _arrays(signature: Signature, arguments: Sequence[Any]) -> Iterator[tuple[Array, Any, int]]:
+    """Each array with its view, and the bytes that a Java array has before that."""
+    values = {parameter.name: value for parameter, value in zip(signature.parameters, arguments, strict=True)}
+    return ((array, values[array.name], array.width * values.get(array.first, 0)) for array in signature.arrays)
+
+
+def encoded(signature: Signature, arguments: Sequence[Any]) -> bytes:
+    """`arguments` are as a model gets them."""
+    contents = {array.name: bytes(skipped) + bytes(view) for array, view, skipped in _arrays(signature, arguments)}
+    pieces = [bytes([len(arguments)])]
+    for parameter, value in zip(signature.parameters, arguments, strict=True):
+        if isinstance(parameter, Array):
+            letter, content = _LETTERS[parameter.element], contents[parameter.name]
+            letter = letter.lower() if parameter.output else letter
+            pieces += [_HEAD.pack(letter.encode(), len(content) // parameter.width), content]
+        else:
+            pieces.append(_HEAD.pack(b"N", value))
+    return b"".join(pieces)
+
+
+def apply_answer(signature: Signature, arguments: Sequence[Any], answer: bytes) -> int | None:
+    """Write the outputs to the views among `arguments`, and return the result."""
+    at = _RESULT.size
+    for array, view, skipped in _arrays(signature, arguments):
+        if array.output:
+            at += skipped + view.nbytes
+            if view.nbytes:
+                view.cast("B")[:] = answer[at - view.nbytes : at]
+    return _RESULT.unpack_from(answer)[0] if signature.returns else None
+
+
+def decoded(signature: Signature, call: bytes) -> Case:
+    """An encoded call as a case, each of whose buffers is a whole Java array."""
+    buffers, arguments, at = [], list[Argument](), 1
+    for parameter in signature.parameters:
+        number = _HEAD.unpack_from(call, at)[1]
+        at += _HEAD.size
+        if isinstance(parameter, Array):
+            content = call[at : at + number * parameter.width]
+            buffers.append(Buffer(parameter.name, storage_of(parameter), [content], parameter.output))
+            at += len(content)
+        arguments.append(Pointer(parameter.name) if isinstance(parameter, Array) else number)
+    return Case("", 0, buffers, [tuple(arguments)], 0, 0)
+
+
+def answer_of(outcome: Observed) -> bytes:
+    """What the guest gives for a decoded case with this outcome."""
+    return _RESULT.pack(outcome.values[0] if outcome.values else 0) + b"".join(outcome.memory.values())
+
+
+def outcome_of(signature: Signature, case: Case, answer: bytes) -> Observed:
+    """The reverse of `answer_of`."""
+    values = [signed(_RESULT.unpack_from(answer)[0], signature.returns.bits)] if signature.returns else []
+    return Observed(values, case.written(answer[_RESULT.size :]))

@@ -1,0 +1,124 @@
+"""An `Intrinsic` holds all that rvjdk knows of one. Every command reads this object, and nothing else lists them."""
+
+import math
+import random
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rvjdk.intrinsics.kit import pool
+from rvjdk.intrinsics.kit.apicase import ApiCase
+from rvjdk.intrinsics.kit.case import Case, Observed
+from rvjdk.intrinsics.kit.defect import Defect
+from rvjdk.intrinsics.kit.maker import Arguments, Maker
+from rvjdk.intrinsics.kit.recipe import Vector
+from rvjdk.intrinsics.kit.signature import Signature
+
+LONGEST = pool.LARGEST
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """`operation` is as guest/java/rvjdk/Operations.java names it."""
+
+    operation: str
+    without: Sequence[str] = ()
+    """The vmIntrinsics that must be off before the JDK calls this one."""
+    works_ahead: int = 1
+    """How many bytes the operation may prepare at once, which later calls only use up."""
+
+    def period(self, size: int) -> int:
+        """After how many calls the work repeats."""
+        return 1 if size >= 16 * self.works_ahead else self.works_ahead // math.gcd(size, self.works_ahead)
+
+
+class Intrinsic:
+    """What a stub and code that C2 inlines have in common: a meaning, legal inputs, and Java that uses it."""
+
+    name: str
+    """As in StubRoutines, or else in vmIntrinsics, without the underscore."""
+    vm_name: str = ""
+    """The vmIntrinsics name, where that differs. Reports give it as `stub`."""
+    switch: str
+    """The JVM flag that turns it off."""
+    signature: Signature
+    is_core: bool = False
+
+    lengths: range = range(LONGEST + 1)
+    """The values of `make.length`. They must stay within what `library_call.cpp` and the Java callers can produce."""
+    axes: Sequence[Sequence[str]] = ()
+    """Choices besides length, layout and data, for `make.has`. The first value of each is the plain one."""
+    rare_tags: Sequence[str] = ()
+    """Values of an axis that reach what they aim at only now and then. Each gets many more of the shortest cases."""
+    streams: bool = False
+    """Whether a message can be split over several calls, by `make.parts`."""
+    shared_layouts: Sequence[str] = ()
+    """The ways in which `make.input_and_output` may overlap the two."""
+    vectors: Sequence[Vector] = ()
+
+    java: str = ""
+    """Imports and static members of a class, among them a method `call` with the signature's types."""
+    host_release: int | None = None
+    """The JDK release in which `java` is compiled and runs on the host, if rvjdk's own host JDK lacks what it calls."""
+    callers: Sequence[str] = ()
+    """Methods of the JDK, as `Class::method`, that must be compiled before it is called."""
+    inlined_by: Sequence[str] = ()
+    """LibraryCallKit's functions for it, less `inline_`, unless that is just its name."""
+    inlined_for: str = ""
+    """Where those serve several intrinsics: a regular expression for this one's Java method."""
+    benchmark: Benchmark | None = None
+    """Without one, `bench` measures `java`."""
+    defects: Sequence[Defect] = ()
+
+    def inputs(self, make: Maker) -> Arguments | list[Arguments]:
+        """One legal call, or several that are made in turn."""
+        raise NotImplementedError
+
+    def model(self, *arguments: Any, **options: Any) -> int | None:
+        """Do what one call should, and return its result. Without a model, `java` runs on the host instead.
+
+        Each array is a memoryview of just its `size` elements. If the stub may choose how much to process, add the
+        parameter `claimed`: what the stub returned, or None.
+        """
+        raise NotImplementedError
+
+    def after_last_call(self, memory: dict[str, bytearray]) -> None:
+        """For an output that can only be computed from all calls together."""
+
+    def allow(self, expected: Observed, got: Observed) -> None:
+        """Copy into `expected` whatever the stub is free to choose, if callers accept the choice in `got`."""
+
+    def answer(self, outcome: Observed) -> bytes:
+        """The result as the published vectors print it."""
+        first = next((array.name for array in self.signature.arrays if array.output), "")
+        if name := next((name for name in ("output", first) if name in outcome.memory), None):
+            return bytes(outcome.memory[name])
+        assert self.signature.returns is not None
+        return outcome.values[-1].to_bytes(self.signature.returns.bits // 8, signed=True)
+
+    def diagnose(self, case: Case, got: Observed) -> str | None:
+        """The name of a well-known mistake, if it gives exactly this wrong outcome."""
+        return None
+
+    def api_cases(self, chooser: random.Random) -> Iterable[ApiCase]:
+        """Uses of the public Java API. The api suite also calls `java`, if there is any."""
+        return ()
+
+    @property
+    def has_model(self) -> bool:
+        return type(self).model is not Intrinsic.model
+
+    @property
+    def reported_name(self) -> str:
+        return self.vm_name or self.name
+
+    def nearest_length(self, length: int) -> int:
+        """The longest legal length that is no longer, or else the shortest."""
+        return self.lengths[min(max((length - self.lengths.start) // self.lengths.step, 0), len(self.lengths) - 1)]
+
+
+class Stub(Intrinsic):
+    """An intrinsic that HotSpot generates at start-up, with an entry point that rvjdk can call."""
+
+    blob_names: Sequence[str] = ()
+    """Other names that a JDK has given its code."""

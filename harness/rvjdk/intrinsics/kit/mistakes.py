@@ -1,0 +1,63 @@
+"""A mistake in a user's file of intrinsics gets that file's line, and is never the JDK's fault."""
+
+import inspect
+import linecache
+import re
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rvjdk.base.errors import BadInput, HarnessError, RvjdkError
+from rvjdk.intrinsics.kit.intrinsic import Intrinsic
+
+USER_MODULES = "rvjdk_user_intrinsics_"
+
+
+class Mistake(BadInput):
+    """In a file of `--intrinsics`."""
+
+
+def is_users(intrinsic: Intrinsic) -> bool:
+    return type(intrinsic).__module__.startswith(USER_MODULES)
+
+
+def place_of(intrinsic: Intrinsic, member: str) -> tuple[str, int]:
+    """The file and line that define a member, or else the intrinsic's class."""
+    kind = type(intrinsic)
+    owner = next((other for other in kind.__mro__ if member in vars(other)), kind)
+    if owner.__module__ != kind.__module__:
+        owner = kind
+    file = inspect.getfile(kind)
+    lines = linecache.getlines(file)
+
+    def first(pattern: str, start: int) -> int | None:
+        return next((n for n in range(start, len(lines)) if re.match(pattern, lines[n])), None)
+
+    start = first(rf"\s*class {owner.__name__}\b", 0) or 0
+    return file, (first(rf"\s*(def |self\.)?{member}\s*[(:=]", start) or start) + 1
+
+
+def in_member(intrinsic: Intrinsic, member: str, problem: str, lines_below: int = 0) -> RvjdkError:
+    if not is_users(intrinsic):
+        return HarnessError(f"rvjdk's own description of {intrinsic.name} is wrong, in {member}: {problem}")
+    file, line = place_of(intrinsic, member)
+    return Mistake(f"{file}:{line + lines_below}: {intrinsic.name}: {problem}")
+
+
+def raised_in(file: str, error: BaseException) -> Mistake | None:
+    """At the last line of `file` that the exception passed through."""
+    lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == file]
+    return Mistake(f"{file}:{lines[-1]}: {type(error).__name__}: {error}") if lines else None
+
+
+@contextmanager
+def blamed(intrinsic: Intrinsic, member: str) -> Iterator[None]:
+    """Around a use of `member`, and the checks of what it gave."""
+    try:
+        yield
+    except RvjdkError:
+        raise
+    except (Exception, SystemExit) as error:
+        if not is_users(intrinsic):
+            raise
+        raise raised_in(place_of(intrinsic, member)[0], error) or in_member(intrinsic, member, str(error)) from error

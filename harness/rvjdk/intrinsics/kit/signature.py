@@ -1,0 +1,137 @@
+"""A typed signature: the arguments in the order of the registers a0 to a7, and the result."""
+
+import functools
+import re
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+from types import CodeType
+from typing import ClassVar, Literal
+
+MOST_ARGUMENTS = 8
+Element = Literal["byte", "short", "char", "int", "long"]
+# Each element's size, and its code for `struct` and `memoryview`. Bytes are unsigned, as they are in Python.
+_ELEMENTS = {"byte": (1, "B"), "short": (2, "h"), "char": (2, "H"), "int": (4, "i"), "long": (8, "q")}
+# What Python and GDB both understand.
+_ARITHMETIC = re.compile(r"([\w\s()+\-/%&|]|<<|>>|\*(?!\*))+", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Int:
+    """A Java int. `values` are those that callers can pass."""
+
+    name: str
+    _: KW_ONLY
+    values: range | None = None
+    secret: bool = False
+    bits: ClassVar[int] = 32
+    java_type: ClassVar[str] = "int"
+
+
+@dataclass(frozen=True)
+class Long(Int):
+    """A Java long."""
+
+    bits: ClassVar[int] = 64
+    java_type: ClassVar[str] = "long"
+
+
+@dataclass(frozen=True)
+class Array:
+    """A pointer to `size` elements. `size` is a number, or arithmetic over the other arguments: `2 * len`."""
+
+    name: str
+    element: Element
+    size: int | str
+    _: KW_ONLY
+    output: bool = False
+    """The stub may write to it."""
+    secret: bool = False
+    anywhere: bool = False
+    """It may point into the middle of an array, or to native memory. Otherwise it points to an array's start."""
+    first: str = ""
+    """The argument that holds the index from which `size` counts. The elements before it are out of bounds."""
+    may_be_shorter: bool = False
+    """`size` is only the most that it can have."""
+
+    def __post_init__(self) -> None:
+        if self.element not in _ELEMENTS:
+            raise ValueError(f"the elements of {self.name} must be one of {', '.join(_ELEMENTS)}, not {self.element!r}")
+        if not _ARITHMETIC.fullmatch(str(self.size)):
+            raise ValueError(f"the size of {self.name} must be plain arithmetic over the arguments, not {self.size!r}")
+
+    @property
+    def width(self) -> int:
+        return _ELEMENTS[self.element][0]
+
+    @property
+    def code(self) -> str:
+        return _ELEMENTS[self.element][1]
+
+    @property
+    def java_type(self) -> str:
+        return f"{self.element}[]"
+
+    def bytes_for(self, numbers: Mapping[str, int]) -> int:
+        """Its size in bytes, given the values of the arguments that are numbers."""
+        if isinstance(self.size, int):
+            return self.width * self.size
+        return self.width * int(eval(_compiled(self.size), {"__builtins__": {}}, numbers))
+
+
+@dataclass(frozen=True)
+class AesKey(Array):
+    """The stub gets the JDK's int[] of round keys. `inputs` gives the raw key, and so the model sees it."""
+
+    element: Element = "byte"
+    size: int | str = 32
+    _: KW_ONLY
+    secret: bool = True
+    may_be_shorter: bool = True
+
+
+Parameter = Int | Array
+
+
+class Signature:
+    def __init__(self, *parameters: Parameter, returns: type[Int] | None = None) -> None:
+        """`returns` is `Int`, `Long` or None."""
+        if odd := [parameter for parameter in parameters if not isinstance(parameter, Int | Array)]:
+            raise TypeError(f"an argument is an Int, a Long or an Array, not {odd[0]!r}")
+        if returns not in (None, Int, Long):
+            raise TypeError(f"returns must be Int, Long or None, not {returns!r}")
+        names = [parameter.name for parameter in parameters]
+        if len(names) > MOST_ARGUMENTS:
+            raise ValueError(f"a stub takes at most {MOST_ARGUMENTS} arguments, in a0 to a7")
+        if len(set(names)) < len(names) or not all(re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) for name in names):
+            raise ValueError(f"each argument needs a plain name of its own, unlike {', '.join(names)}")
+        self.parameters, self.returns = parameters, returns
+        self.arrays = [parameter for parameter in parameters if isinstance(parameter, Array)]
+        numbers = {parameter.name for parameter in parameters if isinstance(parameter, Int)}
+        for array in self.arrays:
+            if unknown := {*_compiled(str(array.size)).co_names, array.first} - {*numbers, ""}:
+                raise ValueError(f"{array.name} refers to {min(unknown)}, which is no Int or Long of this signature")
+        if not returns and not any(array.output for array in self.arrays):
+            raise ValueError("there is nothing to check: give `returns`, or mark an Array as `output`")
+
+    def __str__(self) -> str:
+        def described(parameter: Parameter) -> str:
+            secret = "secret " if parameter.secret else ""
+            if not isinstance(parameter, Array):
+                return f"{secret}{parameter.java_type} {parameter.name}"
+            if isinstance(parameter, AesKey):
+                return f"{secret}int {parameter.name}[round keys]"
+            return f"{secret}{'out ' if parameter.output else ''}{parameter.element} {parameter.name}[{parameter.size}]"
+
+        return f"{self.returns.java_type if self.returns else 'void'} ({', '.join(map(described, self.parameters))})"
+
+
+@functools.cache
+def _compiled(size: str) -> CodeType:
+    try:
+        return compile(re.sub("/+", "//", size.strip()), "<size>", "eval")
+    except SyntaxError as error:
+        raise ValueError(f"{size!r} is no size") from error
+
+
+def signed(value: int, bits: int = 32) -> int:
+    return (value + (1 << bits - 1)) % (1 << bits) - (1 << bits - 1)

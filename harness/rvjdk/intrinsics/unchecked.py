@@ -1,0 +1,22 @@
+"""The crypto stubs that rvjdk has no check for. A JDK that generates one cannot get more than `incomplete`."""
+
+NAMES = (
+    *("multiplyToLen", "squareToLen", "mulAdd", "montgomeryMultiply", "montgomerySquare"),
+    *("bigIntegerLeftShiftWorker", "bigIntegerRightShiftWorker"),
+    *("sha3_implCompress", "sha3_implCompressMB", "double_keccak"),
+    *("kyberNtt", "kyberInverseNtt", "kyberNttMult", "kyberAddPoly_2", "kyberAddPoly_3", "kyber12To16"),
+    *("kyberBarrettReduce", "dilithiumAlmostNtt", "dilithiumAlmostInverseNtt", "dilithiumNttMult"),
+    *("dilithiumMontMulByConstant", "dilithiumDecomposePoly", "intpoly_montgomeryMult_P256", "intpoly_assign"),
+)
+"""Those that JDK 26 has on some architecture."""
+
+WORDS = (
+    *("adler", "aes", "base64", "biginteger", "chacha", "crc", "curve25519", "dilithium", "ghash", "implcompress"),
+    *("intpoly", "keccak", "kyber", "md5", "mldsa", "mlkem", "montgomery", "muladd", "poly1305"),
+    *("sha1", "sha2", "sha3", "sha5", "sm3", "sm4", "tolen"),
+)
+"""A stub whose name holds one of these is crypto, however new it is."""
+
+
+def is_crypto(name: str) -> bool:
+    return any(word in name.lower() for word in WORDS)

@@ -1,0 +1,129 @@
+"""Loads a file of `--intrinsics`, and refuses one that cannot work before any JVM starts."""
+
+import inspect
+import linecache
+import re
+import sys
+import types
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from rvjdk.base import cache, userfiles
+from rvjdk.base.errors import unknown
+from rvjdk.intrinsics.kit import mistakes
+from rvjdk.intrinsics.kit.defect import Defect
+from rvjdk.intrinsics.kit.intrinsic import LONGEST, Intrinsic, Stub
+from rvjdk.intrinsics.kit.mistakes import Mistake
+from rvjdk.intrinsics.kit.recipe import SHARED_LAYOUTS, Vector
+from rvjdk.intrinsics.kit.signature import Signature
+
+
+@dataclass(frozen=True)
+class UserFile:
+    """It holds the text, so that every worker runs what the check started with, on whichever host."""
+
+    path: str
+    text: str
+
+    @classmethod
+    def read(cls, path: Path) -> "UserFile":
+        return cls(str(path.absolute()), userfiles.read_text(path))
+
+
+def load_all(files: Iterable[UserFile]) -> dict[str, Stub]:
+    found: dict[str, Stub] = {}
+    for file in dict.fromkeys(files):
+        for stub in _load(file):
+            if found.setdefault(stub.name, stub) is not stub:
+                raise mistakes.in_member(stub, "name", "another intrinsic of yours has this name")
+    return found
+
+
+def _load(file: UserFile) -> Sequence[Stub]:
+    module = types.ModuleType(mistakes.USER_MODULES + cache.key_of(file))
+    module.__file__ = file.path
+    sys.modules[module.__name__] = module
+    # Without a date, linecache keeps these lines whatever becomes of the file.
+    linecache.cache[file.path] = (len(file.text), None, file.text.splitlines(keepends=True), file.path)
+    try:
+        code = compile(file.text, file.path, "exec")
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        problem = getattr(error, "msg", None) or str(error) or "it is nested too deeply"
+        raise Mistake(f"{file.path}:{getattr(error, 'lineno', None) or 1}: {problem}") from error
+    try:
+        exec(code, vars(module))
+    except (Exception, SystemExit) as error:
+        raise mistakes.raised_in(file.path, error) or error from error
+    stubs = getattr(module, "INTRINSICS", None)
+    if not isinstance(stubs, list | tuple) or not stubs or not all(_is_own_stub(stub, module) for stub in stubs):
+        line = next((n for n, text in enumerate(file.text.split("\n"), 1) if text.startswith("INTRINSICS")), 1)
+        raise Mistake(f"{file.path}:{line}: it must set INTRINSICS to a list of its own Stubs, as in [MyStub()]")
+    for stub in stubs:
+        _validate(stub)
+    return stubs
+
+
+def _is_own_stub(stub: object, module: types.ModuleType) -> bool:
+    return isinstance(stub, Stub) and type(stub).__module__ == module.__name__
+
+
+def _is_word(value: object) -> bool:
+    return isinstance(value, str) and bool(re.fullmatch(r"[A-Za-z]\w*", value, re.ASCII))
+
+
+def _is_list_of(values: object, kind: type) -> bool:
+    return isinstance(values, list | tuple) and all(isinstance(value, kind) for value in values)
+
+
+def _validate(stub: Stub) -> None:
+    if not _is_word(getattr(stub, "name", None)):
+        file, line = mistakes.place_of(stub, "name")
+        raise Mistake(f"{file}:{line}: a Stub needs a name as in StubRoutines, without the underscore")
+
+    def require(member: str, holds: object, problem: str) -> None:
+        if not holds:
+            raise mistakes.in_member(stub, member, problem)
+
+    _refuse_misspelt_members(stub)
+    require("switch", _is_word(getattr(stub, "switch", None)), "switch must be a JVM flag's name, such as UseSHA")
+    require("vm_name", stub.vm_name == "" or _is_word(stub.vm_name), "vm_name must be a name, without the underscore")
+    require("signature", isinstance(getattr(stub, "signature", None), Signature), "it needs a Signature(...)")
+    lengths = stub.lengths
+    is_range = isinstance(lengths, range) and bool(lengths) and 0 <= lengths[0] <= lengths[-1] <= LONGEST
+    require("lengths", is_range, f"lengths must be a rising range within 0 to {LONGEST:,}")
+    are_axes = isinstance(stub.axes, list | tuple) and all(axis and _is_list_of(axis, str) for axis in stub.axes)
+    require("axes", are_axes, 'axes must be a list of lists of words, such as [("equal", "different")]')
+    for member in ("blob_names", "callers", "inlined_by", "rare_tags", "shared_layouts"):
+        require(member, _is_list_of(getattr(stub, member), str), f"{member} must be a list of text")
+    tags = {tag for axis in stub.axes for tag in axis}
+    require("rare_tags", tags.issuperset(stub.rare_tags), "each of rare_tags must be a value of an axis")
+    are_layouts = SHARED_LAYOUTS.keys() >= set(stub.shared_layouts)
+    require("shared_layouts", are_layouts, f"shared_layouts must be among {list(SHARED_LAYOUTS)}")
+    are_methods = all(re.fullmatch(r"[\w.$]+::[\w$]+", method) for method in stub.callers)
+    require("callers", are_methods, "each of callers must be like java.math.BigInteger::multiplyToLen")
+    require("vectors", _is_list_of(stub.vectors, Vector), "vectors must be a list of Vector(...)")
+    require("defects", _is_list_of(stub.defects, Defect), "defects must be a list of Defect(...)")
+    require("inputs", type(stub).inputs is not Intrinsic.inputs, "it needs a method inputs(self, make)")
+    has_api_cases = type(stub).api_cases is not Intrinsic.api_cases and stub.callers
+    require("java", isinstance(stub.java, str) and (stub.java or has_api_cases), "it needs a caller in `java`")
+    require("model", stub.has_model or stub.java, "it needs a model, or a caller in `java`")
+    if stub.has_model:
+        _require_model_fits(stub)
+
+
+def _refuse_misspelt_members(stub: Stub) -> None:
+    """A misspelt `allow` would be ignored, and a right stub would fail."""
+    members = [name for name in (*vars(Intrinsic), *vars(Stub), *Intrinsic.__annotations__) if name[0] != "_"]
+    for name in vars(type(stub)):
+        if name[0] != "_" and name not in members:
+            problem = f"{unknown('member', name, members)} (a name of your own starts with _)"
+            raise mistakes.in_member(stub, name, problem)
+
+
+def _require_model_fits(stub: Stub) -> None:
+    names, model = [parameter.name for parameter in stub.signature.parameters], inspect.signature(stub.model)
+    try:
+        model.bind(*names, **({"claimed": None} if "claimed" in model.parameters else {}))
+    except TypeError as error:
+        raise mistakes.in_member(stub, "model", f"model must take self, {', '.join(names)}") from error

@@ -1,0 +1,127 @@
+/* Finds the stubs, and describes them to the host. jvm/evidence.py reads the file. */
+#include "stubs.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "fail.h"
+
+enum { MAX_STUBS = 4096, MAX_WORDS = 256 };
+
+struct stub stubs[MAX_STUBS];
+size_t stub_count;
+const uint8_t *code_cache, *libjvm;
+
+static const char *words[MAX_WORDS] = {BLOB_WORDS};
+static struct stub interpreter;
+static pid_t listing_thread;
+static const char *libjvm_file;
+
+const struct stub *find_stub(const char *name) {
+    for (size_t i = 0; i < stub_count; i++) {
+        if (strcmp(stubs[i].name, name) == 0) return &stubs[i];
+    }
+    return NULL;
+}
+
+struct stub *stub_at(uintptr_t address) {
+    for (size_t i = 0; i < stub_count; i++) {
+        if (address - (uintptr_t)stubs[i].code < stubs[i].size) return &stubs[i];
+    }
+    return NULL;
+}
+
+static bool is_wanted(const char *name) {
+    for (const char **word = words; *word != NULL; word++) {
+        if (strcmp(*word, "*") == 0 || strcasestr(name, *word) != NULL) return true;
+    }
+    return false;
+}
+
+/* HotSpot lists single stubs before the blobs that hold several. */
+static bool holds_a_stub(const void *address, size_t size) {
+    for (size_t i = 0; i < stub_count; i++) {
+        if ((uintptr_t)stubs[i].code - (uintptr_t)address < size) return true;
+    }
+    return false;
+}
+
+void JNICALL note_code(jvmtiEnv *, const char *name, const void *address, jint size) {
+    /* A compiler thread may report code of its own meanwhile. */
+    if (gettid() != listing_thread) return;
+    if (code_cache == NULL) code_cache = address;
+    if (strcmp(name, "Interpreter") == 0) {
+        interpreter = (struct stub){NULL, (uint8_t *)address, (size_t)size, 0};
+    } else if (size > 0 && is_wanted(name) && find_stub(name) == NULL && !holds_a_stub(address, (size_t)size)) {
+        if (stub_count == MAX_STUBS) give_up("too many stubs");
+        stubs[stub_count++] = (struct stub){strdup(name), (uint8_t *)address, (size_t)size, 0};
+    }
+}
+
+static void add_words(jvmtiEnv *jvmti) {
+    char *text, *rest;
+    if ((*jvmti)->GetSystemProperty(jvmti, "rvjdk.stubs", &text) != JVMTI_ERROR_NONE) return;
+    size_t count = 0;
+    while (words[count] != NULL) count++;
+    for (char *word = strtok_r(text, ",", &rest); word != NULL; word = strtok_r(NULL, ",", &rest)) {
+        if (count == MAX_WORDS - 1) give_up("too many names of stubs");
+        words[count++] = word;
+    }
+}
+
+void list_stubs(jvmtiEnv *jvmti) {
+    add_words(jvmti);
+    listing_thread = gettid();
+    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_DYNAMIC_CODE_GENERATED, NULL);
+    jvmtiError error = (*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
+    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_DISABLE, JVMTI_EVENT_DYNAMIC_CODE_GENERATED, NULL);
+    if (error != JVMTI_ERROR_NONE || code_cache == NULL) give_up("the JVM does not list its generated code");
+    Dl_info library;
+    if (dladdr(*jvmti, &library) == 0) give_up("cannot find libjvm.so");
+    libjvm = library.dli_fbase;
+    libjvm_file = library.dli_fname;
+}
+
+/* StubRoutines keeps each entry in a static field. A stripped libjvm.so has no name for it, but still has the field. */
+static int write_pointers(struct dl_phdr_info *library, size_t, void *out) {
+    if (library->dlpi_addr != (uintptr_t)libjvm) return 0;
+    uintptr_t low = UINTPTR_MAX, high = 0;
+    for (size_t i = 0; i < stub_count; i++) {
+        uintptr_t start = (uintptr_t)stubs[i].code;
+        if (start < low) low = start;
+        if (start + stubs[i].size > high) high = start + stubs[i].size;
+    }
+    for (const Elf64_Phdr *segment = library->dlpi_phdr; segment < library->dlpi_phdr + library->dlpi_phnum; segment++) {
+        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W)) continue;
+        /* They start as null, so they lie in the part that is not in the file. */
+        uintptr_t end = segment->p_vaddr + segment->p_memsz;
+        for (uintptr_t at = (segment->p_vaddr + segment->p_filesz + 7) / 8 * 8; at + 8 <= end; at += 8) {
+            uintptr_t value = *(const uintptr_t *)(libjvm + at);
+            if (value >= low && value < high && stub_at(value) != NULL) fprintf(out, "pointer %lx %lx\n", at, value);
+        }
+    }
+    return 1;
+}
+
+void write_stub_map(const char *path) {
+    FILE *out = fopen(path, "w");
+    if (out == NULL) give_up("cannot write stubs.txt");
+    fprintf(out, "code-cache %lx libjvm %lx interpreter %lx size %zx\n", (unsigned long)code_cache,
+            (unsigned long)libjvm, (unsigned long)interpreter.code, interpreter.size);
+    for (size_t i = 0; i < stub_count; i++) {
+        fprintf(out, "stub %lx ", (unsigned long)stubs[i].code);
+        for (size_t at = 0; at < stubs[i].size; at++) {
+            putc_unlocked("0123456789abcdef"[stubs[i].code[at] >> 4], out);
+            putc_unlocked("0123456789abcdef"[stubs[i].code[at] & 15], out);
+        }
+        fprintf(out, " %s\n", stubs[i].name);
+    }
+    dl_iterate_phdr(write_pointers, out);
+    fprintf(out, "library %s\n", libjvm_file);
+    /* Or a disk that was full for a moment would leave a hole in a map that looks whole. */
+    if (ferror(out) || fputs("end\n", out) < 0 || fclose(out) != 0) give_up("cannot write stubs.txt (is the disk full?)");
+}

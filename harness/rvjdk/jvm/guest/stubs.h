@@ -1,0 +1,30 @@
+#ifndef RVJDK_STUBS_H
+#define RVJDK_STUBS_H
+
+#include <jvmti.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Code that HotSpot generated, by the name that this JDK gives it. Its entry need not be its start. */
+struct stub {
+    char *name;
+    uint8_t *code;
+    size_t size;
+    int interruptions;
+};
+
+extern struct stub stubs[];
+extern size_t stub_count;
+extern const uint8_t *code_cache, *libjvm;
+
+/* The callback for DynamicCodeGenerated. */
+void JNICALL note_code(jvmtiEnv *, const char *name, const void *address, jint size);
+
+/* Lists the crypto stubs, and those that the property rvjdk.stubs names. */
+void list_stubs(jvmtiEnv *jvmti);
+
+void write_stub_map(const char *path);
+const struct stub *find_stub(const char *name);
+struct stub *stub_at(uintptr_t address);
+
+#endif

@@ -1,0 +1,96 @@
+"""Where a JVM's stubs lie and where each is entered, as guest/stubs.c wrote it down."""
+
+import functools
+import struct
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from elftools.elf.elffile import ELFFile
+
+from rvjdk.intrinsics import registry
+from rvjdk.riscv import disassembly, isa
+
+_SYMBOL = struct.Struct("<I4xQ8x")
+
+
+@dataclass(frozen=True)
+class StubCode:
+    """Offsets count from the start of the code. Some stubs have constants or padding before their `entry`."""
+
+    blob: str
+    address: int
+    code: bytes
+    entry: int = 0
+
+    @property
+    def addresses(self) -> range:
+        return range(self.address, self.address + len(self.code))
+
+    @property
+    def flow(self) -> isa.Flow:
+        return isa.control_flow(self.code, self.entry)
+
+    def instruction(self, offset: int) -> str:
+        return disassembly.instruction(self.code, offset, self.entry)
+
+    def has(self, offset: int, encoding: int) -> bool:
+        """Under a real kernel, another process may run other code at the same address."""
+        return isa.encoding_at(self.code, offset) == encoding
+
+
+@dataclass(frozen=True)
+class StubMap:
+    code_cache: int
+    libjvm: int
+    stubs: dict[str, StubCode]
+    interpreter: range = range(0)
+
+    @property
+    def trace_range(self) -> range:
+        """The code cache wherever a test's flags may move it, without libjvm, which is costly to log."""
+        # Linux hands out addresses downwards, and QEMU's user mode upwards.
+        if self.libjvm > self.code_cache:
+            return range(self.code_cache - (4 << 30), self.libjvm)
+        return range(self.code_cache - (200 << 20), self.code_cache + (4 << 30))
+
+    def stub_at(self, address: int) -> str | None:
+        return next((name for name, stub in self.stubs.items() if address in stub.addresses), None)
+
+
+def read(folder: Path) -> StubMap | None:
+    """None if the JVM did not get as far as writing all of it."""
+    file = folder / "stubs.txt"
+    lines = file.read_text(errors="surrogateescape").splitlines() if file.is_file() else []
+    if lines[-1:] != ["end"]:
+        return None
+    rows: dict[str, list[str]] = {"stub": [], "pointer": [], "library": []}
+    for kind, _, rest in (line.partition(" ") for line in lines[1:-1]):
+        rows.setdefault(kind, []).append(rest)
+    pointers = {int(place, 16): int(value, 16) for place, value in map(str.split, rows["pointer"])}
+    stubs = {}
+    for start, code, blob in (row.split(" ", 2) for row in rows["stub"]):
+        name, address = registry.routine_name(blob), int(start, 16)
+        inside = {place: value - address for place, value in pointers.items() if 0 <= value - address < len(code) // 2}
+        stubs[name] = StubCode(blob, address, bytes.fromhex(code), _entry(name, inside, Path(rows["library"][0])))
+    code_cache, libjvm, interpreter, size = (int(word, 16) for word in lines[0].split()[1::2])
+    return StubMap(code_cache, libjvm, stubs, range(interpreter, interpreter + size))
+
+
+def _entry(name: str, pointers: Mapping[int, int], libjvm: Path) -> int:
+    """`pointers` are libjvm's static fields that point into the stub: by their place, the offset that they hold."""
+    if len(set(pointers.values())) > 1 and (place := _stub_routines_field(libjvm, name)) in pointers:
+        return pointers[place]
+    return min(pointers.values(), default=0)
+
+
+@functools.cache
+def _stub_routines_field(libjvm: Path, name: str) -> int:
+    """The place of `StubRoutines::_name`, or 0. pyelftools would take seconds over the symbols."""
+    with libjvm.open("rb") as stream:
+        elf = ELFFile(stream)
+        names, symbols = (elf.get_section_by_name(section) for section in (".strtab", ".symtab"))
+        if names is None or symbols is None:
+            return 0
+        wanted = names.data().find(f"_ZN12StubRoutines{len(name) + 1}_{name}E\0".encode())
+        return next((int(value) for spelling, value in _SYMBOL.iter_unpack(symbols.data()) if spelling == wanted), 0)

@@ -1,0 +1,61 @@
+"""A case of the api suite as JSON, with all its bytes."""
+
+import struct
+from dataclasses import asdict, dataclass
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from rvjdk.base import userfiles
+from rvjdk.intrinsics import ApiCase, Intrinsic
+from rvjdk.intrinsics.kit import caller, modelling
+from rvjdk.intrinsics.kit.apicase import BYTE_FIELDS, OWN_CALLER
+
+_Size = Annotated[int, Meta(ge=0, le=1 << 24)]
+_Word = Annotated[str, Meta(pattern=r"^[ -~]{0,200}$")]
+
+
+@dataclass(frozen=True)
+class _StoredCase:
+    service: Literal["checksum", "cipher", "digest", "base64", "call"]
+    algorithm: _Word
+    input: str
+    expected: str
+    shape: Literal["arrays", "heap buffer", "direct buffer", "one array"]
+    input_offset: _Size
+    output_offset: _Size
+    updates: tuple[_Size, ...]
+    backwards: bool
+    key: str
+    iv: str
+    aad: str
+    exception: _Word
+    all_ones: bool
+    label: str = ""
+
+
+def to_json(case: ApiCase) -> dict[str, Any]:
+    fields = {name: value.hex() if name in BYTE_FIELDS else value for name, value in asdict(case).items()}
+    del fields["in_every_tier"], fields["own_label"]
+    return {"label": case.label, **fields}
+
+
+def from_json(stub: Intrinsic, data: object, where: str) -> ApiCase:
+    fields = asdict(userfiles.converted(data, _StoredCase, where))
+    fields |= {name: bytes.fromhex(fields[name]) for name in BYTE_FIELDS}
+    label = fields.pop("label")
+    case = ApiCase(**fields, own_label=label if fields["service"] == OWN_CALLER else "")
+    if sum(case.updates) != case.length:
+        raise ValueError("its updates and offsets do not fit its input")
+    if case.service == OWN_CALLER:
+        _require_legal_call(stub, case)
+    return case
+
+
+def _require_legal_call(stub: Intrinsic, case: ApiCase) -> None:
+    if not stub.java or case.algorithm != caller.class_name(stub):
+        raise ValueError(f"{stub.name} has no caller {case.algorithm}")
+    try:
+        modelling.require_legal(stub.signature, caller.decoded(stub.signature, case.input))
+    except struct.error as error:
+        raise ValueError(f"its input is no call of {stub.signature}") from error

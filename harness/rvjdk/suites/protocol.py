@@ -1,0 +1,55 @@
+"""What a check asks of a suite."""
+
+import enum
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Protocol
+
+from rvjdk.results import Result
+from rvjdk.riscv.profiles import Profile
+from rvjdk.suites.context import Context
+
+
+class Sharing(enum.Enum):
+    """What one profile may take from another's run, where the JDK generates the same code for both."""
+
+    NOTHING = enum.auto()
+    EACH_STUB = enum.auto()
+    WHOLE_TEST = enum.auto()
+
+
+@dataclass(frozen=True)
+class SuiteTest:
+    """A test that a suite offers, to be run on each profile."""
+
+    key: str
+    title: str
+    stubs: tuple[str, ...]
+    """Those that it may judge."""
+    due: tuple[str, ...]
+    """Those that it must judge."""
+    depends_on: tuple[str, ...] = ()
+    """For a test that is shared whole: all the stubs that it runs. Without any, it may depend on anything."""
+    arguments: tuple[str, ...] = ()
+    """The options of `rvjdk check` that choose it, besides --suite."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """One execution of a test on a profile, which may serve other profiles too."""
+
+    suite: str
+    test: str
+    profile: Profile
+    stubs: tuple[str, ...]
+
+
+class Suite(Protocol):
+    name: ClassVar[str]
+    sharing: ClassVar[Sharing]
+
+    def tests(self, context: Context, stubs: tuple[str, ...]) -> list[SuiteTest]:
+        """The tests for these stubs. It also fetches and compiles what they need, so that workers only run them."""
+
+    def run(self, context: Context, run: Run, folder: Path) -> list[Result]:
+        """The verdicts that it earned. The check adds `absent` or `error` for each due stub that has none."""

@@ -1,0 +1,38 @@
+"""Finds the mistakes in a user's stubs before a suite runs, so that none becomes a verdict on the JDK."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from rvjdk.base import ui
+from rvjdk.base.errors import unknown
+from rvjdk.intrinsics import Stub, registry
+from rvjdk.intrinsics.kit import mistakes, vetting
+from rvjdk.jvm.target import Target, known_flags
+from rvjdk.suites import seedcache
+from rvjdk.suites.api import cases
+from rvjdk.suites.stubs import batch
+
+
+def vet(stubs: Iterable[str], seed: int) -> None:
+    for stub in _own(stubs):
+
+        def try_on_the_host(folder: Path, stub: Stub = stub) -> None:
+            with ui.progress(f"Computing the expected values of {stub.name}"):
+                vetting.vet(stub, seed)
+                batch.standard(stub.name, seed)
+                cases.standard_file(stub.name, seed)
+            (folder / "vetted").touch()
+
+        seedcache.of_stub(seed, "vetted", stub.name, try_on_the_host)
+
+
+def require_switches(target: Target, generated: Iterable[str]) -> None:
+    for stub in _own(generated):
+        if stub.switch not in known_flags(target):
+            near = [flag for flag in sorted(known_flags(target)) if flag.startswith("Use")]
+            problem = str(unknown("JVM flag", stub.switch, near)).partition(": choose from")[0]
+            raise mistakes.in_member(stub, "switch", problem)
+
+
+def _own(names: Iterable[str]) -> list[Stub]:
+    return [stub for stub in map(registry.stubs().__getitem__, names) if mistakes.is_users(stub)]
