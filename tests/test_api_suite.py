@@ -1,8 +1,9 @@
-import pytest
-from rvjdk.suites.api.case import ApiCase
+import json
 
-from rvjdk.intrinsics.registry import INTRINSICS
-from rvjdk.suites.api import cases
+import pytest
+
+from rvjdk.intrinsics import registry
+from rvjdk.suites.api import casejson, cases
 
 STANDARD = ["--", "-k", "standard"]
 
@@ -38,17 +39,39 @@ def test_planted_faults_fail_and_a_crash_costs_only_its_own_stub(check, plant):
     assert check("--case", decoding["case"], "--jdk", "26", *STANDARD).verdicts() == {"pass"}
 
 
-def test_a_stub_that_c2_does_not_use_is_no_pass(check):
-    unused = "--jvm-arg=-XX:DisableIntrinsic=_md5_implCompress"
-    checked = check("--suite", "api", "--cpu", "rv64gc", "--stub", "md5_implCompress", unused, *STANDARD)
+def test_a_stub_that_c2_does_not_use_is_no_pass(check, plant):
+    checked = check("--suite", "api", "--cpu", "rv64gc", *plant(poly1305_processBlocks="never_called"), *STANDARD)
     assert (checked.status, checked.verdicts()) == (1, {"fail not-executed"})
 
 
-@pytest.mark.parametrize("stub", INTRINSICS)
-def test_cases_use_every_way_of_passing_data_and_survive_json(stub):
-    chosen = cases.for_stub(stub, 1)
+@pytest.mark.parametrize(
+    ("flag", "crc32"),
+    [
+        ("-XX:TieredStopAtLevel=1", {"pass", "absent"}),
+        ("-Xint", {"absent"}),
+        ("-XX:DisableIntrinsic=_md5_implCompress", None),
+    ],
+)
+def test_what_a_users_flag_turns_off_is_absent_and_the_rest_is_judged(check, flag, crc32):
+    stubs = ["--stub", "md5_implCompress,updateBytesCRC32" if crc32 else "md5_implCompress"]
+    checked = check("--suite", "api", "--cpu", "zba", *stubs, f"--jvm-arg={flag}", *STANDARD)
+    assert (checked.status, checked.verdicts("md5_implCompress")) == (0, {"absent"}), checked.text
+    assert "--jvm-arg" in checked.results("md5_implCompress")[0]["detail"]
+    assert checked.verdicts("updateBytesCRC32") == (crc32 or set())
+
+
+def test_a_jvm_that_dies_before_its_first_line_gives_every_stub_a_verdict(check, plant):
+    faults = plant(md5_implCompress="none", sha1_implCompress="crashes_early")
+    checked = check("--suite", "api", "--cpu", "rv64gc", *faults, *STANDARD)
+    assert [checked.verdicts(stub) for stub in ("md5_implCompress", "sha1_implCompress")] == [{"fail crash"}] * 2
+
+
+@pytest.mark.parametrize("name", registry.built_in())
+def test_cases_use_every_way_of_passing_data_and_survive_json(name):
+    stub = registry.built_in()[name]
+    chosen, made_again = cases.of_seed(stub, 1), cases.of_seed.__wrapped__(stub, 1)
     assert {case.shape for case in chosen} >= {"arrays", "heap buffer", "direct buffer"}
     assert any(case.in_every_tier for case in chosen)
-    assert chosen == cases.for_stub(stub, 1) != cases.for_stub(stub, 2)
-    for case in chosen[:20]:
-        assert ApiCase.from_json(case.to_json()).to_json() == case.to_json()
+    assert chosen == made_again != cases.of_seed(stub, 2)
+    for stored in map(casejson.to_json, chosen[:20]):
+        assert casejson.to_json(casejson.from_json(stub, json.loads(json.dumps(stored)), "a case")) == stored

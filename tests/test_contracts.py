@@ -7,20 +7,24 @@ from cryptography.hazmat.primitives.ciphers import modes
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from hypothesis import given
 from hypothesis import strategies as st
-from rvjdk.suites.stubs.case import Observed
-from rvjdk.suites.stubs.contracts import contract_of
-from rvjdk.suites.stubs.recipe import ALIGNED, GUARD_AFTER, LAYOUTS, LOW_LAYOUTS, Recipe
 
-from rvjdk.intrinsics import oracles, registry
-from rvjdk.suites.stubs import casejson, selection
+from rvjdk.intrinsics import Observed, aes, ghash, registry
+from rvjdk.intrinsics.kit import modelling, selection, vetting
+from rvjdk.intrinsics.kit.recipe import ALIGNED, GUARD_AFTER, LAYOUTS, LOW_LAYOUTS, Recipe
+from rvjdk.suites.stubs import casejson
 
-STUBS = list(registry.INTRINSICS)
+STUBS = registry.built_in()
 
 
-def plain_case(stub, length, **changes):
-    contract = contract_of(stub)
-    recipe = Recipe(length, ALIGNED, "random", selection.plain_tags(contract))._replace(**changes)
-    return contract, contract.case(recipe, 1)
+def plain_case(name, length, **changes):
+    stub = STUBS[name]
+    recipe = Recipe(length, ALIGNED, "random", selection.plain_tags(stub))._replace(**changes)
+    return stub, modelling.case_of(stub, recipe, 1)
+
+
+def accepted_value(name, length, claimed, **changes):
+    stub, case = plain_case(name, length, **changes)
+    return modelling.expected(stub, case, Observed([claimed], modelling.expected(stub, case).memory)).values[0]
 
 
 def test_the_core_13():
@@ -29,20 +33,20 @@ def test_the_core_13():
     assert registry.routine_name("Stub Generator updateBytesCRC32C_stub") == "updateBytesCRC32C"
 
 
-@pytest.mark.parametrize("stub", STUBS)
-def test_the_model_gives_the_published_answers(stub):
-    contract = contract_of(stub)
-    recipes = list(selection.published(contract))
-    assert recipes
-    for recipe in recipes:
-        assert contract.answer(contract.expected(contract.case(recipe, 1))).hex().startswith(recipe.given["answer"])
+@pytest.mark.parametrize("name", STUBS)
+def test_the_model_gives_the_published_answers_and_passes_what_a_users_must(name):
+    stub = STUBS[name]
+    assert stub.vectors or stub.java, "nothing but itself says that this model is right"
+    vetting.vet(stub, 1)
 
 
-@pytest.mark.parametrize("stub", STUBS)
-def test_cases_cover_the_contract_and_stay_within_it(stub):
-    contract = contract_of(stub)
+@pytest.mark.parametrize("name", STUBS)
+def test_cases_cover_the_contract_and_stay_within_it(name):
+    contract = STUBS[name]
     recipes = [recipe for recipe in selection.recipes(contract, 1) if not recipe.given]
-    allowed = range(contract.shortest, contract.longest + 1, contract.step)
+    allowed = contract.lengths
+    for recipe in recipes[::37]:
+        modelling.require_legal(contract.signature, modelling.case_of(contract, recipe, 1))
     whole = {recipe.length for recipe in recipes if not recipe.split and recipe.pattern == "random"}
     assert whole >= {length for length in range(4097) if length in allowed}
     assert all(recipe.length in allowed for recipe in recipes)
@@ -53,35 +57,41 @@ def test_cases_cover_the_contract_and_stay_within_it(stub):
     assert guarded == {recipe.length % 256 for recipe in recipes}
 
 
-@given(st.sampled_from([stub for stub in STUBS if contract_of(stub).streams]), st.integers(8, 200), st.integers(0, 999))
+@given(st.sampled_from([stub for stub in STUBS if STUBS[stub].streams]), st.integers(8, 200), st.integers(0, 999))
 def test_split_updates_give_the_answer_of_one_call(stub, blocks, salt):
     contract, whole = plain_case(stub, 16 * blocks, salt=salt)
     split = plain_case(stub, 16 * blocks, salt=salt, split=True)[1]
-    assert contract.answer(contract.expected(split)) == contract.answer(contract.expected(whole))
+    assert contract.answer(modelling.expected(contract, split)) == contract.answer(modelling.expected(contract, whole))
 
 
 @given(st.binary(min_size=16, max_size=16), st.integers(0, 5))
 def test_ghash_and_ctr32_make_up_the_librarys_gcm(key, blocks):
+    """This also holds PyCryptodome to the private class that `ghash` uses."""
     nonce, data = key[:12], key * blocks
     sealed = AESGCM(key).encrypt(nonce, data, None)
-    assert oracles.aes_ctr32(key, nonce + b"\0\0\0\2", data) == sealed[:-16]
-    subkey = oracles.aes(key, modes.ECB(), bytes(16))
-    hashed = oracles.ghash(subkey, oracles.ghash(subkey, bytes(16), sealed[:-16]), (8 * len(data)).to_bytes(16))
-    assert oracles.aes_ctr32(key, nonce + b"\0\0\0\1", hashed) == sealed[-16:]
+    assert aes.aes_ctr32(key, nonce + b"\0\0\0\2", data) == sealed[:-16]
+    subkey = aes.aes(key, modes.ECB(), bytes(16))
+    hashed = ghash.ghash(subkey, ghash.ghash(subkey, bytes(16), sealed[:-16]), (8 * len(data)).to_bytes(16))
+    assert aes.aes_ctr32(key, nonce + b"\0\0\0\1", hashed) == sealed[-16:]
 
 
 @pytest.mark.parametrize(("claimed", "accepted"), [(512, 512), (0, 0), (500, 592), (608, 592), (-16, 592)])
 def test_gcm_may_process_fewer_whole_blocks(claimed, accepted):
-    contract, case = plain_case("galoisCounterMode_AESCrypt", 600)
-    assert contract.expected(case, Observed([claimed], contract.expected(case).memory)).values == [accepted]
+    assert accepted_value("galoisCounterMode_AESCrypt", 600, claimed) == accepted
 
 
-@pytest.mark.parametrize("stub", STUBS)
-def test_a_case_survives_json(stub):
-    contract, case = plain_case(stub, max(contract_of(stub).shortest, min(384, contract_of(stub).longest)))
-    copy = casejson.from_json(json_round_trip(casejson.to_json(case)))
-    assert contract.expected(copy) == contract.expected(case)
+@pytest.mark.parametrize("claimed", [0, 256, 496])
+def test_gcm_must_finish_the_piece_that_the_caller_for_direct_buffers_copies_out(claimed):
+    assert accepted_value("galoisCounterMode_AESCrypt", 512, claimed) == 512
 
 
-def json_round_trip(value):
-    return json.loads(json.dumps(value))
+def test_a_base64_decoder_may_leave_short_input_to_java_but_not_all():
+    assert accepted_value("base64_decodeBlock", 100, 0) == 0
+    assert accepted_value("base64_decodeBlock", 8192, 0) == 6144
+
+
+@pytest.mark.parametrize("name", STUBS)
+def test_a_case_survives_json(name):
+    stub, case = plain_case(name, STUBS[name].nearest_length(384))
+    copy = casejson.from_json(stub, json.loads(json.dumps(casejson.to_json(case))), "a case")
+    assert modelling.expected(stub, copy) == modelling.expected(stub, case)

@@ -8,13 +8,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from rvjdk.suites.stubs.case import Pointer
-from rvjdk.suites.stubs.contracts import contract_of
 
 import assembler
 from rvjdk.base import process
 from rvjdk.intrinsics import registry
-from rvjdk.suites.stubs import selection
 from rvjdk_gdb import comparison, decoder, parsing, routines, tracefile
 from rvjdk_gdb.tracefile import Step, Trace
 
@@ -67,17 +64,13 @@ def test_an_instructions_text_gives_its_registers_back(tmp_path):
     assert not differing, differing
 
 
-@pytest.mark.parametrize("stub", registry.INTRINSICS)
-def test_the_scripts_know_each_stubs_arguments(stub):
-    contract = contract_of(stub)
-    call = contract.case(selection.audit_recipes(contract, 1)[0], 1).calls[0]
-    routine = routines.ROUTINES[stub]
-    # CRC32C's table is an argument that only some ports use.
-    passed = [isinstance(argument, Pointer) for argument in call if getattr(argument, "buffer", "") != "table"]
-    assert ([bool(argument.size) for argument in routine.arguments], routine.returns_int) == (
-        passed,
-        contract.returns_int,
-    )
+@pytest.mark.parametrize("name", registry.built_in())
+def test_the_scripts_know_each_stubs_arguments(name):
+    signature, routine = registry.built_in()[name].signature, routines.ROUTINES[name]
+    assert [(argument.name, bool(argument.size)) for argument in routine.arguments] == [
+        (parameter.name, parameter in signature.arrays) for parameter in signature.parameters
+    ]
+    assert bool(routine.result_bits) == bool(signature.returns)
 
 
 def trace(*lines, base=0x1000):

@@ -33,9 +33,8 @@ def test_a_wrong_aes_stub_fails_the_shortened_test(check, plant, stub):
     assert (checked.status, checked.verdicts(stub)) == (1, {"fail wrong-result"})
 
 
-def test_a_stub_that_exists_and_never_runs_fails(check):
-    unused = "--jvm-arg=-XX:DisableIntrinsic=_updateBytesAdler32"
-    checked = check("--group", "adler32", "--cpu", "rv64gcv", unused)
+def test_a_stub_that_exists_and_never_runs_fails(check, plant):
+    checked = check("--group", "poly1305", "--cpu", "rv64gc", *plant(poly1305_processBlocks="never_called"))
     assert (checked.status, checked.verdicts()) == (1, {"fail not-executed"})
 
 
@@ -69,11 +68,17 @@ def test_a_guest_that_hangs_is_killed(check, tmp_path):
     assert not processes_naming(str(checked.out))
 
 
-def test_a_test_that_runs_no_stub_is_no_pass(check, tmp_path):
+def test_a_test_that_runs_no_stub_proves_none(check, tmp_path):
     checked = check("--cpu", "zba", *own_suite(tmp_path, ""), "--require", "updateBytesCRC32,updateBytesAdler32")
-    assert (checked.verdicts(stub=None), checked.verdicts("updateBytesAdler32")) == ({"absent"}, {"fail missing"})
+    assert (checked.verdicts(stub=None), checked.verdicts("updateBytesAdler32")) == ({"pass"}, {"fail missing"})
+    assert "Mine passed; it proves no stub" in checked.text
     assert "required, but no test that ran has a verdict on it: updateBytesCRC32\n" in checked.text
     assert "No stub proven" in (checked.out / "report.html").read_text()
+
+
+def test_a_test_that_fails_with_no_stub_to_blame(check, tmp_path):
+    checked = check("--cpu", "zba", *own_suite(tmp_path, "throw new Error();"))
+    assert (checked.status, checked.verdicts(stub=None)) == (1, {"fail test-failed"})
 
 
 def test_a_test_that_does_not_compile_is_an_error(check, tmp_path):

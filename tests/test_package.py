@@ -61,6 +61,7 @@ def test_every_command_works_when_installed_elsewhere(tmp_path, origin):
         "bench": (["--cpu=zba", "--stub=updateBytesCRC32", "--bytes=64"], "not cycles"),
         "profile": (["--cpu=zba", "--stub=updateBytesCRC32", "--bytes=64"], "in the stub"),
         "mutate": (["--cpu=zba", "--stub=updateBytesCRC32", "--count=2"], "of those not equivalent"),
+        "intrinsics": (["--intrinsics=own_intrinsic.py"], "vectorizedMismatch"),
         "profiles": ([], "1,032"),
         "doctor": ([], "it starts"),
         "build-jdk": ([], "/jdk\n"),

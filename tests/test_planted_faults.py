@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from checks import arguments_of
+from rvjdk.intrinsics import registry
 
 pytestmark = pytest.mark.xdist_group("planted")
 
@@ -43,6 +44,8 @@ ROUNDS = [
         "sha256_implCompressMB": ("aborts_at_77", "crash", "brings down the JVM"),
         "sha512_implCompressMB": ("int_pointers", "wrong-result", "input across address 2 GiB"),
         "aescrypt_encryptBlock": ("writes_input", "out-of-bounds", "writes to read-only input"),
+        "sha1_implCompress": ("odd_vl", "illegal-instruction", "`vl` = 5 is no multiple of 4"),
+        "base64_decodeBlock": ("does_nothing", "wrong-result", "smallest case: 8192 bytes"),
         "aescrypt_decryptBlock": ("before_header", "out-of-bounds", "reaches byte -17 of key"),
     },
 ]
@@ -130,6 +133,8 @@ def test_a_stub_buffer_that_is_too_small_fails_at_start_up(check):
     checked = check("--suite", "stubs", "--cpu", "v512-norvc", "--timeout", 60, *padding)
     assert checked.status == 1
     assert checked.verdicts() <= {"fail crash", "fail illegal-instruction"}
+    assert len(checked.results()) == len(registry.built_in())
+    assert "FAIL  the JVM does not start, on v512-norvc" in checked.text
     assert list(checked.out.rglob("hs_err*.log"))
 
 

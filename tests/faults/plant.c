@@ -1,6 +1,7 @@
 /* Plants faults in a live JVM's stubs. The option is a list of STUB:FAULT, separated by commas. Each stub's entry
    is made to jump to its fault, which calls the real stub and misbehaves in one way. */
 #include <jvmti.h>
+#include <link.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -18,6 +19,9 @@ typedef long (*stub)(long, long, long, long, long, long, long, long);
 static long *volatile nowhere;
 
 FAULT(none) { return CALL(); }
+/* These two act while the JVM starts. */
+FAULT(never_called) { return CALL(); }
+FAULT(crashes_early) { return CALL(); }
 
 /* For a stub whose second argument is its output or its state. */
 static long spoiled_if(int condition, stub real, long *a) {
@@ -74,6 +78,11 @@ FAULT(no_vsetvli) {
     return CALL();
 }
 
+FAULT(odd_vl) {
+    /* vaesz.vs v4, v8 */
+    __asm__ volatile(WITH("v", "vsetivli zero, 5, e32, m2, ta, ma\n .4byte 0xa683a277"));
+    return CALL();
+}
 FAULT(stale_vector) {
     long stale;
     __asm__ volatile(WITH("v", "vsetivli zero, 1, e64, m1, ta, ma\n vmv.x.s %0, v31") : "=r"(stale));
@@ -96,6 +105,8 @@ FAULT(aborts_at_77) {
     if (a[3] - a[2] + 64 == 77) abort();
     return CALL();
 }
+/* For a stub that returns how much it has processed. */
+static long does_nothing(stub, long *) { return 0; }
 FAULT(killed) { return kill(getpid(), SIGKILL), CALL(); }
 FAULT(sleeps) { return sleep(100000), CALL(); }
 FAULT(crashes) { return *nowhere + CALL(); }
@@ -179,7 +190,8 @@ static const struct {
     LISTED(killed), LISTED(sleeps), LISTED(crashes), LISTED(writes_past), LISTED(writes_input), LISTED(longest_key),
     LISTED(before_header), LISTED(clobbers_s11), LISTED(clobbers_fs11), LISTED(clobbers_tp), LISTED(wrong_at_100),
     LISTED(wrong_from_2000), LISTED(largest_r), LISTED(inner_padding), LISTED(counts_32_bits),
-    LISTED(not_reentrant), LISTED(int_pointers),
+    LISTED(not_reentrant), LISTED(int_pointers), LISTED(never_called), LISTED(crashes_early), LISTED(does_nothing),
+    LISTED(odd_vl),
     LISTED(counts_64_bits), LISTED(forgets_short_updates), LISTED(forgets_chain), LISTED(carries_past_32_bits),
 };
 
@@ -208,9 +220,23 @@ static void write_jump(uint8_t *at, uintptr_t to) {
     __builtin___clear_cache((char *)at - 16, (char *)at + sizeof code);
 }
 
+/* Clears the field of StubRoutines through which C2 would find the stub. */
+static int forget_stub(struct dl_phdr_info *library, size_t, void *address) {
+    if (strstr(library->dlpi_name, "libjvm.so") == NULL) return 0;
+    for (const Elf64_Phdr *part = library->dlpi_phdr; part < library->dlpi_phdr + library->dlpi_phnum; part++) {
+        if (part->p_type != PT_LOAD || !(part->p_flags & PF_W)) continue;
+        for (uintptr_t at = (part->p_filesz + part->p_vaddr + 7) / 8 * 8; at + 8 <= part->p_vaddr + part->p_memsz; at += 8) {
+            void **field = (void **)(library->dlpi_addr + at);
+            if (*field == address) *field = NULL;
+        }
+    }
+    return 1;
+}
+
 static void JNICALL on_code(jvmtiEnv *, const char *name, const void *address, jint) {
     for (size_t n = 0; n < planted_count; n++) {
         if (planted[n].real != NULL || strstr(name, planted[n].name) == NULL) continue;
+        if (planted[n].fault == never_called) dl_iterate_phdr(forget_stub, (void *)address);
         /* The first instructions set up a frame, so they work anywhere. */
         uint8_t *code = (uint8_t *)address;
         uint8_t *copy = mmap(code, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -227,6 +253,11 @@ static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *, jthread) {
     (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_DYNAMIC_CODE_GENERATED, NULL);
     (*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
     (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_DISABLE, JVMTI_EVENT_DYNAMIC_CODE_GENERATED, NULL);
+    char *command;
+    if ((*jvmti)->GetSystemProperty(jvmti, "sun.java.command", &command) != JVMTI_ERROR_NONE) return;
+    for (size_t n = 0; n < planted_count; n++) {
+        if (planted[n].fault == crashes_early && strstr(command, "rvjdk.") != NULL) *nowhere = 0;
+    }
 }
 
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *) {

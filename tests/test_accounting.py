@@ -1,0 +1,213 @@
+"""The logic that decides verdicts, without a JVM: what is due, what is kept, and what counts as known."""
+
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rvjdk.base.errors import HarnessError
+from rvjdk.base.process import Finished
+from rvjdk.check import accounting
+from rvjdk.jvm import deaths
+from rvjdk.jvm.evidence import Evidence
+from rvjdk.jvm.probe import DOES_NOT_START, Probe
+from rvjdk.jvm.stubmap import StubCode, StubMap
+from rvjdk.jvm.watched import Watched
+from rvjdk.results import Kind, Result, Verdict
+from rvjdk.riscv.profiles import Catalog
+from rvjdk.suites import confirming, known
+from rvjdk.suites.api import execution as api
+from rvjdk.suites.api.suite import ApiSuite
+from rvjdk.suites.context import Context
+from rvjdk.suites.jtreg import verdicts as jtreg
+from rvjdk.suites.jtreg.jtr import Section
+from rvjdk.suites.protocol import Run
+
+STUBS = ["md5_implCompress", "sha1_implCompress", "updateBytesCRC32", "base64_encodeBlock"]
+MD5, SHA1, CRC32, _ = STUBS
+ONES, PLAIN = Catalog().cpu("v128-ones"), Catalog().cpu("rv64gcv")
+
+selections = st.lists(st.sampled_from(STUBS), unique=True)
+any_results = st.lists(
+    st.builds(
+        Result,
+        st.sampled_from([None, *STUBS]),
+        st.sampled_from(Verdict),
+        detail=st.sampled_from(["one", "other"]),
+        symptom=st.sampled_from(["", DOES_NOT_START]),
+    ),
+    max_size=6,
+)
+
+
+def troubles(results):
+    return {(result.verdict, result.detail) for result in results if result.is_bad}
+
+
+@given(any_results, selections, selections)
+def test_each_due_stub_gets_a_verdict_and_none_that_was_not_earned(results, due, absent):
+    settled = accounting.settled(results, due, absent)
+    assert {result.routine for result in settled} >= set(due)
+    assert troubles(settled) >= troubles(results)
+    assert [result for result in results if result.routine and result not in settled] == []
+    for added in (result for result in settled if result not in results):
+        assert added.verdict == Verdict.ABSENT if added.routine in absent else added.is_bad or added.symptom
+
+
+@given(any_results, selections, st.data())
+def test_no_fail_or_error_is_lost_however_jobs_divide_a_run(results, ran, data):
+    first = data.draw(st.lists(st.sampled_from(ran), unique=True)) if ran else []
+    shares = [accounting.share_of(results, own, ran) for own in (first, [stub for stub in ran if stub not in first])]
+    assert all(any(result in share for share in shares) for result in results if result.is_bad)
+    assert all(r.routine in (None, *first) for r in shares[0] if r.verdict == Verdict.PASS)
+
+
+@given(any_results, selections)
+def test_resume_keeps_only_what_is_whole_and_free_of_errors(results, due):
+    settled = accounting.settled(results, due, [])
+    assert accounting.is_final(settled, due) == all(result.verdict != Verdict.ERROR for result in settled)
+    assert not accounting.is_final([result for result in results if result.routine != MD5], [MD5])
+
+
+ENDS = {
+    "finishes": None,
+    "crashes": Result(None, Verdict.FAIL, Kind.CRASH, "crashed"),
+    "is killed": Result(None, Verdict.ERROR, detail="killed"),
+}
+
+
+@given(selections.filter(bool), st.sampled_from(list(ENDS)), st.integers(0, 24), st.none() | st.integers(1, 13))
+def test_api_passes_only_what_it_saw_whatever_becomes_of_a_jvm(tmp_path_factory, stubs, end, written, lost_window):
+    """The first JVM ends after `written` lines, and its trace may lack a window. Later ones are sound."""
+    folder, seen = tmp_path_factory.mktemp("api"), set()
+    stub_map = StubMap(0, 0, {stub: StubCode(stub, 0, b"") for stub in STUBS})
+
+    def jvm(target, profile, own, here, timeout, traced):
+        lines = [line for n in range(1, 3 * len(own) + 1) for line in (f"begin {n}", "end 5 5")]
+        windows = {n + 1: {own[n // 3]: {0}} for n in range(3 * len(own))} | {0: {}, 3 * len(own) + 1: {}}
+        death = ENDS[end] if here == folder else None
+        if death:
+            lines = lines[:written]
+            windows = {n: window for n, window in windows.items() if n <= (len(lines) + 1) // 2}
+        if here == folder:
+            windows.pop(lost_window, None)
+        seen.update((own[n // 3], api.TIERS[n % 3]) for n in range(len(lines) // 2) if n + 1 in windows)
+        (here / "api.txt").write_text("".join(f"{line}\n" for line in lines))
+        return Watched(Finished(0, "", 0), death, Evidence(stub_map, windows))
+
+    context = Context(None, None, folder, probes={PLAIN: Probe(dict.fromkeys(STUBS, ""))})
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(api.watched, "run", jvm)
+        patch.setattr(api, "java_arguments", lambda context, own, here: own)
+        patch.setattr("rvjdk.suites.api.suite.known_flags", lambda target: ())
+        try:
+            results = ApiSuite().run(context, Run("api", "standard-headers", PLAIN, tuple(stubs)), folder)
+        except HarnessError as error:
+            results = [Result(None, Verdict.ERROR, detail=str(error))]
+    settled = accounting.settled(results, stubs, [])
+    assert {result.routine for result in settled} == set(stubs)
+    assert {(r.routine, r.test.partition("#")[2]) for r in settled if r.verdict == Verdict.PASS} <= seen
+    assert any(result.is_bad for result in settled) == (end != "finishes" or lost_window in range(3 * len(stubs) + 2))
+    assert end == "crashes" or all(result.verdict != Verdict.FAIL for result in settled)
+
+
+@pytest.mark.parametrize(
+    ("status", "output", "expected"),
+    [
+        (-9, "", "error"),
+        (-15, "", "error"),
+        (143, "", "error"),
+        (-11, "", "error"),
+        (-10, "qemu: uncaught target signal 10", "error"),
+        (97, "rvjdk agent: cannot write the results", "error"),
+        (-4, "qemu: uncaught target signal 4", "fail"),
+        (None, "", "fail"),
+    ],
+)
+def test_whose_fault_a_death_is(tmp_path, status, output, expected):
+    assert deaths.of(Finished(status, output, 1), tmp_path).verdict == expected
+
+
+@pytest.mark.parametrize(
+    ("status", "output", "expected"),
+    [
+        ("Failed. Unexpected exit from test [exit code: 143]", "", (Verdict.ERROR, None)),
+        ("Failed. Unexpected exit from test [exit code: 137]", "", (Verdict.ERROR, None)),
+        ("Failed. Execution failed", "java.io.IOException: No space left on device", (Verdict.ERROR, None)),
+        ("Error. Program timed out", "", (Verdict.ERROR, None)),
+        ("", "", (Verdict.ERROR, None)),
+        (
+            "Failed. Unexpected exit from test [exit code: 132]",
+            "uncaught target signal 4",
+            (Verdict.FAIL, Kind.ILLEGAL_INSTRUCTION),
+        ),
+        ("Failed. Execution failed: `main' threw exception", "", (Verdict.FAIL, Kind.TEST_FAILED)),
+    ],
+)
+def test_whose_fault_a_failed_upstream_test_is(status, output, expected):
+    failure = jtreg.failure_of(Section("main", status, "", output, 1), [])
+    assert (failure.verdict, failure.kind) == expected
+
+
+@given(selections, selections, selections, selections)
+def test_an_upstream_test_passes_only_stubs_that_ran_and_never_loses_a_failure(aimed_at, chosen, existing, entered):
+    stubs = jtreg.Stubs(aimed_at, chosen, existing, entered)
+    passed = jtreg.of_pass(Section("main", "Passed.", "", "", 1), stubs)
+    assert {result.routine for result in passed} == set(aimed_at) & set(chosen)
+    assert all((result.verdict == Verdict.PASS) == (result.routine in entered) for result in passed)
+    failed = jtreg.of_failure(Result(None, Verdict.FAIL, Kind.TEST_FAILED), stubs)
+    assert troubles(accounting.share_of(failed, chosen, chosen))
+
+
+UNUSED = Result(MD5, Verdict.FAIL, Kind.NOT_EXECUTED, "never ran")
+
+
+def test_a_doubtful_fault_must_happen_twice():
+    wrong = Result(SHA1, Verdict.FAIL, Kind.WRONG_RESULT)
+    assert confirming.repeated([UNUSED, wrong], [UNUSED]) == [UNUSED, wrong]
+    assert [r.verdict for r in confirming.repeated([UNUSED, wrong], [Result(MD5, Verdict.PASS)])] == ["error", "fail"]
+
+
+@pytest.mark.parametrize(
+    ("control", "expected"),
+    [
+        ([Result(MD5, Verdict.PASS)], "absent"),
+        ([UNUSED], "fail"),
+        ([Result(None, Verdict.ERROR)], "error"),
+        ([], "error"),
+    ],
+)
+def test_a_users_flag_excuses_a_stub_only_if_it_runs_without(control, expected):
+    assert confirming.excused([UNUSED], control)[0].verdict == expected
+
+
+TAIL = Result(CRC32, Verdict.KNOWN, defect="crc32-vector-tail")
+SIGHTINGS = {
+    "stubs": ("wrong result", 640),
+    "api": ("wrong result", 777),
+    "jtreg": ("Failed. java.lang.RuntimeException: TestCRC32 Error: crc", None),
+}
+
+
+def defect(suite, *, direct=(TAIL,), control=True, profile=ONES, **changes):
+    symptom, length = SIGHTINGS[suite]
+    seen = {"kind": Kind.WRONG_RESULT, "symptom": symptom, "length": length} | changes
+    context = Context(None, None, Path(), direct_calls=lambda profile, stub: list(direct))
+    return known.defect_behind(context, known.Sighting(suite, profile, CRC32, **seen), lambda profile, flags: control)
+
+
+@pytest.mark.parametrize("suite", SIGHTINGS)
+def test_one_rule_says_what_is_known_in_every_suite(suite):
+    assert defect(suite) == "crc32-vector-tail"
+    assert defect(suite, symptom="throws IllegalStateException") is None
+    assert defect(suite, kind=Kind.CRASH) is None
+    assert defect(suite, length=100) is None
+    assert defect(suite, control=False) is None
+    assert defect(suite, profile=PLAIN) is None
+
+
+@pytest.mark.parametrize("suite", ["api", "jtreg"])
+@pytest.mark.parametrize("direct", [[], [TAIL, Result(CRC32, Verdict.FAIL)], [Result(CRC32, Verdict.PASS)]])
+def test_direct_calls_must_find_that_defect_and_nothing_new(suite, direct):
+    assert defect(suite, direct=direct) is None
