@@ -1,4 +1,4 @@
-"""The cost and the verdicts of the checks that docs/performance.md quotes. Their reports stay in rvjdk-out/benchmarks.
+"""The cost and the verdicts of the checks that docs/figures.md quotes. Their reports stay in rvjdk-out/benchmarks.
 
 Usage: [IMAGE=BUILDROOT IMAGE] .venv/bin/python benchmarks/check_times.py [NAME...]
 """

@@ -1,4 +1,4 @@
-"""The instruction counts and JMH scores in docs/savings.md. It fails if a stub of the series saves nothing.
+"""The instruction counts and JMH scores in docs/figures.md. It fails if a stub of the series saves nothing.
 
 Usage: .venv/bin/python benchmarks/instruction_counts.py [series] [stock] [boards] [jmh]
 """

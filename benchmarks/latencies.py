@@ -1,4 +1,4 @@
-"""The short waits that docs/performance.md quotes: a boot, a stop in GDB, and an edit to its verdict.
+"""The short waits that docs/figures.md quotes: a boot, a stop in GDB, and an edit to its verdict.
 
 Usage: .venv/bin/python benchmarks/latencies.py [BUILDROOT IMAGE]
 """

@@ -1,4 +1,4 @@
-"""The kill rates in docs/mutants.md: `stubs` on all mutants, and `stubs` beside `jtreg` on a sample of them.
+"""The kill rates in docs/figures.md: `stubs` on all mutants, and `stubs` beside `jtreg` on a sample of them.
 
 Usage: .venv/bin/python benchmarks/mutation_rates.py [campaign] [sample]
 """
@@ -15,7 +15,7 @@ from running import OUT, RVJDK, Cost, chosen, cost_of, print_table
 SEED, COUNT, SAMPLE = 7, 1040, 130
 LEAST_RATE = 0.98
 TRAPPING = "misaligned_scalar=trap,misaligned_vector=trap"
-# docs/mutants.md describes these. The sample is the first CPU's first mutants of each stub.
+# docs/figures.md describes these. The sample is the first CPU's first mutants of each stub.
 CPUS = (
     "vcrypto,fill=ones,half_vl=on",
     f"vcrypto,fill=ones,{TRAPPING}",

@@ -59,8 +59,9 @@ jobs:
       - name: Check
         env:
           SHARD: ${{ matrix.shard }}
-        # The merge fails unless each core stub was judged on some profile. If your JDK has only some of them, name
-        # those after --stub and --expect.
+        # As written, this passes on a JDK with all 13 core stubs and no known defect in them, such as JDK 26 with
+        # rvjdk's patch series. Upstream's JDK fails it. Name the stubs that you are responsible for after --stub and
+        # --expect, and pick their jtreg tests with --group.
         run: >
           rvjdk check --jdk jdk.tar.gz --test-root . --cpu max --matrix quick --matrix core --suite stubs,api,jtreg
           --jtreg-cpu max --stub core --expect core --strict --shard "$SHARD/4" --out "shard-$SHARD"

@@ -128,7 +128,7 @@ def test_jtreg_on_a_mounted_tree_with_a_chosen_user_and_output_folder(image, wor
 
 
 def test_the_size_in_the_manual_is_right(image):
-    stated = re.search(r"Docker image \| ([\d.]+) GB", (ROOT / "docs/performance.md").read_text())
+    stated = re.search(r"Docker image \| ([\d.]+) GB", (ROOT / "docs/figures.md").read_text())
     assert int(docker("inspect", "--format={{.Size}}", image).stdout) / 1e9 == pytest.approx(float(stated[1]), rel=0.25)
 
 

@@ -1,4 +1,4 @@
-"""Fixtures for a user's own tests (docs/pytest.md). pytest always loads this, so it imports little until used."""
+"""Fixtures for a user's own tests (docs/commands.md). pytest always loads this, so it imports little until used."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING

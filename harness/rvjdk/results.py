@@ -32,7 +32,7 @@ class Kind(enum.StrEnum):
 
 @dataclass(frozen=True)
 class Result:
-    """docs/results.md describes the fields. A suite fills in what it knows, and the job the rest."""
+    """docs/commands.md describes the fields. A suite fills in what it knows, and the job the rest."""
 
     routine: str | None
     verdict: Verdict

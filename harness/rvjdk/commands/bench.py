@@ -52,7 +52,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--against", metavar="JDK", help="measure this JDK too")
     add(
-        "--stub", metavar="NAME", action="append", default=[], help="only this stub, or `core` (default: all there are)"
+        "--stub",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="only this stub, or `core` (default: all that the JDK has)",
     )
     add(
         "--bytes",
@@ -64,10 +68,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--jmh", action="store_true", help="run JMH in place of counting instructions")
     add("--export", metavar="DIR", type=options.path, help="write JMH's jar and a script for a board")
     add("--import", metavar="PATH", dest="results", type=options.path, help="show JMH's JSON from a board")
-    add("--score", metavar="REGEX", help="its group is your program's score (default: runs an hour)")
-    add("--repeat", metavar="N", type=int, default=3, help="runs of your program, on and off each (default: 3)")
-    add("--out", metavar="DIR", type=options.path, default=outfolder.DEFAULT, help="for bench.json, bench.png and logs")
-    add("-j", "--jobs", metavar="N", type=int, default=len(os.sched_getaffinity(0)), help="counts made at once")
+    add("--score", metavar="REGEX", help="captures the score in your program's output (default: runs an hour)")
+    add("--repeat", metavar="N", type=int, default=3, help="how often your program runs each way (default: 3)")
+    add(
+        "--out",
+        metavar="DIR",
+        type=options.path,
+        default=outfolder.DEFAULT,
+        help="the folder for bench.json, bench.png and logs",
+    )
+    add("-j", "--jobs", metavar="N", type=int, default=len(os.sched_getaffinity(0)), help="how many counts run at once")
 
 
 def run(args: argparse.Namespace) -> int:

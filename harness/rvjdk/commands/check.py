@@ -1,5 +1,8 @@
 """Check a JDK's crypto and checksum intrinsics on emulated CPUs.
 
+With no options, this runs the suites `stubs` and `api` on Debian's JDK, over the matrix `quick`.
+What follows -- goes to pytest.
+
 examples:
   rvjdk check --jdk build/linux-riscv64-server-release --expect updateBytesCRC32
   rvjdk check --jdk patched --stub core --expect core --strict
@@ -10,8 +13,11 @@ examples:
   rvjdk check --matrix full --suite stubs --shard 2/8 --out shard-2 --resume
   rvjdk check --suite jtreg -- -k TestGHASH -x
 
-exit status: 0 nothing failed, 1 a fail, 2 bad usage or input, 3 an error and no fail.
-With --strict, a run that is incomplete or proves nothing also gives 3.
+exit status:
+  0  nothing failed
+  1  the JDK is wrong
+  2  bad usage or input
+  3  rvjdk, QEMU or the host failed; with --strict, also a check that is incomplete or proves nothing
 """
 
 import argparse
@@ -39,28 +45,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_profile_choice(parser)
     options.add_intrinsics(parser)
     add = parser.add_argument
-    add("--suite", action="append", default=[], help=f"some of {','.join(SUITES)} (default: {','.join(DEFAULT)})")
-    add("--stub", metavar="NAME", action="append", default=[], help="check only this stub, or `core`")
+    add("--suite", action="append", default=[], help=f"any of {','.join(SUITES)} (default: {','.join(DEFAULT)})")
+    add("--stub", metavar="NAME", action="append", default=[], help="check only these stubs, or the set `core`")
     add(
         "--require",
         metavar="NAME",
         action="append",
         default=[],
-        help="fail if this stub, or one of a set, is absent on any profile",
+        help="fail unless the JDK has each of these stubs on every profile",
     )
     add(
         "--expect",
         metavar="NAME",
         action="append",
         default=[],
-        help="fail unless this stub, or each of a set, is judged on at least one profile",
+        help="fail unless each of these stubs is judged on at least one profile",
     )
     add(
         "--group",
         metavar="NAME",
         action="append",
         default=[],
-        help=f"{', '.join(groups.names())}, all, or a file",
+        help=f"run these jtreg tests: {', '.join(groups.names())}, all, or a TOML file",
     )
     add("--test", metavar="PATH", action="append", default=[], help="a jtreg test, or a folder of them")
     add("--test-root", metavar="DIR", type=options.path, help="the source tree whose tests to run")
@@ -78,22 +84,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="ARG",
         action="append",
         default=[],
-        help="for every guest JVM; write --jvm-arg=-XX:...",
+        help="an option for every emulated JVM; write it as --jvm-arg=-XX:...",
     )
-    add("--seed", metavar="N", type=int, default=1, help="for the random data (default: 1)")
-    add("--strict", action="store_true", help="make known defects fail, and an incomplete run exit 3")
+    add("--seed", metavar="N", type=int, default=1, help="the seed of the random inputs (default: 1)")
+    add("--strict", action="store_true", help="fail on known defects, and exit 3 if the check is incomplete")
     add(
         "--timeout",
         metavar="SECONDS",
         type=float,
-        help=f"for one JVM (default: {_TIMEOUT}; {_UPSTREAM_TIMEOUT} with --upstream)",
+        help=f"the time limit for one JVM (default: {_TIMEOUT}; {_UPSTREAM_TIMEOUT} with --upstream)",
     )
     add(
         "--out",
         metavar="DIR",
         type=options.path,
         default=outfolder.DEFAULT,
-        help="for the report (default: rvjdk-out)",
+        help="the folder for the report, cases and logs (default: rvjdk-out)",
     )
     add(
         "-j",
@@ -101,9 +107,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         type=int,
         default=len(os.sched_getaffinity(0)),
-        help="default: one for each core",
+        help="how many tests run at once (default: one for each core)",
     )
-    add("--worker", metavar="SPEC", action="append", default=[], help="run tests there, as pytest-xdist's --tx")
+    add("--worker", metavar="SPEC", action="append", default=[], help="a remote worker, in the form of xdist's --tx")
     add("--shard", metavar="I/N", type=_parse_shard, help="check only the Ith of N parts of the profiles")
     add("--resume", action="store_true", help="finish the check in --out: run what is missing or gave an error")
 

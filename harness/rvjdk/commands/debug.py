@@ -8,7 +8,7 @@ examples:
 
 Without a case, a test or Java's arguments, it runs the api suite's cases for the stub. In GDB, try `help rvjdk`.
 
-exit status with --batch: 0, 1 if a breakpoint is never reached, 2 bad usage or input, 3 if GDB or QEMU fails
+exit status with --batch: 1 if a breakpoint is never reached, 2 for bad usage or input, 3 if GDB or QEMU fails
 """
 
 import argparse
@@ -56,19 +56,45 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="stop when C2 compiles it: a name, a pattern or `crypto`",
     )
     add("--stub", metavar="NAME", action="append", default=[], help="stop at this stub's entry")
-    add("--if", metavar="CONDITION", dest="condition", default="", help="over the stub's arguments, as `len > 600`")
+    add("--if", metavar="CONDITION", dest="condition", default="", help="stop only if this holds, such as `len > 600`")
     add("--case", metavar="FILE", type=options.path, help="stop at the stub's entry with this case's input")
-    add("--compare", metavar="CPU", help="trace the case there too, and say where live values part")
-    add("--out", metavar="DIR", type=options.path, default=outfolder.DEFAULT, help="for the traces of --compare")
+    add("--compare", metavar="CPU", help="trace the case on this CPU too, and find the first difference")
+    add(
+        "--out",
+        metavar="DIR",
+        type=options.path,
+        default=outfolder.DEFAULT,
+        help="the folder for the traces of --compare",
+    )
     add("--test", metavar="PATH", help="debug a jtreg test")
     add("--run", metavar="N", dest="run_number", type=int, help="the test's Nth run (default: the first for the stub)")
     add("--test-root", metavar="DIR", type=options.path, help="the source tree that has the test")
     add("--upstream", action="store_true", help="do not shorten the test")
-    add("--jvm-arg", metavar="ARG", action="append", default=[], help="for the JVM; write --jvm-arg=-XX:...")
+    add(
+        "--jvm-arg",
+        metavar="ARG",
+        action="append",
+        default=[],
+        help="an option for the JVM; write it as --jvm-arg=-XX:...",
+    )
     add("--symbols", action="store_true", help="fetch the debug symbols and source of Debian's JDK")
     add("--batch", action="store_true", help="quit after the commands")
-    add("-ex", metavar="COMMAND", dest="commands", action="append", default=[], help="run this at the first stop")
-    add("-x", metavar="FILE", dest="commands", action="append", type=options.path, help="run these at the first stop")
+    add(
+        "-ex",
+        metavar="COMMAND",
+        dest="commands",
+        action="append",
+        default=[],
+        help="run this GDB command at the first stop",
+    )
+    add(
+        "-x",
+        metavar="FILE",
+        dest="commands",
+        action="append",
+        type=options.path,
+        help="run this GDB script at the first stop",
+    )
     add("--port", metavar="N", type=int, help="start no GDB, and wait for an IDE's on this loopback port")
 
 

@@ -43,12 +43,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_intrinsics(parser)
     add = parser.add_argument
     add("--stub", metavar="NAME", action="append", default=[], help="mutate this stub (default: `core`)")
-    add("--suite", type=options.word, choices=["stubs", "api", "jtreg"], default="stubs", help="(default: stubs)")
-    add("--count", metavar="N", type=int, default=100, help="mutants, spread evenly over the stubs (default: 100)")
-    add("--seed", metavar="N", type=int, default=1, help="for the mutants and the cases (default: 1)")
+    add(
+        "--suite",
+        type=options.word,
+        choices=["stubs", "api", "jtreg"],
+        default="stubs",
+        help="the suite to try (default: stubs)",
+    )
+    add("--count", metavar="N", type=int, default=100, help="how many mutants, shared among the stubs (default: 100)")
+    add("--seed", metavar="N", type=int, default=1, help="the seed of mutants and cases (default: 1)")
     add("--equivalents", metavar="FILE", type=options.path, help="reasons why certain survivors are equivalent")
-    add("--out", metavar="DIR", type=options.path, default=outfolder.DEFAULT, help="for mutants.json")
-    add("-j", "--jobs", metavar="N", type=int, default=len(os.sched_getaffinity(0)), help="stubs tried at once")
+    add("--out", metavar="DIR", type=options.path, default=outfolder.DEFAULT, help="the folder for mutants.json")
+    add(
+        "-j",
+        "--jobs",
+        metavar="N",
+        type=int,
+        default=len(os.sched_getaffinity(0)),
+        help="how many stubs are tried at once",
+    )
 
 
 def run(args: argparse.Namespace) -> int:

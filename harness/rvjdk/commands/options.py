@@ -24,12 +24,12 @@ _LEAST_MEMORY = 64
 
 def add_target(parser: argparse.ArgumentParser, backend: str = "user") -> None:
     parser.add_argument(
-        "--jdk", help=f"a folder, a tarball, a release of Debian's, or `patched` (default: {jdk.DEFAULT})"
+        "--jdk", help=f"a folder, a tarball, a number for Debian's JDK, or `patched` (default: {jdk.DEFAULT})"
     )
     add = parser.add_argument
     add("--backend", type=word, choices=["user", "system"], help=f"how QEMU runs the JDK (default: {backend})")
     add("--image", metavar="DIR", type=path, help="Buildroot's output, for system mode (default: Debian's kernel)")
-    add("--memory", metavar="MIB", type=int, help=f"of a system-mode guest (default: {DEFAULT_MEMORY})")
+    add("--memory", metavar="MIB", type=int, help=f"the memory of a system-mode guest (default: {DEFAULT_MEMORY})")
     add("--qemu", metavar="PATH", help="your own qemu-riscv64 or qemu-system-riscv64 (default: Debian's)")
     parser.set_defaults(default_backend=backend)
     parser.add_argument(
@@ -38,7 +38,7 @@ def add_target(parser: argparse.ArgumentParser, backend: str = "user") -> None:
         type=path,
         action="append",
         default=[],
-        help="your own profiles and matrices",
+        help="a TOML file that defines CPU profiles and matrices of your own",
     )
 
 
@@ -47,14 +47,14 @@ def add_profile_choice(parser: argparse.ArgumentParser) -> None:
         "--cpu",
         action="append",
         default=[],
-        help="a profile, an ISA string with properties, or QEMU's -cpu form",
+        help="a CPU: a profile or board by name, an ISA string, a cpuinfo file, or QEMU's -cpu form",
     )
     parser.add_argument(
         "--matrix",
         metavar="NAME",
         action="append",
         default=[],
-        help="quick, core, full, boards, or a TOML file",
+        help="a set of CPUs: quick, core, full, boards, or a TOML file",
     )
 
 
@@ -68,7 +68,7 @@ def load_intrinsics(args: argparse.Namespace) -> None:
 
 
 def add_one_cpu(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--cpu", help=f"a profile, an ISA string or QEMU's -cpu form (default: {DEFAULT_CPU})")
+    parser.add_argument("--cpu", help=f"a name, an ISA string, a cpuinfo file or QEMU's form (default: {DEFAULT_CPU})")
 
 
 def one_cpu(args: argparse.Namespace) -> Profile:

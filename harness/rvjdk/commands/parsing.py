@@ -15,7 +15,8 @@ Check OpenJDK's RISC-V crypto intrinsics under QEMU. Each command has a --help o
 
 examples:
   rvjdk check --cpu zvkn
-  rvjdk check --jdk "$(rvjdk build-jdk --source ~/jdk)" --stub core --expect core --strict
+  rvjdk check --jdk "$(rvjdk build-jdk --source ~/jdk)" --stub updateBytesCRC32
+  rvjdk check --jdk patched --stub core --expect core --strict
   rvjdk debug --stub updateBytesCRC32"""
 
 

@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
         show("\nMatrices:")
         for matrix in matrices:
             show(f"  {matrix.name:8}{len(matrix.profiles):6,}  {matrix.description}")
-        show("\nExtensions (docs/profiles.md has the other settings):")
+        show("\nExtensions (docs/checks.md has the other settings):")
         show("  " + ", ".join(map(_with_relations, table.EXTENSIONS)))
         for name, members in table.SHORTHANDS.items():
             show(f"  {table.title(name)} = {' '.join(map(table.title, members))}")

@@ -5,8 +5,8 @@ examples:
   rvjdk report --compare rvjdk-out/previous rvjdk-out
   rvjdk report --merge shard-1 shard-2 shard-3 --out merged
 
-exit status: 2 for bad input. With --merge, that of the whole check. With --compare, 1 if something broke,
-and otherwise 3 if the new run has errors or is unfinished.
+exit status: 2 for bad input. --merge exits as one check of all the shards would. --compare gives 1 if
+something broke, and otherwise 3 if the new check has errors or is unfinished.
 """
 
 import argparse
@@ -26,7 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     action = parser.add_mutually_exclusive_group()
     action.add_argument("--compare", action="store_true", help="say what changed from the first report to the second")
     action.add_argument("--merge", action="store_true", help="join the shards of a check into --out")
-    parser.add_argument("--out", metavar="DIR", type=options.path, help=f"for --merge (default: {outfolder.DEFAULT})")
+    parser.add_argument(
+        "--out", metavar="DIR", type=options.path, help=f"where --merge writes (default: {outfolder.DEFAULT})"
+    )
 
 
 def run(args: argparse.Namespace) -> int:

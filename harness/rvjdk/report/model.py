@@ -1,4 +1,4 @@
-"""A report: all that a check found and what it ran on. docs/results.md describes its JSON form."""
+"""A report: all that a check found and what it ran on. docs/commands.md describes its JSON form."""
 
 import functools
 import json
