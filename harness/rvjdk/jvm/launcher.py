@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import os
 import shlex
+import shutil
 import signal
 from pathlib import Path
 
@@ -101,6 +102,12 @@ class Launcher:
     def launches(self) -> list[Path]:
         """The folder of each JVM started so far, in order."""
         return sorted(self._launches.iterdir(), key=lambda folder: int(folder.name))
+
+    def forget(self) -> None:
+        """Drop the JVMs so far, before the same work starts again."""
+        for folder in self.launches():
+            shutil.rmtree(folder)
+        self._clocks.clear()
 
     def share_traces(self) -> None:
         """A child JVM inside a system-mode guest is in the trace of the JVM that started it."""

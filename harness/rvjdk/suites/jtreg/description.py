@@ -3,15 +3,14 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
+from rvjdk.suites.jtreg import tree
 from rvjdk.suites.jtreg.groups import JtregTest
-from rvjdk.suites.jtreg.sources import suite_root
 
 ACTIONS = ("main", "driver", "testng", "junit", "shell")
-_DESCRIPTION = re.compile(r"/\*(?:(?!\*/).)*?(?<![\w@])@test\b.*?\*/", re.S)
 # A tag runs up to the next one, or to the end of the comment.
-_RUN_TAG = re.compile(rf"@run\s+((?:{'|'.join(ACTIONS)})\b.*?)(?=\s@[a-z]|\*/)", re.S)
+_RUN_TAG = re.compile(rf"@run\s+((?:{'|'.join(ACTIONS)})\b.*?)(?=\s@[a-z]|\*/|\Z)", re.S)
 
 
 @dataclass(frozen=True)
@@ -30,17 +29,22 @@ class Action:
 
 def _words(tag: str) -> list[str]:
     # Upstream sometimes explains the next run after an empty line; jtreg takes that text for arguments.
-    return re.sub(r"\n\s*\*+", " ", tag).split()
+    return re.sub(r"\n\s*[*#]+", " ", tag).split()
 
 
 def actions(test: JtregTest, source: str) -> list[Action]:
     """The runs that upstream describes, named by their number and by what sets them apart."""
-    descriptions = _DESCRIPTION.findall(source)
+    return [action for action in _in_file(test, source) if test.part in ("", action.part)]
+
+
+def _in_file(test: JtregTest, source: str) -> list[Action]:
+    file = PurePosixPath(test.file)
+    ids = tree.ids(source, file.suffix)
+    default = ["shell", file.name] if file.suffix == ".sh" else ["main", test.name]
     found = []
-    for index, description in enumerate(descriptions):
-        own_id = re.search(r"@test\s+id=(\w[\w-]*)", description)
-        part = own_id[1] if own_id else f"id{index}" if len(descriptions) > 1 else ""
-        found += [(part, _words(tag)) for tag in _RUN_TAG.findall(description)] or [(part, ["main", test.name])]
+    for own_id, description in zip(ids, tree.descriptions(source, file.suffix), strict=True):
+        part = own_id if len(ids) > 1 else ""
+        found += [(part, _words(tag)) for tag in _RUN_TAG.findall(description[0])] or [(part, default)]
     counted = [words for _, words in found if not Action("", "", " ".join(words), ()).is_helper]
     result, number = [], 0
     for part, words in found:
@@ -55,31 +59,40 @@ def actions(test: JtregTest, source: str) -> list[Action]:
 
 def shortened(test: JtregTest, source: str, kept: Collection[Action]) -> str:
     """The file with only the `kept` runs, those that a rule matches shortened. The class is untouched."""
-    lines = {action.line: action for action in kept}
+    suffix = PurePosixPath(test.file).suffix
+    in_order = iter(_in_file(test, source))
 
     def rewrite_run(tag: re.Match[str]) -> str:
-        action = lines.get(" ".join(_words(tag[1])))
+        action = next(in_order)
         # Line numbers stay as they are upstream.
-        padding = "\n *" * tag[0].count("\n") + " "
-        if action is None:
+        padding = ("\n#" if suffix == ".sh" else "\n *") * tag[0].count("\n") + " "
+        if tag[0].endswith("\n") and suffix == ".sh":
+            padding = padding.removesuffix("# ")
+        if action not in kept:
             return padding
-        if not action.stubs:
+        if not action.stubs or action.line.startswith("shell"):
             return tag[0]
         verb, *rest = action.line.split()
         if "/othervm" not in verb:
             verb += "/othervm"
         return " ".join(["@run", verb, *test.flags, *rest, *test.arguments]) + padding
 
-    def rewrite(description: re.Match[str]) -> str:
-        text = _RUN_TAG.sub(rewrite_run, description[0])
-        return text.replace("@modules", "@comment") if test.compile_only_exports else text
-
-    return _DESCRIPTION.sub(rewrite, source)
+    pieces, done = [], 0
+    for description in tree.descriptions(source, suffix):
+        text, runs = _RUN_TAG.subn(rewrite_run, description[0])
+        if not runs:
+            # The default run has no tag.
+            next(in_order)
+        if test.compile_only_exports:
+            text = text.replace("@modules", "@comment")
+        pieces += [source[done : description.start()], text]
+        done = description.end()
+    return "".join([*pieces, source[done:]])
 
 
 def overlay(file: Path, content: str, top: Path, folder: Path) -> Path:
     """Mirror the tree `top` in `folder` with links, except that `file` has `content`. Returns the new file."""
-    root = suite_root(file)
+    root = tree.suite_root(file)
     assert root is not None
     top = top if root.is_relative_to(top) else root
     mirror = folder / top.name

@@ -1,6 +1,7 @@
 """Runs some of the `@run`s of one upstream test, and gives a verdict on each, with no regard to known defects."""
 
 import shutil
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,11 +15,13 @@ from rvjdk.results import Result, Verdict
 from rvjdk.suites.context import Context
 from rvjdk.suites.jtreg import description, jtr, running, startup, verdicts
 from rvjdk.suites.jtreg.description import Action
-from rvjdk.suites.jtreg.groups import JtregTest
+from rvjdk.suites.jtreg.groups import JtregTest, with_part
 from rvjdk.suites.protocol import Run
 
 _NO_TESTS_SELECTED = 1
 _LEFTOVERS = ("overlay", "work/classes", "work/compiler-jdk", "work/scratch", "work/extraPropDefns", "work/jtData")
+# A shell action has no argument file by which to tell its JVMs, but only it gets this variable.
+_MARK_SHELL_JVM = '[ -z "$TESTCLASSES" ] || printf %s "${TESTCLASSES##*/}" >"$here/shell"\n'
 
 
 def execute(
@@ -31,13 +34,16 @@ def execute(
     if hook or kept != running.actions_of(context, test):
         file = running.rewritten(context, test, kept, folder)
     with context.target.machine.launcher(run.profile, context.probe(run.profile).trace_range) as emulator:
-        launcher = Launcher(context.target, run.profile, emulator, folder, flags, hook, for_jtreg=True)
-        finished = running.jtreg(context, launcher, file, folder, running.javac_options(context, test))
+        launcher = Launcher(
+            context.target, run.profile, emulator, folder, flags, _MARK_SHELL_JVM + hook, for_jtreg=True
+        )
+        finished = running.jtreg(context, launcher, file, test.part, folder, running.javac_options(context, test))
     try:
         context.target.require_same_jdk()
         launcher.share_traces()
         judge = _Judge(context, run, test, launcher, finished, folder)
         parts = dict.fromkeys(action.part for action in kept)
+        judge.require_all_read(parts)
         return [result for part in parts for result in judge.part([action for action in kept if action.part == part])]
     finally:
         for leftover in _LEFTOVERS:
@@ -50,40 +56,59 @@ class _Judge:
     def __init__(
         self, context: Context, run: Run, test: JtregTest, launcher: Launcher, finished: process.Finished, folder: Path
     ) -> None:
-        self._run, self._test, self._finished, self._folder = run, test, finished, folder
+        self._run, self._test, self._finished = run, test, finished
+        self._records = {file.stem: file for file in (folder / "work").rglob("*.jtr")}
         self._probe, self._launches = context.probe(run.profile), _launches_by_action(launcher)
 
     def part(self, actions: list[Action]) -> list[Result]:
         """The runs of one `@test` description."""
-        name, part = self._test.name, actions[0].part
-        file = next((self._folder / "work").rglob(f"{name}_{part}.jtr" if part else f"{name}.jtr"), None)
-        if file is None:
-            return self._not_selected(actions)
+        title = with_part(self._test.name, actions[0].part)
+        if (file := self._record_of(actions[0].part)) is None:
+            return self._not_selected(actions, title)
         record = jtr.read(file)
         sections = [section for section in record.sections if section.action in description.ACTIONS]
+        # Some tests only compile. Without rules, it is enough that jtreg says which runs it made.
+        if not self._test.rules and record.status.startswith("Passed") and len(sections) != len(actions):
+            actions = [Action(actions[0].part, title, section.action, ()) for section in sections]
         results = [
             replace(result, test=action.name, seconds=section.seconds)
-            for action, section in zip(actions, sections, strict=False)
-            for result in self._action(action, section)
+            for action, section, jvms in zip(actions, sections, self._jvms(sections, file), strict=False)
+            for result in self._action(action, section, jvms)
         ]
-        if not all(section.passed for section in sections):
+        if not all(section.passed for section in sections[: len(actions)]):
             return results
         if len(sections) != len(actions) or not record.status.startswith("Passed"):
             detail = f"jtreg made {len(sections)} of {len(actions)} runs: {record.status}"
-            return [*results, Result(None, Verdict.ERROR, detail=detail, test=name)]
+            return [*results, Result(None, Verdict.ERROR, detail=detail, test=title)]
         if results or self._test.rules:
             return results
-        if "skipped" in record.status.lower():
-            return [Result(None, Verdict.ABSENT, detail=f"jtreg says {record.status}", test=name)]
+        if jtr.is_skip(record.status):
+            return [Result(None, Verdict.ABSENT, detail=f"jtreg says {record.status}", test=title)]
         seconds = sum(section.seconds for section in sections)
-        return [Result(None, Verdict.PASS, detail=verdicts.PROVES_NO_STUB, test=name, seconds=seconds)]
+        return [Result(None, Verdict.PASS, detail=verdicts.PROVES_NO_STUB, test=title, seconds=seconds)]
 
-    def _not_selected(self, actions: list[Action]) -> list[Result]:
-        if self._finished.status not in (0, _NO_TESTS_SELECTED) or "Test results:" not in self._finished.output:
+    def _record_of(self, part: str) -> Path | None:
+        return self._records.get(f"{self._test.name}_{part}" if part else self._test.name)
+
+    def require_all_read(self, parts: Collection[str]) -> None:
+        """A record under a name that we did not expect could hold a failure."""
+        if unread := set(self._records.values()) - set(map(self._record_of, parts)):
+            raise HarnessError(f"jtreg ran a description that rvjdk does not find in the test: {min(unread).stem}")
+
+    def _jvms(self, sections: list[jtr.Section], record: Path) -> list[list[Path]]:
+        """Those of each section. The last shell action, the only one that can have failed, gets those of all."""
+        found = [self._launches.get(section.argument_file, []) for section in sections]
+        if shells := [number for number, section in enumerate(sections) if section.action == "shell"]:
+            found[shells[-1]] = self._launches.get(f"{record.stem}.d", [])
+        return found
+
+    def _not_selected(self, actions: list[Action], title: str) -> list[Result]:
+        has_ended = "Test results:" in self._finished.output
+        if not has_ended or not (self._records or self._finished.status in (0, _NO_TESTS_SELECTED)):
             raise HarnessError(f"jtreg {self._finished.describe()}: {self._finished.last_lines()}")
         reason = "jtreg did not select the test"
         if not self._test.rules:
-            return [Result(None, Verdict.ABSENT, detail=f"{reason}: see its @requires", test=self._test.name)]
+            return [Result(None, Verdict.ABSENT, detail=f"{reason}: see its @requires, @ignore or /manual", test=title)]
         return [
             replace(result, test=action.name)
             for action in actions
@@ -92,8 +117,7 @@ class _Judge:
             )
         ]
 
-    def _action(self, action: Action, section: jtr.Section) -> list[Result]:
-        jvms = self._launches.get(section.argument_file, [])
+    def _action(self, action: Action, section: jtr.Section, jvms: list[Path]) -> list[Result]:
         failure = None if section.passed else verdicts.failure_of(section, jvms)
         if failure and failure.verdict == Verdict.ERROR:
             return [failure]
@@ -102,17 +126,19 @@ class _Judge:
         if failure:
             return verdicts.of_failure(failure, stubs)
         # A test without rules is taken to check whichever stubs it runs.
-        is_open = not self._test.rules and not action.is_helper
+        is_open = not self._test.rules and not action.is_helper and not jtr.is_skip(section.status)
         return verdicts.of_pass(section, replace(stubs, aimed_at=sorted(entered)) if is_open else stubs)
 
 
 def _launches_by_action(launcher: Launcher) -> dict[str, list[Path]]:
-    """Each action's JVM and the child JVMs that follow it, by the action's argument file."""
+    """Each action's JVM and the child JVMs that follow it, by the action's argument file or a shell's mark."""
     grouped: dict[str, list[Path]] = {}
     current: list[Path] = []
     for folder in launcher.launches():
         arguments = (folder / "arguments.txt").read_text(errors="replace").splitlines()
-        if argument_file := next((argument for argument in arguments if argument.endswith(".jta")), None):
+        if (folder / "shell").exists():
+            current = grouped.setdefault((folder / "shell").read_text(errors="surrogateescape"), [])
+        elif argument_file := next((argument for argument in arguments if argument.endswith(".jta")), None):
             current = grouped.setdefault("/".join(argument_file.split("/")[-2:]), [])
         current.append(folder)
     return grouped

@@ -14,6 +14,7 @@ from rvjdk.intrinsics import registry
 
 # C2 alone compiles a method after this many calls, times its CompileThresholdScaling.
 _C2_THRESHOLD = 5000
+_PART = re.compile(r"#[\w-]+$")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class JtregTest:
     """`flags` and `arguments` shorten the runs that a rule matches. `group` is the `--group` that defines it."""
 
     path: str
+    """As jtreg writes it: a file, with `#ID` after it for one of its several descriptions."""
     rules: tuple[Rule, ...] = ()
     flags: tuple[str, ...] = ()
     arguments: tuple[str, ...] = ()
@@ -37,8 +39,20 @@ class JtregTest:
     """If there are any, javac gets these packages and the shortened test loses its `@modules`."""
 
     @property
+    def file(self) -> str:
+        return _PART.sub("", self.path)
+
+    @property
+    def part(self) -> str:
+        return self.path[len(self.file) + 1 :]
+
+    @property
     def name(self) -> str:
-        return PurePosixPath(self.path).stem
+        return PurePosixPath(self.file).stem
+
+    @property
+    def title(self) -> str:
+        return with_part(self.name, self.part)
 
     @property
     def stubs(self) -> list[str]:
@@ -61,6 +75,10 @@ class ChosenTests:
     """Whether the user chose stubs, so that the runs for others are left out."""
 
 
+def with_part(name: str, part: str) -> str:
+    return f"{name}#{part}" if part else name
+
+
 def names() -> list[str]:
     return sorted(file.stem for file in data_folder("jtreg-groups").glob("*.toml"))
 
@@ -73,6 +91,8 @@ def load(groups: Iterable[str]) -> list[JtregTest]:
             tests += _read(Path(group).expanduser().absolute(), own=True)
             continue
         for name in (part.strip().lower() for part in group.split(",")):
+            if re.search(r":|^(tier\d|jdk_|hotspot_)", name):
+                raise BadInput(f"unknown group {name!r}: give jtreg's own groups to --test")
             if name not in [*names(), "all"]:
                 raise unknown("group", name, [*names(), "all"])
             tests += described() if name == "all" else _read(data_folder("jtreg-groups") / f"{name}.toml")

@@ -26,6 +26,10 @@ class Record:
     sections: list[Section]
 
 
+def is_skip(status: str) -> bool:
+    return status.startswith("Passed. Skipped")
+
+
 def read(file: Path) -> Record:
     text = file.read_text(errors="replace")
     sections = []

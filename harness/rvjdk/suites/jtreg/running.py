@@ -1,6 +1,6 @@
 """Starting jtreg on a test. jtreg and javac run natively; only the test's JVMs are emulated."""
 
-import shlex
+import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,32 +9,25 @@ from rvjdk.base import process
 from rvjdk.base.errors import HarnessError
 from rvjdk.jvm.launcher import Launcher
 from rvjdk.suites.context import Context
-from rvjdk.suites.jtreg import description
+from rvjdk.suites.jtreg import compiler, description, groups
 from rvjdk.suites.jtreg.description import Action
 from rvjdk.suites.jtreg.groups import JtregTest
 from rvjdk.tools import toolchain
-
-_QUICK_HOST_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xmx512m"]
-# jtreg 8.3 writes javac's arguments to a file without quotes, so a space in a path would split it.
-_JAVAC = """\
-#!/bin/sh
-for argument; do
-    case $argument in @*.jta) sed -i -e '/^"/b' -e 's/[\\\\"]/\\\\&/g' -e 's/.*/"&"/' "${{argument#@}}";; esac
-done
-exec {javac} "$@"
-"""
+from rvjdk.tools.debian import parts
 
 
 def file_of(context: Context, test: JtregTest) -> Path:
     if context.jtreg.root is None:
         raise HarnessError(context.jtreg.why_no_root)
-    if not (file := context.jtreg.root / test.path).is_file():
-        raise HarnessError(f"this JDK's tests have no {test.path}")
+    if not (file := context.jtreg.root / test.file).is_file():
+        raise HarnessError(f"this JDK's tests have no {test.file}")
     return file
 
 
 def actions_of(context: Context, test: JtregTest) -> list[Action]:
     actions = description.actions(test, file_of(context, test).read_text(errors="surrogateescape"))
+    if not actions:
+        raise HarnessError(f"{test.path} has no @test description")
     if unmatched := set(test.stubs).difference(*(action.stubs for action in actions)):
         raise HarnessError(f"no @run line of {test.name} matches the rule for {', '.join(sorted(unmatched))}")
     return actions
@@ -62,33 +55,41 @@ def rewritten(context: Context, test: JtregTest, kept: list[Action], folder: Pat
     return description.overlay(file, content, context.jtreg.root, folder / "overlay")
 
 
-def _compiler(host: Path, home: Path) -> Path:
-    (home / "bin").mkdir(parents=True)
-    for name in ("bin/java", "release"):
-        (home / name).symlink_to(host / name)
-    javac = shlex.join([str(host / "bin/javac"), *(f"-J{flag}" for flag in _QUICK_HOST_JVM)])
-    (home / "bin/javac").write_text(_JAVAC.format(javac=javac), errors="surrogateescape")
-    (home / "bin/javac").chmod(0o755)
-    return home
-
-
 def jtreg(
-    context: Context, launcher: Launcher, file: Path, folder: Path, javac_options: Sequence[str]
+    context: Context, launcher: Launcher, file: Path, part: str, folder: Path, javac_options: Sequence[str]
 ) -> process.Finished:
-    host = toolchain.host_jdk()
+    """Run one description of the file, or all without a `part`. Another javac is fetched only if the test needs it."""
+    jdk, work = context.target.jdk, folder / "work"
+
+    def compiled_by(release: int, host: Path) -> process.Finished:
+        javac = compiler.make(work / "compiler-jdk", host, release, jdk)
+        options = [f"-compilejdk:{javac}", *(f"-javacoption:{option}" for option in javac_options)]
+        return _jtreg(context, launcher, [*options, groups.with_part(str(file), part)], folder)
+
+    finished = compiled_by(toolchain.host_release(), toolchain.host_jdk())
+    is_settled = finished.status == 0 or jdk.release == toolchain.host_release()
+    if is_settled or not compiler.may_need_own_release(finished.output, work):
+        return finished
+    try:
+        own = toolchain.host_jdk_of(jdk.release)
+    except parts.NotInDebian:
+        return finished
+    shutil.rmtree(work)
+    launcher.forget()
+    return compiled_by(jdk.release, own)
+
+
+def _jtreg(context: Context, launcher: Launcher, arguments: list[str], folder: Path) -> process.Finished:
     temporary = folder / "work/tmp"
     temporary.mkdir(parents=True)
-    command: list[str | Path] = [host / "bin/java", *_QUICK_HOST_JVM, f"-Djava.io.tmpdir={temporary}"]
-    command += [
-        "-jar",
-        toolchain.jtreg_home() / "lib/jtreg.jar",
-        f"-compilejdk:{_compiler(host, folder / 'work/compiler-jdk')}",
-        f"-jdk:{launcher.home}",
-    ]
-    command += [f"-workDir:{folder / 'work'}", "-noreport", "-othervm", "-concurrency:1", "-verbose:summary"]
-    command += [f"-javacoption:{option}" for option in javac_options]
+    command: list[str | Path] = [toolchain.host_jdk() / "bin/java", *compiler.QUICK_HOST_JVM]
+    command += [f"-Djava.io.tmpdir={temporary}", "-jar", toolchain.jtreg_home() / "lib/jtreg.jar"]
+    command += [f"-jdk:{launcher.home}", f"-workDir:{folder / 'work'}"]
+    command += ["-noreport", "-othervm", "-concurrency:1", "-verbose:summary"]
+    # As in `make test`: no test that needs a person, and none marked @ignore.
+    command += ["-automatic", "-ignore:quiet"]
     # jtreg's limits are meant for hardware, so the launcher keeps the time instead.
-    command += ["-timeoutFactor:100", f"-javaoption:-Djdk.test.lib.random.seed={context.seed}", file]
+    command += ["-timeoutFactor:100", f"-javaoption:-Djdk.test.lib.random.seed={context.seed}", *arguments]
     return process.run(
         command,
         cwd=folder,

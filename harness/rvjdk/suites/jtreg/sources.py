@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rvjdk.base import cache, process, ui
 from rvjdk.base.errors import BadInput, HarnessError, unknown
-from rvjdk.suites.jtreg import groups
+from rvjdk.suites.jtreg import description, groups, spellings, tree
 from rvjdk.suites.jtreg.groups import ChosenTests, JtregTest
 from rvjdk.tools.debian import parts
 from rvjdk.tools.jdk import Jdk
@@ -71,28 +71,54 @@ def chosen(jdk: Jdk, root: Path | None, from_groups: list[JtregTest], named: lis
         # The other suites still run, and each jtreg test says why it could not.
         return ChosenTests((*from_groups, *map(JtregTest, named)), why_no_root=str(error))
     tests = [located(root, test) for test in from_groups] + [test for name in named for test in find(root, name)]
-    return ChosenTests(tuple({test.path: test for test in tests}.values()), root)
+    by_path = {test.path: test for test in tests}
+    return ChosenTests(tuple(test for test in by_path.values() if not (test.part and test.file in by_path)), root)
 
 
 def find(root: Path, wanted: str) -> list[JtregTest]:
-    """The tests that `--test` means: a described test's name, a file, or every test below a folder."""
+    """The tests that one `--test` means."""
+    found = []
+    for name, part in spellings.words(root, wanted):
+        tests = _whole_files(root, name)
+        found += _with_id(root, tests, part) if part else tests
+    return list(dict.fromkeys(found))
+
+
+def _whole_files(root: Path, name: str) -> list[JtregTest]:
     described = {(root / test.path).resolve(): test for test in groups.described()}
-    text = wanted.strip()
-    if named := [test for test in described.values() if test.name.lower() == text.lower().removesuffix(".java")]:
-        return named
-    bases = (root, root.parent, *(root / suite for suite in _SUITES), Path.cwd())
-    path = next((found.resolve() for base in bases if (found := base / text).exists()), None)
-    if path is None and "/" not in text:
-        raise unknown("test", text, [test.name for test in described.values()])
-    if path is None:
-        raise BadInput(f"--test {text}: no such file under {root}")
-    files = [
-        file for file in (sorted(path.rglob("*.java")) if path.is_dir() else [path]) if b"@test" in file.read_bytes()
-    ]
-    if not files or suite_root(files[0]) is None:
-        raise BadInput(f"--test {text}: no file with an @test tag and a TEST.ROOT above it")
+    for file, test in described.items():
+        is_ours = file.exists() or not spellings.path_of(root, name)
+        if test.name.lower() == name.lower().removesuffix(".java") and is_ours:
+            return [test]
+    files = spellings.files(root, name, [test.name for test in described.values()])
     relative = [file.relative_to(root) if file.is_relative_to(root) else file for file in files]
-    return [described.get(file, JtregTest(str(name))) for file, name in zip(files, relative, strict=True)]
+    return [described.get(file, JtregTest(str(path))) for file, path in zip(files, relative, strict=True)]
+
+
+def _with_id(root: Path, tests: list[JtregTest], part: str) -> list[JtregTest]:
+    found: list[JtregTest] = []
+    offered: list[str] = []
+    for test in tests:
+        if not (file := root / test.path).is_file():
+            raise BadInput(f"--test {test.name}: no such file under {root}")
+        source = tree.read(file)
+        ids = tree.ids(source, file.suffix)
+        offered += ids
+        if len(ids) == 1 and part in (*ids, "id0"):
+            found.append(test)
+        elif part in ids:
+            found.append(_one_part(test, source, part))
+    if not found:
+        raise unknown("id", part, offered)
+    return found
+
+
+def _one_part(test: JtregTest, source: str, part: str) -> JtregTest:
+    """It keeps the rules that concern this description."""
+    own = replace(test, path=groups.with_part(test.path, part))
+    reached = [action.stubs for action in description.actions(own, source)]
+    rules = tuple(rule for rule in test.rules if rule.stubs in reached)
+    return replace(own, rules=rules) if rules else JtregTest(own.path)
 
 
 def located(root: Path, test: JtregTest) -> JtregTest:
@@ -103,7 +129,3 @@ def located(root: Path, test: JtregTest) -> JtregTest:
     if len(found) != 1:
         raise BadInput(f"{test.group}: {test.path} must be one test")
     return replace(test, path=found[0].path)
-
-
-def suite_root(file: Path) -> Path | None:
-    return next((folder for folder in file.parents if (folder / "TEST.ROOT").is_file()), None)

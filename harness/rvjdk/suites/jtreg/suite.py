@@ -1,6 +1,8 @@
 """Runs one upstream test on one profile, until each of its stubs has a verdict."""
 
 import itertools
+import tempfile
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
@@ -25,7 +27,8 @@ class JtregSuite:
         if context.jtreg.root:
             toolchain.host_jdk(), toolchain.jtreg_home()
         chosen = [test for test in context.jtreg.tests if not test.rules or set(test.stubs) & set(stubs)]
-        return [_offered(context.jtreg, test, stubs) for test in chosen]
+        titles = Counter(test.title for test in context.jtreg.tests)
+        return [_offered(context.jtreg, test, stubs, titles) for test in chosen]
 
     def run(self, context: Context, run: Run, folder: Path) -> list[Result]:
         test = next(test for test in context.jtreg.tests if test.path == run.test)
@@ -38,24 +41,30 @@ class JtregSuite:
             here = folder / f"rest-{attempt}" if attempt else folder
             found = execution.execute(context, run, test, actions, [], here)
             results += [_explained(context, run, test, actions, result, here) for result in found]
-            # jtreg ends a test at its first failure, so the stubs of the later runs get another attempt.
-            made = {result.test for result in found}
-            last = max((n for n, action in enumerate(actions) if action.name in made), default=len(actions))
             unjudged = set(context.present(run.profile, run.stubs)) - {result.routine for result in results}
-            actions = _reaching([a for n, a in enumerate(actions) if a.is_helper or n > last], unjudged)
-            has_error = any(result.verdict == Verdict.ERROR for result in found)
-            if has_error or not can_leave_out or all(action.is_helper for action in actions):
+            actions = still_to_run(actions, found, unjudged) if can_leave_out else []
+            if not actions:
                 break
         return results
 
 
-def _offered(chosen: ChosenTests, test: JtregTest, stubs: tuple[str, ...]) -> SuiteTest:
-    title = test.name if sum(other.name == test.name for other in chosen.tests) == 1 else test.path
+def _offered(chosen: ChosenTests, test: JtregTest, stubs: tuple[str, ...], titles: Counter[str]) -> SuiteTest:
+    title = test.title if titles[test.title] == 1 else test.path
     due = tuple(stub for stub in test.stubs if stub in stubs)
     arguments = ["--group", test.group] if test.group else ["--test", title if test.rules else test.path]
     if chosen.upstream:
         arguments.append("--upstream")
     return SuiteTest(test.path, title, due if test.rules else stubs, due, tuple(test.stubs), tuple(arguments))
+
+
+def still_to_run(actions: list[Action], found: list[Result], unjudged: set[str]) -> list[Action]:
+    """jtreg ends a test at its first failure, so the later runs get another attempt if they reach `unjudged` stubs."""
+    named = {result.test for result in found}
+    made = [number for number, action in enumerate(actions) if action.name in named]
+    if not made or actions[made[-1]].is_helper or any(result.verdict == Verdict.ERROR for result in found):
+        return []
+    rest = _reaching([action for n, action in enumerate(actions) if action.is_helper or n > made[-1]], unjudged)
+    return [] if all(action.is_helper for action in rest) else rest
 
 
 def _reaching(actions: list[Action], stubs: set[str]) -> list[Action]:
@@ -67,9 +76,12 @@ def _explained(
 ) -> Result:
     def control(profile: Profile, flags: list[str]) -> bool:
         own = replace(run, profile=profile, stubs=(stub,))
-        again = execution.execute(context, own, test, actions, flags, folder / f"control-{stub}")
-        # The flags turn the stub off.
-        return bool(again) and not any(r.is_bad and not (flags and r.kind == Kind.NOT_EXECUTED) for r in again)
+        here = Path(tempfile.mkdtemp(prefix=f"control-{stub}-", dir=folder))
+        again = execution.execute(context, own, test, actions, flags, here)
+        if flags:
+            # They turn the stub off.
+            return bool(again) and not any(r.is_bad and r.kind != Kind.NOT_EXECUTED for r in again)
+        return any(r.verdict == Verdict.PASS for r in again) and not any(r.is_bad for r in again)
 
     if result.kind != Kind.WRONG_RESULT or (stub := result.routine or "") not in registry.stubs():
         return result

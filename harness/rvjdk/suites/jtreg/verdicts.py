@@ -14,8 +14,11 @@ PROVES_NO_STUB = "passed, proves no stub"
 _NOT_THE_JDKS_FAULT = re.compile(
     r"NoSuch(Method|Field)(Error|Exception)|NoClassDefFoundError|ClassNotFoundException|UnsatisfiedLinkError"
     r"|UnsupportedClassVersionError|OutOfMemoryError|No space left on device|rvjdk agent: "
+    # The JDK that a test sees has no tool but java, and the host cannot execute a riscv64 program.
+    r"|jdk/+bin/+\w+\"?: (not found|No such file)|Cannot run program|Exec format error"
+    r"|Failed to find \w+, looked in|Could not find file \S*/bin/"
 )
-_EXIT_CODE = re.compile(r"exit code: (\d+)")
+_EXIT_CODE = re.compile(r"exit code:? (\d+)")
 _BY_SIGNAL = range(129, 193)
 
 
