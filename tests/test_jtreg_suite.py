@@ -126,3 +126,33 @@ def test_a_test_is_found_by_name_or_path(upstream, typed):
 
 def test_a_test_root_may_be_the_tree_its_test_folder_or_a_suite(upstream):
     assert {sources.given_root(f) for f in (upstream.parent, upstream, upstream / "hotspot/jtreg")} == {upstream}
+
+
+SHELL_TEST = """\
+# @test
+# @build Mine
+# @run shell mine.sh
+"$TESTJAVA/bin/java" -Xbatch -cp "$TESTCLASSES" Mine child
+"""
+
+
+def test_ids_shell_tests_and_tests_without_a_run(check, tmp_path):
+    own_suite(tmp_path, CRC32_IN_A_CHILD_JVM)
+    files = {
+        "mine.sh": SHELL_TEST,
+        "tool.sh": '# @test\n"$TESTJAVA/bin/keytool"\n',
+        "lone.sh": "# @test id=only\nexit 1\n",
+        "Parts.java": "/* @test id=off\n @ignore 1\n @run main P */ /* @test\n @compile Parts.java */ class Parts {}",
+        "two.sh": "# @test id=good\n# @run shell two.sh 0\n\n# @test\n# @run shell two.sh 1\nexit $1\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    checked = check("--cpu", "zba", "--test-root", tmp_path, "--test", "TEST=mine.sh tool lone#only Parts two#good")
+    assert {(r["test"], r["routine"], r["verdict"], r["kind"]) for r in checked.results()} == {
+        ("mine", "updateBytesCRC32", "pass", None),
+        ("tool", None, "error", None),
+        ("lone", None, "fail", "test-failed"),
+        ("Parts#off", None, "absent", None),
+        ("Parts#id1", None, "pass", None),
+        ("two#good", None, "pass", None),
+    }

@@ -54,9 +54,21 @@ MISALIGNED_BLOCK = Defect(
     name="aes-misaligned-elements",
     title="misaligned vector elements",
     symptoms={"stubs": r"misaligned: misaligned (vle32\.v on input|vse32\.v on output)"},
-    explanation="The block is loaded and stored as 32-bit vector elements, but it lies anywhere in a byte[]. The "
+    explanation="Each block is loaded and stored as 32-bit vector elements, but it lies anywhere in a byte[]. The "
     "vector specification lets a CPU trap on that, so AES at an offset that is no multiple of 4 can die of SIGBUS on "
     "a CPU without Zicclsm.",
+)
+MISALIGNED_GCM = replace(
+    MISALIGNED_BLOCK,
+    # It reads the ciphertext back for GHASH.
+    symptoms={"stubs": r"misaligned: misaligned (vle32\.v on (input|output)|vse32\.v on output)"},
+)
+MISALIGNED_COUNTER = Defect(
+    name="ctr-misaligned-counter",
+    title="misaligned loads and stores of the counter",
+    symptoms={"stubs": r"misaligned: misaligned (ld|sd) on counter"},
+    explanation="The counter is read and written with ld and sd, even under AvoidUnalignedAccesses. With compact "
+    "object headers, the default from JDK 27, a byte[] starts 4 bytes past a multiple of 8. A CPU may trap on that.",
 )
 
 
@@ -181,6 +193,7 @@ class Cbc(_BlockMode):
         ),
     )
     inlined_by = ("cipherBlockChaining_AESCrypt",)
+    defects = (MISALIGNED_BLOCK,)
 
     def __init__(self, direction: str) -> None:
         super().__init__(f"cipherBlockChaining_{direction}AESCrypt", direction)
@@ -206,6 +219,7 @@ class Ctr(Stub):
 
     name = "counterMode_AESCrypt"
     switch = "UseAESCTRIntrinsics"
+    defects = (MISALIGNED_BLOCK, MISALIGNED_COUNTER)
     signature = Signature(
         _SOURCE,
         _TARGET,
@@ -286,6 +300,7 @@ class Gcm(Stub):
     _MUST_PROGRESS = 1 << 20
 
     name = "galoisCounterMode_AESCrypt"
+    defects = (MISALIGNED_GCM,)
     switch = "UseAESIntrinsics"
     signature = Signature(
         _SOURCE,

@@ -128,6 +128,7 @@ class Crc32(_Checksum):
 class Crc32c(_Checksum):
     java_class = "CRC32C"
     inversion = _ONES
+    defects = (SIGN_EXTENSION,)
     # Only some ports use the table.
     signature = Signature(Int("crc"), *_DATA, Array("table", "int", 256), returns=Int)
     inlined_by = ("updateBytesCRC32C", "updateDirectByteBufferCRC32C")

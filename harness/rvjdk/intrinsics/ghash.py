@@ -12,6 +12,7 @@ from rvjdk.intrinsics import (
     Arguments,
     Array,
     Benchmark,
+    Defect,
     Int,
     Maker,
     Observed,
@@ -26,6 +27,14 @@ from rvjdk.intrinsics.kit.intrinsic import LONGEST
 from rvjdk.intrinsics.kit.maker import KEYS, STATES, swapped
 
 STATE_AND_SUBKEYS = Array("state", "long", 2, output=True, secret=True), Array("subkeys", "long", 2, secret=True)
+
+MISALIGNED_ELEMENTS = Defect(
+    name="ghash-misaligned-elements",
+    title="misaligned vector elements",
+    symptoms={"stubs": r"misaligned: misaligned vle32\.v on input"},
+    explanation="Each block is loaded as 32-bit vector elements from anywhere in a byte[]. A CPU without Zicclsm may "
+    "trap on that.",
+)
 
 
 def ghash(subkey: bytes, state: bytes, blocks: bytes) -> bytes:
@@ -66,6 +75,7 @@ def gcm_cases(lengths: Sequence[int], chooser: random.Random) -> Iterator[ApiCas
 class Ghash(Stub):
     name = "ghash_processBlocks"
     switch = "UseGHASHIntrinsics"
+    defects = (MISALIGNED_ELEMENTS,)
     signature = Signature(
         *STATE_AND_SUBKEYS,
         Array("buf", "byte", "16 * blocks", anywhere=True, secret=True),

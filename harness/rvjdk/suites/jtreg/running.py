@@ -9,7 +9,7 @@ from rvjdk.base import process
 from rvjdk.base.errors import HarnessError
 from rvjdk.jvm.launcher import Launcher
 from rvjdk.suites.context import Context
-from rvjdk.suites.jtreg import compiler, description, groups
+from rvjdk.suites.jtreg import compiler, description, groups, tree
 from rvjdk.suites.jtreg.description import Action
 from rvjdk.suites.jtreg.groups import JtregTest
 from rvjdk.tools import toolchain
@@ -64,7 +64,7 @@ def jtreg(
     def compiled_by(release: int, host: Path) -> process.Finished:
         javac = compiler.make(work / "compiler-jdk", host, release, jdk)
         options = [f"-compilejdk:{javac}", *(f"-javacoption:{option}" for option in javac_options)]
-        return _jtreg(context, launcher, [*options, groups.with_part(str(file), part)], folder)
+        return _jtreg(context, launcher, [*options, *_names_for(file, part)], folder)
 
     finished = compiled_by(toolchain.host_release(), toolchain.host_jdk())
     is_settled = finished.status == 0 or jdk.release == toolchain.host_release()
@@ -77,6 +77,13 @@ def jtreg(
     shutil.rmtree(work)
     launcher.forget()
     return compiled_by(jdk.release, own)
+
+
+def _names_for(file: Path, part: str) -> list[str]:
+    # Given a file with several descriptions at the top of its suite, jtreg 8.3 says that it is not a test.
+    if not part and tree.suite_root(file) == file.parent and len(ids := tree.ids(tree.read(file), file.suffix)) > 1:
+        return [groups.with_part(str(file), own) for own in ids]
+    return [groups.with_part(str(file), part)]
 
 
 def _jtreg(context: Context, launcher: Launcher, arguments: list[str], folder: Path) -> process.Finished:

@@ -1,0 +1,43 @@
+"""The releases that Debian has besides the default one. test_live_defects.py has more on 21 and 25."""
+
+import pytest
+
+from checks import own_suite
+
+pytestmark = pytest.mark.slow
+
+TRAPS = "max,vlen=128,misaligned_vector=trap,misaligned_scalar=trap"
+
+
+def defects(checked):
+    assert checked.status == 0, checked.text
+    return {(r["routine"], r["defect"]) for r in checked.results()}
+
+
+def test_jdk_27_has_misaligned_accesses_in_ctr_and_ghash(check):
+    ctr, ghash = "counterMode_AESCrypt", "ghash_processBlocks"
+    assert defects(check("--jdk", 27, "--suite", "stubs", "--cpu", TRAPS, "--stub", f"{ctr},{ghash}")) == {
+        (ctr, "aes-misaligned-elements"),
+        (ctr, "ctr-misaligned-counter"),
+        (ghash, "ghash-misaligned-elements"),
+    }
+
+
+def test_jdk_28_has_older_defects_in_its_new_stubs(check):
+    crc, gcm = "updateBytesCRC32C", "galoisCounterMode_AESCrypt"
+    checked = check("--jdk", 28, "--cpu", TRAPS, "--stub", f"{crc},{gcm}", "--", "-k", "not compact")
+    assert defects(checked) == {(crc, "checksum-sign-extension"), (gcm, "aes-misaligned-elements"), (gcm, None)}
+
+
+@pytest.mark.parametrize(
+    ("release", "body"),
+    [
+        # The first method is gone from the host's JDK, and the second is not in it yet.
+        (21, "if (a.length > 0) Thread.currentThread().resume();"),
+        (27, 'if (!"a".equalsFoldCase("A")) throw new Error();'),
+    ],
+    ids=["21", "27"],
+)
+def test_a_jtreg_test_is_compiled_for_the_jdk_under_test(check, tmp_path, release, body):
+    checked = check("--jdk", release, "--cpu", "rv64gc", *own_suite(tmp_path, body))
+    assert (checked.status, checked.verdicts()) == (0, {"pass"}), checked.text
