@@ -19,9 +19,10 @@ from rvjdk.suites.jtreg.groups import JtregTest, with_part
 from rvjdk.suites.protocol import Run
 
 _NO_TESTS_SELECTED = 1
+_SHELL = "shell"
 _LEFTOVERS = ("overlay", "work/classes", "work/compiler-jdk", "work/scratch", "work/extraPropDefns", "work/jtData")
 # A shell action has no argument file by which to tell its JVMs, but only it gets this variable.
-_MARK_SHELL_JVM = '[ -z "$TESTCLASSES" ] || printf %s "${TESTCLASSES##*/}" >"$here/shell"\n'
+_MARK_SHELL_JVM = f'[ -z "$TESTJAVA" ] || : >"$here/{_SHELL}"\n'
 
 
 def execute(
@@ -98,9 +99,15 @@ class _Judge:
     def _jvms(self, sections: list[jtr.Section], record: Path) -> list[list[Path]]:
         """Those of each section. The last shell action, the only one that can have failed, gets those of all."""
         found = [self._launches.get(section.argument_file, []) for section in sections]
-        if shells := [number for number, section in enumerate(sections) if section.action == "shell"]:
-            found[shells[-1]] = self._launches.get(f"{record.stem}.d", [])
+        if shells := [number for number, section in enumerate(sections) if section.action == _SHELL]:
+            found[shells[-1]] = [jvm for jvm in self._launches.get(_SHELL, []) if self._record_after(jvm) == record]
         return found
+
+    def _record_after(self, jvm: Path) -> Path | None:
+        """jtreg runs the descriptions in turn, and writes a record at the end of each."""
+        written = {file: file.stat().st_mtime_ns for file in self._records.values()}
+        started = (jvm / "arguments.txt").stat().st_mtime_ns
+        return min((file for file in written if written[file] >= started), key=written.__getitem__, default=None)
 
     def _not_selected(self, actions: list[Action], title: str) -> list[Result]:
         has_ended = "Test results:" in self._finished.output
@@ -136,8 +143,8 @@ def _launches_by_action(launcher: Launcher) -> dict[str, list[Path]]:
     current: list[Path] = []
     for folder in launcher.launches():
         arguments = (folder / "arguments.txt").read_text(errors="replace").splitlines()
-        if (folder / "shell").exists():
-            current = grouped.setdefault((folder / "shell").read_text(errors="surrogateescape"), [])
+        if (folder / _SHELL).exists():
+            current = grouped.setdefault(_SHELL, [])
         elif argument_file := next((argument for argument in arguments if argument.endswith(".jta")), None):
             current = grouped.setdefault("/".join(argument_file.split("/")[-2:]), [])
         current.append(folder)
