@@ -92,7 +92,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--timeout",
         metavar="SECONDS",
         type=float,
-        help=f"the time limit for one JVM (default: {_TIMEOUT}; {_UPSTREAM_TIMEOUT} with --upstream)",
+        help=f"the time limit for one JVM (default: {_TIMEOUT}; {_UPSTREAM_TIMEOUT} for unshortened jtreg tests)",
     )
     add(
         "--out",
@@ -139,6 +139,9 @@ def run(args: argparse.Namespace) -> int:
         context = replace(context, replay=replay, cpu_arguments=cpu_arguments)
         if "jtreg" in settings.suites:
             chosen = sources.chosen(context.target.jdk, test_root, group_tests, args.test)
+            # A test that no group describes is as long as upstream made it.
+            if not args.timeout and not all(test.rules for test in chosen.tests):
+                context = replace(context, timeout=_UPSTREAM_TIMEOUT)
             context = context.with_tests(replace(chosen, upstream=args.upstream, is_narrowed=bool(settings.stubs)))
         plan = Plan(context, settings, profiles, _selection(context, settings, asked))
         earlier = journal.earlier_results(plan)
