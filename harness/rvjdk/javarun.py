@@ -13,6 +13,7 @@ import pytest
 from rvjdk.base import process, userfiles
 from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.intrinsics import registry, unchecked
+from rvjdk.intrinsics.kit import mistakes
 from rvjdk.jvm import watched
 from rvjdk.jvm.absence import Absences
 from rvjdk.jvm.probe import Probe, probe, working_probe
@@ -29,18 +30,21 @@ class JavaRun:
     output: str
     stubs_run: frozenset[str]
     folder: Path
-    generated: dict[str, bool] = field(default_factory=dict, repr=False, compare=False)
-    """All the stubs of that JVM, crypto or not, with whether each ran."""
+    all_stubs_run: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
+    """With the other stubs too, such as `jbyte_arraycopy`. Nearly every program runs some of those."""
+    all_stubs: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
+    """All that this JVM generated."""
 
     def assert_ran(self, *stubs: str) -> None:
         __tracebackhide__ = True
         if not stubs:
             raise TypeError("assert_ran() needs the name of a stub")
-        if missed := [
-            s for s in _meant(stubs, self.generated) if s not in self.stubs_run and not self.generated.get(s)
-        ]:
-            ran = ", ".join(sorted(self.stubs_run)) or "none"
-            pytest.fail(f"{', '.join(missed)} never ran (the stubs that did: {ran}); logs in {self.folder}")
+        ran = self.stubs_run | self.all_stubs_run
+        if missed := [stub for stub in _meant(stubs, self.all_stubs) if stub not in ran]:
+            others = ", ".join(sorted(self.stubs_run if _of_interest(missed) == set(missed) else ran)) or "none"
+            absent = [stub for stub in missed if self.all_stubs and stub not in self.all_stubs]
+            why = f"; this JVM has no {', '.join(absent)}" if absent else ""
+            pytest.fail(f"{', '.join(missed)} never ran (the stubs that did: {others}){why}; logs in {self.folder}")
 
 
 class Runner:
@@ -57,7 +61,7 @@ class Runner:
         """Skip the test, with the reason, where one of these stubs is absent."""
         __tracebackhide__ = True
         absences = Absences(lambda other: probe(self._target.plain, other, self._folder, STARTUP_TIMEOUT))
-        for stub in _meant(stubs, self._probe.variants, may_be_absent=True):
+        for stub in _meant(stubs, self._probe.variants):
             if stub not in self._probe.variants:
                 pytest.skip(f"{stub} is absent: {absences.reason(stub, self.profile, has_jvm_args=False)}")
 
@@ -81,9 +85,9 @@ class Runner:
         jvm = watched.run(self._target, self.profile, command, folder, timeout, traced)
         if check and jvm.death:
             pytest.fail(f"{jvm.death.detail}\n{jvm.finished.output[-4000:]}\nlogs in {folder}")
-        entered = jvm.evidence.ever_entered() if jvm.evidence else set()
-        generated = {stub: stub in entered for stub in self._probe.variants}
-        return JavaRun(jvm.finished.status, jvm.finished.output, _of_interest(entered), folder, generated)
+        entered = frozenset(jvm.evidence.ever_entered() if jvm.evidence else ())
+        generated = frozenset(jvm.evidence.stub_map.stubs if jvm.evidence else ())
+        return JavaRun(jvm.finished.status, jvm.finished.output, _of_interest(entered), folder, entered, generated)
 
     def _compile(self, source: Path, classes: Path) -> process.Finished:
         """For the API of the JDK under test, or as near to it as a javac for the host can be had."""
@@ -105,18 +109,18 @@ class Runner:
 
 
 def _of_interest(stubs: Collection[str]) -> frozenset[str]:
-    return frozenset(stub for stub in stubs if stub in registry.stubs() or unchecked.is_crypto(stub))
+    own = {stub.name for stub in registry.stubs().values() if mistakes.is_users(stub)}
+    return frozenset(stub for stub in stubs if stub in own or unchecked.is_crypto(stub))
 
 
-def _meant(texts: Sequence[str], generated: Collection[str], *, may_be_absent: bool = False) -> list[str]:
-    """Besides the names that --stub takes, that of any stub that HotSpot generates."""
+def _meant(texts: Sequence[str], generated: Collection[str]) -> list[str]:
+    """Besides the names that --stub takes, that of any stub. A near miss of a known name is refused as a slip."""
     found = []
     for name in registry.names_in(texts):
         try:
             found += registry.select([name])
         except BadInput as error:
-            is_misspelt = "did you mean" in str(error)
-            if name not in generated and name not in unchecked.NAMES and (is_misspelt or not may_be_absent):
+            if "did you mean" in str(error) and name not in generated:
                 raise
             found.append(name)
     return found

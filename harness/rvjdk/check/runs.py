@@ -12,7 +12,7 @@ import msgspec
 from rvjdk.base import cache
 from rvjdk.base.errors import HarnessError, RvjdkError
 from rvjdk.check.plan import Plan
-from rvjdk.intrinsics.kit.mistakes import Mistake
+from rvjdk.intrinsics.kit import mistakes
 from rvjdk.results import Result, Verdict
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import confirming
@@ -20,7 +20,6 @@ from rvjdk.suites.protocol import Run
 from rvjdk.suites.registry import SUITES
 
 RESULTS_FILE = "results.json"
-MISTAKE = "a mistake in a file of --intrinsics"
 
 
 def once(plan: Plan, run: Run) -> list[Result]:
@@ -52,7 +51,8 @@ def _make(plan: Plan, run: Run, folder: Path) -> list[Result]:
         results = confirming.confirmed_run(SUITES[run.suite], context, run, folder)
         context.target.require_same_jdk()
     except (RvjdkError, OSError) as error:
-        return [Result(None, Verdict.ERROR, detail=str(error), symptom=MISTAKE if isinstance(error, Mistake) else "")]
+        symptom = mistakes.SYMPTOM if isinstance(error, mistakes.Mistake) else ""
+        return [Result(None, Verdict.ERROR, detail=str(error), symptom=symptom)]
     return results
 
 

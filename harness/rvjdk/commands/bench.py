@@ -30,6 +30,7 @@ from rvjdk.jvm import guestcode
 from rvjdk.jvm.probe import Probe, working_probe
 from rvjdk.jvm.target import Target
 from rvjdk.riscv.profiles import Profile
+from rvjdk.suites import userstubs
 
 FORMAT = 1
 _SIZES, _JMH_SIZES = [64, 256, 2048, 16384, 1 << 20], [16384]
@@ -87,6 +88,7 @@ def run(args: argparse.Namespace) -> int:
         raise BadInput("-j and --repeat must be above 0")
     if args.results:
         return _show(scores.table(scores.from_jmh(args.results)))
+    userstubs.vet(wanted or registry.stubs())
     if args.export:
         jmh.export([registry.stubs()[name] for name in wanted or registry.stubs()], args.bytes or _SIZES, args.export)
         return _show([f"Copy {args.export} to the board, and run `sh run.sh` in it."])
@@ -125,6 +127,7 @@ def _columns(args: argparse.Namespace, wanted: list[str], logs: Path) -> list[_C
             found = working_probe(target.plain, profile, logs)
             name = f"{target.jdk.argument[-24:]} {profile.name}" if args.against else profile.name
             stubs = [stub for stub in wanted or registry.stubs() if stub in found.variants]
+            userstubs.require_switches(target, stubs)
             if absent := [stub for stub in wanted if stub not in stubs]:
                 ui.notice(f"absent on {name}: {', '.join(absent)}")
             columns += [_Column(name, target, profile, found, stubs)] if stubs else []

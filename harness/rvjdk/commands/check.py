@@ -27,10 +27,11 @@ from dataclasses import replace
 
 from rvjdk.base import cache, ui
 from rvjdk.base.errors import BadInput, unknown
-from rvjdk.check import journal, outfolder, planning, runs, session
+from rvjdk.check import journal, outfolder, planning, session
 from rvjdk.check.plan import Options, Plan
 from rvjdk.commands import options
 from rvjdk.intrinsics import registry
+from rvjdk.intrinsics.kit import mistakes
 from rvjdk.report import files, making, outcome, terminal
 from rvjdk.suites import casefile
 from rvjdk.suites.context import Context
@@ -163,7 +164,7 @@ def _conclude(plan: Plan, ended: session.Session) -> int:
         terminal.show(report)
     if ended.interrupted:
         raise KeyboardInterrupt
-    if mistake := next((result for result in report.results if result.symptom == runs.MISTAKE), None):
+    if mistake := next((result for result in report.results if result.symptom == mistakes.SYMPTOM), None):
         raise BadInput(mistake.detail)
     return outcome.exit_status(report)
 

@@ -33,7 +33,7 @@ from rvjdk.jvm.probe import Probe, probe
 from rvjdk.jvm.target import STARTUP_TIMEOUT, Target
 from rvjdk.machines.system.machine import SystemMachine
 from rvjdk.riscv.profiles import Profile
-from rvjdk.suites import casefile
+from rvjdk.suites import casefile, userstubs
 from rvjdk.suites.casefile import SavedCase
 from rvjdk.suites.context import Context
 from rvjdk.suites.jtreg import sources
@@ -219,6 +219,7 @@ def _debuggee(
         return debuggees.for_test(context, profile, tests[0], args.run_number, stubs, folder)
     if not stubs:
         raise BadInput(f"no stub on {profile.name} matches {orders.inlines[0]}: give Java's arguments after --")
+    userstubs.vet(stubs, context.seed)
     return debuggees.for_api(context, profile, stubs, folder)
 
 

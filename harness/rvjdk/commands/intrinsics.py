@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _list(*, only_users: bool) -> None:
     stubs = [stub for stub in registry.stubs().values() if mistakes.is_users(stub) or not only_users]
-    userstubs.vet([stub.name for stub in stubs], seed=1)
+    userstubs.vet([stub.name for stub in stubs])
     for stub in stubs:
         ui.output.print(f"{stub.name}  (-XX:-{stub.switch} turns it off{'; in `core`' if stub.is_core else ''})")
         ui.output.print(f"    {stub.signature}")

@@ -18,6 +18,7 @@ from rvjdk.bench import counting, operations, savings
 from rvjdk.commands import options
 from rvjdk.intrinsics import registry
 from rvjdk.jvm.probe import working_probe
+from rvjdk.suites import userstubs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,6 +38,7 @@ def run(args: argparse.Namespace) -> int:
     stubs, profile = registry.select(args.stub), options.one_cpu(args)
     if args.backend == "user":
         raise BadInput("instructions are counted in system mode only")
+    userstubs.vet(stubs)
     cache.root().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".profile-", dir=cache.root()) as name:
         target = replace(options.target_spec(args), backend="system").target(Path(name), Path(name, "consoles"))

@@ -13,10 +13,11 @@ from rvjdk.base import cache, userfiles
 from rvjdk.base.errors import unknown
 from rvjdk.intrinsics.kit import mistakes
 from rvjdk.intrinsics.kit.defect import Defect
-from rvjdk.intrinsics.kit.intrinsic import LONGEST, Intrinsic, Stub
+from rvjdk.intrinsics.kit.intrinsic import LONGEST, Benchmark, Intrinsic, Stub
 from rvjdk.intrinsics.kit.mistakes import Mistake
 from rvjdk.intrinsics.kit.recipe import SHARED_LAYOUTS, Vector
 from rvjdk.intrinsics.kit.signature import Signature
+from rvjdk.tools.jdk import OLDEST_RELEASE
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,14 @@ def _validate(stub: Stub) -> None:
     require("callers", are_methods, "each of callers must be like java.math.BigInteger::multiplyToLen")
     require("vectors", _is_list_of(stub.vectors, Vector), "vectors must be a list of Vector(...)")
     require("defects", _is_list_of(stub.defects, Defect), "defects must be a list of Defect(...)")
+    is_release = stub.host_release is None or (
+        isinstance(stub.host_release, int) and stub.host_release >= OLDEST_RELEASE
+    )
+    require("host_release", is_release, f"host_release must be a number from {OLDEST_RELEASE} on")
+    require("benchmark", isinstance(stub.benchmark, Benchmark | None), "benchmark must be a Benchmark(...)")
+    require("inlined_for", isinstance(stub.inlined_for, str), "inlined_for must be text")
+    for member in ("inputs", "model", "allow", "after_last_call", "answer", "diagnose", "api_cases"):
+        require(member, callable(getattr(stub, member)), f"{member} must be a method")
     require("inputs", type(stub).inputs is not Intrinsic.inputs, "it needs a method inputs(self, make)")
     has_api_cases = type(stub).api_cases is not Intrinsic.api_cases and stub.callers
     require("java", isinstance(stub.java, str) and (stub.java or has_api_cases), "it needs a caller in `java`")
@@ -115,10 +124,11 @@ def _validate(stub: Stub) -> None:
 def _refuse_misspelt_members(stub: Stub) -> None:
     """A misspelt `allow` would be ignored, and a right stub would fail."""
     members = [name for name in (*vars(Intrinsic), *vars(Stub), *Intrinsic.__annotations__) if name[0] != "_"]
-    for name in vars(type(stub)):
+    own_classes = [kind for kind in type(stub).__mro__ if kind.__module__ == type(stub).__module__]
+    for name in [name for kind in own_classes for name in vars(kind)]:
         if name[0] != "_" and name not in members:
-            problem = f"{unknown('member', name, members)} (a name of your own starts with _)"
-            raise mistakes.in_member(stub, name, problem)
+            problem = str(unknown("member", name, members)).partition(": choose from")[0]
+            raise mistakes.in_member(stub, name, f"{problem} (a name of your own starts with _)")
 
 
 def _require_model_fits(stub: Stub) -> None:
@@ -127,3 +137,6 @@ def _require_model_fits(stub: Stub) -> None:
         model.bind(*names, **({"claimed": None} if "claimed" in model.parameters else {}))
     except TypeError as error:
         raise mistakes.in_member(stub, "model", f"model must take self, {', '.join(names)}") from error
+    given = [name for name in model.parameters if name != "claimed"]
+    if given != names and sorted(given) == sorted(names):
+        raise mistakes.in_member(stub, "model", f"model must take the signature's order: {', '.join(names)}")

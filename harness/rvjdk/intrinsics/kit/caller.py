@@ -26,6 +26,8 @@ SOURCES = sorted(Path(__file__).with_name("java").rglob("*.java"))
 _LETTERS = {"byte": "B", "short": "H", "char": "C", "int": "I", "long": "Q"}
 _HEAD, _RESULT = struct.Struct("<cq"), struct.Struct("<q")
 _IMPORT = re.compile(r"^[ \t]*import [^;\n]*;", re.M)
+_JAVAC_ERROR = r":(\d+): error: (.*)(?:\n.*\n.*\n +(?:symbol|required): +(.*))?"
+_LEADING_IMPORTS = re.compile(r"(?:\s*import [^;\n]*;)*")
 _PACKAGE_OF_A_CLASS = re.compile(r"\b((?:javax?|jdk|sun|com\.sun)(?:\.[a-z]\w*)+)\.[A-Z*]")
 
 
@@ -50,17 +52,19 @@ def jvm_flags(intrinsics: Iterable[Intrinsic]) -> list[str]:
 
 
 def _source(intrinsic: Intrinsic) -> str:
-    """Each line of `java` keeps its number."""
+    """Each line of `java` keeps its number, and the line after the last calls `call`."""
     signature = intrinsic.signature
     arguments = ", ".join(
         f"({p.java_type}) {'' if isinstance(p, Array) else '(long) '}a[{n}]" for n, p in enumerate(signature.parameters)
     )
     call = f"return call({arguments});" if signature.returns else f"call({arguments}); return 0;"
-    imports = " ".join(["import java.lang.invoke.MethodHandle;", *map(str.strip, _IMPORT.findall(intrinsic.java))])
+    members = _LEADING_IMPORTS.sub("", intrinsic.java, count=1)
+    late_imports = " ".join(["import java.lang.invoke.MethodHandle;", *map(str.strip, _IMPORT.findall(members))])
+    imports = late_imports + intrinsic.java.removesuffix(members)
     package, _, name = class_name(intrinsic).rpartition(".")
     head = f"package {package}; {imports} public final class {name} extends rvjdk.Caller {{"
     invoke = f"@Override public long invoke(Object[] a) throws Throwable {{ {call} }}"
-    return f"{head} {invoke} {_IMPORT.sub('', intrinsic.java)}\n}}\n"
+    return f"{head} {_IMPORT.sub('', members)}\n{invoke} }}\n"
 
 
 @functools.cache
@@ -75,10 +79,8 @@ def classes(intrinsic: Intrinsic) -> Path:
         options = ["-source", str(OLDEST_RELEASE), "-target", str(OLDEST_RELEASE), "-nowarn", "-XDstringConcat=inline"]
         options += [f"--add-exports=java.base/{p}=ALL-UNNAMED" for p in packages([intrinsic], r"jdk|sun|com")]
         compiled = process.run([javac, "-J-XX:TieredStopAtLevel=1", *options, "-d", folder, file, *SOURCES])
-        if error := re.search(
-            rf"{file.name}:(\d+): error: (.*)(?:\n.*\n.*\n +(symbol|required): +(.*))?", compiled.output
-        ):
-            raise mistake_at(intrinsic, int(error[1]), f"javac: {error[2]}" + (f" ({error[4]})" if error[4] else ""))
+        if error := re.search(rf"{file.name}{_JAVAC_ERROR}", compiled.output):
+            raise _javac_mistake(intrinsic, int(error[1]), f"{error[2]} ({error[3]})" if error[3] else error[2])
         if compiled.status != 0:
             raise HarnessError(f"javac {compiled.describe()}: {compiled.last_lines()}")
 
@@ -86,9 +88,26 @@ def classes(intrinsic: Intrinsic) -> Path:
     return cache.build_once(cache.root() / "guest" / f"caller-{key}", build, quiet=True)
 
 
+def _javac_mistake(intrinsic: Intrinsic, line: int, complaint: str) -> Exception:
+    if line <= len(intrinsic.java.split("\n")):
+        return mistake_at(intrinsic, line, f"javac: {complaint}")
+    signature = intrinsic.signature
+    parameters = ", ".join(f"{parameter.java_type} {parameter.name}" for parameter in signature.parameters)
+    wanted = f"static {signature.returns.java_type if signature.returns else 'void'} call({parameters})"
+    return mistakes.in_member(intrinsic, "java", f"`java` needs a whole method `{wanted}` (javac: {complaint})")
+
+
 def mistake_at(intrinsic: Intrinsic, line: int, problem: str) -> Exception:
     """`line` counts within `java`."""
-    return mistakes.in_member(intrinsic, "java", problem, min(line - 1, intrinsic.java.count("\n")))
+    return mistakes.in_member(intrinsic, "java", problem, "".join(intrinsic.java.split("\n")[line - 1 : line]).strip())
+
+
+def require_linked(intrinsic: Intrinsic, output: str) -> None:
+    """`output` is that of a guest JVM that ended early. Its JDK may lack what the host's has."""
+    frame = re.search(rf"\bat {re.escape(class_name(intrinsic))}[.$].*\.java:(\d+)\)", output)
+    causes = re.findall(r'(?m)^(?:Exception in thread "main"|Caused by:) (.*)', output)
+    if frame and causes and re.search(r"NoSuch|NotFound|NoClassDef|IllegalAccess|Inaccessible", causes[-1]):
+        raise mistake_at(intrinsic, int(frame[1]), f"in the JDK under test, `java` throws {causes[-1]}")
 
 
 def _arrays(signature: Signature, arguments: Sequence[Any]) -> Iterator[tuple[Array, Any, int]]:

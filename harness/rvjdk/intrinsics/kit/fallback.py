@@ -9,8 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rvjdk.base import process
-from rvjdk.base.errors import HarnessError
-from rvjdk.intrinsics.kit import caller
+from rvjdk.intrinsics.kit import caller, mistakes
 from rvjdk.intrinsics.kit.intrinsic import Intrinsic
 
 _lock = threading.Lock()
@@ -25,11 +24,19 @@ def call(intrinsic: Intrinsic, arguments: Sequence[Any]) -> int | None:
     with _lock:
         jvm = _running.pop(intrinsic, None) or _start(intrinsic)
         size, answer = _exchange(jvm, question)
+        if not size or len(answer) < abs(size):
+            raise mistakes.in_member(intrinsic, "java", "the host's JVM ended while it ran `java`")
         _running[intrinsic] = jvm
     if size < 0:
-        line, _, thrown = answer.decode().partition(" ")
-        raise caller.mistake_at(intrinsic, int(line), f"on the host, `java` throws {thrown}")
+        raise _complaint(intrinsic, *answer.decode().split(" ", 2))
     return caller.apply_answer(intrinsic.signature, arguments, answer)
+
+
+def _complaint(intrinsic: Intrinsic, verb: str, number: str, thrown: str = "") -> Exception:
+    if verb == "threw":
+        return caller.mistake_at(intrinsic, int(number), f"on the host, `java` throws {' '.join(thrown.split())}")
+    name = intrinsic.signature.parameters[int(number)].name
+    return mistakes.in_member(intrinsic, "signature", f"`java` writes to {name}, which is not marked output=True")
 
 
 def _start(intrinsic: Intrinsic) -> "subprocess.Popen[bytes]":
@@ -37,6 +44,7 @@ def _start(intrinsic: Intrinsic) -> "subprocess.Popen[bytes]":
     flags = ["-XX:TieredStopAtLevel=1", "-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UnlockDiagnosticVMOptions"]
     flags += [f"-XX:-{intrinsic.switch}", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xmx256m", "-Xlog:disable"]
     flags += ["-XX:-PrintWarnings", f"-XX:ErrorFile={os.devnull}", "-XX:+DisplayVMOutputToStderr"]
+    flags.append(f"-Drvjdk.watchesInputs={mistakes.is_users(intrinsic)}")
     command = [caller.host_jdk(intrinsic) / "bin/java", *flags, *caller.jvm_flags([intrinsic])]
     command += ["-cp", caller.classes(intrinsic), "rvjdk.Fallback", caller.class_name(intrinsic)]
     streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
@@ -50,7 +58,4 @@ def _exchange(jvm: "subprocess.Popen[bytes]", question: bytes) -> tuple[int, byt
         jvm.stdin.write(b"?" + len(question).to_bytes(4) + question)
         jvm.stdin.flush()
     size = int.from_bytes(jvm.stdout.read(4), signed=True)
-    answer = jvm.stdout.read(abs(size))
-    if not size or len(answer) < abs(size):
-        raise HarnessError("the host's JVM ended while it computed an expected value")
-    return size, answer
+    return size, jvm.stdout.read(abs(size))

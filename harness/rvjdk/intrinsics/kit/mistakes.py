@@ -11,6 +11,9 @@ from rvjdk.base.errors import BadInput, HarnessError, RvjdkError
 from rvjdk.intrinsics.kit.intrinsic import Intrinsic
 
 USER_MODULES = "rvjdk_user_intrinsics_"
+SYMPTOM = "a mistake in a file of --intrinsics"
+"""That of an `error` result which makes the check end as bad input does."""
+_LONGEST_MESSAGE = 400
 
 
 class Mistake(BadInput):
@@ -37,17 +40,25 @@ def place_of(intrinsic: Intrinsic, member: str) -> tuple[str, int]:
     return file, (first(rf"\s*(def |self\.)?{member}\s*[(:=]", start) or start) + 1
 
 
-def in_member(intrinsic: Intrinsic, member: str, problem: str, lines_below: int = 0) -> RvjdkError:
+def in_member(intrinsic: Intrinsic, member: str, problem: str, quoted: str = "") -> RvjdkError:
+    """`quoted` is the text of the faulty line, in a member that has several."""
     if not is_users(intrinsic):
         return HarnessError(f"rvjdk's own description of {intrinsic.name} is wrong, in {member}: {problem}")
     file, line = place_of(intrinsic, member)
-    return Mistake(f"{file}:{line + lines_below}: {intrinsic.name}: {problem}")
+    places = [number for number, text in enumerate(linecache.getlines(file), 1) if quoted and quoted in text]
+    line = next((number for number in places if number >= line), max(places, default=line))
+    return Mistake(f"{file}:{line}: {intrinsic.name}: {problem}")
 
 
 def raised_in(file: str, error: BaseException) -> Mistake | None:
     """At the last line of `file` that the exception passed through."""
     lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == file]
-    return Mistake(f"{file}:{lines[-1]}: {type(error).__name__}: {error}") if lines else None
+    if not lines:
+        return None
+    said = " ".join(f"{type(error).__name__}: {error}".removesuffix(": ").split())[:_LONGEST_MESSAGE]
+    if isinstance(error, ModuleNotFoundError):
+        said += " (the file must stand alone, with only the packages that are installed beside rvjdk)"
+    return Mistake(f"{file}:{lines[-1]}: {said}")
 
 
 @contextmanager

@@ -1,33 +1,79 @@
 """Tries a description on the host, so that a mistake in it shows before any JDK can be blamed."""
 
 import copy
+from collections.abc import Iterator
 
+from rvjdk.base.errors import unknown
 from rvjdk.intrinsics.kit import mistakes, modelling, selection
 from rvjdk.intrinsics.kit.case import Case, Observed
 from rvjdk.intrinsics.kit.intrinsic import Intrinsic
+from rvjdk.intrinsics.kit.maker import KEYS, STATES, Maker
+from rvjdk.intrinsics.kit.recipe import Recipe
 
 
-def vet(intrinsic: Intrinsic, seed: int) -> None:
+def vet(intrinsic: Intrinsic, seed: int, twin: Intrinsic | None = None) -> None:
+    """`twin` comes from loading the same file again, as each worker does."""
     can_fail = False
     for recipe in (*selection.published(intrinsic), *selection.for_java(intrinsic, seed)):
         case = modelling.case_of(intrinsic, recipe, seed)
-        if case != modelling.case_of(intrinsic, recipe, seed):
+        if any(case != modelling.case_of(other, recipe, seed) for other in (intrinsic, twin) if other):
             raise mistakes.in_member(intrinsic, "inputs", "it must take all its randomness from `make`")
+        with mistakes.blamed(intrinsic, "inputs"):
+            intrinsic.inputs(_TagChecker(intrinsic, recipe, seed))
+        _require_exact_sizes(intrinsic, case)
         right = modelling.expected(intrinsic, case)
         modelling.require_published_answer(intrinsic, recipe, right)
         if found := modelling.difference(intrinsic, case, right):
-            member = "model" if right != modelling.expected(intrinsic, case) else "allow"
+            member = "model" if right != modelling.expected(intrinsic, case) else _judging_member(intrinsic)
             raise mistakes.in_member(intrinsic, member, f"it rejects its own answer ({found.detail}), for {case.label}")
-        if intrinsic.has_model and intrinsic.java:
-            modelling.require_agreement_with_java(intrinsic, case)
-        can_fail = can_fail or _rejects_a_wrong_outcome(intrinsic, case, right)
+        require_right_model(intrinsic, case)
+        can_fail = can_fail or any(modelling.difference(intrinsic, case, wrong) for wrong in _spoiled(right))
     if not can_fail:
-        raise mistakes.in_member(intrinsic, "allow", "it accepts every outcome, so a pass would prove nothing")
+        problem = "it accepts every outcome, so a pass would prove nothing"
+        raise mistakes.in_member(intrinsic, _judging_member(intrinsic), problem)
 
 
-def _rejects_a_wrong_outcome(intrinsic: Intrinsic, case: Case, right: Observed) -> bool:
-    wrong = copy.deepcopy(right)
-    wrong.values[:] = [value ^ 1 for value in wrong.values]
-    for content in filter(None, wrong.memory.values()):
-        content[0] ^= 1
-    return modelling.difference(intrinsic, case, wrong) is not None
+def require_right_model(intrinsic: Intrinsic, case: Case) -> None:
+    if intrinsic.has_model and intrinsic.java:
+        modelling.require_agreement_with_java(intrinsic, case)
+
+
+class _TagChecker(Maker):
+    """With a misspelt tag, the inputs that it stands for would never be made."""
+
+    def __init__(self, intrinsic: Intrinsic, recipe: Recipe, seed: int) -> None:
+        super().__init__(recipe, seed)
+        self._tags = [tag for axis in intrinsic.axes for tag in axis]
+
+    def has(self, tag: str) -> bool:
+        if tag not in (*self._tags, *KEYS, *STATES):
+            raise ValueError(unknown("tag", tag, self._tags) if self._tags else f"`axes` does not list {tag!r}")
+        return super().has(tag)
+
+
+def _require_exact_sizes(intrinsic: Intrinsic, case: Case) -> None:
+    """Spare bytes would lie between the array and its guard page, and hide an over-read."""
+    if len(case.calls) > 1:
+        return
+    memory, signature = case.memory(), intrinsic.signature
+    for parameter, view in zip(signature.parameters, modelling.viewed(signature, case.calls[0], memory), strict=True):
+        if isinstance(view, memoryview) and (given := len(memory.get(parameter.name, b""))) > view.nbytes:
+            problem = f"{parameter.name} has {given} bytes, but its size in the signature comes to {view.nbytes}"
+            raise mistakes.in_member(intrinsic, "inputs", problem)
+
+
+def _judging_member(intrinsic: Intrinsic) -> str:
+    if type(intrinsic).allow is not Intrinsic.allow:
+        return "allow"
+    return "model" if intrinsic.has_model else "java"
+
+
+def _spoiled(right: Observed) -> Iterator[Observed]:
+    """Where there are outputs, a result such as a count proves too little by itself."""
+    if not right.memory:
+        yield Observed([value ^ 1 for value in right.values], {})
+    for name, content in right.memory.items():
+        for at in (0, len(content) // 2, -1) if content else ():
+            wrong = copy.deepcopy(right)
+            wrong.memory[name][at] ^= 1
+            yield wrong

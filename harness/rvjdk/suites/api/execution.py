@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rvjdk.intrinsics import registry
-from rvjdk.intrinsics.kit import caller
+from rvjdk.intrinsics.kit import caller, mistakes
 from rvjdk.jvm import guestcode, watched
 from rvjdk.results import Result
 from rvjdk.riscv.profiles import Profile
@@ -64,6 +64,8 @@ def execute(context: Context, profile: Profile, stubs: Sequence[str], flags: lis
     folder.mkdir(parents=True, exist_ok=True)
     arguments, traced = [*flags, *java_arguments(context, stubs, folder)], context.probe(profile).trace_range
     jvm = watched.run(context.target, profile, arguments, folder, context.timeout, traced)
+    for described in filter(mistakes.is_users, map(registry.stubs().__getitem__, stubs)) if jvm.death else ():
+        caller.require_linked(described, jvm.finished.output)
     # The JVM may have died in the middle of the last line.
     lines = (folder / "api.txt").read_text().split("\n")[:-1] if (folder / "api.txt").exists() else []
     if jvm.death and jvm.death.kind and not lines:

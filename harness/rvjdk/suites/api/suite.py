@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import ClassVar
 
 from rvjdk.base import ui
+from rvjdk.intrinsics import Stub, registry
+from rvjdk.intrinsics.kit import mistakes
 from rvjdk.jvm import guestcode
 from rvjdk.jvm.target import Target, known_flags
 from rvjdk.results import Kind, Result, Verdict
@@ -55,6 +57,17 @@ def _is_plain_java(tier: TierRun) -> bool:
     return not tier.entered and tier.tier == TIERS[0]
 
 
+def _never_reached(stub: Stub) -> Result:
+    """Nothing tells a caller that misses the intrinsic from a C2 that does not use the stub."""
+    member = "java" if stub.java else "callers"
+    problem = (
+        f"the stub exists, but C2's code for `{member}` never called it. Call the intrinsic's own Java method, or "
+        "list the method that does in `callers`. If you have, C2 does not use the stub: try `rvjdk debug --inline`"
+    )
+    mistake = mistakes.in_member(stub, member, problem)
+    return Result(stub.name, Verdict.ERROR, detail=str(mistake), symptom=mistakes.SYMPTOM)
+
+
 class _Judge:
     def __init__(self, context: Context, run: Run, folder: Path) -> None:
         self._context, self._run, self._folder = context, run, folder
@@ -74,6 +87,8 @@ class _Judge:
         # C2 must use every stub; the lower tiers may leave it to Java.
         if tier.tier != TIERS[-1]:
             return []
+        if tier.in_tier and mistakes.is_users(stub := registry.stubs()[tier.stub]):
+            return [_never_reached(stub)]
         reason = "its callers did not call it" if tier.in_tier else "the JVM did not compile its callers"
         return [Result(tier.stub, Verdict.FAIL, Kind.NOT_EXECUTED, f"the stub exists and never ran in C2: {reason}")]
 

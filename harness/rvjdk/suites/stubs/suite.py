@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from rvjdk.base import ui
 from rvjdk.base.errors import HarnessError
 from rvjdk.intrinsics import registry
+from rvjdk.intrinsics.kit import mistakes, vetting
 from rvjdk.intrinsics.kit.case import Case
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv.profiles import Profile
@@ -62,6 +63,8 @@ def _verdicts(context: Context, profile: Profile, run: BatchRun, audit_gap: str,
 
 def _fault(context: Context, profile: Profile, run: BatchRun, groups: list[FaultGroup], defect: str | None) -> Result:
     stub, fault, case = run.batch.name, groups[0].fault, groups[0].case
+    if fault.kind == Kind.WRONG_RESULT and mistakes.is_users(run.batch.stub):
+        vetting.require_right_model(run.batch.stub, case)
     counts = [f"{g.fault.symptom} in {ui.counted(g.count, 'case')}" for g in groups[:_MOST_SYMPTOMS_SHOWN]]
     lines = ["; ".join(counts), f"smallest case: {case.label}", fault.detail]
     if run.done < run.batch.count:

@@ -55,8 +55,11 @@ public abstract class Caller {
 
     /** Makes one call. Gives its result, and then each output array. */
     public final byte[] run(byte[] encoded) throws Throwable {
-        Arguments arguments = decode(encoded);
-        ByteBuffer out = ByteBuffer.allocate(Long.BYTES + encoded.length).order(ByteOrder.LITTLE_ENDIAN);
+        return run(decode(encoded), encoded.length);
+    }
+
+    final byte[] run(Arguments arguments, int encodedSize) throws Throwable {
+        ByteBuffer out = ByteBuffer.allocate(Long.BYTES + encodedSize).order(ByteOrder.LITTLE_ENDIAN);
         out.putLong(invoke(arguments.values));
         for (int i = 0; i < arguments.values.length; i++) {
             if (Character.isLowerCase(arguments.kinds[i])) {

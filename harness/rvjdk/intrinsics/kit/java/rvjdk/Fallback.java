@@ -7,8 +7,9 @@ import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.util.Objects;
 
-/** Runs on the host, and answers calls of one Caller until its input ends. A negative size means an exception. */
+/** Runs on the host, and answers calls of one Caller until its input ends. A negative size means a complaint. */
 public final class Fallback {
     private Fallback() {}
 
@@ -22,16 +23,37 @@ public final class Fallback {
             byte[] encoded = in.readNBytes(in.readInt());
             try {
                 caller = caller != null ? caller : Caller.named(arguments[0]);
-                byte[] answer = caller.run(encoded);
-                out.writeInt(answer.length);
-                out.write(answer);
+                Caller.Arguments given = Caller.decode(encoded);
+                byte[] answer = caller.run(given, encoded.length);
+                int changed = Boolean.getBoolean("rvjdk.watchesInputs") ? changedInput(given, encoded) : -1;
+                if (changed >= 0) {
+                    complain(out, "changed " + changed);
+                } else {
+                    out.writeInt(answer.length);
+                    out.write(answer);
+                }
             } catch (Throwable thrown) {
-                byte[] text = describe(thrown, arguments[0]).getBytes(StandardCharsets.UTF_8);
-                out.writeInt(-text.length);
-                out.write(text);
+                complain(out, "threw " + describe(thrown, arguments[0]));
             }
             out.flush();
         }
+    }
+
+    private static void complain(DataOutputStream out, String complaint) throws IOException {
+        byte[] text = complaint.getBytes(StandardCharsets.UTF_8);
+        out.writeInt(-text.length);
+        out.write(text);
+    }
+
+    /** The first argument that is no output and differs from what it was, or -1. */
+    private static int changedInput(Caller.Arguments after, byte[] encoded) {
+        Object[] before = Caller.decode(encoded).values();
+        for (int i = 0; i < before.length; i++) {
+            if (Character.isUpperCase(after.kinds()[i]) && !Objects.deepEquals(before[i], after.values()[i])) {
+                return i;
+            }
+        }
+        return -1;
     }
 
     /** The caller's line, and the first cause. */
