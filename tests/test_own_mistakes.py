@@ -1,9 +1,11 @@
 """A mistake in a file of --intrinsics gets its line, before any JDK can be blamed."""
 
+import re
 from pathlib import Path
 
 import pytest
 
+from rvjdk import intrinsics
 from rvjdk.base.errors import BadInput
 from rvjdk.intrinsics import registry, starter
 from rvjdk.intrinsics.kit.mistakes import Mistake
@@ -115,6 +117,14 @@ def test_a_mistake_without_a_model_gets_its_line(tmp_path, changes, line, words)
     assert_blamed(tmp_path, edited(MONTGOMERY, *changes), line, words)
 
 
+def test_a_method_that_only_the_users_jdk_has_is_not_looked_up_on_the_host(tmp_path):
+    lookup = 'static final MethodHandle NEW = method("java.util.Arrays", "brandNew");\n        static int call'
+    text = edited(EXAMPLE, "static int call", lookup, "70_000", "40")
+    assert_blamed(tmp_path, text, "brandNew", "NoSuchMethodException")
+    registry.use([UserFile("mine.py", edited(text, "    lengths =", "    runs_on_host = False\n    lengths ="))])
+    userstubs.vet(["vectorizedMismatch"])
+
+
 def test_the_starting_file_says_what_to_fill_in(tmp_path):
     assert_blamed(
         tmp_path, starter.text("_sm4_encryptBlock"), "TheClass", "ClassNotFoundException: the.package.TheClass"
@@ -140,3 +150,10 @@ def test_a_name_without_a_check_is_told_how_to_start(monkeypatch):
     monkeypatch.setattr("rvjdk.intrinsics.unchecked.NAMES", ["sm4_encryptBlock"])
     with pytest.raises(BadInput, match="no check for sm4_encryptBlock: `rvjdk intrinsics --new sm4_encryptBlock`"):
         registry.select(["_sm4_encryptBlock"])
+
+
+def test_the_page_describes_every_public_name_and_member():
+    page = (Path(__file__).parents[1] / "docs/own-intrinsic.md").read_text()
+    members = [*vars(intrinsics.Intrinsic), *intrinsics.Intrinsic.__annotations__, *vars(intrinsics.Stub)]
+    names = [name for name in (*intrinsics.__all__, *members) if not name.startswith("_")]
+    assert [name for name in names if not re.search(rf"`{name}\b", page)] == []

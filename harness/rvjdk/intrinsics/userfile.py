@@ -117,6 +117,7 @@ def _validate(stub: Stub) -> None:
     has_api_cases = type(stub).api_cases is not Intrinsic.api_cases and stub.callers
     require("java", isinstance(stub.java, str) and (stub.java or has_api_cases), "it needs a caller in `java`")
     require("model", stub.has_model or stub.java, "it needs a model, or a caller in `java`")
+    require("runs_on_host", stub.has_model or stub.runs_on_host, "unless `java` runs on the host, it needs a model")
     if stub.has_model:
         _require_model_fits(stub)
 

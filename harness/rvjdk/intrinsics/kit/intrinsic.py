@@ -60,6 +60,8 @@ class Intrinsic:
     """Imports and static members of a class, among them a method `call` with the signature's types."""
     host_release: int | None = None
     """The JDK release in which `java` is compiled and runs on the host, if rvjdk's own host JDK lacks what it calls."""
+    runs_on_host: bool = True
+    """False if no released JDK has the method that `java` looks up. It then needs a model."""
     callers: Sequence[str] = ()
     """Methods of the JDK, as `Class::method`, that must be compiled before it is called."""
     inlined_by: Sequence[str] = ()

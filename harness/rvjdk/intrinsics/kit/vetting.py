@@ -34,7 +34,7 @@ def vet(intrinsic: Intrinsic, seed: int, twin: Intrinsic | None = None) -> None:
 
 
 def require_right_model(intrinsic: Intrinsic, case: Case) -> None:
-    if intrinsic.has_model and intrinsic.java:
+    if intrinsic.has_model and intrinsic.java and intrinsic.runs_on_host:
         modelling.require_agreement_with_java(intrinsic, case)
 
 
