@@ -1,4 +1,4 @@
-"""A user's description of a stub that stock JDK 26 has. It has no model, a 64-bit argument and code before its entry."""
+"""A user's description of a stub of stock JDK 26: no model, a 64-bit argument, and code before the entry."""
 
 import re
 import subprocess
