@@ -52,7 +52,7 @@ def test_the_commands_for_the_readers_own_jdk(tmp_path):
     assert Path(jdk, "bin/java").is_file()
     outputs = {}
     for line in lines:
-        command = shlex.split(line)[1]
+        command = line.split()[1]
         outputs[command] = run(line, tmp_path, jdk=jdk)
         if command == "check":
             assert "updateBytesCRC32" in passed_stubs(tmp_path), line
