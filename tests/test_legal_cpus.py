@@ -99,7 +99,7 @@ def test_the_binary_is_asked_once_and_again_if_the_answer_is_damaged(pretending,
 
     properties, _ = in_a_new_process()
     assert in_a_new_process() == (properties, False)
-    next(cache.root().glob("probes/qemu-*.json")).write_text("")
+    next(cache.root().glob("probes/qemu-*/properties")).write_text("")
     assert in_a_new_process() == (properties, True)
 
 

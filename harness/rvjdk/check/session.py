@@ -48,7 +48,9 @@ def run(plan: Plan, pytest_args: Sequence[str], on_start: Callable[[], None]) ->
     finished = _run_pytest(plan, pytest_args, reader, on_start) if plan.pending else process.Finished(0, "", 0)
     results = [result for own in reader.by_job.values() for result in own]
     if finished is not None:
-        _require_good_arguments(finished)
+        # Without arguments of the user's, these statuses mean that pytest or its workers were disturbed.
+        if pytest_args:
+            _require_good_arguments(finished)
         results += _lost_results(plan, reader, finished) + _unmet_requirements(plan, reader)
     elif not results:
         raise KeyboardInterrupt

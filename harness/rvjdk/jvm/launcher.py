@@ -35,6 +35,7 @@ echo $$ >"$here/pid"
 exec {emulator} "$@" 9>"$here/{trace}"
 """
 # Before each test jtreg asks the JDK for its version and modules, which takes longer than many a test.
+# An answer's first line is a checksum, so one that is cut off or damaged is asked for again.
 _REMEMBERED_ANSWERS = """\
 case "$*" in
     *.GetSystemProperty" java.specification.version") question=release;;
@@ -44,15 +45,18 @@ case "$*" in
     *) question=;;
 esac
 if [ -n "$question" ] && [ ! -d {launches}/1 ]; then
-    answer={answers}/$question file=
+    answer={answers}/$question.summed file= sum= text=
     for argument; do case $argument in --output-file=*) file=${{argument#*=}};; esac; done
-    if [ ! -f "$answer" ]; then
-        timeout --foreground 600 {emulator} {java} "$@" >"$answer.$$" 2>&1 9>/dev/null ||
-            {{ cat "$answer.$$"; rm "$answer.$$"; exit 1; }}
-        [ -z "$file" ] || cp "$file" "$answer.$$" || exit 1
-        mv "$answer.$$" "$answer"
+    {{ read -r sum; text=$(cat); }} 2>/dev/null <"$answer"
+    if [ "$sum" != "$(printf %s "$text" | cksum)" ]; then
+        text=$(timeout --foreground 600 {emulator} {java} "$@" 2>&1 9>/dev/null) || {{ echo "$text"; exit 1; }}
+        [ -z "$file" ] || text=$(cat "$file") || exit 1
+        {{ printf %s "$text" | cksum; printf '%s\\n' "$text"; }} >"$answer.$$" && mv "$answer.$$" "$answer" ||
+            rm -f "$answer.$$"
     fi
-    if [ -n "$file" ]; then exec cp "$answer" "$file"; else exec cat "$answer"; fi
+    [ -z "$file" ] || exec >"$file"
+    printf '%s\\n' "$text"
+    exit
 fi"""
 
 

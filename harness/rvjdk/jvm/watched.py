@@ -9,7 +9,7 @@ from rvjdk.base import process
 from rvjdk.base.errors import HarnessError
 from rvjdk.base.resources import GUEST
 from rvjdk.intrinsics import registry
-from rvjdk.jvm import deaths, evidence, guestcode
+from rvjdk.jvm import deaths, evidence, guestcode, inputs
 from rvjdk.jvm.evidence import Evidence
 from rvjdk.jvm.target import Target, known_flags
 from rvjdk.results import Result
@@ -68,7 +68,8 @@ def run(
 def _once(
     target: Target, profile: Profile, java: list[str], folder: Path, timeout: float, traced: range | None
 ) -> Watched:
-    finished = target.machine.run(profile, java, folder, timeout, traced)
+    with inputs.guarded(java):
+        finished = target.machine.run(profile, java, folder, timeout, traced)
     for dump in folder.glob("*.core"):
         dump.unlink()
     target.require_same_jdk()

@@ -1,14 +1,11 @@
 """Finding QEMU, which CPU properties it has, and what it hides."""
 
-import contextlib
 import functools
 import re
 import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-
-import msgspec
 
 from rvjdk.base import cache, process
 from rvjdk.base.errors import BadInput, HarnessError
@@ -93,13 +90,11 @@ def identify_qemu(path: Path, backend: str = "user") -> Qemu:
 
 @functools.cache
 def _properties(qemu: Qemu) -> frozenset[str]:
-    answer = cache.root() / "probes" / f"qemu-{cache.key_of(qemu.key, qemu.version, _OPTIONAL_PROPERTIES)}.json"
-    with contextlib.suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode(answer.read_bytes(), type=frozenset[str])
-    found = [name for name in _OPTIONAL_PROPERTIES if _has_property(qemu, name)]
-    answer.parent.mkdir(parents=True, exist_ok=True)
-    cache.write_atomically(answer, msgspec.json.encode(found))
-    return frozenset(found)
+    def ask(folder: Path) -> None:
+        (folder / "properties").write_text(" ".join(name for name in _OPTIONAL_PROPERTIES if _has_property(qemu, name)))
+
+    entry = cache.root() / "probes" / f"qemu-{cache.key_of(qemu.key, qemu.version, _OPTIONAL_PROPERTIES)}"
+    return frozenset((cache.build_once(entry, ask, quiet=True) / "properties").read_text().split())
 
 
 def _has_property(qemu: Qemu, name: str) -> bool:

@@ -70,7 +70,8 @@ def execute(context: Context, profile: Profile, stubs: Sequence[str], flags: lis
     lines = (folder / "api.txt").read_text().split("\n")[:-1] if (folder / "api.txt").exists() else []
     if jvm.death and jvm.death.kind and not lines:
         return [TierRun(stub, TIERS[0], set(), death=jvm.death) for stub in stubs]
-    if jvm.evidence is None or not lines:
+    # A disk that was full for a moment leaves a hole, where the lines about wrong results may have been.
+    if jvm.evidence is None or not lines or "cannot write api.txt" in jvm.finished.output:
         raise watched.unexplained_end(jvm)
     runs: list[TierRun] = []
     for verb, *words in map(str.split, lines):

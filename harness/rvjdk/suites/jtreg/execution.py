@@ -8,7 +8,7 @@ from pathlib import Path
 from rvjdk.base import process
 from rvjdk.base.errors import HarnessError
 from rvjdk.intrinsics import registry
-from rvjdk.jvm import evidence
+from rvjdk.jvm import evidence, guestcode, inputs
 from rvjdk.jvm.launcher import Launcher
 from rvjdk.machines.trace import TRACE_FILE
 from rvjdk.results import Result, Verdict
@@ -38,7 +38,8 @@ def execute(
         launcher = Launcher(
             context.target, run.profile, emulator, folder, flags, _MARK_SHELL_JVM + hook, for_jtreg=True
         )
-        finished = running.jtreg(context, launcher, file, test.part, folder, running.javac_options(context, test))
+        with inputs.guarded([guestcode.agent()]):
+            finished = running.jtreg(context, launcher, file, test.part, folder, running.javac_options(context, test))
     try:
         context.target.require_same_jdk()
         launcher.share_traces()

@@ -8,7 +8,7 @@ from pathlib import Path
 from rvjdk.intrinsics.kit import selection
 from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.recipe import Recipe
-from rvjdk.jvm import watched
+from rvjdk.jvm import inputs, watched
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.results import Kind, Result
 from rvjdk.riscv.profiles import Profile
@@ -91,7 +91,8 @@ def _attempt(context: Context, profile: Profile, pending: list[BatchRun], folder
     write_batch_list(context, profile, pending, folder)
     try:
         traced = context.probe(profile).trace_range
-        jvm = watched.run(context.target, profile, ["-version"], folder, context.timeout, traced)
+        with inputs.guarded((folder / "batches.txt").read_text(errors="surrogateescape").splitlines()):
+            jvm = watched.run(context.target, profile, ["-version"], folder, context.timeout, traced)
         started = [run for run in pending if (folder / f"{run.batch.name}.out").exists()]
         if jvm.evidence is None or not started or (jvm.death and jvm.death.kind is None):
             raise watched.unexplained_end(jvm)

@@ -63,19 +63,19 @@ def spec(name: str, release: int | None = None) -> Spec:
 
 def cached(name: str, release: int | None = None, version: str = "") -> Part | None:
     """The part, if it is in the cache and undamaged. Uses no network."""
-    folder = _folder(name, release, version)
+    folder = folder_of(name, release, version)
     if not cache.is_usable(folder, functools.partial(_inspect, spec(name, release))):
         return None
     return _part_in(folder)
 
 
 def is_damaged(name: str, release: int | None = None) -> bool:
-    return _folder(name, release, "").exists() and cached(name, release) is None
+    return folder_of(name, release, "").exists() and cached(name, release) is None
 
 
 def fetch(name: str, release: int | None = None, version: str = "") -> Part:
     """The part, from the cache or else from Debian. `version` asks for exactly that upstream version."""
-    folder, wanted = _folder(name, release, version), spec(name, release)
+    folder, wanted = folder_of(name, release, version), spec(name, release)
     inspect = functools.partial(_inspect, wanted)
     return _part_in(cache.build_once(folder, lambda side: _install(wanted, version, side, folder), inspect=inspect))
 
@@ -108,7 +108,7 @@ def _is_cut_short(file: Path) -> bool:
     return len(start) < len(elf.MAGIC) or not any(start)
 
 
-def _folder(name: str, release: int | None, version: str) -> Path:
+def folder_of(name: str, release: int | None, version: str) -> Path:
     wanted = spec(name, release)
     # A program names its loader by an absolute path, so a cache that was moved fetches it again.
     place = str(cache.root()) if wanted.programs else ""
