@@ -23,6 +23,7 @@ benchmarks: setup
 	$(BIN)/python benchmarks/check_times.py
 	$(BIN)/python benchmarks/instruction_counts.py
 	$(BIN)/python benchmarks/mutation_rates.py
+	$(BIN)/python benchmarks/host_faults.py
 
 lint: setup
 	$(BIN)/ruff check .
