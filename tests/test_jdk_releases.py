@@ -11,7 +11,7 @@ TRAPS = "max,vlen=128,misaligned_vector=trap,misaligned_scalar=trap"
 
 def defects(checked):
     assert checked.status == 0, checked.text
-    return {(r["routine"], r["defect"]) for r in checked.results()}
+    return {(r["routine"], r["defect"]) for r in checked.results() if r["defect"]}
 
 
 def test_jdk_27_has_misaligned_accesses_in_ctr_and_ghash(check):
@@ -26,7 +26,7 @@ def test_jdk_27_has_misaligned_accesses_in_ctr_and_ghash(check):
 def test_jdk_28_has_older_defects_in_its_new_stubs(check):
     crc, gcm = "updateBytesCRC32C", "galoisCounterMode_AESCrypt"
     checked = check("--jdk", 28, "--cpu", TRAPS, "--stub", f"{crc},{gcm}", "--", "-k", "not compact")
-    assert defects(checked) == {(crc, "checksum-sign-extension"), (gcm, "aes-misaligned-elements"), (gcm, None)}
+    assert defects(checked) == {(crc, "checksum-sign-extension"), (gcm, "aes-misaligned-elements")}
 
 
 @pytest.mark.parametrize(
