@@ -149,7 +149,7 @@ def test_a_workload_is_compared_with_proof(tmp_path):
     [
         (["bench", "--bytes", "100"], "multiple of 16"),
         (["bench", "--score", "no group", "--", "Main"], "one group"),
-        (["bench", "--import", __file__], "not JMH's JSON"),
+        (["bench", "--import", __file__], "is not JSON"),
         (["bench", "--backend", "user"], "system mode only"),
         (["bench", "--jmh", "--stub", "ghash_processBlocks"], "no stub to measure"),
         (["mutate", "--stub", "ghash_processBlocks"], "no stub to mutate"),

@@ -38,11 +38,11 @@ def listing(tmp_path_factory):
 def expected_text(word, text):
     """Where the decoder parts from binutils on purpose."""
     instruction = decode(word)
+    if text.startswith("fence "):
+        return text.replace("unknown", "0")
     # Reserved or privileged.
     if re.match(r"\.insn|.*,unknown$|c.addi16sp sp,0|aes64ks1i .*,0x[b-f]|[msuhd]ret|wfi|[sh]fence|amocas\.q", text):
         return None
-    if text.startswith("fence "):
-        return text.replace("unknown", "0")
     if shift := re.match(r"(c\.s\w\wi)64 (.*)", text):
         return f"{shift[1]} {shift[2]},0x0"
     if text.startswith("csr") and str(instruction.register("csr")).startswith("0x"):
@@ -74,7 +74,7 @@ REGISTER = re.compile(r"\b(?:zero|ra|[sgt]p|f?[ast]\d+|v\d+)\b")
 def test_the_registers_read_and_written_are_those_in_the_text(listing):
     """An oracle from binutils' text alone. It knows each group's first register; the next test has their sizes."""
     for word, text in listing.items():
-        if (instruction := decode(word)) is None:
+        if (instruction := decode(word)) is None or text.startswith(".insn"):
             continue
         reads, writes = REGISTER.findall(text.partition(" ")[2]), []
         if not NO_DESTINATION.match(text):

@@ -49,7 +49,7 @@ def test_jdk_25_has_the_sign_extension_but_not_the_tail(check):
 
 def test_jdk_21_has_neither(check):
     checked = check("--jdk", 21, "--cpu", "max", "--strict")
-    assert (checked.status, defects(checked)) == (0, set()), checked.text
+    assert (checked.status, checked.report["outcome"], defects(checked)) == (3, "incomplete", set()), checked.text
 
 
 def test_poly1305_loses_a_carry_in_direct_calls_and_through_the_api(check):

@@ -44,7 +44,7 @@ ROUNDS = [
         "sha256_implCompressMB": ("aborts_at_77", "crash", "brings down the JVM"),
         "sha512_implCompressMB": ("int_pointers", "wrong-result", "input across address 2 GiB"),
         "aescrypt_encryptBlock": ("writes_input", "out-of-bounds", "writes to read-only input"),
-        "sha1_implCompress": ("odd_vl", "illegal-instruction", "`vl` = 5 is no multiple of 4"),
+        "sha1_implCompress": ("odd_vl", "illegal-instruction", "vl = 5 is no multiple of 4"),
         "base64_decodeBlock": ("does_nothing", "wrong-result", "smallest case: 8192 bytes"),
         "aescrypt_decryptBlock": ("before_header", "out-of-bounds", "reaches byte -17 of key"),
     },

@@ -88,7 +88,7 @@ def test_a_write_that_fails_is_named_and_loses_no_earlier_report(tmp_path):
         finished = rvjdk("check", *arguments, "--out", tmp_path, **limit)
         assert (finished.returncode, "Traceback" in finished.stderr) == (3, False)
         assert f"File too large: {tmp_path}" in finished.stderr
-    assert json.loads((tmp_path / "previous/report.json").read_text()) == first
+    assert json.loads((tmp_path / "report.json").read_text()) == first
 
 
 def test_a_read_only_folder_is_refused():

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from rvjdk import cli
+from rvjdk.base import process
 from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.tools.build import checkout, patches, tree
 
@@ -178,7 +179,12 @@ def test_a_patch_that_does_not_apply_leaves_nothing(stock, tmp_path):
 
 def test_ctrl_c_leaves_an_empty_folder_empty(tmp_path):
     (tmp_path / "jdk").mkdir()
-    with pytest.raises(KeyboardInterrupt), checkout.all_or_nothing(tmp_path / "jdk") as unfinished:
+    # A shell starts a background job with SIGINT ignored.
+    with (
+        process.on_sigint(signal.default_int_handler),
+        pytest.raises(KeyboardInterrupt),
+        checkout.all_or_nothing(tmp_path / "jdk") as unfinished,
+    ):
         (unfinished / "half").write_text("made")
         signal.raise_signal(signal.SIGINT)
     assert not list((tmp_path / "jdk").iterdir())

@@ -13,6 +13,8 @@ _REGISTERS = {name: Register(file, number) for file, names in NAMES.items() for 
 # What GDB's aliases stand for, with the registers that come before the written ones.
 _EXPANSIONS = {
     "addi": "nop li mv",
+    "c.addi zero": "c.nop",
+    **{f"c.{shift}": f"c.{shift}64" for shift in ("slli", "srli", "srai")},
     "addiw": "sext.w",
     "andi": "zext.b",
     "xori": "not",

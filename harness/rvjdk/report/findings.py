@@ -50,7 +50,7 @@ def test_name(result: Result) -> str:
 
 def plainly_passed(results: Sequence[Result]) -> list[str]:
     """The tests that passed without naming a stub, and went wrong nowhere."""
-    wrong = {test_name(result) for result in results if result.verdict in (Verdict.FAIL, Verdict.ERROR)}
+    wrong = {test_name(result) for result in results if result.is_bad and result.kind != Kind.MISSING}
     passed = (test_name(result) for result in results if result.routine is None and result.verdict == Verdict.PASS)
     return [name for name in dict.fromkeys(passed) if name not in wrong]
 

@@ -32,6 +32,9 @@ class Grid:
 def of(report: Report) -> Grid:
     cells: dict[tuple[str, str], Verdict] = {}
     for result in report.results:
+        # The legend would call it proof.
+        if (result.suite, result.routine, result.verdict) == ("jtreg", None, Verdict.PASS):
+            continue
         place = (result.routine or NO_STUB, result.profile)
         if place not in cells or _RANKS[result.verdict] < _RANKS[cells[place]]:
             cells[place] = result.verdict
