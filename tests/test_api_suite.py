@@ -3,6 +3,7 @@ import json
 import pytest
 
 from rvjdk.intrinsics import registry
+from rvjdk.intrinsics.kit import apicase
 from rvjdk.suites.api import casejson, cases
 
 STANDARD = ["--", "-k", "standard"]
@@ -70,7 +71,8 @@ def test_a_jvm_that_dies_before_its_first_line_gives_every_stub_a_verdict(check,
 def test_cases_use_every_way_of_passing_data_and_survive_json(name):
     stub = registry.built_in()[name]
     chosen, made_again = cases.of_seed(stub, 1), cases.of_seed.__wrapped__(stub, 1)
-    assert {case.shape for case in chosen} >= {"arrays", "heap buffer", "direct buffer"}
+    if shapes := {case.shape for case in chosen if case.service in apicase.STREAM_SERVICES}:
+        assert shapes >= {"arrays", "heap buffer", "direct buffer"}
     assert any(case.in_every_tier for case in chosen)
     assert chosen == made_again != cases.of_seed(stub, 2)
     for stored in map(casejson.to_json, chosen[:20]):

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rvjdk.intrinsics import Observed, aes, ghash, registry
-from rvjdk.intrinsics.kit import modelling, selection, vetting
+from rvjdk.intrinsics.kit import budgeted, modelling, selection, vetting
 from rvjdk.intrinsics.kit.recipe import ALIGNED, GUARD_AFTER, LAYOUTS, LOW_LAYOUTS, Recipe
 from rvjdk.suites.stubs import casejson
 
@@ -29,6 +29,9 @@ def accepted_value(name, length, claimed, **changes):
 
 def test_the_core_13():
     assert len(registry.select(["core"])) == 13
+    assert registry.select(["crypto"]) == registry.select(["all"]) == list(STUBS)
+    narrows = [registry.leaves_out_crypto(registry.select(names)) for names in ([], ["crypto"], ["all"], ["core"])]
+    assert narrows == [False, False, False, True]
     assert registry.select([" _SHA2_implCompress"]) == ["sha256_implCompress"]
     assert registry.routine_name("Stub Generator updateBytesCRC32C_stub") == "updateBytesCRC32C"
 
@@ -51,7 +54,9 @@ def test_cases_cover_the_contract_and_stay_within_it(name):
     assert whole >= {length for length in range(4097) if length in allowed}
     assert all(recipe.length in allowed for recipe in recipes)
     assert max(recipe.length for recipe in recipes) == allowed[-1]
-    assert {recipe.layout for recipe in recipes} == {*LAYOUTS, *LOW_LAYOUTS, *contract.shared_layouts}
+    layouts = budgeted.layouts(contract) if contract.budget else [*LAYOUTS, *contract.shared_layouts]
+    assert {recipe.layout for recipe in recipes} == {*layouts, *LOW_LAYOUTS}
+    assert not contract.budget or len(recipes) >= contract.budget.cases
     assert {tag for recipe in recipes for tag in recipe.tags} == {tag for axis in contract.axes for tag in axis}
     guarded = {recipe.length % 256 for recipe in recipes if recipe.layout == GUARD_AFTER}
     assert guarded == {recipe.length % 256 for recipe in recipes}

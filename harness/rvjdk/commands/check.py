@@ -143,7 +143,8 @@ def run(args: argparse.Namespace) -> int:
             # A test that no group describes is as long as upstream made it.
             if not args.timeout and not all(test.rules for test in chosen.tests):
                 context = replace(context, timeout=_UPSTREAM_TIMEOUT)
-            context = context.with_tests(replace(chosen, upstream=args.upstream, is_narrowed=bool(settings.stubs)))
+            is_narrowed = registry.leaves_out_crypto(settings.stubs)
+            context = context.with_tests(replace(chosen, upstream=args.upstream, is_narrowed=is_narrowed))
         plan = Plan(context, settings, profiles, _selection(context, settings, asked))
         earlier = journal.earlier_results(plan)
         planning.complete(plan, jtreg_profiles)

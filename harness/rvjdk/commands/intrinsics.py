@@ -13,7 +13,7 @@ import sys
 from rvjdk.base import ui
 from rvjdk.commands import options
 from rvjdk.debug import table
-from rvjdk.intrinsics import registry, starter, unchecked
+from rvjdk.intrinsics import registry, starter
 from rvjdk.intrinsics.kit import mistakes
 from rvjdk.suites import userstubs
 
@@ -44,5 +44,4 @@ def _list(*, only_users: bool) -> None:
         ui.output.print(f"{stub.name}  (-XX:-{stub.switch} turns it off{'; in `core`' if stub.is_core else ''})")
         ui.output.print(f"    {stub.signature}")
     if not only_users:
-        ui.output.print(f"\nrvjdk has no check for {', '.join(unchecked.NAMES)}.")
-        ui.output.print(f"For those or a new one, {registry.how_to_add('NAME')}.")
+        ui.output.print(f"\nFor any other stub, {registry.how_to_add('NAME')}.")

@@ -6,7 +6,7 @@ docs/own-intrinsic.md describes these names. Everything else in this package may
 from rvjdk.intrinsics.kit.apicase import ApiCase
 from rvjdk.intrinsics.kit.case import LAST_RESULT, Observed, Pointer, Storage
 from rvjdk.intrinsics.kit.defect import Defect
-from rvjdk.intrinsics.kit.intrinsic import Benchmark, Intrinsic, Stub
+from rvjdk.intrinsics.kit.intrinsic import Benchmark, Budget, Intrinsic, Stub
 from rvjdk.intrinsics.kit.maker import Arguments, Maker
 from rvjdk.intrinsics.kit.recipe import Vector
 from rvjdk.intrinsics.kit.signature import AesKey, Array, Int, Long, Signature
@@ -18,6 +18,7 @@ __all__ = [
     "Arguments",
     "Array",
     "Benchmark",
+    "Budget",
     "Defect",
     "Int",
     "Intrinsic",

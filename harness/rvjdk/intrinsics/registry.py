@@ -3,7 +3,7 @@
 import functools
 import importlib
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from rvjdk.base import cache, resources
 from rvjdk.base.errors import BadInput, unknown
@@ -70,7 +70,13 @@ def routine_name(blob: str) -> str:
 
 
 def sets() -> dict[str, list[str]]:
-    return {"core": [stub.name for stub in stubs().values() if stub.is_core]}
+    core = [stub.name for stub in stubs().values() if stub.is_core]
+    return {"core": core, "crypto": list(built_in()), "all": list(stubs())}
+
+
+def leaves_out_crypto(chosen: Collection[str]) -> bool:
+    """Whether a user's choice narrows a run. Choosing none is choosing all."""
+    return bool(chosen) and any(name not in chosen for name in built_in())
 
 
 def names_in(texts: Iterable[str]) -> list[str]:

@@ -13,7 +13,7 @@ from rvjdk.base import cache, userfiles
 from rvjdk.base.errors import unknown
 from rvjdk.intrinsics.kit import mistakes
 from rvjdk.intrinsics.kit.defect import Defect
-from rvjdk.intrinsics.kit.intrinsic import LONGEST, Benchmark, Intrinsic, Stub
+from rvjdk.intrinsics.kit.intrinsic import LONGEST, Benchmark, Budget, Intrinsic, Stub
 from rvjdk.intrinsics.kit.mistakes import Mistake
 from rvjdk.intrinsics.kit.recipe import SHARED_LAYOUTS, Vector
 from rvjdk.intrinsics.kit.signature import Signature
@@ -103,6 +103,7 @@ def _validate(stub: Stub) -> None:
     require("shared_layouts", are_layouts, f"shared_layouts must be among {list(SHARED_LAYOUTS)}")
     are_methods = all(re.fullmatch(r"[\w.$]+::[\w$]+", method) for method in stub.callers)
     require("callers", are_methods, "each of callers must be like java.math.BigInteger::multiplyToLen")
+    require("budget", isinstance(stub.budget, Budget | None), "budget must be a Budget(...)")
     require("vectors", _is_list_of(stub.vectors, Vector), "vectors must be a list of Vector(...)")
     require("defects", _is_list_of(stub.defects, Defect), "defects must be a list of Defect(...)")
     is_release = stub.host_release is None or (

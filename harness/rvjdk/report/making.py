@@ -65,6 +65,7 @@ def _environment(plan: Plan) -> dict[str, Any]:
         "strict": options.strict,
         "required": list(options.required),
         "stubs": list(options.stubs),
+        "narrowed": registry.leaves_out_crypto(options.stubs),
         "expected": list(options.expected),
         "upstream": context.jtreg.upstream,
         "jvm_args": list(context.target.jvm_args),

@@ -65,8 +65,8 @@ class Report:
 
     @property
     def is_narrowed(self) -> bool:
-        """Whether the user chose the stubs."""
-        return bool(self.environment.get("stubs"))
+        """Whether the user left out some crypto stubs. Older reports say only which were chosen."""
+        return bool(self.environment.get("narrowed", self.environment.get("stubs")))
 
     @property
     def is_complete(self) -> bool:

@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 LENGTHS = (0, 1, 15, 16, 17, 33, 48, 63, 64, 65, 127, 128, 200, 256, 383, 511, 512, 640, 777, 1024, 1100)
 OWN_CALLER = "call"
 """The service whose algorithm is the class made from an intrinsic's `java`, and whose input is one encoded call."""
+STREAM_SERVICES = ("checksum", "cipher", "digest", "base64")
+"""Those that take their input in pieces, from arrays or buffers."""
 BYTE_FIELDS = ("key", "iv", "aad", "input", "expected")
 _SHAPES = ("arrays", "heap buffer", "direct buffer")
 # Without a stub the interpreter does all the work, so the lower tiers get only a few short cases.
@@ -76,7 +78,9 @@ class ApiCase:
 
 
 def shaped(case: ApiCase, number: int, chooser: random.Random) -> ApiCase:
-    """Rotate the ways of passing data over the cases."""
+    """Rotate the ways of passing data over the cases. A case that is no stream stays as it was given."""
+    if case.service not in STREAM_SERVICES:
+        return replace(case, updates=(case.length,))
     shapes = (*_SHAPES, "one array", "arrays") if case.service == "cipher" else _SHAPES
     shape = "arrays" if case.length > 1 << 16 else shapes[number % len(shapes)]
     offsets = [chooser.choice((0, 1, 3, 4, 8, 13)) for _ in range(2)]
@@ -97,7 +101,7 @@ def shaped(case: ApiCase, number: int, chooser: random.Random) -> ApiCase:
         input_offset=offsets[0],
         output_offset=offsets[1],
         updates=updates,
-        in_every_tier=in_every_tier,
+        in_every_tier=in_every_tier and case.in_every_tier,
     )
 
 

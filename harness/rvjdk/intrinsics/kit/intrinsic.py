@@ -32,6 +32,22 @@ class Benchmark:
         return 1 if size >= 16 * self.works_ahead else self.works_ahead // math.gcd(size, self.works_ahead)
 
 
+@dataclass(frozen=True)
+class Budget:
+    """How many cases an intrinsic gets that is no stream of bytes: one of fixed size, or with a costly model."""
+
+    cases: int
+    """In `stubs`. It is more if every length, and every combination of the axes, needs more."""
+    rare: int = 300
+    """More for each of `rare_tags`."""
+    java: int = 12
+    """Calls of `java` in the api suite under C2. The lower tiers make only the two shortest."""
+    audited: int = 8
+    """In the alignment audit, where each access costs two signals."""
+    short: int = 256
+    """The longest length for the audit, for `rare_tags`, and for most calls of `java`."""
+
+
 class Intrinsic:
     """What a stub and code that C2 inlines have in common: a meaning, legal inputs, and Java that uses it."""
 
@@ -45,7 +61,10 @@ class Intrinsic:
     is_core: bool = False
 
     lengths: range = range(LONGEST + 1)
-    """The values of `make.length`. They must stay within what `library_call.cpp` and the Java callers can produce."""
+    """The values of `make.length`, in bytes. They must stay within what `library_call.cpp` and the Java callers can
+    produce. An intrinsic of fixed size has one: that of its main argument."""
+    budget: Budget | None = None
+    """Without one, the cases suit a stream of bytes: every length up to 4096, every offset, and some megabytes."""
     axes: Sequence[Sequence[str]] = ()
     """Choices besides length, layout and data, for `make.has`. The first value of each is the plain one."""
     rare_tags: Sequence[str] = ()

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from rvjdk.intrinsics.kit import pool
 from rvjdk.intrinsics.kit.case import Buffer, Call, Pointer, Storage
-from rvjdk.intrinsics.kit.recipe import LAYOUTS, LOW_LAYOUTS, OVERLAP, SHARED_LAYOUTS, Recipe
+from rvjdk.intrinsics.kit.recipe import LAYOUTS, LOW_LAYOUTS, OVERLAP, SHARED_LAYOUTS, WHOLE_ARRAY_LAYOUTS, Recipe
 from rvjdk.intrinsics.kit.signature import AesKey, Array, Int, Signature, signed
 
 KEYS = ("random key", "all-zero key", "all-0xFF key")
@@ -175,7 +175,7 @@ def _number(parameter: Int, value: Value) -> int:
 
 def _places(recipe: Recipe) -> tuple[int, int]:
     if recipe.layout not in LOW_LAYOUTS:
-        return LAYOUTS.get(recipe.layout) or SHARED_LAYOUTS[recipe.layout]
+        return LAYOUTS.get(recipe.layout) or WHOLE_ARRAY_LAYOUTS.get(recipe.layout) or SHARED_LAYOUTS[recipe.layout]
     before_page_end = min(max(recipe.length // 16 * 8, 8), _PAGE - 8)
     return _PAGE - before_page_end, _PAGE - before_page_end
 

@@ -18,6 +18,9 @@ LAYOUTS = {
     "output at offset 4": (0, 4),
 }
 SHARED_LAYOUTS = {IN_PLACE: (AT_END, AT_END), IN_PLACE_ODD: (1, 1), OVERLAP: (AT_END, AT_END)}
+# A whole Java array is always aligned, so offsets mean nothing to it.
+SCATTERED = "anywhere in a page"
+WHOLE_ARRAY_LAYOUTS = {**{name: LAYOUTS[name] for name in (ALIGNED, GUARD_AFTER, GUARD_BEFORE)}, SCATTERED: (8, 8)}
 # A heap with compressed pointers can lie this low. Each layout names the buffer that has 2 GiB inside it.
 LOW_LAYOUTS = {"input across address 2 GiB": "input", "output across address 2 GiB": "output"}
 PATTERNS = ("random", "zeros", "ones")

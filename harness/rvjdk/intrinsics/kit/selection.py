@@ -4,6 +4,7 @@ import itertools
 import random
 from collections.abc import Iterable, Iterator
 
+from rvjdk.intrinsics.kit import budgeted
 from rvjdk.intrinsics.kit.intrinsic import Intrinsic
 from rvjdk.intrinsics.kit.recipe import (
     ALIGNED,
@@ -18,6 +19,7 @@ from rvjdk.intrinsics.kit.recipe import (
 EVERY_LENGTH_UP_TO = 4096
 _ALL_GUARDS_UP_TO = 320
 _RARE_CASES = 3000
+_VETTED = 100
 # Where loops change their stride: powers of two, and the limits of Adler-32's deferred modulo.
 _EDGES = [16, 32, 64, 128, 256, 384, 512, 640, 1024, 2048, 4096, 5552, 8192, 11104, 16384, 65521]
 _LARGE = [((1 << 20) + 77, "random"), (4 << 20, "ones")]
@@ -40,6 +42,8 @@ def plain_tags(intrinsic: Intrinsic) -> tuple[str, ...]:
 
 def recipes(intrinsic: Intrinsic, seed: int) -> list[Recipe]:
     chooser = random.Random(seed)
+    if intrinsic.budget:
+        return _salted([*budgeted.for_stubs(intrinsic, intrinsic.budget, chooser), *published(intrinsic)])
     chosen = itertools.chain(
         _every_length(intrinsic, chooser),
         _edges(intrinsic, chooser),
@@ -47,6 +51,10 @@ def recipes(intrinsic: Intrinsic, seed: int) -> list[Recipe]:
         _rare(intrinsic, chooser),
         _low(intrinsic, chooser),
     )
+    return _salted(chosen)
+
+
+def _salted(chosen: Iterable[Recipe]) -> list[Recipe]:
     return [recipe._replace(salt=salt) for salt, recipe in enumerate(chosen)]
 
 
@@ -118,6 +126,8 @@ def published(intrinsic: Intrinsic) -> Iterator[Recipe]:
 def audit_recipes(intrinsic: Intrinsic, seed: int) -> list[Recipe]:
     """Few and short, because each access costs two signals."""
     chooser = random.Random(seed)
+    if intrinsic.budget:
+        return _salted(budgeted.for_audit(intrinsic, intrinsic.budget, chooser))
     odd = [
         "offset 1",
         "offset 2",
@@ -140,12 +150,14 @@ def audit_recipes(intrinsic: Intrinsic, seed: int) -> list[Recipe]:
     # Input that ends at a guard page starts anywhere, which tries the code that aligns it for the main loop.
     for length in _allowed(intrinsic, _AUDITED_STARTS):
         chosen.append(Recipe(length, GUARD_AFTER, "random", _tags(intrinsic, chooser)))
-    return [recipe._replace(salt=salt) for salt, recipe in enumerate(chosen)]
+    return _salted(chosen)
 
 
 def for_java(intrinsic: Intrinsic, seed: int) -> list[Recipe]:
     """Few and short, because an emulated interpreter runs them too."""
     chooser = random.Random(seed)
+    if intrinsic.budget:
+        return _salted(budgeted.for_java(intrinsic, intrinsic.budget, chooser))
     lengths = _allowed(intrinsic, _SPREAD)
     chosen = [Recipe(length, ALIGNED, "random", _tags(intrinsic, chooser)) for length in lengths * (30 // len(lengths))]
     for place, axis in enumerate(intrinsic.axes):
@@ -157,7 +169,16 @@ def for_java(intrinsic: Intrinsic, seed: int) -> list[Recipe]:
     chosen += [
         Recipe(intrinsic.nearest_length(272), ALIGNED, pattern, plain_tags(intrinsic)) for pattern in PATTERNS[1:]
     ]
-    return [recipe._replace(salt=salt) for salt, recipe in enumerate(chosen)]
+    return _salted(chosen)
+
+
+def for_vetting(intrinsic: Intrinsic, seed: int) -> list[Recipe]:
+    """Those on which the model meets `java` on the host. A budget leaves too few in `for_java` for that."""
+    chosen = [*published(intrinsic), *for_java(intrinsic, seed)]
+    if intrinsic.budget:
+        others = recipes(intrinsic, seed)
+        chosen += random.Random(seed).sample(others, min(len(others), _VETTED))
+    return chosen
 
 
 def simpler(intrinsic: Intrinsic, recipe: Recipe) -> list[Recipe]:

@@ -14,7 +14,7 @@ from rvjdk.intrinsics.kit.recipe import Recipe
 def vet(intrinsic: Intrinsic, seed: int, twin: Intrinsic | None = None) -> None:
     """`twin` comes from loading the same file again, as each worker does."""
     can_fail = False
-    for recipe in (*selection.published(intrinsic), *selection.for_java(intrinsic, seed)):
+    for recipe in selection.for_vetting(intrinsic, seed):
         case = modelling.case_of(intrinsic, recipe, seed)
         if any(case != modelling.case_of(other, recipe, seed) for other in (intrinsic, twin) if other):
             raise mistakes.in_member(intrinsic, "inputs", "it must take all its randomness from `make`")

@@ -9,7 +9,7 @@ from msgspec import Meta
 from rvjdk.base import userfiles
 from rvjdk.intrinsics import ApiCase, Intrinsic
 from rvjdk.intrinsics.kit import caller, modelling
-from rvjdk.intrinsics.kit.apicase import BYTE_FIELDS, OWN_CALLER
+from rvjdk.intrinsics.kit.apicase import BYTE_FIELDS, OWN_CALLER, STREAM_SERVICES
 
 _Size = Annotated[int, Meta(ge=0, le=1 << 24)]
 _Word = Annotated[str, Meta(pattern=r"^[ -~]{0,200}$")]
@@ -44,7 +44,7 @@ def from_json(stub: Intrinsic, data: object, where: str) -> ApiCase:
     fields = asdict(userfiles.converted(data, _StoredCase, where))
     fields |= {name: bytes.fromhex(fields[name]) for name in BYTE_FIELDS}
     label = fields.pop("label")
-    case = ApiCase(**fields, own_label=label if fields["service"] == OWN_CALLER else "")
+    case = ApiCase(**fields, own_label="" if fields["service"] in STREAM_SERVICES else label)
     if sum(case.updates) != case.length:
         raise ValueError("its updates and offsets do not fit its input")
     if case.service == OWN_CALLER:
