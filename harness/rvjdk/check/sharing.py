@@ -18,7 +18,7 @@ def leaders(
 ) -> dict[Profile, Profile]:
     """For each profile, the one whose run of a test of `stubs` stands for it too (which may be itself)."""
     names = list(stubs)
-    flags = [*COMMON_FLAGS, *(registry.stubs()[name].switch for name in names)]
+    flags = [*COMMON_FLAGS, *filter(None, (registry.stubs()[name].switch for name in names))]
     classes: dict[Hashable, list[Profile]] = {}
     chosen = {}
     for profile in sorted(profiles, key=lambda profile: len(profile.extensions)):

@@ -15,6 +15,7 @@ from rvjdk.commands import options
 from rvjdk.debug import table
 from rvjdk.intrinsics import registry, starter
 from rvjdk.intrinsics.kit import mistakes
+from rvjdk.jvm import switching
 from rvjdk.suites import userstubs
 
 
@@ -41,7 +42,9 @@ def _list(*, only_users: bool) -> None:
     stubs = [stub for stub in registry.stubs().values() if mistakes.is_users(stub) or not only_users]
     userstubs.vet([stub.name for stub in stubs])
     for stub in stubs:
-        ui.output.print(f"{stub.name}  (-XX:-{stub.switch} turns it off{'; in `core`' if stub.is_core else ''})")
+        ui.output.print(
+            f"{stub.name}  ({switching.by_switch(stub)} turns it off{'; in `core`' if stub.is_core else ''})"
+        )
         ui.output.print(f"    {stub.signature}")
     if not only_users:
         ui.output.print(f"\nFor any other stub, {registry.how_to_add('NAME')}.")

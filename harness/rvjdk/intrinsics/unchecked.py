@@ -1,8 +1,6 @@
 """The crypto stubs that rvjdk has no check for. A JDK that generates one cannot get more than `incomplete`."""
 
 NAMES = (
-    *("multiplyToLen", "squareToLen", "mulAdd", "montgomeryMultiply", "montgomerySquare"),
-    *("bigIntegerLeftShiftWorker", "bigIntegerRightShiftWorker"),
     *("sha3_implCompress", "sha3_implCompressMB", "double_keccak"),
     *("kyberNtt", "kyberInverseNtt", "kyberNttMult", "kyberAddPoly_2", "kyberAddPoly_3", "kyber12To16"),
     *("kyberBarrettReduce", "dilithiumAlmostNtt", "dilithiumAlmostInverseNtt", "dilithiumNttMult"),

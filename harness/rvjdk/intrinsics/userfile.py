@@ -87,7 +87,8 @@ def _validate(stub: Stub) -> None:
             raise mistakes.in_member(stub, member, problem)
 
     _refuse_misspelt_members(stub)
-    require("switch", _is_word(getattr(stub, "switch", None)), "switch must be a JVM flag's name, such as UseSHA")
+    switch = getattr(stub, "switch", None)
+    require("switch", switch == "" or _is_word(switch), "switch must be a JVM flag's name, such as UseSHA")
     require("vm_name", stub.vm_name == "" or _is_word(stub.vm_name), "vm_name must be a name, without the underscore")
     require("signature", isinstance(getattr(stub, "signature", None), Signature), "it needs a Signature(...)")
     lengths = stub.lengths

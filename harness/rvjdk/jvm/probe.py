@@ -92,7 +92,7 @@ def _kept_once(code: bytes) -> bytes:
 
 
 def _wanted_flags() -> list[str]:
-    return sorted({*COMMON_FLAGS, *(stub.switch for stub in registry.stubs().values())})
+    return sorted({*COMMON_FLAGS, *(stub.switch for stub in registry.stubs().values() if stub.switch)})
 
 
 def _ask(target: Target, profile: Profile, folder: Path, timeout: float) -> Probe:

@@ -16,7 +16,7 @@ def by_name(vm_name: str) -> str:
 
 def by_switch(intrinsic: Intrinsic) -> str:
     """It also turns off the others that have this switch."""
-    return f"-XX:-{intrinsic.switch}"
+    return f"-XX:-{intrinsic.switch}" if intrinsic.switch else by_name(intrinsic.reported_name)
 
 
 def turned_off(

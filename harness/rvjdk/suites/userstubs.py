@@ -28,7 +28,7 @@ def vet(stubs: Iterable[str], seed: int = 1) -> None:
 
 def require_switches(target: Target, generated: Iterable[str]) -> None:
     for stub in _own(generated):
-        if stub.switch not in known_flags(target):
+        if stub.switch and stub.switch not in known_flags(target):
             near = [flag for flag in sorted(known_flags(target)) if flag.startswith("Use")]
             problem = str(unknown("JVM flag", stub.switch, near)).partition(": choose from")[0]
             raise mistakes.in_member(stub, "switch", problem)

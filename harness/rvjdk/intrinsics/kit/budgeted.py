@@ -30,7 +30,8 @@ def for_stubs(intrinsic: Intrinsic, budget: Budget, chooser: random.Random) -> l
     places = [GUARD_AFTER, GUARD_BEFORE, *layouts(intrinsic)]
     for tags in _in_turn(intrinsic, budget.cases - len(chosen), chooser):
         length, is_split = _mostly_short(intrinsic.lengths, chooser), intrinsic.streams and chooser.random() < 0.25
-        chosen.append(Recipe(length, chooser.choice(places), chooser.choice(_MOSTLY_RANDOM), tags, is_split))
+        recipe = Recipe(length, chooser.choice(places), chooser.choice(_MOSTLY_RANDOM), tags, is_split)
+        chosen.append(_rare_only_if_short(intrinsic, budget, recipe))
     for rare in intrinsic.rare_tags:
         for others in _in_turn(intrinsic, budget.rare, chooser):
             tags = tuple(rare if rare in axis else tag for axis, tag in zip(intrinsic.axes, others, strict=True))
@@ -43,13 +44,23 @@ def _needed(intrinsic: Intrinsic, budget: Budget, chooser: random.Random) -> Ite
     lengths, short, plain = intrinsic.lengths, _short(intrinsic, budget), tuple(axis[0] for axis in intrinsic.axes)
     swept = lengths[: budget.cases]
     for length, tags in zip(swept, _in_turn(intrinsic, len(swept), chooser), strict=True):
-        yield Recipe(length, GUARD_AFTER, "random", tags)
+        yield _rare_only_if_short(intrinsic, budget, Recipe(length, GUARD_AFTER, "random", tags))
+    for rare, length in itertools.product(intrinsic.rare_tags, swept[len(short) :]):
+        if length.bit_count() == 1:
+            yield Recipe(length, ALIGNED, "random", tuple(rare if rare in axis else axis[0] for axis in intrinsic.axes))
     for pattern in ("random", "ones"):
         yield Recipe(lengths[-1], GUARD_AFTER, pattern, plain)
     for layout, length in itertools.product([*layouts(intrinsic), *LOW_LAYOUTS], (short[0], short[-1])):
         yield Recipe(length, layout, "random", plain)
     for tags, pattern in itertools.product(itertools.product(*intrinsic.axes), PATTERNS):
         yield Recipe(chooser.choice(short), chooser.choice(layouts(intrinsic)), pattern, tags)
+
+
+def _rare_only_if_short(intrinsic: Intrinsic, budget: Budget, recipe: Recipe) -> Recipe:
+    if recipe.length in _short(intrinsic, budget):
+        return recipe
+    pairs = zip(intrinsic.axes, recipe.tags, strict=True)
+    return recipe._replace(tags=tuple(axis[0] if tag in intrinsic.rare_tags else tag for axis, tag in pairs))
 
 
 def for_audit(intrinsic: Intrinsic, budget: Budget, chooser: random.Random) -> Iterator[Recipe]:

@@ -42,7 +42,9 @@ def _complaint(intrinsic: Intrinsic, verb: str, number: str, thrown: str = "") -
 def _start(intrinsic: Intrinsic) -> "subprocess.Popen[bytes]":
     # C1 has hardly any intrinsics, and the flag takes care of those.
     flags = ["-XX:TieredStopAtLevel=1", "-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UnlockDiagnosticVMOptions"]
-    flags += [f"-XX:-{intrinsic.switch}", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xmx256m", "-Xlog:disable"]
+    if intrinsic.switch:
+        flags.append(f"-XX:-{intrinsic.switch}")
+    flags += ["-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xmx256m", "-Xlog:disable"]
     flags += ["-XX:-PrintWarnings", f"-XX:ErrorFile={os.devnull}", "-XX:+DisplayVMOutputToStderr"]
     flags.append(f"-Drvjdk.watchesInputs={mistakes.is_users(intrinsic)}")
     command = [caller.host_jdk(intrinsic) / "bin/java", *flags, *caller.jvm_flags([intrinsic])]

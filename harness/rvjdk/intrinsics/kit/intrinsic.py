@@ -45,7 +45,7 @@ class Budget:
     audited: int = 8
     """In the alignment audit, where each access costs two signals."""
     short: int = 256
-    """The longest length for the audit, for `rare_tags`, and for most calls of `java`."""
+    """The longest length for the audit and for most calls of `java`. Beyond it, `rare_tags` get only powers of two."""
 
 
 class Intrinsic:
@@ -56,7 +56,7 @@ class Intrinsic:
     vm_name: str = ""
     """The vmIntrinsics name, where that differs. Reports give it as `stub`."""
     switch: str
-    """The JVM flag that turns it off."""
+    """The JVM flag that turns it off; empty if it has none."""
     signature: Signature
     is_core: bool = False
 

@@ -154,13 +154,17 @@ def difference(intrinsic: Intrinsic, case: Case, got: Observed) -> Difference | 
     for values in zip(right.values, got.values, strict=True):
         if values[0] != values[1]:
             wanted, seen = (f"{value % (1 << bits):0{bits // 4}x}" for value in values)
-            return Difference("wrong result", f"expected {wanted}, got {seen}")
+            return Difference(_diagnosis(intrinsic, case, got) or "wrong result", f"expected {wanted}, got {seen}")
     for name, content in right.memory.items():
         if content != got.memory[name]:
-            with mistakes.blamed(intrinsic, "diagnose"):
-                symptom = intrinsic.diagnose(case, got) or f"wrong {name}"
+            symptom = _diagnosis(intrinsic, case, got) or f"wrong {name}"
             return Difference(symptom, _first_row_that_differs(name, bytes(content), bytes(got.memory[name])))
     return None
+
+
+def _diagnosis(intrinsic: Intrinsic, case: Case, got: Observed) -> str | None:
+    with mistakes.blamed(intrinsic, "diagnose"):
+        return intrinsic.diagnose(case, got)
 
 
 def _first_row_that_differs(name: str, right: bytes, got: bytes) -> str:

@@ -15,6 +15,7 @@ final class Services {
             case "cipher" -> Ciphers.run(test);
             case "digest" -> digest(test);
             case "base64" -> base64(test);
+            case "numbers" -> Numbers.run(test);
             case "call" -> call(test);
             default -> throw new LinkageError("no service " + test.service);
         };
