@@ -1,10 +1,9 @@
 """The crypto stubs that rvjdk has no check for. A JDK that generates one cannot get more than `incomplete`."""
 
 NAMES = (
-    *("sha3_implCompress", "sha3_implCompressMB", "double_keccak"),
     *("kyberNtt", "kyberInverseNtt", "kyberNttMult", "kyberAddPoly_2", "kyberAddPoly_3", "kyber12To16"),
     *("kyberBarrettReduce", "dilithiumAlmostNtt", "dilithiumAlmostInverseNtt", "dilithiumNttMult"),
-    *("dilithiumMontMulByConstant", "dilithiumDecomposePoly", "intpoly_montgomeryMult_P256", "intpoly_assign"),
+    *("dilithiumMontMulByConstant", "dilithiumDecomposePoly"),
 )
 """Those that JDK 26 has on some architecture."""
 

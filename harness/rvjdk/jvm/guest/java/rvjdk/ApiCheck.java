@@ -30,7 +30,7 @@ public final class ApiCheck {
                     int made = 0;
                     int inTier = 0;
                     for (int number = 0; number < cases.length; number++) {
-                        if (level == 4 || cases[number].inEveryTier) {
+                        if ((level == 4 || cases[number].inEveryTier) && cases[number].suitsThisRelease()) {
                             inTier += tier.enter() ? 1 : 0;
                             check(cases[number], number, out);
                             made++;

@@ -38,6 +38,11 @@ final class Case {
         return data;
     }
 
+    /** MessageDigest has SHAKE from JDK 25 on. */
+    boolean suitsThisRelease() {
+        return !algorithm.startsWith("SHAKE") || Runtime.version().feature() >= 25;
+    }
+
     boolean usesBuffers() {
         return shape.endsWith("buffer");
     }

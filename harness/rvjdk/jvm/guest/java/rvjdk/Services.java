@@ -16,6 +16,8 @@ final class Services {
             case "digest" -> digest(test);
             case "base64" -> base64(test);
             case "numbers" -> Numbers.run(test);
+            case "ecdh" -> Curves.agree(test);
+            case "ecdsa" -> Curves.verify(test);
             case "call" -> call(test);
             default -> throw new LinkageError("no service " + test.service);
         };
