@@ -179,6 +179,36 @@ FAULT(carries_past_32_bits) {
     return result;
 }
 
+/* For ML-KEM and ML-DSA, whose first argument is the result. Each of these leaves it right modulo q. */
+FAULT(kyber_adds_q) {
+    long result = CALL();
+    for (int i = 0; i < 256; i++) ((short *)a[0])[i] += 3329;
+    return result;
+}
+FAULT(dilithium_not_negative) {
+    long result = CALL();
+    for (int *value = (int *)a[0]; value < (int *)a[0] + 256; value++) *value = (*value % 8380417 + 8380417) % 8380417;
+    return result;
+}
+
+/* For Barrett reduction. It is wrong for one short. */
+FAULT(keeps_q) {
+    short before[256];
+    memcpy(before, (void *)a[0], sizeof before);
+    long result = CALL();
+    for (int i = 0; i < 256; i++) ((short *)a[0])[i] += before[i] == 3329 ? 3329 : 0;
+    return result;
+}
+
+/* For Decompose: (input, low, high, 2 * gamma2). It rounds one of the ties up. */
+FAULT(rounds_a_tie_up) {
+    long result = CALL();
+    for (int *low = (int *)a[1], *high = (int *)a[2]; low < (int *)a[1] + 256; low++, high++) {
+        if (*low == a[3] / 2 && *high == 37) *low = -*low, ++*high;
+    }
+    return result;
+}
+
 #define LISTED(name) {#name, name}
 static const struct {
     const char *name;
@@ -192,6 +222,7 @@ static const struct {
     LISTED(wrong_from_2000), LISTED(largest_r), LISTED(inner_padding), LISTED(counts_32_bits),
     LISTED(not_reentrant), LISTED(int_pointers), LISTED(never_called), LISTED(crashes_early), LISTED(does_nothing),
     LISTED(odd_vl),
+    LISTED(kyber_adds_q), LISTED(dilithium_not_negative), LISTED(keeps_q), LISTED(rounds_a_tie_up),
     LISTED(counts_64_bits), LISTED(forgets_short_updates), LISTED(forgets_chain), LISTED(carries_past_32_bits),
 };
 

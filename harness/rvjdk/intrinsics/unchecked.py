@@ -1,11 +1,7 @@
 """The crypto stubs that rvjdk has no check for. A JDK that generates one cannot get more than `incomplete`."""
 
-NAMES = (
-    *("kyberNtt", "kyberInverseNtt", "kyberNttMult", "kyberAddPoly_2", "kyberAddPoly_3", "kyber12To16"),
-    *("kyberBarrettReduce", "dilithiumAlmostNtt", "dilithiumAlmostInverseNtt", "dilithiumNttMult"),
-    *("dilithiumMontMulByConstant", "dilithiumDecomposePoly"),
-)
-"""Those that JDK 26 has on some architecture."""
+NAMES: tuple[str, ...] = ()
+"""Those that are known by name. JDK 26 has none on any architecture."""
 
 WORDS = (
     *("adler", "aes", "base64", "biginteger", "chacha", "crc", "curve25519", "dilithium", "ghash", "implcompress"),

@@ -113,7 +113,7 @@ def _validate(stub: Stub) -> None:
     require("host_release", is_release, f"host_release must be a number from {OLDEST_RELEASE} on")
     require("benchmark", isinstance(stub.benchmark, Benchmark | None), "benchmark must be a Benchmark(...)")
     require("inlined_for", isinstance(stub.inlined_for, str), "inlined_for must be text")
-    for member in ("inputs", "model", "allow", "after_last_call", "answer", "diagnose", "api_cases"):
+    for member in ("inputs", "model", "allow", "allow_in", "after_last_call", "answer", "diagnose", "api_cases"):
         require(member, callable(getattr(stub, member)), f"{member} must be a method")
     require("inputs", type(stub).inputs is not Intrinsic.inputs, "it needs a method inputs(self, make)")
     has_api_cases = type(stub).api_cases is not Intrinsic.api_cases and stub.callers

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from rvjdk.intrinsics.kit import pool
+from rvjdk.intrinsics.kit.signature import Signature
 
 AT_END, AT_START = -1, -2
 LAST_RESULT = "last result"
@@ -69,6 +70,12 @@ class Case:
     def memory(self) -> dict[str, bytearray]:
         """The buffers before the first call."""
         return {buffer.name: bytearray(pool.joined(buffer.pieces, self.seed)) for buffer in self.buffers}
+
+    def number(self, signature: Signature, name: str) -> int:
+        """That argument of the first call."""
+        value = self.calls[0][[parameter.name for parameter in signature.parameters].index(name)]
+        assert isinstance(value, int)
+        return value
 
     def written(self, outputs: bytes) -> dict[str, bytearray]:
         """The writable buffers, given their contents one after another."""

@@ -109,6 +109,10 @@ class Intrinsic:
     def allow(self, expected: Observed, got: Observed) -> None:
         """Copy into `expected` whatever the stub is free to choose, if callers accept the choice in `got`."""
 
+    def allow_in(self, case: Case, expected: Observed, got: Observed) -> None:
+        """In place of `allow`, where what callers accept depends on the arguments."""
+        return self.allow(expected, got)
+
     def answer(self, outcome: Observed) -> bytes:
         """The result as the published vectors print it."""
         first = next((array.name for array in self.signature.arrays if array.output), "")

@@ -137,8 +137,8 @@ def expected(intrinsic: Intrinsic, case: Case, got: Observed | None = None, *, b
             intrinsic.after_last_call(right.memory)
     if got is not None:
         with mistakes.blamed(intrinsic, "allow"):
-            allow: Callable[[Observed, Observed], object] = intrinsic.allow
-            if allow(right, got) is not None:
+            allow: Callable[[Case, Observed, Observed], object] = intrinsic.allow_in
+            if allow(case, right, got) is not None:
                 raise ValueError("allow() returns nothing: it copies what it accepts from `got` into `expected`")
             if len(right.values) != len(got.values) or not right.memory.keys() >= got.memory.keys():
                 raise ValueError("allow() must leave one value for each call, and every buffer")

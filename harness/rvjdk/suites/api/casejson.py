@@ -17,7 +17,7 @@ _Word = Annotated[str, Meta(pattern=r"^[ -~]{0,200}$")]
 
 @dataclass(frozen=True)
 class _StoredCase:
-    service: Literal["checksum", "cipher", "digest", "base64", "numbers", "ecdh", "ecdsa", "call"]
+    service: Literal["checksum", "cipher", "digest", "base64", "numbers", "ecdh", "ecdsa", "ml-kem", "ml-dsa", "call"]
     algorithm: _Word
     input: str
     expected: str

@@ -11,6 +11,8 @@ final class Services {
 
     static byte[] run(Case test) throws GeneralSecurityException {
         return switch (test.service) {
+            case "ml-kem" -> Lattices.kem(test);
+            case "ml-dsa" -> Lattices.signature(test);
             case "checksum" -> Checksums.run(test);
             case "cipher" -> Ciphers.run(test);
             case "digest" -> digest(test);
