@@ -107,12 +107,15 @@ def test_without_matching_tests_the_suite_gives_error(check, target, tmp_path):
 
 
 @pytest.mark.parametrize("test", groups.described(), ids=lambda test: test.name)
-def test_shortening_keeps_every_run_and_leaves_the_class_alone(upstream, test):
+def test_shortening_keeps_every_run_and_changes_the_class_only_as_it_says(upstream, test):
     source = (upstream / test.path).read_text()
     actions = description.actions(test, source)
     assert {stub for action in actions for stub in action.stubs} == set(test.stubs)
     short = description.shortened(test, source, actions)
     assert [action.stubs for action in description.actions(test, short)] == [action.stubs for action in actions]
+    for old, new in test.replacements:
+        assert source.count(old) == 1
+        source = source.replace(old, new)
     assert short.rpartition("@run")[2].partition("*/")[2] == source.rpartition("@run")[2].partition("*/")[2]
     assert short.count("\n") == source.count("\n")
 

@@ -58,7 +58,7 @@ def _in_file(test: JtregTest, source: str) -> list[Action]:
 
 
 def shortened(test: JtregTest, source: str, kept: Collection[Action]) -> str:
-    """The file with only the `kept` runs, those that a rule matches shortened. The class is untouched."""
+    """The file with only the `kept` runs, those that a rule matches shortened, and with its replacements."""
     suffix = PurePosixPath(test.file).suffix
     in_order = iter(_in_file(test, source))
 
@@ -77,6 +77,8 @@ def shortened(test: JtregTest, source: str, kept: Collection[Action]) -> str:
             verb += "/othervm"
         return " ".join(["@run", verb, *test.flags, *rest, *test.arguments]) + padding
 
+    for old, new in test.replacements:
+        source = source.replace(old, new)
     pieces, done = [], 0
     for description in tree.descriptions(source, suffix):
         text, runs = _RUN_TAG.subn(rewrite_run, description[0])

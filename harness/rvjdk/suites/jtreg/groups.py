@@ -37,6 +37,8 @@ class JtregTest:
     group: str = ""
     compile_only_exports: tuple[str, ...] = ()
     """If there are any, javac gets these packages and the shortened test loses its `@modules`."""
+    replacements: tuple[tuple[str, str], ...] = ()
+    """Pieces of the test's source and what stands for them, for a test whose counts are written into it."""
 
     @property
     def file(self) -> str:
@@ -118,7 +120,7 @@ def _read(path: Path, *, own: bool = False, follow_includes: bool = True) -> lis
         entries: list[object] = userfiles.field(file.content, "test", [])
     for count, entry in enumerate(entries, 1):
         with file.blamed(*["[[test]]"] * count):
-            keys = ("path", "run", "flags", "arguments", "compile_after", "compile_only_exports")
+            keys = ("path", "run", "flags", "arguments", "compile_after", "compile_only_exports", "replace")
             tests.append(_test(userfiles.table(entry, keys), str(path) if own else ""))
     if own and not tests:
         raise BadInput(f"{path} has no [[test]] and includes none")
@@ -139,7 +141,9 @@ def _test(entry: dict[str, Any], group: str) -> JtregTest:
         rules.append(Rule(pattern, tuple(registry.select(userfiles.strings(run, "stubs")))))
     flags = _compile_early(userfiles.field(entry, "compile_after", {})) + userfiles.strings(entry, "flags")
     arguments, exports = (tuple(userfiles.strings(entry, key)) for key in ("arguments", "compile_only_exports"))
-    return JtregTest(path, tuple(rules), tuple(flags), arguments, group, exports)
+    pieces: dict[str, Any] = userfiles.field(entry, "replace", {})
+    replacements = tuple((old, userfiles.field(pieces, old, "")) for old in pieces)
+    return JtregTest(path, tuple(rules), tuple(flags), arguments, group, exports, replacements)
 
 
 def _compile_early(thresholds: dict[str, Any]) -> list[str]:

@@ -34,7 +34,7 @@ def actions_of(context: Context, test: JtregTest) -> list[Action]:
 
 
 def is_shortened(context: Context, test: JtregTest) -> bool:
-    return not context.jtreg.upstream and bool(test.flags or test.arguments)
+    return not context.jtreg.upstream and bool(test.flags or test.arguments or test.replacements)
 
 
 def javac_options(context: Context, test: JtregTest) -> list[str]:
@@ -50,7 +50,7 @@ def rewritten(context: Context, test: JtregTest, kept: list[Action], folder: Pat
     file = file_of(context, test)
     assert context.jtreg.root is not None
     if not is_shortened(context, test):
-        test = replace(test, flags=(), arguments=(), compile_only_exports=())
+        test = replace(test, flags=(), arguments=(), compile_only_exports=(), replacements=())
     content = description.shortened(test, file.read_text(errors="surrogateescape"), kept)
     return description.overlay(file, content, context.jtreg.root, folder / "overlay")
 
