@@ -4,6 +4,7 @@ from pathlib import Path
 
 from checks import rvjdk
 from rvjdk.base import process
+from rvjdk.intrinsics import registry
 from rvjdk.tools import toolchain
 
 CHECKSUMS = ["--stub", "updateBytesCRC32,updateBytesAdler32"]
@@ -48,8 +49,10 @@ def test_jdk_25_has_the_sign_extension_but_not_the_tail(check):
 
 
 def test_jdk_21_has_neither(check):
-    checked = check("--jdk", 21, "--cpu", "max", "--strict")
-    assert (checked.status, checked.report["outcome"], defects(checked)) == (3, "incomplete", set()), checked.text
+    # test_biginteger.py has the defects that it does have.
+    stubs = [name for name in registry.built_in() if not name.startswith(("mulAdd", "montgomery"))]
+    checked = check("--jdk", 21, "--cpu", "max", "--stub", ",".join(stubs), "--strict")
+    assert (checked.status, defects(checked)) == (0, set()), checked.text
 
 
 def test_poly1305_loses_a_carry_in_direct_calls_and_through_the_api(check):

@@ -1,11 +1,14 @@
 """What a report comes to."""
 
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from checks import Checked
 from reports import PROFILES, report_of, result
 from rvjdk.report import outcome
 
@@ -111,3 +114,14 @@ def test_expectations_are_applied_once_and_never_blame_the_jdk_for_the_harness(r
 def test_neither_order_nor_a_pass_that_names_no_stub_changes_the_outcome(report):
     other = replace(report, results=[PLAIN_PASS, *reversed(report.results)])
     assert (outcome.of(other), outcome.exit_status(other)) == (outcome.of(report), outcome.exit_status(report))
+
+
+def test_a_crypto_stub_that_rvjdk_does_not_know_leaves_a_check_of_all_crypto_incomplete(tmp_path):
+    """An rvjdk that knows only Poly1305 stands to this JDK as today's will to a later one."""
+    program = "from rvjdk import cli; from rvjdk.intrinsics import registry; registry._FAMILIES = ('poly1305',); "
+    program += "raise SystemExit(cli.main())"
+    arguments = ["check", "--cpu=rv64gc", "--suite=stubs", "--stub=crypto", "-j1", "--out", tmp_path]
+    finished = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, text=True)
+    report = Checked(finished.returncode, finished.stdout, tmp_path).report
+    assert (finished.returncode, report["outcome"]) == (0, "incomplete"), finished.stdout
+    assert {"mulAdd", "md5_implCompress"} <= set(report["profiles"]["rv64gc"]["unchecked"])

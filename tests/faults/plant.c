@@ -141,6 +141,17 @@ FAULT(largest_r) {
     return result;
 }
 
+/* For montgomerySquare: (a, n, len, inv, product). */
+FAULT(wrong_at_1088_bits) {
+    long result = CALL();
+    BYTES(4)[0] ^= a[2] == 34;
+    return result;
+}
+/* For mulAdd. */
+FAULT(drops_sign) { return CALL() & INT32_MAX; }
+/* For the shifts: (new, old, ...). */
+FAULT(wrong_in_place) { return spoiled_if(a[0] == a[1], real, a); }
+
 /* For Base64 decoding: (in, from, to, out, ...). It takes = for a letter when more input follows. */
 FAULT(inner_padding) {
     uint8_t *copy = malloc((size_t)(a[2] - a[1]));
@@ -215,6 +226,7 @@ static const struct {
     long (*fault)(stub, long *);
 } faults[] = {
     LISTED(none), LISTED(wrong), LISTED(tail), LISTED(mask), LISTED(one_vlen), LISTED(longest_vl),
+    LISTED(wrong_at_1088_bits), LISTED(drops_sign), LISTED(wrong_in_place),
     LISTED(unchecked_zba), LISTED(no_vsetvli), LISTED(stale_vector), LISTED(reads_past), LISTED(reads_before),
     LISTED(only_large), LISTED(upper_half), LISTED(null_at_77), LISTED(spins_at_77), LISTED(aborts_at_77),
     LISTED(killed), LISTED(sleeps), LISTED(crashes), LISTED(writes_past), LISTED(writes_input), LISTED(longest_key),
@@ -264,12 +276,18 @@ static int forget_stub(struct dl_phdr_info *library, size_t, void *address) {
     return 1;
 }
 
+/* The Montgomery stubs start with a stop and its message, and have their entry at the next cache line. */
+static uint8_t *entry_of(uint8_t *blob) {
+    static const uint32_t stop = 0xc0101073;
+    return memcmp(blob, &stop, sizeof stop) == 0 ? (uint8_t *)(((uintptr_t)blob + 12 + 63) / 64 * 64) : blob;
+}
+
 static void JNICALL on_code(jvmtiEnv *, const char *name, const void *address, jint) {
     for (size_t n = 0; n < planted_count; n++) {
         if (planted[n].real != NULL || strstr(name, planted[n].name) == NULL) continue;
         if (planted[n].fault == never_called) dl_iterate_phdr(forget_stub, (void *)address);
         /* The first instructions set up a frame, so they work anywhere. */
-        uint8_t *code = (uint8_t *)address;
+        uint8_t *code = entry_of((uint8_t *)address);
         uint8_t *copy = mmap(code, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         size_t moved = 0;
         while (moved < 8) moved += (code[moved] & 3) == 3 ? 4 : 2;

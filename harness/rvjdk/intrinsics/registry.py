@@ -98,10 +98,8 @@ def select(texts: Iterable[str]) -> list[str]:
     for name in names_in(texts):
         if name.lower() in by_lower_case:
             chosen.update(by_lower_case[name.lower()])
-        elif known := next((other for other in unchecked.NAMES if other.lower() == name.lower()), None):
-            raise BadInput(f"rvjdk has no check for {known}: {how_to_add(known)}")
         else:
-            error = unknown("stub", name, [*meanings, *unchecked.NAMES])
+            error = unknown("stub", name, list(meanings))
             if "did you mean" in str(error):
                 raise error
             raise BadInput(f"unknown stub {name!r}: `rvjdk intrinsics` lists them; for a new one, {how_to_add('NAME')}")

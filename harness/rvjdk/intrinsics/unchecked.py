@@ -1,7 +1,4 @@
-"""The crypto stubs that rvjdk has no check for. A JDK that generates one cannot get more than `incomplete`."""
-
-NAMES: tuple[str, ...] = ()
-"""Those that are known by name. JDK 26 has none on any architecture."""
+"""How a crypto stub that rvjdk has no check for is recognised. A JDK with one cannot get more than `incomplete`."""
 
 WORDS = (
     *("adler", "aes", "base64", "biginteger", "chacha", "crc", "curve25519", "dilithium", "ghash", "implcompress"),

@@ -12,6 +12,7 @@ __all__ = [
     "control_flow",
     "encoding_at",
     "is_fault_only_first",
+    "is_stop",
     "is_vector",
     "length",
     "memory_access",
@@ -59,6 +60,11 @@ def control_flow(code: bytes, entry: int = 0) -> Flow:
                 else:
                     pending.append(offset + step)
     return Flow(dict(sorted(found.items())), leaves_stub)
+
+
+def is_stop(word: int) -> bool:
+    """Whether it is `csrw time,zero`, the illegal instruction with which HotSpot ends the JVM."""
+    return word == 0xC0101073
 
 
 def is_vector(word: int) -> bool:

@@ -11,6 +11,7 @@ from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit import mistakes, vetting
 from rvjdk.intrinsics.kit.case import Case
 from rvjdk.results import Kind, Result, Verdict
+from rvjdk.riscv import isa
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import casefile, known
 from rvjdk.suites.context import Context
@@ -92,7 +93,8 @@ def _defect(context: Context, profile: Profile, run: BatchRun, group: FaultGroup
 def _coverage(context: Context, profile: Profile, run: BatchRun, audited: BatchRun | None) -> dict[str, Any] | None:
     if (code := run.code) is None:
         return None
-    reachable = code.flow.instructions.keys() | run.executed
+    # No legal call reaches a failed assertion.
+    reachable = {offset for offset, word in code.flow.instructions.items() if not isa.is_stop(word)} | run.executed
     coverage = {
         "code": context.probe(profile).variants[run.batch.name],
         "instructions": len(reachable),
