@@ -92,8 +92,8 @@ class Poly1305(Stub):
     signature = Signature(
         Array("buf", "byte", "len", anywhere=True, secret=True),
         Int("len", values=range(0, 1 << 31, 16)),
-        Array("accumulator", "long", 5, output=True, secret=True),
-        Array("r", "long", 5, secret=True),
+        Array("accumulator", "long", 5, output=True, secret=True, values=range(1 - _LOOSE_LIMB, _LOOSE_LIMB)),
+        Array("r", "long", 5, secret=True, values=range(1 << _LIMB_BITS)),
     )
     is_core = streams = True
     lengths = range(0, LONGEST + 1, 16)
@@ -118,6 +118,13 @@ class Poly1305(Stub):
         accumulator = make.argument("accumulator", Storage.LONGS, _limbs(start), writable=True)
         data = make.input(pieces)
         return [(data.moved(at), size, accumulator, r) for at, size in make.parts(16)]
+
+    def is_legal(self, data: memoryview, length: int, accumulator: memoryview, r: memoryview) -> bool:
+        """Only a stub leaves loose limbs, and only for itself. Java's last carry may take the top one past 26 bits."""
+        is_from_java = (
+            all(0 <= limb < 1 << _LIMB_BITS for limb in accumulator[:4]) and 0 <= accumulator[4] <= 1 << _LIMB_BITS
+        )
+        return is_from_java and not _number(r) & ~_CLAMP
 
     def model(self, data: memoryview, length: int, accumulator: memoryview, r: memoryview) -> None:
         accumulator.cast("B")[:] = _limbs(_absorbed(_number(r), _number(accumulator), bytes(data)))

@@ -106,6 +106,8 @@ def _validate(stub: Stub) -> None:
     require("callers", are_methods, "each of callers must be like java.math.BigInteger::multiplyToLen")
     require("budget", isinstance(stub.budget, Budget | None), "budget must be a Budget(...)")
     require("vectors", _is_list_of(stub.vectors, Vector), "vectors must be a list of Vector(...)")
+    are_files = _is_list_of(stub.case_files, Path) and all(file.is_file() for file in stub.case_files)
+    require("case_files", are_files, "case_files must be a list of Paths of files that exist")
     require("defects", _is_list_of(stub.defects, Defect), "defects must be a list of Defect(...)")
     is_release = stub.host_release is None or (
         isinstance(stub.host_release, int) and stub.host_release >= OLDEST_RELEASE

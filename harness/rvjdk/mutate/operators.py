@@ -29,6 +29,10 @@ class Change:
     def __str__(self) -> str:
         return f"{self.offset:+#x} {self.before} -> {self.after}"
 
+    @property
+    def word(self) -> int:
+        return int.from_bytes(self.code, "little")
+
     def applied_to(self, code: bytes) -> bytes:
         return code[: self.offset] + self.code + code[self.offset + len(self.code) :]
 

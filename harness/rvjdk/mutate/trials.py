@@ -1,6 +1,7 @@
 """Runs a suite against mutants. A kill is a verdict that the same run does not give without the mutant."""
 
 import functools
+import itertools
 import random
 import shutil
 import tempfile
@@ -9,11 +10,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from rvjdk.base import ui
 from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.intrinsics.kit.case import Case
+from rvjdk.intrinsics.kit.recipe import Recipe
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.mutate.operators import Change
 from rvjdk.results import Result, Verdict
+from rvjdk.riscv import isa, legality
+from rvjdk.riscv.decoder import decode
 from rvjdk.riscv.profiles import Profile
+from rvjdk.suites import casefile
 from rvjdk.suites.context import Context
 from rvjdk.suites.protocol import Run
 from rvjdk.suites.registry import SUITES
@@ -23,6 +30,7 @@ from rvjdk.suites.stubs.execution import BatchRun
 
 _SAMPLED_CASES, _LONGEST_SAMPLED = 40, 2500
 _CONTROL_TIMEOUT, _SHORTEST_TIMEOUT, _SLOWDOWN = 600, 20, 5
+_DIRECT_TIMEOUT = 1800
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,21 @@ class Mutant:
     def key(self) -> str:
         return f"{self.stub} {self.variant} {self.change.offset} {self.change.code.hex()}"
 
+    @functools.cached_property
+    def is_scalar(self) -> bool:
+        flow = self.original.flow
+        return not (flow.leaves_stub or any(map(isa.is_vector, (self.change.word, *flow.instructions.values()))))
+
+    @property
+    def vlens(self) -> list[int]:
+        return sorted({profile.vlen for profile in self.profiles})
+
+    def behaviour_on(self, profile: Profile) -> object:
+        """Equal for two profiles on which QEMU runs it in the same way."""
+        vectors = None if self.is_scalar else (profile.vlen, profile.tail_ones, profile.mask_ones, profile.half_vl)
+        is_known = decode(self.change.word) is not None
+        return vectors, legality.why_illegal(self.change.word, None, profile.extensions) if is_known else profile
+
 
 @contextmanager
 def _scratch(context: Context) -> Iterator[Path]:
@@ -52,47 +75,117 @@ def _symptoms(run: BatchRun) -> set[str]:
 
 
 class DirectTrial:
-    """The stubs suite on one stub. Most mutants die of a few of its cases, so those are tried first, many to a JVM."""
+    """The stubs suite on one stub. Most mutants die of a few of its cases, so those are tried first, many to a JVM.
+
+    Each method takes mutants of one variant.
+    """
 
     def __init__(self, context: Context, stub: str) -> None:
-        self._context, self._stub = context, stub
+        # The guest ends a call that spins, by its CPU time. This limit must not make a kill of a busy host.
+        self._context, self._stub = replace(context, timeout=_DIRECT_TIMEOUT), stub
         self._whole = batch.standard(stub, context.seed)
-        numbers = random.Random(context.seed).sample(range(self._whole.count), min(self._whole.count, 300))
-        cases = (case for case in map(self._whole.case, numbers) if case[1].length <= _LONGEST_SAMPLED)
-        sampled = [case for case, _ in zip(cases, range(_SAMPLED_CASES), strict=False)]
-        self._sample = batch.custom(
-            self._whole.stub, sampled, Path(tempfile.mkdtemp(prefix="sample-", dir=context.logs))
-        )
-        self._usual = functools.cache(lambda profile: self._thorough(profile, None))
+        sampled = dict(itertools.islice(self._short_cases(), _SAMPLED_CASES))
+        folder = Path(tempfile.mkdtemp(prefix="sample-", dir=context.logs))
+        answers = [self._whole.answers[number] for number in sampled]
+        self._sample = replace(batch.custom(self._whole.stub, list(sampled.values()), folder), answers=answers)
+        self._usual = functools.cache(self._without_mutant)
+
+    def _short_cases(self) -> Iterator[tuple[int, tuple[Recipe | None, Case]]]:
+        numbers = random.Random(self._context.seed).sample(range(self._whole.count), self._whole.count)
+        longest = max(_LONGEST_SAMPLED, self._whole.stub.lengths.start)
+        return ((number, case) for number in numbers if (case := self._whole.case(number))[1].length <= longest)
+
+    def short_cases(self, count: int) -> list[Case]:
+        return [case for _, (_, case) in itertools.islice(self._short_cases(), count)]
 
     def kills(self, mutants: Sequence[Mutant]) -> Iterator[tuple[Mutant, str]]:
-        """Each mutant, all of one variant, with what killed it; empty if it survived."""
+        """Each mutant with what killed it; empty if it survived."""
+        killers = dict(self.quick_kills(mutants))
+        killers |= self.thorough_kills([mutant for mutant in mutants if mutant not in killers])
+        return ((mutant, killers[mutant]) for mutant in mutants)
+
+    def quick_kills(self, mutants: Sequence[Mutant]) -> Iterator[tuple[Mutant, str]]:
+        """Only those that the sample kills."""
         profile = mutants[0].profiles[0]
-        work = [
-            replace(self._sample, label=f"{name}-{number}", change=change)
-            for number, mutant in enumerate(mutants)
-            for name, change in (("control", None), ("mutant", (mutant.change.offset, mutant.change.code)))
-        ]
+        for mutant, (control, run) in self._after_controls(profile, mutants, self._sample).items():
+            # What the suite reports anyway is no kill. Without a sign of any such fault, its whole run can be spared.
+            usual = self._usual(profile) if control.faults or self._whole.stub.defects else set()
+            if new := _symptoms(run) - usual:
+                yield mutant, min(new)
+
+    def thorough_kills(self, mutants: Sequence[Mutant]) -> Iterator[tuple[Mutant, str]]:
+        """Each mutant with what killed it in the whole suite, on any of its profiles; empty if it survived."""
+        alive, plain = list(mutants), dict[tuple[Mutant, object], BatchRun]()
+        for profile in mutants[0].profiles if mutants else ():
+            due = [mutant for mutant in alive if (mutant, mutant.behaviour_on(profile)) not in plain]
+            runs = self._after_controls(profile, due, self._whole) if due else {}
+            for mutant in due:
+                run = runs[mutant][1] if mutant in runs else self._alone(profile, mutant)
+                plain[mutant, mutant.behaviour_on(profile)] = run
+            for mutant in list(alive):
+                run = plain[mutant, mutant.behaviour_on(profile)]
+                if (found := self._audited(profile, run)) and (new := found - self._usual(profile)):
+                    alive.remove(mutant)
+                    yield mutant, min(new)
+        yield from ((mutant, "") for mutant in alive)
+
+    def killing_case(self, mutant: Mutant, cases: Sequence[Case]) -> tuple[Case, str] | None:
+        """The first that the original passes and the mutant fails, and how it fails."""
+        with _scratch(self._context) as folder:
+            singles = [batch.custom(self._whole.stub, [(None, case)], folder / str(n)) for n, case in enumerate(cases)]
+            work = [replace(single, label=f"control-{n}") for n, single in enumerate(singles)]
+            work += [_changed(single, mutant, f"mutant-{n}") for n, single in enumerate(singles)]
+            runs = execution.execute(self._context, mutant.profiles[0], work, folder)
+        for number, case in enumerate(cases):
+            control, found = runs[f"control-{number}"], _symptoms(runs[f"mutant-{number}"])
+            if control.faults and not _symptoms(control) <= self._usual(mutant.profiles[0]):
+                file = self.saved(mutant, case, min(_symptoms(control)))
+                ui.notice(f"{self._stub} itself fails on an input from the solver; if callers can pass it, see {file}")
+            elif not control.gap and (new := found - _symptoms(control)):
+                return case, min(new)
+        return None
+
+    def saved(self, mutant: Mutant, case: Case, failure: str) -> Path:
+        return casefile.save(self._context.out, self._context.origin(mutant.profiles[0]), self._stub, case, failure)
+
+    def _after_controls(
+        self, profile: Profile, mutants: Sequence[Mutant], cases: Batch
+    ) -> dict[Mutant, tuple[BatchRun, BatchRun]]:
+        """Each mutant's control and its own run, all in one JVM. Left out if an earlier mutant damaged that JVM."""
+        work = []
+        for number, mutant in enumerate(mutants):
+            work += [replace(self._sample, label=f"control-{number}"), _changed(cases, mutant, f"mutant-{number}")]
         with _scratch(self._context) as folder:
             runs = execution.execute(self._context, profile, work, folder)
-        for number, mutant in enumerate(mutants):
-            # An earlier mutant may have damaged that JVM, which the control just before this one would show.
-            is_sound = _symptoms(runs[f"control-{number}"]) <= self._usual(profile)
-            new = _symptoms(runs[f"mutant-{number}"]) - self._usual(profile) if is_sound else set()
-            for other in mutant.profiles:
-                new = new or self._thorough(other, mutant) - self._usual(other)
-            yield mutant, min(new, default="")
+        return {
+            mutant: (runs[f"control-{number}"], runs[f"mutant-{number}"])
+            for number, mutant in enumerate(mutants)
+            if not (found := _symptoms(runs[f"control-{number}"])) or found <= self._usual(profile)
+        }
 
-    def _thorough(self, profile: Profile, mutant: Mutant | None) -> set[str]:
-        whole: Batch = replace(self._whole, change=(mutant.change.offset, mutant.change.code) if mutant else None)
+    def _alone(self, profile: Profile, mutant: Mutant | None) -> BatchRun:
+        whole = _changed(self._whole, mutant, "") if mutant else self._whole
         with _scratch(self._context) as folder:
-            run = execution.execute(self._context, profile, [whole], folder)[self._stub]
-            audited = audit.run(self._context, profile, [run], folder / "audit").get(self._stub)
-        if not run.faults and (gap := audit.gap(run, audited)):
+            return execution.execute(self._context, profile, [whole], folder)[self._stub]
+
+    def _audited(self, profile: Profile, plain: BatchRun) -> set[str]:
+        """The symptoms of a run of all cases, with those that the alignment audit adds on this profile."""
+        run = replace(plain, batch=replace(plain.batch, label=""), faults=dict(plain.faults))
+        with _scratch(self._context) as folder:
+            audited = audit.run(self._context, profile, [run], folder).get(self._stub)
+        if not run.faults and (gap := run.gap or audit.gap(run, audited)):
             raise HarnessError(gap)
-        if mutant is None and (run.deaths or run.done < whole.count):
-            raise BadInput(f"{self._stub} cannot finish the suite on {profile.name} even without a mutant")
         return _symptoms(run)
+
+    def _without_mutant(self, profile: Profile) -> set[str]:
+        run = self._alone(profile, None)
+        if run.deaths or run.done < self._whole.count:
+            raise BadInput(f"{self._stub} cannot finish the suite on {profile.name} even without a mutant")
+        return self._audited(profile, run)
+
+
+def _changed(cases: Batch, mutant: Mutant, label: str) -> Batch:
+    return replace(cases, change=(mutant.change.offset, mutant.change.code), label=label)
 
 
 class JavaTrial:

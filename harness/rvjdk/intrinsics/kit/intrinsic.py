@@ -4,6 +4,7 @@ import math
 import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from rvjdk.intrinsics.kit import pool
@@ -74,6 +75,8 @@ class Intrinsic:
     shared_layouts: Sequence[str] = ()
     """The ways in which `make.input_and_output` may overlap the two."""
     vectors: Sequence[Vector] = ()
+    case_files: Sequence[Path] = ()
+    """Cases that `stubs` runs after all others, for every seed: those that `rvjdk mutate --carries` finds, say."""
 
     java: str = ""
     """Imports and static members of a class, among them a method `call` with the signature's types."""
@@ -94,6 +97,10 @@ class Intrinsic:
     def inputs(self, make: Maker) -> Arguments | list[Arguments]:
         """One legal call, or several that are made in turn."""
         raise NotImplementedError
+
+    def is_legal(self, *arguments: Any) -> bool:
+        """Whether callers can pass these, which are as `model` gets them. For rules that the signature cannot state."""
+        return True
 
     def model(self, *arguments: Any, **options: Any) -> int | None:
         """Do what one call should, and return its result. Without a model, `java` runs on the host instead.

@@ -42,6 +42,7 @@ def case_of(intrinsic: Intrinsic, recipe: Recipe, seed: int) -> Case:
         case = Case(recipe.label, recipe.length, make.buffers, calls, seed, poison, make.across_2_gib)
         if mistakes.is_users(intrinsic):
             require_legal(intrinsic.signature, case)
+            require_legal_contents(intrinsic, case)
     return case
 
 
@@ -64,6 +65,23 @@ def require_legal(signature: Signature, case: Case) -> None:
         for parameter, value in zip(signature.parameters, call, strict=True):
             if isinstance(parameter, Array):
                 _require_legal_array(parameter, value, _numbers(signature, call), case)
+
+
+def require_legal_contents(intrinsic: Intrinsic, case: Case) -> None:
+    """Raise ValueError unless the first call's arrays hold what callers can pass."""
+    signature = intrinsic.signature
+    if type(intrinsic).is_legal is Intrinsic.is_legal and all(array.values is None for array in signature.arrays):
+        return
+    arguments = viewed(signature, case.calls[0], case.memory())
+    for array, view in zip(signature.parameters, arguments, strict=True):
+        if isinstance(array, Array) and array.values is not None:
+            for index, element in enumerate(view):
+                if element not in array.values_at(index):
+                    raise ValueError(f"no caller passes {array.name}[{index}] = {element}")
+    with mistakes.blamed(intrinsic, "is_legal"):
+        is_legal = intrinsic.is_legal(*arguments)
+    if not is_legal:
+        raise ValueError(f"is_legal says that no caller passes these arguments ({case.label})")
 
 
 def _require_legal_number(parameter: Int, value: object, *, has_last_result: bool) -> None:

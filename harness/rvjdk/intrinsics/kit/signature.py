@@ -52,12 +52,22 @@ class Array:
     """The argument that holds the index from which `size` counts. The elements before it are out of bounds."""
     may_be_shorter: bool = False
     """`size` is only the most that it can have."""
+    values: range | tuple[range, ...] | None = None
+    """All that an element can be when a call begins: one range for all, or one for each. Proofs rest on this."""
 
     def __post_init__(self) -> None:
         if self.element not in _ELEMENTS:
             raise ValueError(f"the elements of {self.name} must be one of {', '.join(_ELEMENTS)}, not {self.element!r}")
         if not _ARITHMETIC.fullmatch(str(self.size)):
             raise ValueError(f"the size of {self.name} must be plain arithmetic over the arguments, not {self.size!r}")
+        is_one_each = isinstance(self.values, tuple) and len(self.values) == self.size
+        each = self.values if isinstance(self.values, tuple) and is_one_each else (self.values,)
+        if self.values is not None and not all(isinstance(one, range) and one and one.step > 0 for one in each):
+            raise ValueError(f"the values of {self.name} must be a rising range, or a tuple of one for each element")
+
+    def values_at(self, index: int) -> range:
+        assert self.values is not None
+        return self.values if isinstance(self.values, range) else self.values[index]
 
     @property
     def width(self) -> int:

@@ -15,9 +15,10 @@ from rvjdk.riscv.analysis.graph import Graph
 from rvjdk.riscv.analysis.invariants import Contract
 from rvjdk.riscv.analysis.liveness import Live
 from rvjdk.riscv.analysis.symbolic import Formula, State, Word
-from rvjdk.riscv.decoder import SP, VTYPE, Control, File, Instruction, Register, decode
+from rvjdk.riscv.decoder import SP, VTYPE, Control, File, Instruction, Register
 
 _POLICY_BITS = 0xC0
+_NOPS = (0x0001, 0x00000013)
 _MOST_HISTORIES = 6
 
 
@@ -72,7 +73,7 @@ class Prover:
     def _by_liveness(self, offset: int, old: Instruction, new: Instruction) -> str:
         if old.sets_vtype and new.sets_vtype and not (old.word ^ new.word) & ~(_POLICY_BITS << 20):
             return self._of_policies(offset, old, new)
-        if old.form.is_vector and not old.sets_vtype and _is_nop(new):
+        if old.form.is_vector and not old.sets_vtype and new.word in _NOPS:
             writes = [operand.register.file for operand in old.register_operands if operand.is_written]
             is_dead = writes == [File.V] and not self._liveness.is_vector_result_read(offset)
             # Saturating arithmetic also sets vxsat, which only a CSR instruction could see.
@@ -158,7 +159,9 @@ class Prover:
             same += [original.vl == mutant.vl, original.vtype == mutant.vtype]
         return [*original.known, z3.Not(z3.And(*same))]
 
-    def _same_effects(self, at: int, old: Instruction, original: State, new: Instruction, mutant: State) -> list[Formula]:
+    def _same_effects(
+        self, at: int, old: Instruction, original: State, new: Instruction, mutant: State
+    ) -> list[Formula]:
         """For all but what they write to integer registers, vl and vtype."""
         if old.control is not Control.NEXT:
             return [self._next_place(at, old, original) == self._next_place(at, new, mutant)]
@@ -179,24 +182,20 @@ class Prover:
         return same
 
     def _next_place(self, at: int, instruction: Instruction, state: State) -> Word:
-        following, distance = self._past_nops(at + instruction.length), instruction.immediate("target")
+        def past_nops(offset: int) -> Word:
+            code, own = self._graph.code, range(at, at + instruction.length)
+            while 0 <= offset < len(code) and offset not in own and isa.encoding_at(code, offset) in _NOPS:
+                offset += isa.length(code[offset])
+            return symbolic.word(offset)
+
+        following, distance = past_nops(at + instruction.length), instruction.immediate("target")
         if instruction.control is Control.NEXT:
             return following
         if distance is None:
             return state.value(semantics.address(instruction))
         if instruction.control is not Control.BRANCH:
-            return self._past_nops(at + distance)
-        return z3.If(state.value(semantics.condition(instruction)) == 1, self._past_nops(at + distance), following)
-
-    def _past_nops(self, offset: int) -> Word:
-        code = self._graph.code
-        while 0 <= offset < len(code) and (found := decode(isa.encoding_at(code, offset))) and _is_nop(found):
-            offset += found.length
-        return symbolic.word(offset)
-
-
-def _is_nop(instruction: Instruction) -> bool:
-    return instruction.word in (0x0001, 0x00000013)
+            return past_nops(at + distance)
+        return z3.If(state.value(semantics.condition(instruction)) == 1, past_nops(at + distance), following)
 
 
 def _is_indirect(instruction: Instruction) -> bool:

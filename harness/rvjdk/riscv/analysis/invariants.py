@@ -70,7 +70,9 @@ def find(graph: Graph, contract: Contract) -> dict[int, Facts]:
 
 def _joined(old: Facts, new: Facts, widen: bool) -> Facts:
     return Facts(
-        tuple(a if a is b else ranges.joined(a, b, widen=widen) for a, b in zip(old.registers, new.registers, strict=True)),
+        tuple(
+            a if a is b else ranges.joined(a, b, widen=widen) for a, b in zip(old.registers, new.registers, strict=True)
+        ),
         {at: ranges.joined(slot, new.slots[at], widen=widen) for at, slot in old.slots.items() if at in new.slots},
         old.are_arguments_intact and new.are_arguments_intact,
         old.vtype if old.vtype == new.vtype else None,

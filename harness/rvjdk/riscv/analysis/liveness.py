@@ -18,16 +18,16 @@ _RESULT = 10
 
 
 class Part(NamedTuple):
-    """The low `bits` of a vector register; or, `per_element`, vl times as many of a group of `count` registers."""
+    """The low `bits` of a vector register; or, `per_element`, vl times as many of a group of `size` registers."""
 
     first: int
     bits: int
     per_element: bool = False
-    count: int = 1
+    size: int = 1
 
     @property
     def registers(self) -> range:
-        return range(self.first, self.first + self.count)
+        return range(self.first, self.first + self.size)
 
     def is_within(self, other: "Part") -> bool:
         return (self.first, self.per_element) == (other.first, other.per_element) and self.bits <= other.bits
@@ -159,7 +159,7 @@ class Liveness:
             return []
         fields = range(first, first + layout.count * size, size)
         if facts.vl is None:
-            return [Part(start, eew, per_element=True, count=size) for start in fields]
+            return [Part(start, eew, per_element=True, size=size) for start in fields]
         return [part for start in fields for part in self._leading(start, facts.vl * eew)]
 
     def _leading(self, first: int, bits: int) -> list[Part]:

@@ -4,15 +4,16 @@ import functools
 import json
 import zlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from rvjdk.base import cache
 from rvjdk.intrinsics import Stub, registry
-from rvjdk.intrinsics.kit import modelling, pool, selection
+from rvjdk.intrinsics.kit import mistakes, modelling, pool, selection
 from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.recipe import Recipe
 from rvjdk.riscv.isa import Access
-from rvjdk.suites import seedcache
+from rvjdk.suites import casefile, seedcache
 from rvjdk.suites.stubs import wire
 
 SUFFIX = ".batch"
@@ -47,23 +48,40 @@ def pool_file(seed: int) -> Path:
 def standard(name: str, seed: int) -> Batch:
     stub = registry.stubs()[name]
     recipes = functools.cache(lambda: selection.recipes(stub, seed))
+    kept = functools.cache(lambda: [_kept_case(stub, file, seed) for file in stub.case_files])
 
-    def case(number: int) -> tuple[Recipe, Case]:
+    def case(number: int) -> tuple[Recipe | None, Case]:
+        if number >= len(recipes()):
+            return None, kept()[number - len(recipes())]
         return recipes()[number], modelling.case_of(stub, recipes()[number], seed)
 
     def build(folder: Path) -> None:
         cases, answers = [], []
-        for recipe, made in map(case, range(len(recipes()))):
+        for recipe, made in map(case, range(len(recipes()) + len(kept()))):
             right = modelling.expected(stub, made)
-            modelling.require_published_answer(stub, recipe, right)
+            if recipe:
+                modelling.require_published_answer(stub, recipe, right)
             cases.append(made)
             answers.append((right.values, zlib.crc32(b"".join(right.memory.values()))))
         wire.write_batch(folder / "batch", stub.signature, cases)
         (folder / "answers.json").write_text(json.dumps(answers))
 
-    folder = seedcache.of_stub(seed, "stubs", name, build)
+    folder = seedcache.of_stub(
+        seed, f"stubs-{cache.key_of([file.read_text() for file in stub.case_files])}", name, build
+    )
     answers = json.loads((folder / "answers.json").read_text())
     return Batch(stub, folder / "batch", len(answers), case, answers)
+
+
+def _kept_case(stub: Stub, file: Path, seed: int) -> Case:
+    saved = casefile.load(file)
+    if saved.stub != stub.name or not isinstance(saved.case, Case):
+        raise mistakes.in_member(stub, "case_files", f"{file} is no case of this stub in the stubs suite")
+    try:
+        modelling.require_legal_contents(stub, saved.case)
+    except ValueError as error:
+        raise mistakes.in_member(stub, "case_files", f"{file}: {error}") from error
+    return replace(saved.case, seed=seed)
 
 
 def custom(
