@@ -6,6 +6,7 @@ import math
 import operator
 import random
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from Crypto.Util.number import getPrime
 
@@ -360,6 +361,12 @@ class _Montgomery(Stub):
             n = factors[0] * factors[-1] - result * radix
             if n % 2 and radix // 4 < n < radix and max(factors) < radix:
                 return factors, n
+
+    def is_legal(self, *arguments: Any) -> bool:
+        *factors, n = map(_number, arguments[:-3])
+        count, inverse = arguments[-3:-1]
+        is_modulus = n >= 3 and n >> 32 * (count - 2) > 0 and (n * inverse + 1) & _WORD_ONES == 0
+        return is_modulus and (4 * n > 1 << 32 * count or max(factors) < 2 * n)
 
     def model(self, *arguments: memoryview) -> None:
         """It subtracts n only if the sum does not fit, as HotSpot's stubs do. That saves a closer look at them."""

@@ -154,8 +154,8 @@ class MontgomeryMult(Stub):
     name = "intpoly_montgomeryMult_P256"
     switch = "UseIntPolyIntrinsics"
     signature = Signature(
-        Array("a", "long", 5, secret=True),
-        Array("b", "long", 5, secret=True),
+        Array("a", "long", 5, secret=True, values=range(1 << _LIMB_BITS)),
+        Array("b", "long", 5, secret=True, values=range(1 << _LIMB_BITS)),
         Array("r", "long", 5, output=True, secret=True),
     )
     lengths = range(_LIMBS.size, _LIMBS.size + 1)
@@ -180,6 +180,9 @@ class MontgomeryMult(Stub):
         a, b = map(_limbs, _operands(make, is_square))
         first = make.argument("r" if is_in_place else "a", Storage.LONGS, a, writable=is_in_place)
         return first, first if is_square else b, first if is_in_place else None
+
+    def is_legal(self, a: memoryview, b: memoryview, r: memoryview) -> bool:
+        return max(_number(a), _number(b)) <= LARGEST or _number(b) == _R * _R % PRIME
 
     def model(self, a: memoryview, b: memoryview, r: memoryview) -> None:
         r.cast("B")[:] = _limbs(_number(a) * _number(b) * _R_INVERSE % PRIME)

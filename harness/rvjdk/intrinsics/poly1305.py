@@ -93,7 +93,7 @@ class Poly1305(Stub):
         Array("buf", "byte", "len", anywhere=True, secret=True),
         Int("len", values=range(0, 1 << 31, 16)),
         Array("accumulator", "long", 5, output=True, secret=True, values=range(1 - _LOOSE_LIMB, _LOOSE_LIMB)),
-        Array("r", "long", 5, secret=True, values=range(1 << _LIMB_BITS)),
+        Array("r", "long", 5, secret=True, bits=struct.unpack("<5q", _limbs(_CLAMP))),
     )
     is_core = streams = True
     lengths = range(0, LONGEST + 1, 16)
@@ -121,10 +121,7 @@ class Poly1305(Stub):
 
     def is_legal(self, data: memoryview, length: int, accumulator: memoryview, r: memoryview) -> bool:
         """Only a stub leaves loose limbs, and only for itself. Java's last carry may take the top one past 26 bits."""
-        is_from_java = (
-            all(0 <= limb < 1 << _LIMB_BITS for limb in accumulator[:4]) and 0 <= accumulator[4] <= 1 << _LIMB_BITS
-        )
-        return is_from_java and not _number(r) & ~_CLAMP
+        return all(0 <= limb < 1 << _LIMB_BITS for limb in accumulator[:4]) and 0 <= accumulator[4] <= 1 << _LIMB_BITS
 
     def model(self, data: memoryview, length: int, accumulator: memoryview, r: memoryview) -> None:
         accumulator.cast("B")[:] = _limbs(_absorbed(_number(r), _number(accumulator), bytes(data)))

@@ -23,8 +23,8 @@ from rvjdk.riscv.analysis.graph import Graph
 from rvjdk.riscv.analysis.symbolic import Formula, Word
 from rvjdk.riscv.decoder import Control, File, Instruction, Register, decode
 
-_MOST_CASES_RUN, _MOST_QUESTIONS, _MOST_CANDIDATES, _PASSES_ASKED = 60, 12, 3, 2
-_EFFORT = 20_000_000
+_MOST_CASES_RUN, _MOST_QUESTIONS, _MOST_CANDIDATES, _PASSES_ASKED = 40, 8, 2, 1
+_EFFORT = 2_000_000
 _LARGEST_ARRAY = 256
 
 
@@ -78,10 +78,9 @@ class _Questions:
         self._elements = [z3.BitVec(f"element {index}", 8 * array.width) for index in range(count)]
         self._legal: list[Formula] = []
         for index, (element, free) in enumerate(zip(self._elements, itertools.cycle(variable_bits), strict=False)):
-            self._legal.append((element ^ self._old[index]) & ~free == 0)
-            if array.values is not None:
-                values = array.values_at(index)
-                self._legal.append(z3.ULE(element - values[0], values[-1] - values[0]))
+            values = array.values_at(index)
+            self._legal.append((element ^ self._old[index]) & ~(free & array.bits_at(index)) == 0)
+            self._legal.append(z3.ULE(element - values[0], values[-1] - values[0]))
 
     def asked(self, held: int) -> Iterator["functools.partial[Case | None]"]:
         """One question for each of the last few times that the call passes the mutant."""

@@ -6,7 +6,7 @@ from rvjdk.intrinsics import AesKey, Array, Int, Signature, registry
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.mutate.trials import Mutant
 from rvjdk.riscv import legality
-from rvjdk.riscv.analysis import equivalence
+from rvjdk.riscv.analysis import equivalence, ranges, semantics
 from rvjdk.riscv.analysis.equivalence import Proof, Prover
 from rvjdk.riscv.analysis.graph import Graph
 from rvjdk.riscv.analysis.invariants import Contract
@@ -40,10 +40,11 @@ def contract_of(signature: Signature, vlen: int) -> Contract:
             numbers[register] = parameter.values or range(-(1 << parameter.bits - 1), 1 << parameter.bits - 1)
         elif _has_known_elements(parameter):
             for index in range(int(parameter.size)):
-                elements[register, index * parameter.width, parameter.width] = parameter.values_at(index)
+                values = ranges.of(parameter.values_at(index), parameter.bits_at(index) & semantics.ONES)
+                elements[register, index * parameter.width, parameter.width] = values
     return Contract(vlen, signature.returns is not None, numbers, elements)
 
 
 def _has_known_elements(array: Array) -> bool:
     is_fixed = isinstance(array.size, int) and not (array.first or array.may_be_shorter or isinstance(array, AesKey))
-    return is_fixed and array.values is not None
+    return is_fixed and array.is_bounded

@@ -70,13 +70,13 @@ def require_legal(signature: Signature, case: Case) -> None:
 def require_legal_contents(intrinsic: Intrinsic, case: Case) -> None:
     """Raise ValueError unless the first call's arrays hold what callers can pass."""
     signature = intrinsic.signature
-    if type(intrinsic).is_legal is Intrinsic.is_legal and all(array.values is None for array in signature.arrays):
+    if type(intrinsic).is_legal is Intrinsic.is_legal and not any(array.is_bounded for array in signature.arrays):
         return
     arguments = viewed(signature, case.calls[0], case.memory())
     for array, view in zip(signature.parameters, arguments, strict=True):
-        if isinstance(array, Array) and array.values is not None:
+        if isinstance(array, Array) and array.is_bounded:
             for index, element in enumerate(view):
-                if element not in array.values_at(index):
+                if element not in array.values_at(index) or element & ~array.bits_at(index):
                     raise ValueError(f"no caller passes {array.name}[{index}] = {element}")
     with mistakes.blamed(intrinsic, "is_legal"):
         is_legal = intrinsic.is_legal(*arguments)

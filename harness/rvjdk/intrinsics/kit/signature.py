@@ -54,6 +54,8 @@ class Array:
     """`size` is only the most that it can have."""
     values: range | tuple[range, ...] | None = None
     """All that an element can be when a call begins: one range for all, or one for each. Proofs rest on this."""
+    bits: tuple[int, ...] | None = None
+    """Likewise, a mask for each element: the bits that can be set."""
 
     def __post_init__(self) -> None:
         if self.element not in _ELEMENTS:
@@ -64,10 +66,21 @@ class Array:
         each = self.values if isinstance(self.values, tuple) and is_one_each else (self.values,)
         if self.values is not None and not all(isinstance(one, range) and one and one.step > 0 for one in each):
             raise ValueError(f"the values of {self.name} must be a rising range, or a tuple of one for each element")
+        if self.bits is not None and not (isinstance(self.bits, tuple) and len(self.bits) == self.size):
+            raise ValueError(f"the bits of {self.name} must be a tuple of one mask for each element")
+
+    @property
+    def is_bounded(self) -> bool:
+        return self.values is not None or self.bits is not None
 
     def values_at(self, index: int) -> range:
-        assert self.values is not None
+        if self.values is None:
+            lowest = 0 if self.code.isupper() else -(1 << 8 * self.width - 1)
+            return range(lowest, lowest + (1 << 8 * self.width))
         return self.values if isinstance(self.values, range) else self.values[index]
+
+    def bits_at(self, index: int) -> int:
+        return -1 if self.bits is None else self.bits[index]
 
     @property
     def width(self) -> int:

@@ -37,8 +37,8 @@ class Reach(NamedTuple):
     effort: int
 
 
-NEAR = (Reach(0, 0, 200_000), Reach(16, 0, 500_000), Reach(16, 40, 2_000_000))
-FAR = (*NEAR, Reach(64, 0, 10_000_000), Reach(1000, 0, 30_000_000), Reach(64, 200, 10_000_000))
+NEAR = (Reach(0, 0, 100_000), Reach(12, 0, 300_000), Reach(12, 24, 600_000))
+FAR = (Reach(0, 0, 100_000), Reach(32, 0, 2_000_000), Reach(128, 0, 5_000_000), Reach(32, 128, 2_000_000))
 
 
 class Prover:

@@ -23,8 +23,8 @@ class Contract:
     vlen: int
     returns_value: bool = True
     numbers: Mapping[int, range] = field(default_factory=dict)
-    elements: Mapping[tuple[int, int, int], range] = field(default_factory=dict)
-    """The signed values in memory, by the register that points there, the offset, and the width in bytes."""
+    elements: Mapping[tuple[int, int, int], Range] = field(default_factory=dict)
+    """The values in memory, by the register that points there, the offset, and the width in bytes."""
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,7 @@ def _loaded(load: Instruction, facts: Facts, contract: Contract) -> Range:
         if address.base == SP.number:
             word = facts.slots.get(address.low, word)
         elif declared and facts.are_arguments_intact:
-            word = ranges.of(declared)
+            word = declared
     operation, operand = semantics.extension(load)
     return ranges.apply(operation, word, ranges.exactly(operand))
 

@@ -19,6 +19,8 @@ class Range:
     base: int = 0
     is_from_sp: bool = False
     """Whether it may have been computed from sp."""
+    bits: int = ONES
+    """Those that may be set. All of them, if it has a base."""
 
     @property
     def constant(self) -> int | None:
@@ -38,9 +40,15 @@ def exactly(word: int) -> Range:
     return Range(signed(word), signed(word), _trailing_zeros(word & ONES))
 
 
-def of(values: range) -> Range:
+def of(values: range, bits: int = ONES) -> Range:
     ends = sorted((values[0], values[-1]))
-    return _between(ends[0], ends[1], min(_trailing_zeros(values[0]), _trailing_zeros(values.step)))
+    return _masked(_between(ends[0], ends[1], min(_trailing_zeros(values[0]), _trailing_zeros(values.step))), bits)
+
+
+def _masked(values: Range, bits: int) -> Range:
+    if bits > HIGHEST:
+        return replace(values, bits=bits)
+    return replace(_between(max(values.low, 0), min(values.high, bits), values.zeros), bits=bits)
 
 
 def _trailing_zeros(number: int) -> int:
@@ -74,7 +82,8 @@ def _of_numbers(operation: str, a: Range, b: Range) -> Range:
         return Range(0, 1)
     if operation == "and":
         highs = [side.high for side in (a, b) if side.is_natural]
-        return _between(0 if highs else LOWEST, min(highs, default=HIGHEST), max(a.zeros, b.zeros))
+        found = _between(0 if highs else LOWEST, min(highs, default=HIGHEST), max(a.zeros, b.zeros))
+        return _masked(found, a.bits & b.bits)
     if operation in ("or", "xor") and a.is_natural and b.is_natural:
         return _between(0, (1 << max(a.high, b.high).bit_length()) - 1, min(a.zeros, b.zeros))
     if operation == "mul":
@@ -82,6 +91,8 @@ def _of_numbers(operation: str, a: Range, b: Range) -> Range:
         return _between(min(corners), max(corners), a.zeros + b.zeros)
     if operation == "mulhu":
         return _between(0, a.unsigned_high * b.unsigned_high >> 64)
+    if b.constant is not None and operation in ("sll", "srl") and a.bits != ONES:
+        return _masked(_shifted(operation, a, b.constant % 64), OPERATIONS[operation](a.bits, b.constant))
     if b.constant is not None and operation in ("sll", "srl", "sra", "sext"):
         return _shifted(operation, a, b.constant % 64)
     return Range()
@@ -110,7 +121,8 @@ def joined(old: Range, new: Range, *, widen: bool = False) -> Range:
         low = max(stop for stop in _STOPS if stop <= low)
     if widen and high > old.high:
         high = min(stop for stop in _STOPS if stop >= high)
-    return replace(_between(low, high, min(old.zeros, new.zeros)), base=old.base, is_from_sp=is_from_sp)
+    found = _between(low, high, min(old.zeros, new.zeros))
+    return replace(found, base=old.base, is_from_sp=is_from_sp, bits=old.bits if old.bits == new.bits else ONES)
 
 
 def narrowed(comparison: str, a: Range, b: Range) -> tuple[Range, Range] | None:
