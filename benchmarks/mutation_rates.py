@@ -1,9 +1,13 @@
-"""The kill rates in docs/figures.md: `stubs` on all mutants, and `stubs` beside `jtreg` on a sample of them.
+"""The figures in docs/figures.md: `stubs` on mutants of every stub, every carry, and `stubs` beside `jtreg`.
 
-Usage: .venv/bin/python benchmarks/mutation_rates.py [campaign] [sample]
+Usage: [SEED=N] .venv/bin/python benchmarks/mutation_rates.py [campaign] [carries] [sample]
+
+Without SEED it draws a fresh one, to which no case and no listed reason can have been tuned.
 """
 
 import json
+import os
+import random
 import shutil
 import sys
 from collections import Counter
@@ -12,57 +16,70 @@ from typing import Any
 
 from running import OUT, RVJDK, Cost, chosen, cost_of, print_table
 
-SEED, COUNT, SAMPLE = 7, 1040, 130
+SEED = os.environ.get("SEED") or random.randrange(1000, 1_000_000)
+COUNT, SAMPLE = 1000, 130
 LEAST_RATE = 0.98
-TRAPPING = "misaligned_scalar=trap,misaligned_vector=trap"
-# docs/figures.md describes these. The sample is the first CPU's first mutants of each stub.
-CPUS = (
-    "vcrypto,fill=ones,half_vl=on",
-    f"vcrypto,fill=ones,{TRAPPING}",
-    f"rv64gcv_zba_zbb_zbc_zvkned_zvkg,vlen=256,fill=ones,half_vl=on,{TRAPPING}",
-    "rv64gc,misaligned_scalar=trap",
+# docs/figures.md describes these. The first has every stub. Half vl is illegal with vector crypto, so it has its own.
+CPUS = ("max,vlen=128,fill=ones", "v256-strict", "half-vl", "rv64gc,misaligned_scalar=trap")
+WITH_CARRIES = (
+    *("poly1305_processBlocks", "intpoly_montgomeryMult_P256", "intpoly_assign"),
+    *("multiplyToLen", "squareToLen", "mulAdd", "montgomeryMultiply", "montgomerySquare"),
+    *("bigIntegerLeftShiftWorker", "bigIntegerRightShiftWorker"),
 )
 REASONS = Path(__file__).with_name("equivalent-mutants.toml")
-TITLES = ("mutants", "killed", "equivalent", "survived", "of all", "of those not equivalent")
+TITLES = ("mutants", "killed", "proven equivalent", "listed as equivalent", "survived", "killed or equivalent")
 Mutants = list[dict[str, Any]]
 
 
-def mutate(name: str, suite: str, count: int, cpus: tuple[str, ...]) -> tuple[Mutants, Cost]:
+def mutate(name: str, cpus: tuple[str, ...], *options: object) -> tuple[Mutants, Cost]:
     # An earlier run would be resumed, and cost nothing.
     shutil.rmtree(OUT / name, ignore_errors=True)
-    choice = ["--jdk", "patched", *(f"--cpu={cpu}" for cpu in cpus), "--count", count, "--seed", SEED]
-    cost = cost_of([*RVJDK, "mutate", *choice, "--suite", suite, "--equivalents", REASONS, "--out", OUT / name])
+    choice = ["--jdk", "patched", *(f"--cpu={cpu}" for cpu in cpus), "--seed", SEED, *options]
+    cost = cost_of([*RVJDK, "mutate", *choice, "--equivalents", REASONS, "--out", OUT / name])
     return json.loads((OUT / name / "mutants.json").read_text())["mutants"], cost
 
 
 def rate(mutants: Mutants) -> float:
-    counts = Counter(mutant["outcome"] for mutant in mutants)
-    return counts["killed"] / (counts["killed"] + counts["survived"])
+    return sum(mutant["outcome"] != "survived" for mutant in mutants) / len(mutants)
 
 
 def figures(mutants: Mutants) -> list[object]:
-    counts = Counter(mutant["outcome"] for mutant in mutants)
-    rates = f"{counts['killed'] / len(mutants):.1%}", f"{rate(mutants):.1%}"
-    return [f"{len(mutants):,}", counts["killed"], counts["equivalent"], counts["survived"], *rates]
+    counts = Counter("proven" if mutant["proof"] else mutant["outcome"] for mutant in mutants)
+    outcomes = (counts[outcome] for outcome in ("killed", "proven", "equivalent", "survived"))
+    return [f"{len(mutants):,}", *outcomes, f"{rate(mutants):.1%}"]
+
+
+def print_by_stub(mutants: Mutants, cost: Cost) -> None:
+    stubs = dict.fromkeys(mutant["routine"] for mutant in mutants)
+    rows = [[stub, *figures([mutant for mutant in mutants if mutant["routine"] == stub])] for stub in stubs]
+    print_table(["stub", *TITLES], [*rows, ["all", *figures(mutants)]])
+    print(f"seed {SEED}, {len(stubs)} stubs: {cost}", flush=True)
 
 
 def campaign() -> None:
-    mutants, cost = mutate("mutants", "stubs", COUNT, CPUS)
-    stubs = dict.fromkeys(mutant["stub"] for mutant in mutants)
-    rows = [[stub, *figures([mutant for mutant in mutants if mutant["stub"] == stub])] for stub in stubs]
-    print_table(["stub", *TITLES], [*rows, ["all", *figures(mutants)]])
-    print(cost, flush=True)
+    mutants, cost = mutate("mutants", CPUS, "--stub", "crypto", "--count", COUNT)
+    print_by_stub(mutants, cost)
     if rate(mutants) < LEAST_RATE:
-        sys.exit(f"the kill rate is below {LEAST_RATE:.0%}; a new build's survivors may lack their reasons")
+        sys.exit(f"fewer than {LEAST_RATE:.0%} of the mutants are killed or equivalent")
+
+
+def carries() -> None:
+    """On a CPU with fast misaligned access and on one without, since some of these stubs differ between them."""
+    mutants, cost = mutate("carries", CPUS[:2], "--carries", "--stub", ",".join(WITH_CARRIES))
+    print_by_stub(mutants, cost)
+    if any(mutant["case"] for mutant in mutants):
+        sys.exit("the suite misses a carry that an input from the solver reaches: add that to its family's case_files")
 
 
 def sample() -> None:
-    runs = {suite: mutate(f"sample-{suite}", suite, SAMPLE, CPUS[:1]) for suite in ("stubs", "jtreg")}
-    rows = [[suite, *figures(mutants), f"{cost.cpu_seconds:,.0f}"] for suite, (mutants, cost) in runs.items()]
+    rows = []
+    for suite in ("stubs", "jtreg"):
+        mutants, cost = mutate(f"sample-{suite}", ("vcrypto,fill=ones",), "--suite", suite, "--count", SAMPLE)
+        rows.append([suite, *figures(mutants), f"{cost.cpu_seconds:,.0f}"])
     print_table(["suite", *TITLES, "CPU-seconds"], rows)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (campaign, sample)}
+    parts = {part.__name__: part for part in (campaign, carries, sample)}
     for name in chosen(parts):
         parts[name]()

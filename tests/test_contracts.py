@@ -49,7 +49,9 @@ def test_cases_cover_the_contract_and_stay_within_it(name):
     recipes = [recipe for recipe in selection.recipes(contract, 1) if not recipe.given]
     allowed = contract.lengths
     for recipe in recipes[::37]:
-        modelling.require_legal(contract.signature, modelling.case_of(contract, recipe, 1))
+        case = modelling.case_of(contract, recipe, 1)
+        modelling.require_legal(contract.signature, case)
+        modelling.require_legal_contents(contract, case)
     whole = {recipe.length for recipe in recipes if not recipe.split and recipe.pattern == "random"}
     assert whole >= {length for length in range(4097) if length in allowed}
     assert all(recipe.length in allowed for recipe in recipes)

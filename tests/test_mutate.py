@@ -2,7 +2,9 @@
 
 import json
 import re
+import shutil
 import struct
+from pathlib import Path
 
 import pytest
 
@@ -10,7 +12,8 @@ from checks import rvjdk
 from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit import modelling, selection
 from rvjdk.jvm.targetspec import TargetSpec
-from rvjdk.mutate import operators
+from rvjdk.mutate import campaign, operators, proofs
+from rvjdk.mutate.campaign import Campaign
 from rvjdk.mutate.operators import Change
 from rvjdk.mutate.trials import DirectTrial, JavaTrial, Mutant
 from rvjdk.riscv import isa
@@ -129,18 +132,67 @@ def test_a_java_suite_gets_the_mutant_too(context):
     assert [killer.partition(" ")[0] for _, killer in kills] == ["illegal-instruction", ""]
 
 
-def test_a_run_is_seeded_resumes_and_records_its_reasons(tmp_path):
-    def mutate(out, count, *more):
-        finished = rvjdk("mutate", "--stub", AES, "--count", count, "--out", out, *more)
-        assert finished.returncode == 0, finished.stderr
-        return finished.stdout, json.loads((out / "mutants.json").read_text())["mutants"]
+def mutate(out, *arguments, status=0):
+    finished = rvjdk("mutate", "--out", out, *arguments)
+    assert finished.returncode == status, finished.stdout + finished.stderr
+    return finished.stdout, json.loads((out / "mutants.json").read_text())["mutants"]
 
-    _, few = mutate(tmp_path, 4)
-    text, more = mutate(tmp_path, 12)
+
+def test_a_run_is_seeded_resumes_and_records_its_reasons(tmp_path):
+    _, few = mutate(tmp_path, "--stub", AES, "--count", 4)
+    _, more = mutate(tmp_path, "--stub", AES, "--count", 12)
     assert more[:4] == few
-    survivors = [mutant for mutant in more if mutant["outcome"] == "survived"]
-    assert 0 < len(survivors) < 6
-    assert all(f"> {mutant['change']}" in text for mutant in survivors)
-    (tmp_path / "why.toml").write_text(f"[[equivalent]]\nstubs = '{AES}'\nchange = '.*'\nreason = 'because'\n")
-    _, excused = mutate(tmp_path, 12, "--equivalents", tmp_path / "why.toml")
-    assert [m["reason"] for m in excused if m["outcome"] != "killed"] == ["because"] * len(survivors)
+    assert all(mutant["reason"] and not mutant["proof"] for mutant in more if mutant["outcome"] == "killed")
+    assert 6 < sum(mutant["outcome"] == "killed" for mutant in more) < 12
+
+
+# Random operands alone miss the carry out of adding one int to a word.
+WEAK = """
+from pathlib import Path
+from rvjdk.intrinsics import Budget
+from rvjdk.intrinsics.biginteger import MultiplyToLen
+
+class Weak(MultiplyToLen):
+    name = "multiplyToLen"
+    lengths = range(8, 41, 4)
+    budget = Budget(200)
+    case_files = sorted(Path(__file__).parent.glob("kept/*.json"))
+
+    def inputs(self, make):
+        xlen, ylen = make.length // 4, make.random.randint(2, 9)
+        return make.random.randbytes(4 * xlen), xlen, make.random.randbytes(4 * ylen), ylen, None, xlen + ylen
+
+INTRINSICS = [Weak()]
+"""
+
+
+@pytest.mark.slow
+def test_the_solver_finds_the_carry_that_random_input_misses_and_a_user_can_keep_it(tmp_path):
+    (tmp_path / "weak.py").write_text(WEAK)
+    arguments = ("--carries", "--intrinsics", tmp_path / "weak.py", "--stub", "multiplyToLen")
+    text, mutants = mutate(tmp_path / "first", *arguments)
+    found = {Path(mutant["case"]) for mutant in mutants if mutant["case"]}
+    assert found
+    assert all(str(file) in text for file in found)
+    (tmp_path / "kept").mkdir()
+    for file in found:
+        shutil.copy(file, tmp_path / "kept")
+    _, again = mutate(tmp_path / "second", *arguments)
+    assert {(mutant["outcome"], mutant["case"]) for mutant in again} == {("killed", None)}
+
+
+@pytest.mark.slow
+def test_every_carry_of_poly1305_is_killed_or_proven_impossible(tmp_path):
+    _, mutants = mutate(tmp_path, "--jdk", "patched", "--carries", "--stub", "poly1305_processBlocks")
+    into_top_word = [(m["outcome"], m["proof"]) for m in mutants if m["change"].endswith("add s4,s4,t2 -> nop")]
+    assert into_top_word == [("killed", None)] * 2 + [("equivalent", "solver")] * 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stub", [ADLER, CRC32, "counterMode_AESCrypt", "md5_implCompress", "montgomeryMultiply"])
+def test_no_mutant_that_is_proven_equivalent_is_killed(tmp_path, stub):
+    context, profile = Context.start(TargetSpec(jdk="patched"), tmp_path), Catalog().cpu("max,vlen=256,fill=ones")
+    mutants = campaign.chosen(Campaign(context, "stubs", [profile], 1), [stub], 80)
+    proven = [mutant for mutant in mutants if proofs.proof_of(mutant)][:8]
+    assert proven
+    assert [(str(m.change), killer) for m, killer in DirectTrial(context, stub).kills(proven) if killer] == []

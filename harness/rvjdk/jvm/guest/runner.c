@@ -201,13 +201,14 @@ static void write_record(int out, const uint64_t *values, uint32_t value_count) 
     if (writev(out, parts, count) != (ssize_t)size) give_up("cannot write the results (is the disk full?)");
 }
 
-static void run_batch(JNIEnv *env, const struct stub *stub, const int32_t *batch, int first_case, int out) {
+static void run_batch(JNIEnv *env, const struct stub *stub, const int32_t *batch, int first_case, int most_hangs,
+                      int out) {
     uint32_t site_count = (uint32_t)*batch++;
     const struct site *sites = (const struct site *)batch;
     batch = (const int32_t *)(sites + site_count);
     struct site_record *records = site_count > 0 ? start_audit(stub, sites, site_count) : NULL;
     int hangs = 0;
-    for (int number = 0; *batch != 0 && hangs < MAX_HANGS; number++, batch += *batch) {
+    for (int number = 0; *batch != 0 && hangs < most_hangs; number++, batch += *batch) {
         if (number < first_case) continue;
         cursor = batch + 1;
         /* The canaries stay random where the registers get zeros or ones. */
@@ -277,7 +278,7 @@ void run_batches(JNIEnv *env, const char *path) {
         struct mutant mutant = parse_mutant(stub, next_line(list));
         swap_mutant(&mutant);
         open_trace_window(++window);
-        run_batch(env, stub, batch, first_case, out);
+        run_batch(env, stub, batch, first_case, mutant.size > 0 ? 1 : MAX_HANGS, out);
         swap_mutant(&mutant);
         close(out);
     }

@@ -98,10 +98,10 @@ class Liveness:
         if written not in ALWAYS_LIVE:
             bits[written] = 0
         if (term := semantics.result(instruction)) is not None:
-            _demand(term, wanted, bits)
+            demand(term, wanted, bits)
         elif semantics.is_store(instruction):
-            _demand(semantics.address(instruction), ONES, bits)
-            _demand(semantics.sources(instruction)[1], (1 << 8 * semantics.width(instruction)) - 1, bits)
+            demand(semantics.address(instruction), ONES, bits)
+            demand(semantics.sources(instruction)[1], (1 << 8 * semantics.width(instruction)) - 1, bits)
         else:
             for number in semantics.integer_reads(instruction):
                 bits[number] = ONES
@@ -183,14 +183,14 @@ def _is_first(operand: RegisterOperand) -> bool:
     return operand.layout is not None and operand.layout.extent is Extent.FIRST
 
 
-def _demand(value: Value, wanted: int, bits: list[int]) -> None:
+def demand(value: Value, wanted: int, bits: list[int]) -> None:
     """Add to `bits` those that the `wanted` bits of the value depend on."""
     if isinstance(value, Register):
         bits[value.number] |= wanted
     elif isinstance(value, Term) and wanted:
         own = _needed(value, wanted)
-        _demand(value.left, own, bits)
-        _demand(value.right, own, bits)
+        demand(value.left, own, bits)
+        demand(value.right, own, bits)
 
 
 def _needed(term: Term, wanted: int) -> int:
