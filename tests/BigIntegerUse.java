@@ -26,9 +26,11 @@ public class BigIntegerUse {
 
     public static void main(String[] arguments) throws Throwable {
         int powers = 0;
-        int carries = 0;
         for (int round = 0; round < 500; round++) {
             powers += MINUS_ONE.modPow(BigInteger.valueOf(3), MODULUS).equals(MINUS_ONE) ? 0 : 1;
+        }
+        int carries = 0;
+        for (int round = 0; round < 30_000; round++) {
             carries += wrongCarries();
         }
         System.out.println(powers + " " + carries);

@@ -66,12 +66,10 @@ def test_a_stock_jdk_fails_strictly_on_both_defects(check, jdk, suites):
 
 
 def test_planted_faults_fail_beside_the_known_defects(check, plant):
-    faults = plant(
-        montgomerySquare="wrong_at_1088_bits", mulAdd="drops_sign", bigIntegerRightShiftWorker="wrong_in_place"
-    )
-    checked = check("--suite", "stubs", "--cpu", "rv64gcv", *faults)
+    faults = plant(montgomerySquare="wrong_at_1088_bits", mulAdd="drops_sign", multiplyToLen="wrong_if_y_is_x")
+    checked = check("--suite", "stubs", "--cpu", "rv64gc", *faults)
     assert checked.verdicts("montgomerySquare") == {"fail wrong-result", "known wrong-result"}
-    assert checked.verdicts("mulAdd") == checked.verdicts("bigIntegerRightShiftWorker") == {"fail wrong-result"}
+    assert checked.verdicts("mulAdd") == checked.verdicts("multiplyToLen") == {"fail wrong-result"}
 
 
 @pytest.mark.parametrize(("jdk", "is_right"), [(26, False), pytest.param("patched", True, marks=pytest.mark.slow)])
@@ -79,7 +77,10 @@ def test_a_java_program_sees_both_defects_until_they_are_fixed(tmp_path, jdk, is
     source = Path(__file__).with_name("BigIntegerUse.java")
     process.check([toolchain.host_jdk() / "bin/javac", "-Werror", "-XDstringConcat=inline", "-d", tmp_path, source])
     flags = ["-Xbatch", "-XX:-TieredCompilation", "-XX:CompileThreshold=200", "-XX:CompileCommand=quiet"]
-    flags += [f"-XX:CompileCommand=compileonly,{name}" for name in ("*::montgomery*", "*::wrongCarries", "*invoke*::*")]
+    flags += [
+        f"-XX:CompileCommand=compileonly,{name}"
+        for name in ("*::montgomery*", "*::wrongCarries", "java.lang.invoke.*::*")
+    ]
     program = ["--add-opens=java.base/java.math=ALL-UNNAMED", "-cp", tmp_path, "BigIntegerUse"]
     mistakes = rvjdk("java", "--jdk", jdk, "--cpu", "rv64gc", "--", *flags, *program).stdout.split()
     assert [count == "0" for count in mistakes] == [is_right, is_right]

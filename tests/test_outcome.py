@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import textwrap
 from dataclasses import replace
 
 import pytest
@@ -118,8 +119,13 @@ def test_neither_order_nor_a_pass_that_names_no_stub_changes_the_outcome(report)
 
 def test_a_crypto_stub_that_rvjdk_does_not_know_leaves_a_check_of_all_crypto_incomplete(tmp_path):
     """An rvjdk that knows only Poly1305 stands to this JDK as today's will to a later one."""
-    program = "from rvjdk import cli; from rvjdk.intrinsics import registry; registry._FAMILIES = ('poly1305',); "
-    program += "raise SystemExit(cli.main())"
+    program = textwrap.dedent("""
+        from rvjdk import cli
+        from rvjdk.intrinsics import registry
+        from rvjdk.suites.jtreg import groups
+        registry._FAMILIES, groups.load = ("poly1305",), lambda names: []
+        raise SystemExit(cli.main())
+    """)
     arguments = ["check", "--cpu=rv64gc", "--suite=stubs", "--stub=crypto", "-j1", "--out", tmp_path]
     finished = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, text=True)
     report = Checked(finished.returncode, finished.stdout, tmp_path).report

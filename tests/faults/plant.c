@@ -149,8 +149,12 @@ FAULT(wrong_at_1088_bits) {
 }
 /* For mulAdd. */
 FAULT(drops_sign) { return CALL() & INT32_MAX; }
-/* For the shifts: (new, old, ...). */
-FAULT(wrong_in_place) { return spoiled_if(a[0] == a[1], real, a); }
+/* For multiplyToLen: (x, xlen, y, ylen, z). */
+FAULT(wrong_if_y_is_x) {
+    long result = CALL();
+    BYTES(4)[0] ^= a[0] == a[2];
+    return result;
+}
 
 /* For Base64 decoding: (in, from, to, out, ...). It takes = for a letter when more input follows. */
 FAULT(inner_padding) {
@@ -226,7 +230,7 @@ static const struct {
     long (*fault)(stub, long *);
 } faults[] = {
     LISTED(none), LISTED(wrong), LISTED(tail), LISTED(mask), LISTED(one_vlen), LISTED(longest_vl),
-    LISTED(wrong_at_1088_bits), LISTED(drops_sign), LISTED(wrong_in_place),
+    LISTED(wrong_at_1088_bits), LISTED(drops_sign), LISTED(wrong_if_y_is_x),
     LISTED(unchecked_zba), LISTED(no_vsetvli), LISTED(stale_vector), LISTED(reads_past), LISTED(reads_before),
     LISTED(only_large), LISTED(upper_half), LISTED(null_at_77), LISTED(spins_at_77), LISTED(aborts_at_77),
     LISTED(killed), LISTED(sleeps), LISTED(crashes), LISTED(writes_past), LISTED(writes_input), LISTED(longest_key),
