@@ -224,6 +224,22 @@ FAULT(rounds_a_tie_up) {
     return result;
 }
 
+/* For SHA-3: (data, state, block size, ...). */
+FAULT(wrong_for_shake128) { return spoiled_if(a[2] == 168, real, a); }
+
+/* For P-256's product: (a, b, r). A result of one limb comes back with the prime still added. */
+FAULT(keeps_the_prime) {
+    static const long prime[] = {(1L << 52) - 1, (1L << 44) - 1, 0, 1L << 36, (1L << 48) - (1L << 16)};
+    long result = CALL(), *r = (long *)a[2];
+    if (r[0] != 0 && (r[1] | r[2] | r[3] | r[4]) == 0) {
+        long low = r[0];
+        memcpy(r, prime, sizeof prime);
+        r[0] = low - 1;
+        r[1]++;
+    }
+    return result;
+}
+
 #define LISTED(name) {#name, name}
 static const struct {
     const char *name;
@@ -239,6 +255,7 @@ static const struct {
     LISTED(not_reentrant), LISTED(int_pointers), LISTED(never_called), LISTED(crashes_early), LISTED(does_nothing),
     LISTED(odd_vl),
     LISTED(kyber_adds_q), LISTED(dilithium_not_negative), LISTED(keeps_q), LISTED(rounds_a_tie_up),
+    LISTED(wrong_for_shake128), LISTED(keeps_the_prime),
     LISTED(counts_64_bits), LISTED(forgets_short_updates), LISTED(forgets_chain), LISTED(carries_past_32_bits),
 };
 

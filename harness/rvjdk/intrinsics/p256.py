@@ -20,6 +20,12 @@ _R_INVERSE = pow(_R, -1, PRIME)
 LARGEST = 4 * 2**256 - 1 - 3 * PRIME
 _ORDER = 0xFFFFFFFF00000000FFFFFFFFFFFFFFFFBCE6FAADA7179E84F3B9CAC2FC632551
 _INTPOLY = "sun.security.util.math.intpoly"
+_FIELD, _ELEMENT = f"{_INTPOLY}.MontgomeryIntegerPolynomialP256", f"{_INTPOLY}.IntegerPolynomial$MutableElement"
+# The first signature costs as much as 45 point multiplications, for a table of the generator's multiples.
+_ARITHMETIC = (
+    *(f"{_ELEMENT}::{name}" for name in ("setProduct", "setSquare", "setSum", "setDifference", "setValue")),
+    f"{_FIELD}::reduce",
+)
 
 _INTO, _OUT_OF = "into Montgomery form", "out of Montgomery form"
 _USES = ("product", "product in place", "square", "square in place", _INTO, _OUT_OF)
@@ -130,7 +136,7 @@ def _agreement_on_a_small_secret(chooser: random.Random) -> ApiCase:
 def _verifications(chooser: random.Random) -> Iterator[ApiCase]:
     """The nonce comes from `chooser`, so that a seed always gives the same signature."""
     key, nonce = (_private_key(chooser, ec.SECP256R1()) for _ in range(2))
-    message, hashed = chooser.randbytes(40), hashes.Hash(hashes.SHA256())
+    message, hashed = chooser.randbytes(100), hashes.Hash(hashes.SHA256())
     hashed.update(message)
     r = nonce.public_key().public_numbers().x % _ORDER
     s = int.from_bytes(hashed.finalize()) + r * key.private_numbers().private_value
@@ -162,9 +168,10 @@ class MontgomeryMult(Stub):
     budget = Budget(2000, rare=600, java=16, audited=4)
     axes = (_USES, _AIMS)
     rare_tags = (_NEAR_RESULT,)
-    callers = tuple(f"{_INTPOLY}.IntegerPolynomial$MutableElement::{name}" for name in ("setProduct", "setSquare"))
+    callers = (f"{_FIELD}::square", f"{_FIELD}::fromMontgomery")
+    hot_methods = _ARITHMETIC
     java = f"""
-        import {_INTPOLY}.MontgomeryIntegerPolynomialP256;
+        import {_FIELD};
 
         static final MethodHandle MULT =
             method(MontgomeryIntegerPolynomialP256.class.getName(), "mult", long[].class, long[].class, long[].class);
@@ -207,7 +214,8 @@ class Assign(Stub):
     lengths = range(8 * 5, 8 * 19 + 1, 8)
     budget = Budget(400, java=17, audited=8)
     axes = (("set is 1", "set is 0"),)
-    callers = (f"{_INTPOLY}.IntegerPolynomial$MutableElement::conditionalSet",)
+    callers = (f"{_ELEMENT}::conditionalSet",)
+    hot_methods = _ARITHMETIC
     java = f"""
         static final MethodHandle ASSIGN =
             method("{_INTPOLY}.IntegerPolynomial", "conditionalAssign", int.class, long[].class, long[].class);

@@ -86,6 +86,9 @@ class Intrinsic:
     """False if no released JDK has the method that `java` looks up. It then needs a model."""
     callers: Sequence[str] = ()
     """Methods of the JDK, as `Class::method`, that must be compiled before it is called."""
+    hot_methods: Sequence[str] = ()
+    """Others, which the JVM may profile and compile by itself in the C2 tier: those that reach it through a virtual
+    call, which C2 resolves only with a profile, and those that would take too long in the interpreter."""
     inlined_by: Sequence[str] = ()
     """LibraryCallKit's functions for it, less `inline_`, unless that is just its name."""
     inlined_for: str = ""

@@ -16,6 +16,8 @@ from rvjdk.suites.context import Context
 
 TIERS = ("interpreter", "C1", "C2")
 _NEVER = 1_000_000_000
+# C2 takes a hot method after about 250 calls.
+_HOT_SCALING = 0.05
 _JVM_FLAGS = [
     "-XX:+WhiteBoxAPI",
     "-Xbatch",
@@ -44,14 +46,17 @@ class TierRun:
 def jvm_flags(stubs: Sequence[str]) -> list[str]:
     with_java = [stub for stub in map(registry.stubs().__getitem__, stubs) if stub.java]
     class_path = os.pathsep.join(map(str, [guestcode.classes(), *map(caller.classes, with_java)]))
-    return [*_JVM_FLAGS, *caller.jvm_flags(with_java), f"-Xbootclasspath/a:{class_path}"]
+    hot = dict.fromkeys(method for stub in stubs for method in registry.stubs()[stub].hot_methods)
+    sooner = [f"-XX:CompileCommand=CompileThresholdScaling,{method},{_HOT_SCALING}" for method in hot]
+    return [*_JVM_FLAGS, *sooner, *caller.jvm_flags(with_java), f"-Xbootclasspath/a:{class_path}"]
 
 
 def stub_arguments(context: Context, stub: str, folder: Path) -> list[str]:
     """Its file of cases, and the methods to compile."""
     described = registry.stubs()[stub]
     own = [f"{caller.class_name(described)}::call"] if described.java else []
-    return [str(cases.file_of(context, stub, folder)), ",".join([*described.callers, *own])]
+    hot = [f"+{method}" for method in described.hot_methods]
+    return [str(cases.file_of(context, stub, folder)), ",".join([*described.callers, *own, *hot])]
 
 
 def java_arguments(context: Context, stubs: Sequence[str], folder: Path) -> list[str]:

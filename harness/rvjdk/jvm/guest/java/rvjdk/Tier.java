@@ -11,21 +11,26 @@ final class Tier {
     private static final WhiteBox JVM = new WhiteBox();
     private static final int MOST_COMPILATIONS = 8;
     private static final int WHOLE_METHOD = -1;
+    private static final int PROFILING = 3, C2 = 4;
 
-    private final List<Method> callers = new ArrayList<>();
+    private final List<Method> callers = new ArrayList<>(), hot = new ArrayList<>();
     private final int[] compilations;
     private final int level;
 
-    /** Each name is Class::method. Those of other JDK releases are passed over. */
+    /**
+     * Each name is Class::method. Those of other JDK releases are passed over. A + before it marks a hot method: at
+     * C2's level it is profiled, and the JVM takes it from there.
+     */
     Tier(int level, String[] names) {
         this.level = level;
         JVM.deoptimizeAll();
         for (String name : names) {
             int colons = name.indexOf("::");
+            boolean isHot = name.startsWith("+");
             try {
-                for (Method method : Class.forName(name.substring(0, colons)).getDeclaredMethods()) {
+                for (Method method : Class.forName(name.substring(isHot ? 1 : 0, colons)).getDeclaredMethods()) {
                     if (method.getName().equals(name.substring(colons + 2)) && !Modifier.isNative(method.getModifiers())) {
-                        callers.add(method);
+                        (isHot ? hot : callers).add(method);
                     }
                 }
             } catch (ClassNotFoundException otherRelease) {
@@ -36,6 +41,9 @@ final class Tier {
             throw new LinkageError("this JDK has none of " + String.join(", ", names));
         }
         compilations = new int[callers.size()];
+        for (int i = 0; level == C2 && i < hot.size(); i++) {
+            JVM.enqueueMethodForCompilation0(hot.get(i), PROFILING, WHOLE_METHOD);
+        }
     }
 
     /** Compiles what is not compiled, as after a deoptimisation. Returns false if the JVM will not. */
