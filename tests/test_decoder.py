@@ -20,6 +20,7 @@ def sample_words():
     words = {word for word in range(0, 1 << 16, 5) if word & 3 != 3}
     for form in forms:
         bits = 8 * decoder.length(form.match)
+        words.add(form.match)
         for _ in range(6):
             word = form.match | chooser.getrandbits(bits) & ~form.mask
             words |= {word, word ^ 1 << chooser.randrange(7 if bits == 32 else 2, bits)}

@@ -10,6 +10,7 @@ from rvjdk_gdb.decoder import Instruction, Register
 from rvjdk_gdb.decoder.registers import NAMES
 
 _REGISTERS = {name: Register(file, number) for file, names in NAMES.items() for number, name in names.items()}
+_SIGN_INJECTIONS = {"": "fmv", "n": "fneg", "x": "fabs"}
 # What GDB's aliases stand for, with the registers that come before the written ones.
 _EXPANSIONS = {
     "addi": "nop li mv",
@@ -31,6 +32,7 @@ _EXPANSIONS = {
     "jal zero": "j",
     "jalr zero": "jr",
     "jalr zero ra": "ret",
+    **{f"fsgnj{sign}.{size}": f"{alias}.{size}" for sign, alias in _SIGN_INJECTIONS.items() for size in "sd"},
     "csrrs": "csrr frcsr frrm frflags rdcycle rdtime rdinstret",
     "csrrw zero": "csrw csrwi",
     "csrrs zero": "csrs csrsi",
