@@ -24,6 +24,7 @@ benchmarks: setup
 	$(BIN)/python benchmarks/instruction_counts.py
 	$(BIN)/python benchmarks/mutation_rates.py
 	$(BIN)/python benchmarks/host_faults.py
+	$(BIN)/python benchmarks/report_scale.py
 
 lint: setup
 	$(BIN)/ruff check .

@@ -11,6 +11,7 @@ from rvjdk.machines.system.machine import SystemMachine
 from rvjdk.report import outcome
 from rvjdk.report.model import Code, Cpu, Progress, Report
 from rvjdk.riscv import disassembly
+from rvjdk.suites.jtreg import running
 
 
 def report_of(plan: Plan, session: Session) -> Report:
@@ -55,6 +56,7 @@ def _environment(plan: Plan) -> dict[str, Any]:
     context, options = plan.context, plan.options
     jdk, machine = context.target.jdk, context.target.machine
     qemu = machine.emulator
+    shortened = [running.is_shortened(context, test) for test in context.jtreg.tests]
     return {
         "rvjdk": importlib.metadata.version("rvjdk"),
         "jdk": {"home": str(jdk.home), "version": jdk.version, "argument": jdk.argument, "identity": jdk.identity},
@@ -68,6 +70,7 @@ def _environment(plan: Plan) -> dict[str, Any]:
         "narrowed": registry.leaves_out_crypto(options.stubs),
         "expected": list(options.expected),
         "upstream": context.jtreg.upstream,
+        "shortened": "none" if not any(shortened) else "all" if all(shortened) else "some",
         "jvm_args": list(context.target.jvm_args),
         "test_root": context.jtreg.root and str(context.jtreg.root),
         "intrinsics": [file.path for file in plan.user_files],

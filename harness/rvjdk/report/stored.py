@@ -1,6 +1,6 @@
 """What a report.json of format 1 must hold. A key that is not required here came after the first release."""
 
-from typing import Annotated, Any, NotRequired, TypedDict
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 import msgspec
 
@@ -32,6 +32,7 @@ class _Environment(TypedDict):
     stubs: NotRequired[list[str]]
     expected: NotRequired[list[str]]
     upstream: bool
+    shortened: NotRequired[Literal["none", "some", "all"]]
     jvm_args: list[str]
     test_root: str | None
     case: str | None

@@ -108,10 +108,16 @@ def _suites(report: Report) -> Iterator[str]:
         if tests[_MOST_TESTS_NAMED:]:
             what.append("...")
         if tests and suite == "jtreg":
-            what.append("as upstream describes them" if report.environment["upstream"] else "shortened")
+            what.append(_how_long(report))
         title = f"{suite} ({', '.join(what)})" if what else suite
-        where = " ".join(names) if len(names) <= 3 else ui.counted(len(names), "profile")
+        where = listed(names) if len(names) <= 3 else ui.counted(len(names), "profile")
         yield f"ran {title} on {where}"
+
+
+def _how_long(report: Report) -> str:
+    # A report of the first release has only "upstream".
+    shortened = report.environment.get("shortened", "none" if report.environment["upstream"] else "all")
+    return {"none": "as upstream describes them", "some": "some shortened", "all": "shortened"}[shortened]
 
 
 def _notes(report: Report) -> Iterator[str]:

@@ -95,7 +95,7 @@ class _Judge:
     def _fault(self, tier: TierRun, mismatches: list[Mismatch], defect: str | None) -> Result:
         first, context = mismatches[0], self._context
         lines = [
-            f"{first.symptom} in {len(mismatches)} of the cases",
+            f"{first.symptom}, in {ui.counted(len(mismatches), 'case')}",
             f"smallest case: {first.case.label}",
             first.detail,
         ]

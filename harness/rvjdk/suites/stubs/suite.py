@@ -66,7 +66,7 @@ def _fault(context: Context, profile: Profile, run: BatchRun, groups: list[Fault
     stub, fault, case = run.batch.name, groups[0].fault, groups[0].case
     if fault.kind == Kind.WRONG_RESULT and mistakes.is_users(run.batch.stub):
         vetting.require_right_model(run.batch.stub, case)
-    counts = [f"{g.fault.symptom} in {ui.counted(g.count, 'case')}" for g in groups[:_MOST_SYMPTOMS_SHOWN]]
+    counts = [f"{g.fault.symptom}, in {ui.counted(g.count, 'case')}" for g in groups[:_MOST_SYMPTOMS_SHOWN]]
     lines = ["; ".join(counts), f"smallest case: {case.label}", fault.detail]
     if run.done < run.batch.count:
         lines.append(f"gave up after {run.done:,} of {run.batch.count:,} cases")
