@@ -1,6 +1,6 @@
 """The instruction counts and JMH scores in docs/figures.md. It fails if a stub of the series saves nothing.
 
-Usage: .venv/bin/python benchmarks/instruction_counts.py [series] [stock] [boards] [jmh]
+Usage: .venv/bin/python benchmarks/instruction_counts.py [series] [arithmetic] [stock] [boards] [jmh]
 """
 
 import json
@@ -12,6 +12,7 @@ from typing import Any
 from running import OUT, RVJDK, chosen, cost_of, print_table
 
 from rvjdk.bench.savings import MOST_INTERPRETED
+from rvjdk.intrinsics import registry
 
 SIZES = (64, 256, 2048, 16384, 1 << 20)
 SIZE_TITLES = ("64 B", "256 B", "2 KiB", "16 KiB", "1 MiB")
@@ -31,6 +32,8 @@ SERIES = {
     "vcrypto": [CRC32C, GHASH, *BLOCKS, *MODES, CTR, GCM],
     "rv64gcv_zvkned_zvkg": [GHASH, BLOCKS[0], CTR, GCM],
 }
+# These take one size each, except that SHA-3 takes any and is measured on 2 KiB.
+ARITHMETIC = ("sha3_", "double_keccak", "kyber", "dilithium", "intpoly_")
 # Where the series puts a stub in the place of one that JDK 26 has.
 REPLACED = {"zbc": [CRC32], "rv64gcv_zbc_zvbc": [CRC32], "zvkn": BLOCKS}
 # With the VisionFive 2's own slow misaligned access, the JDK turns its CRC32 stub off.
@@ -47,12 +50,12 @@ Rows = list[dict[str, Any]]
 
 
 def count(name: str, cpu: str, stub: str, sizes: Sequence[int], *more: str) -> Rows:
-    out = OUT / name / f"{cpu}-{stub}"
+    out = OUT / name / f"{cpu}-{stub.partition(',')[0]}"
     arguments = ["--jdk", "patched", "--cpu", cpu, "--stub", stub, *(f"--bytes={size}" for size in sizes), *more]
     cost_of([*RVJDK, "bench", *arguments, "--out", out])
     rows = list(json.loads((out / "bench.json").read_text())["rows"])
-    if any(row["off_parts"]["interpreted"] > row["off"] * MOST_INTERPRETED for row in rows):
-        sys.exit(f"without {stub}, the interpreter ran, which would flatter the stub")
+    if cold := [row["routine"] for row in rows if row["off_parts"]["interpreted"] > row["off"] * MOST_INTERPRETED]:
+        sys.exit(f"without {cold[0]}, the interpreter ran, which would flatter the stub")
     return rows
 
 
@@ -68,6 +71,15 @@ def series() -> list[str]:
         losses += [f"{stub} on {cpu} at {row['bytes']} bytes" for row in rows if row["on"] >= row["off"]]
     print_table(["stub", "CPU", *SIZE_TITLES[1:]], table)
     return losses
+
+
+def arithmetic() -> list[str]:
+    """At VLEN 128, where a vector stub saves the least."""
+    stubs = [name for name in registry.built_in() if name.startswith(ARITHMETIC)]
+    rows = count("arithmetic", "rv64gcv_zba_zbb", ",".join(stubs), [2048])
+    table = [[r["routine"], r["bytes"], f"{r['on']:,}", f"{r['off']:,}", f"{r['off'] / r['on']:.1f}"] for r in rows]
+    print_table(["stub", "bytes", "on", "off", "off / on"], table)
+    return [row["routine"] for row in rows if row["on"] >= row["off"] or not row["in_stub"]]
 
 
 def stock() -> list[str]:
@@ -97,6 +109,6 @@ def jmh() -> list[str]:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (series, stock, boards, jmh)}
+    parts = {part.__name__: part for part in (series, arithmetic, stock, boards, jmh)}
     if losses := [loss for name in chosen(parts) for loss in parts[name]()]:
         sys.exit("\n".join(["no saving:", *losses]))
