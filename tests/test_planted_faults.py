@@ -26,9 +26,9 @@ CPU_FAULTS = {
 ROUNDS = [
     {
         "md5_implCompress": ("no_vsetvli", "illegal-instruction", "illegal instruction"),
-        "sha1_implCompress": ("clobbers_s11", "abi", "does not preserve s11 in"),
-        "sha256_implCompress": ("clobbers_fs11", "abi", "does not preserve fs11 in"),
-        "sha512_implCompress": ("clobbers_tp", "abi", "does not preserve tp in"),
+        "sha1_implCompress": ("clobbers_s11", "abi", "does not preserve s11, in"),
+        "sha256_implCompress": ("clobbers_fs11", "abi", "does not preserve fs11, in"),
+        "sha512_implCompress": ("clobbers_tp", "abi", "does not preserve tp, in"),
         "md5_implCompressMB": ("only_large", "wrong-result", "smallest case: 300001 bytes, aligned, random data"),
         "sha1_implCompressMB": ("reads_past", "out-of-bounds", "reaches past the end of input"),
         "sha256_implCompressMB": ("reads_before", "out-of-bounds", "reaches byte -1 of input"),

@@ -182,7 +182,8 @@ def _selection(context: Context, asked: Options, profiles: object) -> str:
     settings = (asked.suites, asked.stubs, asked.required, context.seed, asked.strict, context.jtreg.upstream, case)
     tests = [replace(test, group="") for test in context.jtreg.tests]
     # Without these, the key is the one that stored journals and shards have.
-    later = filter(None, [asked.expected, [file.text for file in registry.user_files()]])
+    replacements = [(test.path, test.replacements) for test in tests if test.replacements]
+    later = filter(None, [asked.expected, [file.text for file in registry.user_files()], replacements])
     return cache.key_of(profiles, settings, tests, spec.backend, bool(spec.image), spec.jvm_args, *later)
 
 

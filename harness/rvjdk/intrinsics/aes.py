@@ -100,7 +100,7 @@ def _counter(make: Maker) -> Pointer:
     """A counter whose low bits run over somewhere within the case's blocks, or just after the last."""
     value, fraction = make.random.getrandbits(128), make.random.random()
     for tag, bits in _CARRIES.items():
-        if make.has(tag):
+        if tag in make.recipe.tags:
             blocks_before = min(int(fraction * (make.length + 15) / 16), (1 << bits) - 1)
             value = ((value | (1 << bits) - 1) & ~(1 << bits)) - blocks_before
     return make.argument("counter", Storage.ARRAY, make.given("iv") or value.to_bytes(16), writable=True)

@@ -93,7 +93,7 @@ def _drawn(chooser: random.Random, count: int, kind: str) -> int:
 def _operand(make: Maker, count: int) -> int:
     if make.recipe.pattern != "random":
         return _number(make.content(4 * count))
-    return _drawn(make.random, count, next(filter(make.has, _WORDS), _RANDOM))
+    return _drawn(make.random, count, next((tag for tag in _WORDS if tag in make.recipe.tags), _RANDOM))
 
 
 def _java(method: str, types: str, call: str) -> str:
@@ -227,7 +227,7 @@ class MulAdd(Stub):
     switch = "UseMulAddIntrinsic"
     signature = Signature(
         Array("output", "int", "offset", output=True, secret=True),
-        Array("input", "int", "len", secret=True),
+        Array("input", "int", "len + len % 2 or 1", secret=True),
         Int("offset", values=range(1, 1 << 27)),
         Int("len", values=range(1 << 26)),
         Int("k", secret=True),
@@ -258,7 +258,7 @@ class MulAdd(Stub):
 
     def model(self, output: memoryview, given: memoryview, offset: int, length: int, k: int) -> int:
         part = output[offset - length :]
-        carry, low = divmod(_number(part) + _number(given) * (k & _INT_ONES), 1 << 32 * length)
+        carry, low = divmod(_number(part) + _number(given[:length]) * (k & _INT_ONES), 1 << 32 * length)
         _store(low, part)
         return carry
 

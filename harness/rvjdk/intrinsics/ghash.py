@@ -26,7 +26,7 @@ from rvjdk.intrinsics.kit import apicase
 from rvjdk.intrinsics.kit.intrinsic import LONGEST
 from rvjdk.intrinsics.kit.maker import KEYS, STATES, swapped
 
-STATE_AND_SUBKEYS = Array("state", "long", 2, output=True, secret=True), Array("subkeys", "long", 2, secret=True)
+STATE_AND_SUBKEYS = Array("state", "long", 2, output=True, secret=True), Array("subkeys", "long", 18, secret=True)
 
 MISALIGNED_ELEMENTS = Defect(
     name="ghash-misaligned-elements",
@@ -54,7 +54,7 @@ def state_and_subkeys(make: Maker, subkey: bytes) -> tuple[Pointer, Pointer]:
 
 
 def absorb(state: memoryview, subkeys: memoryview, blocks: memoryview) -> None:
-    state.cast("B")[:] = swapped(ghash(swapped(subkeys, "Q"), swapped(state, "Q"), bytes(blocks)), "Q")
+    state.cast("B")[:] = swapped(ghash(swapped(subkeys[:2], "Q"), swapped(state, "Q"), bytes(blocks)), "Q")
 
 
 def allow_own_tables(expected: Observed, got: Observed) -> None:

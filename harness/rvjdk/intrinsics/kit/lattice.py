@@ -101,7 +101,7 @@ class Ring:
             return [min(max(multiple * self.q // 2 + distance, low), high) for multiple, distance in pairs]
         if make.has(_SINGLE):
             return chooser.sample([chooser.choice(legal)] + [0] * (N - 1), N)
-        if make.has(CONSECUTIVE):
+        if CONSECUTIVE in make.recipe.tags:
             return chooser.sample([legal[(make.recipe.salt * N + at) % len(legal)] for at in range(N)], N)
         return chooser.choices(legal, k=N)
 

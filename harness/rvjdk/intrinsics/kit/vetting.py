@@ -9,6 +9,7 @@ from rvjdk.intrinsics.kit.case import Case, Observed
 from rvjdk.intrinsics.kit.intrinsic import Intrinsic
 from rvjdk.intrinsics.kit.maker import KEYS, STATES, Maker
 from rvjdk.intrinsics.kit.recipe import Recipe
+from rvjdk.intrinsics.kit.signature import Array
 
 
 def vet(intrinsic: Intrinsic, seed: int, twin: Intrinsic | None = None) -> None:
@@ -57,7 +58,10 @@ def _require_exact_sizes(intrinsic: Intrinsic, case: Case) -> None:
         return
     memory, signature = case.memory(), intrinsic.signature
     for parameter, view in zip(signature.parameters, modelling.viewed(signature, case.calls[0], memory), strict=True):
-        if isinstance(view, memoryview) and (given := len(memory.get(parameter.name, b""))) > view.nbytes:
+        if not isinstance(parameter, Array) or not isinstance(view, memoryview):
+            continue
+        skipped = parameter.width * case.number(signature, parameter.first) if parameter.first else 0
+        if (given := len(memory.get(parameter.name, b"")) - skipped) > view.nbytes:
             problem = f"{parameter.name} has {given} bytes, but its size in the signature comes to {view.nbytes}"
             raise mistakes.in_member(intrinsic, "inputs", problem)
 

@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -37,7 +37,7 @@ class JtregTest:
     group: str = ""
     compile_only_exports: tuple[str, ...] = ()
     """If there are any, javac gets these packages and the shortened test loses its `@modules`."""
-    replacements: tuple[tuple[str, str], ...] = ()
+    replacements: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     """Pieces of the test's source and what stands for them, for a test whose counts are written into it."""
 
     @property
