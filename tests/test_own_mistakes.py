@@ -146,10 +146,10 @@ def test_an_edit_changes_the_key_of_the_cached_answers():
     assert len(keys) == 2
 
 
-def test_a_name_without_a_check_is_told_how_to_start(monkeypatch):
-    monkeypatch.setattr("rvjdk.intrinsics.unchecked.NAMES", ["sm4_encryptBlock"])
-    with pytest.raises(BadInput, match="no check for sm4_encryptBlock: `rvjdk intrinsics --new sm4_encryptBlock`"):
-        registry.select(["_sm4_encryptBlock"])
+@pytest.mark.parametrize("name", ["sm4_encryptBlock", "zuc"])
+def test_a_name_without_a_check_is_told_how_to_start(name):
+    with pytest.raises(BadInput, match=f"unknown stub '{name}'.*`rvjdk intrinsics --new {name}`"):
+        registry.select([f"_{name}"])
 
 
 def test_the_page_describes_every_public_name_and_member():

@@ -1,5 +1,6 @@
 """`rvjdk report`, and report.html in a real browser."""
 
+import errno
 import json
 import os
 import resource
@@ -10,6 +11,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from checks import assert_refused, run_check, rvjdk
+from rvjdk.base import errors
 from rvjdk.report import files, markdown, model
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv.profiles import Catalog
@@ -89,6 +91,11 @@ def test_a_write_that_fails_is_named_and_loses_no_earlier_report(tmp_path):
         assert (finished.returncode, "Traceback" in finished.stderr) == (3, False)
         assert f"File too large: {tmp_path}" in finished.stderr
     assert json.loads((tmp_path / "report.json").read_text()) == first
+
+
+@pytest.mark.parametrize(("number", "status"), [(errno.ENOSPC, 3), (errno.EDQUOT, 3), (errno.EACCES, 2)])
+def test_a_full_disk_under_a_new_folder_is_no_bad_argument(number, status):
+    assert errors.unwritable("--out x", OSError(number, "no")).exit_status == status
 
 
 def test_a_read_only_folder_is_refused():

@@ -1,6 +1,9 @@
 """The two ways in which rvjdk gives up. Neither says anything about the JDK under test."""
 
+import errno
 from collections.abc import Iterable
+
+_DISK_TROUBLE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
 
 
 class RvjdkError(Exception):
@@ -21,6 +24,12 @@ class HarnessError(RvjdkError):
 
 class GuestLost(HarnessError):
     """A system-mode guest's kernel, or its QEMU, failed."""
+
+
+def unwritable(place: object, error: OSError) -> RvjdkError:
+    """The error for a place that the user named. A full or failing disk is the host's fault, not the name's."""
+    blame = HarnessError if error.errno in _DISK_TROUBLE else BadInput
+    return blame(f"cannot write to {place}: {error.strerror}")
 
 
 def unknown(what: str, name: str, choices: Iterable[str]) -> BadInput:

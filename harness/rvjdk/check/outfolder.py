@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from rvjdk.base.errors import BadInput
+from rvjdk.base.errors import BadInput, unwritable
 
 DEFAULT = Path("rvjdk-out")
 _MARK = ".rvjdk"
@@ -52,7 +52,7 @@ def _locked(out: Path) -> FileLock:
     except Timeout as error:
         raise BadInput(f"another check is writing to {out}: give --out") from error
     except OSError as error:
-        raise BadInput(f"cannot write to --out {out}: {error.strerror}") from error
+        raise unwritable(f"--out {out}", error) from error
     return lock
 
 

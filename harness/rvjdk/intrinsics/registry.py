@@ -99,10 +99,10 @@ def select(texts: Iterable[str]) -> list[str]:
         if name.lower() in by_lower_case:
             chosen.update(by_lower_case[name.lower()])
         else:
-            error = unknown("stub", name, list(meanings))
-            if "did you mean" in str(error):
-                raise error
-            raise BadInput(f"unknown stub {name!r}: `rvjdk intrinsics` lists them; for a new one, {how_to_add('NAME')}")
+            hint = str(unknown("stub", name, list(meanings)))
+            if "did you mean" not in hint:
+                hint = f"unknown stub {name!r}: `rvjdk intrinsics` lists them."
+            raise BadInput(f"{hint} For a new stub, {how_to_add(name if name.isidentifier() else 'NAME')}")
     return [name for name in stubs() if name in chosen]
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rvjdk.base import cache, process, ui
-from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.base.errors import BadInput, HarnessError, unwritable
 from rvjdk.tools.build import builder, git, patches, tools, tree
 from rvjdk.tools.debian import parts
 
@@ -120,7 +120,7 @@ def all_or_nothing(folder: Path) -> Iterator[Path]:
         try:
             unfinished.mkdir(parents=True)
         except OSError as error:
-            raise BadInput(f"cannot write to {folder}: {error.strerror}") from error
+            raise unwritable(folder, error) from error
         made.append(unfinished)
         yield unfinished
         for entry in list(unfinished.iterdir()):
