@@ -34,7 +34,7 @@ def test_a_wrong_aes_stub_fails_the_shortened_test(check, plant, stub):
 
 
 def test_a_stub_that_exists_and_never_runs_fails(check, plant):
-    checked = check("--group", "poly1305", "--cpu", "rv64gc", *plant(poly1305_processBlocks="never_called"))
+    checked = check("--group", "digests", "--cpu", "rv64gc", *plant(md5_implCompress="never_called"))
     assert (checked.status, checked.verdicts()) == (1, {"fail not-executed"})
 
 
