@@ -136,7 +136,7 @@ def test_the_page_has_the_grid_the_finding_and_the_code(browser, faulty):
     ]
     assert all(words in page.inner_text(".finding") for words in ("expected ", "got ", "rvjdk debug --case"))
     page.click("#grid td.fail button")
-    assert "wrong state in " in page.inner_text("#cell")
+    assert "wrong state, in " in page.inner_text("#cell")
     page.click("#code >> text=base64_encodeBlock")
     page.click("#code details[open] details summary")
     assert "vlseg3e8.v" in page.inner_text("#code pre")
