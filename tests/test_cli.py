@@ -128,6 +128,23 @@ def test_a_signal_leaves_no_qemu_and_keeps_finished_results(tmp_path, plant, num
         assert (child.returncode, report["complete"], len(report["results"])) == (130, False, 1)
 
 
+def test_a_check_stopped_before_its_first_result_still_reports(tmp_path, plant):
+    faults = plant(md5_implCompress="sleeps", **{(tag := f"tag{tmp_path.name}"): "none"})[0]
+    arguments = ["--suite", "stubs", "--stub", "md5_implCompress", "--cpu", "rv64gc", faults, "--out", tmp_path]
+    with subprocess.Popen([*RVJDK, "check", *arguments], stdout=subprocess.PIPE, text=True) as child:
+        wait_until(lambda: list(tmp_path.glob("logs/stubs-*")) and processes_naming(tag))
+        child.terminate()
+        output, _ = child.communicate()
+    report = json.loads((tmp_path / "report.json").read_text())
+    assert (child.returncode, report["complete"], report["results"], report["outcome"]) == (
+        130,
+        False,
+        [],
+        "incomplete",
+    )
+    assert "INCOMPLETE" in output
+
+
 @pytest.mark.parametrize(
     ("line", "offered"),
     [("rvjdk ch", "check "), ("rvjdk check --sha", "--shard "), ("rvjdk debug --cpu vcr", "vcrypto ")],

@@ -52,7 +52,8 @@ def run(plan: Plan, pytest_args: Sequence[str], on_start: Callable[[], None]) ->
         if pytest_args:
             _require_good_arguments(finished)
         results += _lost_results(plan, reader, finished) + _unmet_requirements(plan, reader)
-    elif not results:
+    elif not results and not reader.has_selected:
+        # Nothing has started, so the last check's report stays in place.
         raise KeyboardInterrupt
     on_start()
     return Session(results, len(reader.by_job), finished is None, time.monotonic() - plan.started)
