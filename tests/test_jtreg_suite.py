@@ -103,7 +103,8 @@ def test_without_matching_tests_the_suite_gives_error(check, target, tmp_path):
     (tmp_path / "bin/java").symlink_to(target.jdk.java)
     (tmp_path / "release").write_text('JAVA_VERSION="26"\nJAVA_RUNTIME_VERSION="26-internal-adhoc.me.jdk"\n')
     checked = check("--jdk", tmp_path, "--suite", "jtreg", "--cpu", "rv64gc")
-    assert (checked.status, checked.verdicts()) == (3, {"error"})
+    assert (checked.status, checked.verdicts()) == (3, {"error", "absent"})
+    assert {error["test"] for error in checked.results(verdict="error")} == {"TestAESMain", "TestGHASH", "TestCRC32C"}
     assert "--test-root" in checked.text
 
 

@@ -37,7 +37,9 @@ def test_products_reach_both_sides_of_the_final_subtraction_and_operands_above_2
 def test_planted_faults_are_caught_directly_and_through_the_api(check, plant):
     """Poly1305 loads a second field first, so that P-256's calls are virtual, as they are in a whole check."""
     faults = plant(poly1305_processBlocks="none", sha3_implCompress="wrong_for_shake128", **{MULT: "keeps_the_prime"})
-    checked = check("--jdk", "patched", "--cpu", "vcrypto", "--suite", "stubs,api", *faults, "--", "-k", "not compact")
+    checked = check(
+        "--jdk", "patched", "--cpu", "vcrypto,zbb=on", "--suite", "stubs,api", *faults, "--", "-k", "not compact"
+    )
     for suite in ("stubs", "api"):
         for stub in ("sha3_implCompress", MULT):
             assert "fail wrong-result" in checked.verdicts(stub, suite=suite)

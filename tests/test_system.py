@@ -39,10 +39,12 @@ def image_of(folder, kernel, root):
     return folder
 
 
-def assert_lost(checked, cause):
-    (error,) = checked.results(verdict="error")
-    assert (checked.status, cause in error["detail"]) == (3, True), checked.text
-    assert Path(error["detail"].partition("its console is in ")[2]).is_file()
+def assert_lost(checked, cause, stubs=("md5_implCompress",)):
+    errors = checked.results(verdict="error")
+    assert (checked.status, [error["routine"] for error in errors]) == (3, list(stubs)), checked.text
+    for error in errors:
+        assert cause in error["detail"]
+        assert Path(error["detail"].partition("its console is in ")[2]).is_file()
 
 
 def test_both_backends_give_the_same_verdicts_and_a_profile_boots_once(check):
@@ -128,7 +130,7 @@ def test_after_a_killed_qemu_the_other_profiles_run(tmp_path, plant):
         emulators = processes_naming(f"path={tmp_path}/logs,")
         os.kill(next(pid for pid, line in emulators.items() if "zba=" not in line), signal.SIGKILL)
     checked = Checked(child.returncode, "", tmp_path)
-    assert_lost(checked, "QEMU died of signal 9")
+    assert_lost(checked, "QEMU died of signal 9", ["md5_implCompress", "base64_encodeBlock"])
     assert checked.verdicts("base64_encodeBlock", profile="visionfive2") == {"pass"}
     wait_until(lambda: not processes_naming(str(tmp_path)))
 

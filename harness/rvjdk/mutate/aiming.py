@@ -6,7 +6,7 @@ What it finds is only a candidate. It counts once the original passes it under Q
 import functools
 import itertools
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -23,24 +23,37 @@ from rvjdk.riscv.analysis.graph import Graph
 from rvjdk.riscv.analysis.symbolic import Formula, Word
 from rvjdk.riscv.decoder import Control, File, Instruction, Register, decode
 
-_MOST_CASES_RUN, _MOST_QUESTIONS, _MOST_CANDIDATES, _PASSES_ASKED = 40, 8, 2, 1
+_MOST_CASES_RUN, _MOST_LENGTHS, _MOST_CANDIDATES = 40, 8, 2
+_MOST_ABOUT_A_WORD, _MOST_ABOUT_AN_ARRAY = 16, 8
 _EFFORT = 2_000_000
 _LARGEST_ARRAY = 256
+_WORD = 8
+Question = Callable[[], Case | None]
 
 
 def candidates(stub: Stub, mutant: Mutant, cases: Sequence[Case]) -> list[Case]:
     """`cases` are legal. A bit that is the same in all of them stays so, in case a rule is not declared."""
     arrays = [array for array in stub.signature.arrays if not isinstance(array, AesKey)]
     single = [case for case in cases if len(case.calls) == 1]
-    starts = sorted(single, key=lambda case: case.length)[:: max(len(single) // 4 // _MOST_CASES_RUN, 1)]
     variable = {array: _variable_bits(stub, array, single) for array in arrays}
-    questions = (
-        question
-        for case, held, array in itertools.product(starts[:_MOST_CASES_RUN], (0, 1), arrays)
-        for question in _Questions(stub, mutant, case, array, variable[array]).asked(held)
+
+    def questions(*, of_one_word: bool) -> Iterator[Question]:
+        for case, held, array in itertools.product(_in_turn(single), (0, 1), arrays):
+            yield from _Questions(stub, mutant, case, array, variable[array]).asked(held, of_one_word=of_one_word)
+
+    easiest_first = itertools.chain(
+        itertools.islice(questions(of_one_word=True), _MOST_ABOUT_A_WORD),
+        itertools.islice(questions(of_one_word=False), _MOST_ABOUT_AN_ARRAY),
     )
-    answers = (question() for question in itertools.islice(questions, _MOST_QUESTIONS))
+    answers = (question() for question in easiest_first)
     return list(itertools.islice((case for case in answers if case and _is_legal(stub, case)), _MOST_CANDIDATES))
+
+
+def _in_turn(cases: Sequence[Case]) -> list[Case]:
+    """Short ones are easier to solve, but the shortest may never reach the mutant. So the lengths take turns."""
+    lengths = sorted({case.length for case in cases})[:_MOST_LENGTHS]
+    turns = itertools.zip_longest(*([case for case in cases if case.length == length] for length in lengths))
+    return [case for turn in turns for case in turn if case][:_MOST_CASES_RUN]
 
 
 def _is_legal(stub: Stub, case: Case) -> bool:
@@ -73,6 +86,7 @@ class _Questions:
     def __init__(self, stub: Stub, mutant: Mutant, case: Case, array: Array, variable_bits: list[int]) -> None:
         self._stub, self._mutant, self._case, self._array = stub, mutant, case, array
         self._memory = case.memory()
+        self._starts = {name: number << 32 for number, name in enumerate(self._memory, 1)}
         self._old = _view(stub, array, case, self._memory)
         count = len(self._old) if len(self._old) <= _LARGEST_ARRAY else 0
         self._elements = [z3.BitVec(f"element {index}", 8 * array.width) for index in range(count)]
@@ -82,8 +96,8 @@ class _Questions:
             self._legal.append((element ^ self._old[index]) & ~(free & array.bits_at(index)) == 0)
             self._legal.append(z3.ULE(element - values[0], values[-1] - values[0]))
 
-    def asked(self, held: int) -> Iterator["functools.partial[Case | None]"]:
-        """One question for each of the last few times that the call passes the mutant."""
+    def asked(self, held: int, *, of_one_word: bool) -> Iterator[Question]:
+        """About the last time that the call passes the mutant, if it does."""
         graph, change = _graph(self._mutant.original.code, self._mutant.original.entry), self._mutant.change
         old, new = graph.instructions[change.offset], decode(change.word)
         if new is None or old.form.is_vector or not self._elements:
@@ -93,22 +107,32 @@ class _Questions:
             if offset == change.offset:
                 a, b = _outcome(call, old, old), _outcome(call, new, old)
                 if a.formula is not None or b.formula is not None:
-                    passes.append((len(call.conditions), a.word != b.word))
-        for count, differs in reversed(passes[-_PASSES_ASKED:]):
-            yield functools.partial(self._answer, [*self._legal, *call.conditions[:count], differs])
+                    passes.append((len(call.conditions), len(call.loaded), a.word != b.word))
+        for conditions, loads, differs in passes[-1:]:
+            kept = self._all_but_the_last_word(call.loaded[:loads]) if of_one_word else []
+            yield functools.partial(self._answer, [*kept, *self._legal, *call.conditions[:conditions], differs])
+
+    def _all_but_the_last_word(self, loaded: Sequence[int]) -> list[Formula]:
+        """Keeps the elements as they are, except those that were loaded last."""
+        first, width = self._address(), self._array.width
+        own = [place - first for place in loaded if 0 <= place - first < len(self._elements) * width]
+        free = {place // width for place in own[-_WORD:]}
+        return [element == self._old[index] for index, element in enumerate(self._elements) if index not in free]
 
     def _call(self, graph: Graph, held: int) -> Call:
-        starts = {name: number << 32 for number, name in enumerate(self._memory, 1)}
+        starts, width = self._starts, self._array.width
         registers = {
             register: starts[value.buffer] + value.offset if isinstance(value, Pointer) else int(value) & semantics.ONES
             for register, value in enumerate(self._case.calls[0], FIRST_ARGUMENT)
         }
         call = Call(graph, registers, {starts[name]: bytes(content) for name, content in self._memory.items()}, held)
-        name, start = self._place()
         for index, element in enumerate(self._elements):
-            width = self._array.width
-            call.shadow(starts[name] + start + index * width, width, z3.ZeroExt(64 - 8 * width, element))
+            call.shadow(self._address() + index * width, width, z3.ZeroExt(64 - 8 * width, element))
         return call
+
+    def _address(self) -> int:
+        name, start = self._place()
+        return self._starts[name] + start
 
     def _place(self) -> tuple[str, int]:
         """The array's buffer, and where it starts there."""

@@ -36,6 +36,8 @@ class Call:
         self._bytes = {start + at: byte for start, content in memory.items() for at, byte in enumerate(content)}
         self._formulas: dict[int, tuple[Word, int]] = {}
         self.conditions: list[Formula] = []
+        self.loaded: list[int] = []
+        """The address of each byte that was loaded, in order."""
 
     def shadow(self, address: int, width: int, formula: Word | None) -> None:
         for at in range(width):
@@ -93,6 +95,7 @@ class Call:
 
     def _load(self, address: int, width: int) -> Shadowed:
         places = range(address, address + width)
+        self.loaded += places
         number = int.from_bytes(bytes(self._bytes.get(place, 0) for place in places), "little")
         if not any(place in self._formulas for place in places):
             return Shadowed(number)
