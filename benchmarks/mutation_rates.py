@@ -20,7 +20,13 @@ SEED = os.environ.get("SEED") or random.randrange(1000, 1_000_000)
 COUNT, SAMPLE = 1000, 130
 LEAST_RATE = 0.98
 # docs/figures.md describes these. The first has every stub. Half vl is illegal with vector crypto, so it has its own.
-CPUS = ("max,vlen=128,fill=ones", "v256-strict", "half-vl", "rv64gc,misaligned_scalar=trap")
+CPUS = (
+    "max,vlen=128,fill=ones",
+    "v256-strict,fill=ones",
+    "max,vlen=128,fill=ones,misaligned_scalar=trap,misaligned_vector=trap",
+    "half-vl,vlen=128",
+    "rv64gc,misaligned_scalar=trap",
+)
 WITH_CARRIES = (
     *("poly1305_processBlocks", "intpoly_montgomeryMult_P256", "intpoly_assign"),
     *("multiplyToLen", "squareToLen", "mulAdd", "montgomeryMultiply", "montgomerySquare"),

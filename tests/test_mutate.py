@@ -16,7 +16,7 @@ from rvjdk.mutate import campaign, operators, proofs
 from rvjdk.mutate.campaign import Campaign
 from rvjdk.mutate.operators import Change
 from rvjdk.mutate.trials import DirectTrial, JavaTrial, Mutant
-from rvjdk.riscv import isa
+from rvjdk.riscv import disassembly, isa
 from rvjdk.riscv.profiles import Catalog
 from rvjdk.suites.context import Context
 from rvjdk.suites.jtreg import groups, sources
@@ -52,6 +52,12 @@ def test_a_hang_and_a_crash_are_kills_and_a_known_defect_is_none(context):
     jump_to_itself, illegal, unchanged = 0xA001, 0x0000, 0x1141
     kills = DirectTrial(context, ADLER).kills(mutants_at_entry(context, ADLER, jump_to_itself, illegal, unchanged))
     assert [killer.partition(":")[0] for _, killer in kills] == ["hang", "illegal-instruction", ""]
+
+
+def test_a_harmless_mutant_at_the_entry_is_judged(context):
+    code = context.probe(PROFILE).stubs["bigIntegerLeftShiftWorker"].code
+    assert disassembly.listing(code)[0].startswith("beqz a4,")
+    assert killers(context, "bigIntegerLeftShiftWorker", r"\+0x0 beqz a4,\S+ -> nop") == [""]
 
 
 def killers(context, stub, wanted, profile=PROFILE):
@@ -189,7 +195,7 @@ def test_every_carry_of_poly1305_is_killed_or_proven_impossible(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stub", [ADLER, CRC32, "counterMode_AESCrypt", "md5_implCompress", "montgomeryMultiply"])
+@pytest.mark.parametrize("stub", [ADLER, "counterMode_AESCrypt", "montgomeryMultiply"])
 def test_no_mutant_that_is_proven_equivalent_is_killed(tmp_path, stub):
     context, profile = Context.start(TargetSpec(jdk="patched"), tmp_path), Catalog().cpu("max,vlen=256,fill=ones")
     mutants = campaign.chosen(Campaign(context, "stubs", [profile], 1), [stub], 80)

@@ -14,6 +14,7 @@ from rvjdk.riscv.decoder import decode
 # a0 is the result, a1 is even and from 2 to 100, and a2 points to a word below 2^26.
 CONTRACT = Contract(128, True, {11: range(2, 101, 2)}, {(12, 0, 8): ranges.of(range(1 << 26))})
 FRAME = "addi sp,sp,-16; sd ra,8(sp); {}; [ld ra,8(sp)|nop]; addi sp,sp,16"
+SPILL = "addi sp,sp,-16; [sd a3,8(sp)|{}]; {}; addi sp,sp,16"
 STRIP = "[vsetvli t0,a1,e32,m1,tu,mu|vsetvli t0,a1,e32,m1,{}]; vle32.v v1,(a2); {}"
 CHANGES = [
     ("[li t0,1|li t1,1]", "liveness"),
@@ -32,6 +33,17 @@ CHANGES = [
     ("[sd a3,0(a2)|nop]", None),
     (FRAME.format("sd a3,0(a2)"), "solver"),
     (FRAME.format("li ra,0"), None),
+    (SPILL.format("sw a3,8(sp)", "ld t0,8(sp); addiw a0,t0,1"), "liveness"),
+    (SPILL.format("sw a3,8(sp)", "ld t0,8(sp); addi a0,t0,1"), None),
+    (SPILL.format("sw a3,8(sp)", "lb a0,15(sp)"), None),
+    (SPILL.format("sh a3,8(sp)", "lw a0,8(sp)"), None),
+    (SPILL.format("sw a4,8(sp)", "lw a0,8(sp)"), None),
+    (SPILL.format("sw a3,12(sp)", "lw a0,8(sp)"), None),
+    (SPILL.format("nop", "ld a0,0(sp)"), "liveness"),
+    (SPILL.format("nop", "add t0,sp,a1; lb a0,0(t0)"), None),
+    (SPILL.format("nop", "vsetivli zero,16,e8,m1,ta,ma; vle8.v v1,(sp); vse8.v v1,(a2)"), None),
+    (SPILL.format("nop", "sd sp,0(a2); ld t0,0(a2); ld a0,8(t0)"), None),
+    ("[sd a3,0(sp)|nop]", None),
     (FRAME.format("add t0,sp,a1; sd a3,0(t0)"), None),
     (FRAME.format("jal 1f; j 2f; 1: ret; 2: nop"), None),
     ("1: sd a1,0(a2); addi a1,a1,-2; [bnez a1,1b|bgtz a1,1b]", "solver"),

@@ -32,6 +32,8 @@ from rvjdk.intrinsics.kit.intrinsic import LONGEST
 from rvjdk.intrinsics.kit.maker import storage_of, swapped
 
 MULTI_BLOCK = "digestBase_implCompressMB"
+INDEXES = (Int("ofs", values=range(1 << 31)), Int("limit", values=range(1 << 31)))
+"""Of the first block and of the last, in the caller's array."""
 _MD_START = bytes.fromhex("0123456789abcdeffedcba9876543210f0e1d2c3")
 
 MISALIGNED_ELEMENTS = Defect(
@@ -162,7 +164,7 @@ class ManyBlocks(_Digest):
         super().__init__(algorithm)
         self.name = f"{algorithm.name}_implCompressMB"
         data = Array("buf", "byte", f"limit - ofs + {self.block}", anywhere=True, secret=True)
-        self.signature = Signature(data, self.state, Int("ofs"), Int("limit"), returns=Int)
+        self.signature = Signature(data, self.state, *INDEXES, returns=Int)
         self.lengths = range(self.block, LONGEST + 1)
         self.benchmark = Benchmark(f"digest:{algorithm.services[0]}")
 

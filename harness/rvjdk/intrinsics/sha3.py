@@ -24,7 +24,7 @@ from rvjdk.intrinsics import (
     Stub,
     Vector,
 )
-from rvjdk.intrinsics.digests import MULTI_BLOCK
+from rvjdk.intrinsics.digests import INDEXES, MULTI_BLOCK
 from rvjdk.intrinsics.kit import apicase, pool
 from rvjdk.intrinsics.kit.maker import STATES
 
@@ -191,8 +191,7 @@ class ManyBlocks(_Sponge):
         Array("buf", "byte", "limit - ofs + block_size", anywhere=True, secret=True),
         _STATE,
         _BLOCK_SIZE,
-        Int("ofs"),
-        Int("limit"),
+        *INDEXES,
         returns=Int,
     )
     streams = True

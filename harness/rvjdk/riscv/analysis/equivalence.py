@@ -1,6 +1,7 @@
 """Proves that a stub does the same on every legal call when one instruction takes the place of another.
 
-The two runs are compared in step. They agree on memory, and on every bit that either version may read later.
+The two runs are compared in step. They agree on memory outside the stub's frame, and on every bit that either
+version may read later.
 """
 
 import itertools
@@ -10,7 +11,7 @@ from typing import NamedTuple
 import z3
 
 from rvjdk.riscv import isa
-from rvjdk.riscv.analysis import invariants, liveness, semantics, symbolic
+from rvjdk.riscv.analysis import frames, invariants, liveness, semantics, symbolic
 from rvjdk.riscv.analysis.graph import Graph
 from rvjdk.riscv.analysis.invariants import Contract
 from rvjdk.riscv.analysis.liveness import Live
@@ -79,6 +80,8 @@ class Prover:
             # Saturating arithmetic also sets vxsat, which only a CSR instruction could see.
             reads_csr = any(other.register("csr") for other in self._graph.instructions.values())
             return "nothing reads the vector register that it writes" if is_dead and not reads_csr else ""
+        if semantics.is_store(old):
+            return self._of_spill(offset, old, new)
         if semantics.result(new) is None or (semantics.result(old) is None and not semantics.is_load(old)):
             return ""
         live = self._liveness.after(offset, {offset: new})
@@ -86,6 +89,21 @@ class Prover:
         if any(live.bits[number] for number in written):
             return ""
         return f"nothing reads {' or '.join(str(Register(File.X, number)) for number in written) or 'its result'}"
+
+    def _of_spill(self, offset: int, old: Instruction, new: Instruction) -> str:
+        start, facts = frames.place_of(old, self._facts[offset]), self._facts[offset]
+        is_same_store = semantics.is_store(new) and frames.place_of(new, facts) == start
+        if is_same_store and semantics.sources(new)[1] == semantics.sources(old)[1]:
+            kept = semantics.width(new)
+        elif new.word in _NOPS:
+            kept = 0
+        else:
+            return ""
+        if start is None or kept >= semantics.width(old):
+            return ""
+        dropped = range(start + kept, start + semantics.width(old))
+        is_dead = frames.are_unread(dropped, self._graph, self._facts, self._liveness)
+        return "nothing uses the bytes of the frame that it no longer writes" if is_dead else ""
 
     def _of_policies(self, offset: int, old: Instruction, new: Instruction) -> str:
         before, after = invariants.legal_vtype(old), invariants.legal_vtype(new)

@@ -52,9 +52,14 @@ class BatchRun:
         """Why the lack of further faults proves nothing; empty if it does."""
         if self.done != self.batch.count:
             return f"only {self.done} of {self.batch.count} cases ran"
-        if self.code is None or self.code.entry not in self.executed:
+        if self.code is None or not self._was_entered(self.code.entry):
             return "the stub was called, but the emulator's trace does not show it"
         return ""
+
+    def _was_entered(self, entry: int) -> bool:
+        # The trace counts only the stub's own instructions, so a mutant at the entry shows by those after it.
+        is_changed = self.batch.change is not None and self.batch.change[0] == entry
+        return bool(self.executed) if is_changed else entry in self.executed
 
     def add(self, fault: Fault, recipe: Recipe | None, case: Case) -> None:
         group, stub = self.faults.setdefault(fault.symptom, FaultGroup(fault, recipe, case, 0)), self.batch.stub
