@@ -24,6 +24,7 @@ CPUS = (
     "max,vlen=128,fill=ones",
     "v256-strict,fill=ones",
     "max,vlen=128,fill=ones,misaligned_scalar=trap,misaligned_vector=trap",
+    "half-vl",
     "half-vl,vlen=128",
     "rv64gc,misaligned_scalar=trap",
 )

@@ -65,6 +65,9 @@ CHANGES = [
     ("vsetvli t0,a1,e8,m1,ta,ma; [vmv.v.i v1,0|nop]; vle8.v v1,(a2),v0.t; vse8.v v1,(a3)", None),
     ("vsetvli t0,a1,e8,m1,ta,ma; [vsetvli t0,a1,e8,m1,ta,ma|nop]; vse8.v v1,(a3)", "solver"),
     ("vsetvli t0,a1,e8,m1,ta,ma; [vsetvli t0,a4,e8,m1,ta,ma|nop]; vse8.v v1,(a3)", None),
+    ("li t0,16; [vsetvli zero,t0,e8,m1,ta,ma|vsetvli zero,ra,e8,m1,ta,ma]; vse8.v v1,(a3)", "solver"),
+    ("li t0,16; [vsetvli zero,t0,e8,m1,ta,ma|vsetvli zero,gp,e8,m1,ta,ma]; vse8.v v1,(a3)", None),
+    ("li t0,15; [vsetvli zero,t0,e8,m1,ta,ma|vsetvli zero,ra,e8,m1,ta,ma]; vse8.v v1,(a3)", None),
     ("[vsetvli zero,a1,e8,m1,ta,ma|vsetvli t1,a1,e8,m1,ta,ma]; vse8.v v1,(a3)", "solver"),
 ]
 

@@ -14,6 +14,8 @@ Word = Any
 Formula = Any
 """z3 has no types."""
 _WORD = z3.BitVecSort(64)
+# ra, sp and tp. Linux maps nothing in the first page, and Sv57 gives users the most addresses.
+_HOLD_ADDRESSES, _USER_ADDRESS = (1, 2, 4), Range(4096, 1 << 56)
 _LOW, _HIGH, _GRANTED = (z3.Function(name, _WORD, _WORD, _WORD) for name in ("low", "high", "granted"))
 
 
@@ -67,6 +69,10 @@ def is_in(value: Word, values: Range) -> Formula:
     return z3.And(value >= values.low, value <= values.high, value & (1 << values.zeros) - 1 == 0)
 
 
+def _at_entry(register: int) -> Word:
+    return z3.BitVec(f"x{register} at the entry", _WORD) if register else word(0)
+
+
 class State:
     """The integer registers, vl and vtype on a path. `known` is all that is known about their values.
 
@@ -76,7 +82,7 @@ class State:
     def __init__(self, facts: Facts, vlen: int) -> None:
         self.registers = [word(0), *(unknown() for _ in range(31))]
         self.vl, self.vtype, self._vlen = unknown(), unknown(), vlen
-        self.known: list[Formula] = []
+        self.known: list[Formula] = [is_in(_at_entry(number), _USER_ADDRESS) for number in _HOLD_ADDRESSES]
         self.assume(facts, range(1, 32))
 
     def copy(self) -> "State":
@@ -89,8 +95,7 @@ class State:
         for number in registers:
             values = facts.registers[number]
             if (values.low, values.high) != (ranges.LOWEST, ranges.HIGHEST):
-                at_entry = z3.BitVec(f"x{values.base} at the entry", _WORD) if values.base else word(0)
-                self.known.append(is_in(self.registers[number] - at_entry, values))
+                self.known.append(is_in(self.registers[number] - _at_entry(values.base), values))
         if facts.vl is not None:
             self.vl = word(facts.vl)
         if facts.vtype is not None:
