@@ -15,6 +15,7 @@ from rvjdk.riscv.decoder import decode
 CONTRACT = Contract(128, True, {11: range(2, 101, 2)}, {(12, 0, 8): ranges.of(range(1 << 26))})
 FRAME = "addi sp,sp,-16; sd ra,8(sp); {}; [ld ra,8(sp)|nop]; addi sp,sp,16"
 SPILL = "addi sp,sp,-16; [sd a3,8(sp)|{}]; {}; addi sp,sp,16"
+FIXED = "vsetivli zero,{},ta,ma; {}; vs1r.v v2,(a3)"
 STRIP = "[vsetvli t0,a1,e32,m1,tu,mu|vsetvli t0,a1,e32,m1,{}]; vle32.v v1,(a2); {}"
 CHANGES = [
     ("[li t0,1|li t1,1]", "liveness"),
@@ -65,6 +66,18 @@ CHANGES = [
     ("vsetvli t0,a1,e8,m1,ta,ma; [vmv.v.i v1,0|nop]; vle8.v v1,(a2),v0.t; vse8.v v1,(a3)", None),
     ("vsetvli t0,a1,e8,m1,ta,ma; [vsetvli t0,a1,e8,m1,ta,ma|nop]; vse8.v v1,(a3)", "solver"),
     ("vsetvli t0,a1,e8,m1,ta,ma; [vsetvli t0,a4,e8,m1,ta,ma|nop]; vse8.v v1,(a3)", None),
+    (FIXED.format("8,e16,m1", "[vsll.vi v2,v1,4|vsll.vi v2,v1,20]"), "synonym"),
+    (FIXED.format("4,e32,m1", "[vsll.vi v2,v1,4|vsll.vi v2,v1,20]"), None),
+    (FIXED.format("8,e16,m1", "[vsll.vi v2,v1,4|vsll.vi v2,v3,4]"), None),
+    (FIXED.format("4,e32,m1", "[vaesem.vs v2,v4|vaesem.vv v2,v4]"), "synonym"),
+    (FIXED.format("8,e32,m2", "[vaesem.vs v2,v4|vaesem.vv v2,v4]"), None),
+    (FIXED.format("4,e32,m1", "[vaesem.vs v2,v4|vaesef.vv v2,v4]"), None),
+    (FIXED.format("16,e8,m1", "[vle8.v v2,(a2)|vl1r.v v2,(a2)]"), "synonym"),
+    (FIXED.format("15,e8,m1", "[vle8.v v2,(a2)|vl1r.v v2,(a2)]"), None),
+    (FIXED.format("16,e8,m1", "[vle8.v v2,(a2)|vl1re32.v v2,(a2)]"), None),
+    (FIXED.format("8,e16,m1", "[lui t0,1|lui t0,17]; vmul.vx v2,v1,t0"), "solver"),
+    (FIXED.format("4,e32,m1", "[lui t0,1|lui t0,17]; vmul.vx v2,v1,t0"), None),
+    (FIXED.format("8,e16,m1", "[lui t0,0|lui t0,16]; vslidedown.vx v2,v1,t0"), None),
     ("li t0,16; [vsetvli zero,t0,e8,m1,ta,ma|vsetvli zero,ra,e8,m1,ta,ma]; vse8.v v1,(a3)", "solver"),
     ("li t0,16; [vsetvli zero,t0,e8,m1,ta,ma|vsetvli zero,gp,e8,m1,ta,ma]; vse8.v v1,(a3)", None),
     ("li t0,15; [vsetvli zero,t0,e8,m1,ta,ma|vsetvli zero,ra,e8,m1,ta,ma]; vse8.v v1,(a3)", None),

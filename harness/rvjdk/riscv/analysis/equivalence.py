@@ -11,7 +11,7 @@ from typing import NamedTuple
 import z3
 
 from rvjdk.riscv import isa
-from rvjdk.riscv.analysis import frames, invariants, liveness, semantics, symbolic
+from rvjdk.riscv.analysis import frames, invariants, liveness, semantics, symbolic, synonyms
 from rvjdk.riscv.analysis.graph import Graph
 from rvjdk.riscv.analysis.invariants import Contract
 from rvjdk.riscv.analysis.liveness import Live
@@ -24,7 +24,7 @@ _MOST_HISTORIES = 6
 
 
 class Proof(NamedTuple):
-    """`method` is `unreachable`, `liveness` or `solver`."""
+    """`method` is `unreachable`, `liveness`, `synonym` or `solver`."""
 
     method: str
     reason: str
@@ -58,6 +58,8 @@ class Prover:
             return Proof("unreachable", "no legal call gets to this instruction") if is_plain else None
         if reason := self._by_liveness(offset, old, new):
             return Proof("liveness", reason)
+        if reason := synonyms.reason(old, new, self._facts[offset], self._vlen):
+            return Proof("synonym", reason)
         if not _are_comparable(old, new):
             return None
         for reach in reaches:

@@ -104,7 +104,7 @@ class Liveness:
             demand(semantics.sources(instruction)[1], (1 << 8 * semantics.width(instruction)) - 1, bits)
         else:
             for number in semantics.integer_reads(instruction):
-                bits[number] = ONES
+                bits[number] |= _scalar_bits(instruction, self._facts[offset])
         reads_settings = instruction.uses_vtype or instruction.register("csr") in (VL, VTYPE)
         settings, vectors = after.settings or reads_settings, after.vectors
         sets_vl = instruction.sets_vtype and invariants.wanted_length(instruction) is not None
@@ -177,6 +177,13 @@ class Liveness:
                 if any(written.intersection(part.registers) for part in parts):
                     return True
         return False
+
+
+def _scalar_bits(instruction: Instruction, facts: Facts) -> int:
+    """Vector arithmetic cuts a scalar to the width of an element. An index or an offset counts whole."""
+    is_element = instruction.mnemonic.endswith((".vx", ".vxm", ".v.x", ".s.x"))
+    is_position = instruction.mnemonic in ("vrgather.vx", "vslideup.vx", "vslidedown.vx")
+    return (1 << facts.vtype.sew) - 1 if facts.vtype and is_element and not is_position else ONES
 
 
 def _is_first(operand: RegisterOperand) -> bool:
