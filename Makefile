@@ -25,6 +25,7 @@ benchmarks: setup
 	$(BIN)/python benchmarks/mutation_rates.py
 	$(BIN)/python benchmarks/host_faults.py
 	$(BIN)/python benchmarks/report_scale.py
+	$(if $(EARLIER),$(BIN)/python benchmarks/against_release.py)
 
 lint: setup
 	$(BIN)/ruff check .
