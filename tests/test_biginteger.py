@@ -7,6 +7,7 @@ import pytest
 from checks import rvjdk
 from rvjdk.base import process
 from rvjdk.intrinsics import Observed, biginteger, registry
+from rvjdk.intrinsics.biginteger.operands import ints_of, number_of
 from rvjdk.intrinsics.kit import modelling, selection
 from rvjdk.intrinsics.kit.recipe import ALIGNED, Recipe
 from rvjdk.tools import toolchain
@@ -30,9 +31,9 @@ def case_of(name, *tags):
 def test_montgomerys_product_may_be_unreduced_but_not_so_far_that_java_would_hang(moduli, rest, is_right):
     stub, case = case_of("montgomerySquare", "random words")
     n = (1 << 195) - 1
-    case.buffers[0].pieces, case.buffers[1].pieces = [biginteger._ints(5, 8)], [biginteger._ints(n, 8)]
+    case.buffers[0].pieces, case.buffers[1].pieces = [ints_of(5, 8)], [ints_of(n, 8)]
     product = 25 * pow(2, -256, n) % n + moduli * n + rest
-    got = Observed([], {"product": bytearray(biginteger._ints(product, 8))})
+    got = Observed([], {"product": bytearray(ints_of(product, 8))})
     assert (modelling.difference(stub, case, got) is None) == is_right
 
 
@@ -50,7 +51,7 @@ def test_a_left_shift_may_change_only_what_its_caller_overwrites(place, at, is_r
 def test_a_modulus_is_one_that_modpow_can_pass(stub):
     for recipe in selection.recipes(stub, 2)[::5]:
         case = modelling.case_of(stub, recipe, 2)
-        n, (length, inverse) = biginteger._number(case.memory()["n"]), case.calls[0][-3:-1]
+        n, (length, inverse) = number_of(case.memory()["n"]), case.calls[0][-3:-1]
         assert n > 1
         assert n.bit_length() > 32 * (length - 2)
         assert (n * inverse + 1) % (1 << 64) == 0
