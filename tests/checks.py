@@ -89,6 +89,13 @@ def own_suite(folder, body, tags="@run main/othervm Mine"):
     return ["--test-root", folder, "--test", "Mine.java"]
 
 
+def own_group(folder, *paths):
+    """The arguments for tests of an own suite, with a rule that each of their runs checks CRC32."""
+    rule = 'run = [{ match = "", stubs = ["updateBytesCRC32"] }]'
+    (folder / "group.toml").write_text("format = 1\n" + "".join(f'[[test]]\npath = "{p}"\n{rule}\n' for p in paths))
+    return ["--test-root", folder, "--group", folder / "group.toml"]
+
+
 CRC32_IN_A_CHILD_JVM = """
     String jvm = System.getProperty("test.jdk") + "/bin/java", classes = System.getProperty("test.classes");
     if (a.length > 0) {

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from checks import CRC32_IN_A_CHILD_JVM, own_suite, processes_naming, run_check
+from checks import CRC32_IN_A_CHILD_JVM, own_group, own_suite, processes_naming, run_check
 from rvjdk.suites.jtreg import description, groups, sources
 
 AES = ["aescrypt_encryptBlock", "aescrypt_decryptBlock"]
@@ -88,9 +88,18 @@ def test_a_test_that_does_not_compile_is_an_error(check, tmp_path):
 
 
 def test_a_child_jvm_counts_and_odd_paths_work(tmp_path):
-    body = CRC32_IN_A_CHILD_JVM
-    checked = run_check(tmp_path / "résultats, 100%p '$x'", "--cpu", "zba", *own_suite(tmp_path / "my tésts, v2", body))
+    own_suite(tests := tmp_path / "my tésts, v2", CRC32_IN_A_CHILD_JVM)
+    checked = run_check(tmp_path / "résultats, 100%p '$x'", "--cpu", "zba", *own_group(tests, "Mine.java"))
     assert checked.verdicts("updateBytesCRC32") == {"pass"}, checked.text
+
+
+def test_a_test_that_no_group_describes_proves_no_stub_that_it_runs(check, plant, tmp_path):
+    body = 'var md5 = java.security.MessageDigest.getInstance("MD5");'
+    body += "for (int i = 0; i < 30000; i++) md5.digest(new byte[9]);"
+    suite = own_suite(tmp_path, body, "@run main/othervm -Xbatch Mine")
+    checked = check("--cpu", "zba", "--strict", *suite, *plant(md5_implCompress="wrong"))
+    assert (checked.status, checked.report["outcome"], checked.results("md5_implCompress")) == (3, "nothing-proven", [])
+    assert "md5_implCompress:" in next(checked.out.rglob("executed.log")).read_text()
 
 
 @pytest.mark.slow
@@ -152,7 +161,7 @@ def test_ids_shell_tests_and_tests_without_a_run(check, tmp_path):
     }
     for name, text in files.items():
         (tmp_path / name).write_text(text)
-    checked = check("--cpu", "zba", "--test-root", tmp_path, "--test", "TEST=mine.sh tool lone#only Parts two#good")
+    checked = check("--cpu", "zba", *own_group(tmp_path, "mine.sh"), "--test", "TEST=tool lone#only Parts two#good")
     assert {(r["test"], r["routine"], r["verdict"], r["kind"]) for r in checked.results()} == {
         ("mine", "updateBytesCRC32", "pass", None),
         ("tool", None, "error", None),

@@ -15,6 +15,7 @@ from checks import (
     RVJDK,
     Checked,
     assert_refused,
+    own_group,
     own_suite,
     processes_naming,
     run_check,
@@ -151,7 +152,8 @@ def test_arguments_name_the_files_that_are_shared(tmp_path):
 
 @pytest.mark.slow
 def test_jtreg_runs_in_one_guest_and_a_child_jvm_counts(tmp_path):
-    suite = own_suite(tmp_path / "my tésts, v2", CRC32_IN_A_CHILD_JVM)
+    own_suite(tests := tmp_path / "my tésts, v2", CRC32_IN_A_CHILD_JVM)
+    suite = own_group(tests, "Mine.java")
     checked = run_check(tmp_path / "résultats, 100%p '$x'", *SYSTEM, "--cpu", "zba", *suite)
     assert checked.verdicts("updateBytesCRC32") == {"pass"}, checked.text
     assert len(list((checked.out / "logs/consoles").iterdir())) <= 2

@@ -28,6 +28,7 @@ class Kind(enum.StrEnum):
     NOT_EXECUTED = "not-executed"
     MISSING = "missing"
     TEST_FAILED = "test-failed"
+    TIMING_LEAK = "timing-leak"
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,10 @@ class Result:
     coverage: dict[str, Any] | None = field(default=None, hash=False)
     symptom: str = ""
     stub: str | None = None
+    sites: tuple[str, ...] = ()
+    declared: str = ""
+    relies_on: tuple[str, ...] = ()
+    unfollowed: tuple[str, ...] = ()
 
     @property
     def is_bad(self) -> bool:
@@ -63,7 +68,8 @@ class Result:
             "kind": self.kind and self.kind.value,
             "seconds": round(self.seconds, 2),
         }
-        return {**head, **vars(self), **plain}
+        seldom = ("sites", "declared", "relies_on", "unfollowed")
+        return {**head, **{name: value for name, value in vars(self).items() if value or name not in seldom}, **plain}
 
     def moved(self, old: str, new: str) -> "Result":
         """For a result whose files have gone from the folder `old` to `new`."""

@@ -240,6 +240,8 @@ FAULT(keeps_the_prime) {
     return result;
 }
 
+#include "leaks.h"
+
 #define LISTED(name) {#name, name}
 static const struct {
     const char *name;
@@ -253,7 +255,8 @@ static const struct {
     LISTED(before_header), LISTED(clobbers_s11), LISTED(clobbers_fs11), LISTED(clobbers_tp), LISTED(wrong_at_100),
     LISTED(wrong_from_2000), LISTED(largest_r), LISTED(inner_padding), LISTED(counts_32_bits),
     LISTED(not_reentrant), LISTED(int_pointers), LISTED(never_called), LISTED(crashes_early), LISTED(does_nothing),
-    LISTED(odd_vl),
+    LISTED(odd_vl), LISTED(secret_branch), LISTED(rare_secret_branch), LISTED(secret_table_index), LISTED(secret_gather),
+    LISTED(secret_indexed_load), LISTED(secret_mask), LISTED(secret_division), LISTED(secret_vl), LISTED(no_leak),
     LISTED(kyber_adds_q), LISTED(dilithium_not_negative), LISTED(keeps_q), LISTED(rounds_a_tie_up),
     LISTED(wrong_for_shake128), LISTED(keeps_the_prime),
     LISTED(counts_64_bits), LISTED(forgets_short_updates), LISTED(forgets_chain), LISTED(carries_past_32_bits),

@@ -1,4 +1,7 @@
-"""Counts the instructions of one operation. It takes system mode, where QEMU's log can be turned on part-way."""
+"""Counts the instructions of one operation.
+
+That takes the strict QEMU, whose plugin records one thread, or system mode, where QEMU's log can be turned on part-way.
+"""
 
 import contextlib
 import itertools
@@ -21,6 +24,7 @@ from rvjdk.jvm.stubmap import StubCode
 from rvjdk.jvm.target import Target
 from rvjdk.machines.system.guest import Guest, Streams
 from rvjdk.machines.system.machine import SystemMachine
+from rvjdk.machines.user import UserMachine
 from rvjdk.riscv.profiles import Profile
 
 _USER_SPACE = range(1 << 16, 1 << 38)
@@ -72,11 +76,9 @@ class Measurement:
 
 
 def measure(
-    target: Target, profile: Profile, stub: Stub, sizes: Sequence[int], flags: Sequence[str] = ()
+    target: Target, profile: Profile, stub: Stub, sizes: Sequence[int], logs: Path, flags: Sequence[str] = ()
 ) -> dict[int, Measurement]:
-    machine, benchmark = target.machine, operations.benchmark(stub)
-    assert isinstance(machine, SystemMachine)
-    folder = Path(tempfile.mkdtemp(prefix=f"{stub.name}-", dir=machine.writable))
+    benchmark, folder = operations.benchmark(stub), Path(tempfile.mkdtemp(prefix=f"{stub.name}-", dir=logs))
     # Another thread may get in while this one waits or is throttled, so the least of several is taken.
     repeats = dict.fromkeys(_WARM_UP_SIZES, 0) | {
         size: (5 if size <= 4096 else 3 if size <= 65536 else 1) * benchmark.period(size) for size in sizes
@@ -86,9 +88,7 @@ def measure(
     arguments = [*_FLAGS, *(f"-XX:CompileCommand=CompileThresholdScaling,{pattern}::*,0.03" for pattern in hot)]
     arguments += [*operations.flags_on(stub), *flags, "-cp", class_path, "rvjdk.Count", benchmark.operation]
     arguments += [str(number) for pair in repeats.items() for number in pair]
-    with contextlib.closing(machine.boot(profile, _USER_SPACE, logs_at_once=False)) as guest:
-        _run(guest, machine, watched.command(target, profile, arguments), folder)
-        found = list(execlog.windows(guest.trace_lines()))
+    found = _windows(target, profile, arguments, folder)
     target.require_same_jdk()
     stub_map = stubmap.read(folder)
     if stub_map is None or len(found) != _EMPTY_MEASUREMENTS + sum(repeats.values()):
@@ -106,6 +106,20 @@ def measure(
             whole.count.per(calls) - empty.count, interpreted, code, whole.within(addresses), calls
         )
     return measured
+
+
+def _windows(target: Target, profile: Profile, arguments: list[str], folder: Path) -> list[Window]:
+    machine = target.machine
+    if isinstance(machine, SystemMachine):
+        with contextlib.closing(machine.boot(profile, _USER_SPACE, logs_at_once=False)) as guest:
+            _run(guest, machine, watched.command(target, profile, arguments), folder)
+            return list(execlog.windows(guest.trace_lines()))
+    assert isinstance(machine, UserMachine)
+    command = watched.command(target, profile, ["-Drvjdk.recorded=true", *arguments])
+    finished, recorded = machine.record(profile, command, folder, _TIMEOUT)
+    if finished.status != 0:
+        raise HarnessError(f"the benchmark's JVM {finished.describe()}: {finished.last_lines()}; see {folder}")
+    return list(execlog.recorded_windows(recorded))
 
 
 def _least(windows: Sequence[Window]) -> Window:

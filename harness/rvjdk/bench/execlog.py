@@ -1,12 +1,13 @@
-"""Counts instructions in QEMU's log of translated (`in_asm`) and executed (`exec,nochain`) blocks."""
+"""Counts instructions in the blocks that ran, from QEMU's log or from the strict QEMU's plugin."""
 
 import functools
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from rvjdk.base.errors import HarnessError
+from rvjdk.machines import recording
 from rvjdk.machines.trace import UNLOGGED, Block, block_runs
 from rvjdk.riscv import isa
 
@@ -56,7 +57,16 @@ def windows(lines: Iterable[bytes]) -> Iterator[Window]:
     is_mark = functools.cache(lambda number: any(word == _MARK for _, word in blocks[number]))
     for is_inside, numbers in zip(itertools.cycle((False, True)), _between_marks(block_runs(lines, blocks), is_mark)):
         if is_inside:
+            if numbers[UNLOGGED]:
+                raise HarnessError("QEMU ran a block that it had not logged, so the count would be wrong")
             yield _window(numbers, blocks)
+
+
+def recorded_windows(recorded: bytes) -> Iterator[Window]:
+    """The same from the strict QEMU's plugin."""
+    visits: list[recording.Visit] = []
+    for runs in recording.windows(recorded, visits):
+        yield _window(Counter(runs), [visit.instructions for visit in visits])
 
 
 def _between_marks(runs: Iterable[int], is_mark: Callable[[int], bool]) -> Iterator[Counter[int]]:
@@ -69,9 +79,7 @@ def _between_marks(runs: Iterable[int], is_mark: Callable[[int], bool]) -> Itera
             counts[number] += 1
 
 
-def _window(runs: Counter[int], blocks: list[Block]) -> Window:
-    if runs[UNLOGGED]:
-        raise HarnessError("QEMU ran a block that it had not logged, so the count would be wrong")
+def _window(runs: Counter[int], blocks: Sequence[Block]) -> Window:
     executed: Counter[tuple[int, int]] = Counter()
     for number, times in runs.items():
         for instruction in blocks[number]:

@@ -58,12 +58,14 @@ class Row:
         }
 
 
-def rows(target: Target, profile: Profile, column: str, name: str, wanted_sizes: Sequence[int]) -> list[Row]:
+def rows(
+    target: Target, profile: Profile, column: str, name: str, wanted_sizes: Sequence[int], logs: Path
+) -> list[Row]:
     stub = registry.stubs()[name]
     sizes = operations.sizes_for(stub, wanted_sizes)
 
     def attempt(flags: list[str]) -> tuple[dict[int, Measurement], set[str]]:
-        found = counting.measure(target, profile, stub, sizes, flags)
+        found = counting.measure(target, profile, stub, sizes, logs, flags)
         return found, {name for measurement in found.values() if measurement.in_stub}
 
     on, ran = attempt([])

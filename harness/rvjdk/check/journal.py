@@ -50,9 +50,7 @@ def _file(plan: Plan) -> Path:
 
 def _head(plan: Plan) -> _Head:
     target, arguments = plan.context.target, cache.key_of(plan.selection, plan.options.shard)
-    return _Head(
-        FORMAT, target.jdk.identity, target.machine.emulator.version, arguments, target.jdk.class_library_key()
-    )
+    return _Head(FORMAT, target.jdk.identity, target.machine.emulator.title, arguments, target.jdk.class_library_key())
 
 
 def earlier_results(plan: Plan) -> dict[str, tuple[Result, ...]]:

@@ -49,12 +49,18 @@ def _probe_all(plan: Plan, ask: Callable[[Profile], Probe], profiles: Iterable[P
             update(done)
 
 
+def _leaders(plan: Plan, profiles: Sequence[Profile], stubs: Sequence[str]) -> dict[Profile, Profile]:
+    return sharing.leaders(
+        profiles, plan.context.probes, stubs, is_strict=plan.context.target.machine.emulator.is_strict
+    )
+
+
 def _jobs(plan: Plan, suite: Suite, test: SuiteTest, profiles: Sequence[Profile]) -> Iterator[Job]:
     if suite.sharing == Sharing.EACH_STUB:
         yield from _jobs_that_share_stubs(plan, suite, test, profiles)
         return
     is_shared = suite.sharing == Sharing.WHOLE_TEST
-    leaders = sharing.leaders(profiles, plan.context.probes, test.depends_on) if is_shared else {}
+    leaders = _leaders(plan, profiles, test.depends_on) if is_shared else {}
     for profile in profiles:
         run = Run(suite.name, test.key, leaders.get(profile, profile), test.stubs)
         yield Job(suite.name, test, profile, {run: test.stubs})
@@ -62,7 +68,7 @@ def _jobs(plan: Plan, suite: Suite, test: SuiteTest, profiles: Sequence[Profile]
 
 def _jobs_that_share_stubs(plan: Plan, suite: Suite, test: SuiteTest, profiles: Sequence[Profile]) -> Iterator[Job]:
     """One run on each profile serves all the stubs that the profile leads."""
-    leaders = {stub: sharing.leaders(profiles, plan.context.probes, [stub]) for stub in test.stubs}
+    leaders = {stub: _leaders(plan, profiles, [stub]) for stub in test.stubs}
     present = {profile: plan.context.present(profile, test.stubs) for profile in profiles}
     runs = {p: Run(suite.name, test.key, p, tuple(s for s in present[p] if leaders[s][p] == p)) for p in profiles}
     for profile in profiles:

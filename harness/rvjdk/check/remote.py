@@ -21,8 +21,8 @@ def on_this_host(plan: Plan, out: Path) -> Plan:
     ours, theirs = Context.start(plan.context.spec, out, timeout=plan.context.timeout).target, plan.context.target
     if ours.jdk.identity != theirs.jdk.identity:
         raise HarnessError(f"this worker's JDK {ours.jdk.version} at {ours.jdk.home} differs from the controller's")
-    if ours.machine.emulator.version != theirs.machine.emulator.version:
-        raise HarnessError(f"this worker has QEMU {ours.machine.emulator.version}, unlike the controller")
+    if ours.machine.emulator.title != theirs.machine.emulator.title:
+        raise HarnessError(f"this worker has QEMU {ours.machine.emulator.title}, unlike the controller")
     context = replace(plan.context, target=ours, out=out)
     if context.jtreg.root:
         given = plan.options.test_root

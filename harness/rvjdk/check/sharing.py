@@ -14,7 +14,7 @@ RULE = (
 
 
 def leaders(
-    profiles: Sequence[Profile], probes: Mapping[Profile, Probe], stubs: Iterable[str]
+    profiles: Sequence[Profile], probes: Mapping[Profile, Probe], stubs: Iterable[str], *, is_strict: bool = False
 ) -> dict[Profile, Profile]:
     """For each profile, the one whose run of a test of `stubs` stands for it too (which may be itself)."""
     names = list(stubs)
@@ -26,8 +26,9 @@ def leaders(
         if probe.failure:
             continue
         code = tuple(probe.variants.get(name) for name in names)
+        behaviour = profile.strict_behaviour if is_strict else profile.behaviour
         # A test that declares no stubs may depend on anything.
-        key = (code, tuple(probe.flags[flag] for flag in flags), profile.behaviour if names else profile)
+        key = (code, tuple(probe.flags[flag] for flag in flags), behaviour if names else profile)
         earlier = classes.setdefault(key, [])
         chosen[profile] = next((other for other in earlier if other.extensions <= profile.extensions), profile)
         if chosen[profile] is profile:
@@ -37,6 +38,9 @@ def leaders(
 
 def carries_over(result: Result) -> bool:
     """A crash may come from an extension that only the run's CPU lacks, so each profile tries for itself."""
+    if result.kind == Kind.MISALIGNED and result.routine is None:
+        # The code outside the stubs is not compared.
+        return False
     return result.verdict != Verdict.ERROR and result.kind not in (
         Kind.ILLEGAL_INSTRUCTION,
         Kind.CRASH,

@@ -93,14 +93,14 @@ def run(args: argparse.Namespace) -> int:
         jmh.export([registry.stubs()[name] for name in wanted or registry.stubs()], args.bytes or _SIZES, args.export)
         return _show([f"Copy {args.export} to the board, and run `sh run.sh` in it."])
     is_timed = bool(args.jmh or args.rest)
-    if args.backend not in (None, backend := "user" if is_timed else "system"):
-        raise BadInput(f"{'times are taken' if is_timed else 'instructions are counted'} in {backend} mode only")
-    args.backend = backend
+    if is_timed and args.backend == "system":
+        raise BadInput("times are taken in user mode only")
+    args.backend = "user" if is_timed else options.counting_backend(args)
     (args.out / "bench-logs").mkdir(parents=True, exist_ok=True)
     logs = Path(tempfile.mkdtemp(dir=args.out.resolve() / "bench-logs"))
     columns = _columns(args, wanted, logs)
     if not is_timed:
-        return _count(args, columns)
+        return _count(args, columns, logs)
     found = []
     for number, column in enumerate(columns):
         own = _timed(args, column, pattern, logs / str(number))
@@ -136,7 +136,7 @@ def _columns(args: argparse.Namespace, wanted: list[str], logs: Path) -> list[_C
     return columns
 
 
-def _count(args: argparse.Namespace, columns: list[_Column]) -> int:
+def _count(args: argparse.Namespace, columns: list[_Column], logs: Path) -> int:
     guestcode.classes()
     sizes = sorted(set(args.bytes or _SIZES))
     work = [(column.target, column.profile, column.name, stub, sizes) for column in columns for stub in column.stubs]
@@ -146,7 +146,7 @@ def _count(args: argparse.Namespace, columns: list[_Column]) -> int:
             ThreadPool(args.jobs) as pool,
             ui.progress(f"Counting {ui.counted(len(work), 'stub')}", len(work)) as update,
         ):
-            for done, own in enumerate(pool.imap(lambda task: savings.rows(*task), work), 1):
+            for done, own in enumerate(pool.imap(lambda task: savings.rows(*task, logs), work), 1):
                 rows += own
                 update(done)
     finally:

@@ -1,6 +1,6 @@
 """Check a JDK's crypto and checksum intrinsics on emulated CPUs.
 
-With no options, this runs the suites `stubs` and `api` on Debian's JDK, over the matrix `quick`.
+With no options, this runs the suites `stubs`, `api` and `timing` on Debian's JDK, over the matrix `quick`.
 What follows -- goes to pytest.
 
 examples:
@@ -8,6 +8,7 @@ examples:
   rvjdk check --jdk patched --stub core --expect core --strict
   rvjdk check --jdk ~/jdk --intrinsics my_stub.py --stub my_stub
   rvjdk check --cpu rv64gcv,vlen=256,fill=ones --stub updateBytesCRC32
+  rvjdk check --qemu strict --cpu v256-strict
   rvjdk check --matrix core --suite jtreg --group aes,ghash
   rvjdk check --backend system --suite stubs,api,kernel --cpu vcrypto
   rvjdk check --matrix full --suite stubs --shard 2/8 --out shard-2 --resume
@@ -148,6 +149,8 @@ def run(args: argparse.Namespace) -> int:
         plan = Plan(context, settings, profiles, _selection(context, settings, asked))
         earlier = journal.earlier_results(plan)
         planning.complete(plan, jtreg_profiles)
+        if not plan.jobs and settings.suites == ("timing",) and not settings.shard:
+            raise BadInput(f"there is no timing to check: no argument of {', '.join(settings.stubs)} is marked secret")
         if not plan.jobs and not settings.shard:
             raise BadInput(f"no chosen test reaches {', '.join(settings.stubs)}: pick one with --group or --test")
         journal.start(plan, earlier)

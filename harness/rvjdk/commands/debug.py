@@ -27,6 +27,7 @@ from rvjdk.debug.server import Debuggee
 from rvjdk.debug.session import Orders
 from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit.case import Case
+from rvjdk.intrinsics.kit.secrets import Secrets
 from rvjdk.jvm import guestcode
 from rvjdk.jvm.absence import Absences
 from rvjdk.jvm.probe import Probe, probe
@@ -126,6 +127,8 @@ def run(args: argparse.Namespace) -> int:
             _require_stubs(context, profile, [*stubs, *named], args.rest)
         links = {"agent": guestcode.agent().parent, **_symbols(context.target.jdk, fetch=args.symbols)}
         orders = Orders(inlines, stubs, args.condition, args.commands, args.batch, links)
+        if saved and isinstance(saved.case, Secrets) and stubs == [saved.stub] and not args.compare:
+            orders = replace(orders, offset=saved.case.offset)
         if args.compare:
             return _compare(args, context, profiles, saved, orders)
         debuggee = _debuggee(args, context, profiles[0], saved, orders)
@@ -209,7 +212,9 @@ def _debuggee(
         return debuggees.for_arguments(context, profile, args.rest)
     folder = Path(tempfile.mkdtemp(dir=context.logs))
     if saved and isinstance(saved.case, Case):
-        return debuggees.for_case(context, profile, saved.stub, saved.case, folder)
+        return debuggees.for_case(context, profile, saved.stub, [saved.case], folder)
+    if saved and isinstance(saved.case, Secrets):
+        return debuggees.for_case(context, profile, saved.stub, saved.case.cases, folder)
     patterns = ["*" if name == "crypto" else name.lower().removeprefix("inline_") for name in orders.inlines]
     existing = [stub for stub in registry.stubs() if stub in context.probe(profile).variants]
     stubs = list(orders.stubs) or [s for s in existing if any(fnmatch.fnmatchcase(s.lower(), p) for p in patterns)]

@@ -22,7 +22,7 @@ from rvjdk.machines.system.machine import SystemMachine
 from rvjdk.machines.user import UserMachine
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.jtreg import sources
-from rvjdk.tools import jdk
+from rvjdk.tools import jdk, strict_qemu
 from rvjdk.tools.debian import apt, parts
 from rvjdk.tools.qemu import Qemu, find_qemu
 
@@ -74,10 +74,12 @@ class _Doctor:
 
     def qemu(self) -> tuple[str, str]:
         own = None if self._spec.backend == "system" else self._spec.qemu
+        if options.word(own or "") == "strict" and not (self._args.fetch or strict_qemu.cached()):
+            return "missing", "built on first use or by --fetch, from Debian's source"
         if own is None and not (self._args.fetch or parts.cached("qemu")):
             return _missing("every command", is_damaged=parts.is_damaged("qemu"))
         self._qemu = qemu = find_qemu(own)
-        return "too old" if qemu.blind_spots else "ok", "; ".join([f"{qemu.version} at {qemu.path}", *qemu.blind_spots])
+        return "too old" if qemu.blind_spots else "ok", "; ".join([f"{qemu.title} at {qemu.path}", *qemu.blind_spots])
 
     def jdk(self) -> tuple[str, str]:
         if self._args.jdk is None and not (self._args.fetch or parts.cached("jdk", int(jdk.DEFAULT))):

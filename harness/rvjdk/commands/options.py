@@ -30,7 +30,7 @@ def add_target(parser: argparse.ArgumentParser, backend: str = "user") -> None:
     add("--backend", type=word, choices=["user", "system"], help=f"how QEMU runs the JDK (default: {backend})")
     add("--image", metavar="DIR", type=path, help="Buildroot's output, for system mode (default: Debian's kernel)")
     add("--memory", metavar="MIB", type=int, help=f"the memory of a system-mode guest (default: {DEFAULT_MEMORY})")
-    add("--qemu", metavar="PATH", help="your own qemu-riscv64 or qemu-system-riscv64 (default: Debian's)")
+    add("--qemu", metavar="PATH", help="`strict`, which traps misaligned access, or your own QEMU (default: Debian's)")
     parser.set_defaults(default_backend=backend)
     parser.add_argument(
         "--profiles",
@@ -93,6 +93,15 @@ def target_spec(args: argparse.Namespace, jvm_args: Sequence[str] = ()) -> Targe
     return TargetSpec(args.jdk, backend, args.image and args.image.absolute(), args.memory, qemu, tuple(jvm_args))
 
 
+def counting_backend(args: argparse.Namespace) -> str:
+    """Where `bench` and `profile` can see every instruction."""
+    if word(args.qemu or "") == "strict":
+        return str(args.backend or "user")
+    if args.backend == "user":
+        raise BadInput("instructions are counted in system mode only, or with --qemu strict")
+    return "system"
+
+
 def target(args: argparse.Namespace) -> Target:
     """For a command that works in the current folder."""
     return target_spec(args).target(Path.cwd(), cache.root() / "consoles")
@@ -104,6 +113,8 @@ def follow_case(args: argparse.Namespace, saved: "Origin") -> None:
         args.jdk, args.jvm_arg = saved.jdk, args.jvm_arg or saved.jvm_args
     if args.backend is None and args.image is None:
         args.backend, args.image = "system" if saved.backend == "system" else "user", saved.image and Path(saved.image)
+    if args.qemu is None and args.backend == "user":
+        args.qemu = saved.qemu
 
 
 def refuse_rest(args: argparse.Namespace) -> None:

@@ -9,7 +9,6 @@ import argparse
 import itertools
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from rvjdk.base import cache, ui
@@ -36,17 +35,16 @@ def run(args: argparse.Namespace) -> int:
     options.refuse_rest(args)
     options.load_intrinsics(args)
     stubs, profile = registry.select(args.stub), options.one_cpu(args)
-    if args.backend == "user":
-        raise BadInput("instructions are counted in system mode only")
+    args.backend = options.counting_backend(args)
     userstubs.vet(stubs)
     cache.root().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".profile-", dir=cache.root()) as name:
-        target = replace(options.target_spec(args), backend="system").target(Path(name), Path(name, "consoles"))
+        target = options.target_spec(args).target(Path(name), Path(name, "consoles"))
         if absent := [stub for stub in stubs if stub not in working_probe(target.plain, profile, Path(name)).variants]:
             raise BadInput(f"absent on {profile.name}: {', '.join(absent)}; `rvjdk check` says why")
         for stub in stubs:
             (size,) = operations.sizes_for(registry.stubs()[stub], [args.bytes])
-            measured = counting.measure(target, profile, registry.stubs()[stub], [size])[size]
+            measured = counting.measure(target, profile, registry.stubs()[stub], [size], Path(name))[size]
             if not measured.in_stub:
                 raise BadInput(f"the JDK does not call {stub} for {size:,} bytes: give a larger --bytes")
             total, inside = measured.count.total, measured.in_stub_per_call

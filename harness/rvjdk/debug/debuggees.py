@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rvjdk.base.errors import BadInput, HarnessError
@@ -37,9 +38,11 @@ def for_arguments(context: Context, profile: Profile, arguments: Sequence[str]) 
     return Debuggee([str(context.target.jdk.java), *early, *context.target.flags(profile), *arguments], Path.cwd())
 
 
-def for_case(context: Context, profile: Profile, stub: str, case: Case, folder: Path) -> Debuggee:
-    one_case = batch.custom(registry.stubs()[stub], [(None, case)], folder)
-    execution.write_batch_list(context, profile, [execution.BatchRun(one_case)], folder)
+def for_case(context: Context, profile: Profile, stub: str, cases: Sequence[Case], folder: Path) -> Debuggee:
+    own = batch.custom(registry.stubs()[stub], [(None, case) for case in cases], folder)
+    # In this mode the agent leaves a misaligned access to GDB.
+    own = replace(own, mode=batch.Mode.RECORDED)
+    execution.write_batch_list(context, profile, [execution.BatchRun(own)], folder)
     return Debuggee(watched.command(context.target, profile, ["-version"]), folder)
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import gdb
 
-from rvjdk_gdb import breakpoints
+from rvjdk_gdb import breakpoints, stubs, target
 
 NOT_REACHED, FAILED = 1, 3
 
@@ -30,6 +30,8 @@ class Driver:
                 self._go_to_first_stop()
             if self._requests and not any(request.hits for request in self._requests):
                 return self._not_reached()
+            if self._orders["offset"] is not None:
+                self._go_to_leak()
             for command in self._orders["commands"]:
                 gdb.execute(command)
         except gdb.error as error:
@@ -52,6 +54,17 @@ class Driver:
         self._requests += [breakpoints.on_stub(name, self._orders["condition"]) for name in self._waiting]
         if self._waiting and not self._orders["inlines"]:
             gdb.execute("continue", to_string=self._orders["quiet"])
+
+    def _go_to_leak(self) -> None:
+        """The breakpoint stays, so that `continue` comes back to it, and then reaches it with the second input."""
+        stub, offset = stubs.named(self._waiting[0]), self._orders["offset"]
+        if stub is None or offset >= stub.end - stub.start:
+            raise gdb.error(f"the case's leak lies outside this JVM's {self._waiting[0]}")
+        gdb.Breakpoint(f"*{stub.start + offset:#x}")
+        if target.register("pc") != stub.start + offset:
+            gdb.execute("continue")
+        if gdb.selected_thread() and target.register("pc") == stub.start + offset:
+            gdb.execute("x/i $pc")
 
     def _not_reached(self) -> int:
         missed = ", ".join(request.pattern for request in self._requests if not request.hits)

@@ -47,6 +47,8 @@ class Orders:
     batch: bool = False
     links: dict[str, Path] = field(default_factory=dict)
     quiet: bool = False
+    offset: int | None = None
+    """In the first of `stubs`: an instruction to go on to, from its entry."""
 
 
 def gdb_command() -> tuple[list[str], dict[str, str]]:
@@ -64,7 +66,12 @@ def run(target: Target, profile: Profile, debuggee: Debuggee, orders: Orders) ->
         command += ["-x", str(_prepare(here, target, orders)), "-x", str(here / "driver.py")]
         (here / "driver.py").symlink_to(Path(__file__).with_name("driver.py"))
         commands = [_as_command(entry, here / f"script-{number}") for number, entry in enumerate(orders.commands)]
-        stops = {"inlines": orders.inlines, "stubs": orders.stubs, "condition": orders.condition}
+        stops = {
+            "inlines": orders.inlines,
+            "stubs": orders.stubs,
+            "condition": orders.condition,
+            "offset": orders.offset,
+        }
         files = {"socket": listener.getsockname(), "verdict": str(here / "verdict")}
         (here / "orders").write_text(json.dumps({**stops, **files, "commands": commands, "quiet": orders.quiet}))
         # Whatever GDB's scripts leave behind goes with the private folder.

@@ -53,15 +53,11 @@ _FIPS_197 = [
 MISALIGNED_BLOCK = Defect(
     name="aes-misaligned-elements",
     title="misaligned vector elements",
-    symptoms={"stubs": r"misaligned: misaligned (vle32\.v on input|vse32\.v on output)"},
+    # In place, the input is the buffer `output`.
+    symptoms={"stubs": r"misaligned: misaligned (vle32\.v on (input|output)|vse32\.v on output)"},
     explanation="Each block is loaded and stored as 32-bit vector elements, but it lies anywhere in a byte[]. The "
     "vector specification lets a CPU trap on that, so AES at an offset that is no multiple of 4 can die of SIGBUS on "
     "a CPU without Zicclsm.",
-)
-MISALIGNED_GCM = replace(
-    MISALIGNED_BLOCK,
-    # It reads the ciphertext back for GHASH.
-    symptoms={"stubs": r"misaligned: misaligned (vle32\.v on (input|output)|vse32\.v on output)"},
 )
 MISALIGNED_COUNTER = Defect(
     name="ctr-misaligned-counter",
@@ -300,7 +296,7 @@ class Gcm(Stub):
     _MUST_PROGRESS = 1 << 20
 
     name = "galoisCounterMode_AESCrypt"
-    defects = (MISALIGNED_GCM,)
+    defects = (MISALIGNED_BLOCK,)
     switch = "UseAESIntrinsics"
     signature = Signature(
         _SOURCE,

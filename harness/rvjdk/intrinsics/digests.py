@@ -30,6 +30,7 @@ from rvjdk.intrinsics.kit import apicase, pool
 from rvjdk.intrinsics.kit.case import MOST_CALLS
 from rvjdk.intrinsics.kit.intrinsic import LONGEST
 from rvjdk.intrinsics.kit.maker import storage_of, swapped
+from rvjdk.intrinsics.outside_zkt import ZBA_ON_SECRETS
 
 MULTI_BLOCK = "digestBase_implCompressMB"
 INDEXES = (Int("ofs", values=range(1 << 31)), Int("limit", values=range(1 << 31)))
@@ -73,7 +74,9 @@ _ALGORITHMS = [
     _Algorithm(
         "md5", "MD5", ["MD5"], _MD_START[:16], "RFC 1321 A.5", "900150983cd24fb0d6963f7d28e17f72", order="little"
     ),
-    _Algorithm("sha1", "SHA", ["SHA-1"], _MD_START, _FIPS, "a9993e364706816aba3e25717850c26c9cd0d89d"),
+    _Algorithm(
+        "sha1", "SHA", ["SHA-1"], _MD_START, _FIPS, "a9993e364706816aba3e25717850c26c9cd0d89d", defects=[ZBA_ON_SECRETS]
+    ),
     _Algorithm(
         "sha256", "SHA2", ["SHA-256", "SHA-224"], _square_roots(4), _FIPS, _SHA256_ABC, defects=[MISALIGNED_ELEMENTS]
     ),

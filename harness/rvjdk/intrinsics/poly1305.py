@@ -26,6 +26,7 @@ from rvjdk.intrinsics.kit import apicase, pool
 from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.intrinsic import LONGEST
 from rvjdk.intrinsics.kit.maker import KEYS, STATES
+from rvjdk.intrinsics.outside_zkt import ZBA_ON_SECRETS
 
 _PRIME = (1 << 130) - 5
 _AIMED = "state that ends beside a word boundary"
@@ -107,7 +108,7 @@ class Poly1305(Stub):
     )
     callers = ("com.sun.crypto.provider.Poly1305::engineUpdate",)
     benchmark = Benchmark("mac:Poly1305")
-    defects = (LOST_CARRY,)
+    defects = (LOST_CARRY, ZBA_ON_SECRETS)
 
     def inputs(self, make: Maker) -> list[Arguments]:
         key, start = int.from_bytes(make.key(16), "little") & _CLAMP, make.state(130)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rvjdk.base.errors import HarnessError
-from rvjdk.jvm import stubmap
+from rvjdk.jvm import misaligned, stubmap
 from rvjdk.jvm.stubmap import StubMap
 from rvjdk.machines import trace
 
@@ -39,6 +39,8 @@ def read(folder: Path, traced: range) -> Evidence | None:
     """Of the JVM that ran in `folder`; None if it did not start. Of its trace, only executed.log is kept."""
     try:
         stub_map = stubmap.read(folder)
+        if (folder / misaligned.CODE_MAP).exists():
+            misaligned.keep(folder, stub_map)
         if stub_map is None:
             return None
         for name, stub in stub_map.stubs.items():

@@ -46,7 +46,10 @@ class Target:
 
     def flags(self, profile: Profile) -> list[str]:
         """The profile's flags for this JDK, then the user's own."""
-        return [*profile.jvm_flags(known_flags(self)), *self.jvm_args]
+        return [*self.profile_flags(profile), *self.jvm_args]
+
+    def profile_flags(self, profile: Profile) -> list[str]:
+        return profile.jvm_flags(known_flags(self), is_strict=self.machine.emulator.is_strict)
 
 
 def parse_flags(output: str) -> dict[str, str]:

@@ -33,9 +33,11 @@ def base_flags(target: Target, profile: Profile) -> list[str]:
     # Without the delay, every stub exists when the agent looks. No PerfData, because it writes to /tmp.
     wanted = ["DelayCompilerStubsGeneration", "UsePerfData", "CreateCoredumpOnCrash"]
     flags = [*UNLOCK_FLAGS, *(f"-XX:-{name}" for name in wanted if name in known_flags(target)), "-Xmx1g"]
-    flags += [flag for flag in profile.jvm_flags(known_flags(target)) if flag not in UNLOCK_FLAGS]
+    flags += [flag for flag in target.profile_flags(profile) if flag not in UNLOCK_FLAGS]
     if words := ["*"] if target.watches_all_code else registry.blob_words():
         flags.append(f"-Drvjdk.stubs={','.join(words)}")
+    if target.machine.emulator.is_strict and "trap" in (profile.misaligned_scalar, profile.misaligned_vector):
+        flags.append("-Drvjdk.codemap=true")
     return [*flags, *target.jvm_args]
 
 

@@ -16,12 +16,22 @@ class Emulator(Protocol):
     def version(self) -> str: ...
 
     @property
+    def title(self) -> str: ...
+
+    @property
+    def is_strict(self) -> bool:
+        """Whether misaligned access, hwprobe and half vl are all as a profile says."""
+
+    @property
     def blind_spots(self) -> list[str]:
         """The faults that this version hides."""
 
 
 class Machine(Protocol):
-    """Runs guest commands. With `trace`, it records the code that runs at those addresses, for trace.py to read."""
+    """Runs guest commands. With `trace`, it records the code that runs at those addresses, for trace.py to read.
+
+    A strict emulator records a misaligned access there too, and carries it out.
+    """
 
     backend: ClassVar[str]
 
@@ -59,4 +69,4 @@ class UserMode(Machine, Protocol):
         """The folder with the guest's libraries."""
 
     def prefix(self, profile: Profile, trace: range | None = None) -> list[str]:
-        """The emulator's command line, up to the guest program."""
+        """The emulator's command line, up to the guest program. If it can trap a misaligned access, it does."""

@@ -19,6 +19,21 @@ class Instruction(NamedTuple):
     line: bytes
 
 
+class MisalignedAccess(NamedTuple):
+    pc: int
+    encoding: int
+    address: int
+
+
+def misaligned_accesses(file: Path) -> Iterator[MisalignedAccess]:
+    """The strict QEMU logs the first of each instruction."""
+    if file.is_file():
+        with file.open("rb") as lines:
+            for line in lines:
+                if line.startswith(b"misaligned ") and line.endswith(b"\n"):
+                    yield MisalignedAccess(*(int(word, 16) for word in line.split()[1:]))
+
+
 def trace_options(trace: range, items: str = "in_asm") -> list[str]:
     return [*(["-d", items] if items else []), "-dfilter", f"{trace.start:#x}..{trace[-1]:#x}"]
 

@@ -14,7 +14,7 @@ from rvjdk.machines import children
 from rvjdk.machines.trace import TRACE_FILE, trace_options
 from rvjdk.riscv.profiles import Profile
 from rvjdk.tools import toolchain
-from rvjdk.tools.qemu import Qemu
+from rvjdk.tools.qemu import PLUGIN, STRICT_PROPERTY, Qemu
 
 
 @dataclass(frozen=True)
@@ -33,18 +33,26 @@ class UserMachine:
 
     def cpu(self, profile: Profile) -> str:
         offered = self.emulator.properties
-        would_trap = "zicclsm" in offered and profile.traps_all_misaligned
+        would_trap = "zicclsm" in offered and not self.emulator.is_strict and profile.traps_all_misaligned
         return profile.qemu_cpu_with(offered, can_trap=would_trap and _c_library_survives_traps(self))
 
     def with_folder(self, folder: Path) -> "UserMachine":
         return self
 
     def launcher(self, profile: Profile, trace: range) -> contextlib.AbstractContextManager[list[str]]:
-        return contextlib.nullcontext([*self.prefix(profile, trace), "-D", "/dev/fd/9"])
+        return contextlib.nullcontext([*self.watching(profile, trace), "-D", "/dev/fd/9"])
 
     def prefix(self, profile: Profile, trace: range | None = None) -> list[str]:
         """The emulator's command line, up to the guest program."""
-        command = self.emulator.user_mode_command(self.cpu(profile), self.sysroot)
+        return self._command(self.cpu(profile), trace)
+
+    def watching(self, profile: Profile, trace: range | None = None) -> list[str]:
+        """Likewise, but a strict emulator logs a misaligned access and goes on."""
+        logs = f",{STRICT_PROPERTY}=true" if self.emulator.is_strict else ""
+        return self._command(self.cpu(profile) + logs, trace)
+
+    def _command(self, cpu: str, trace: range | None) -> list[str]:
+        command = self.emulator.user_mode_command(cpu, self.sysroot)
         return command + (trace_options(trace) if trace is not None else [])
 
     def java_home(self, profile: Profile, home: Path, flags: list[str]) -> children.JavaHome:
@@ -63,13 +71,25 @@ class UserMachine:
         # QEMU and the JVM write on past a full disk, and a hole in the trace would look like code that never ran.
         with process.memory_file() as recorded:
             log = ["-D", f"/dev/fd/{recorded.fileno()}"] if trace is not None else []
-            full = [*self.prefix(profile, trace), *log, *command]
+            full = [*self.watching(profile, trace), *log, *command]
             finished = process.run(full, cwd=folder, timeout=timeout, pass_fds=[recorded.fileno()])
             (folder / "output.log").write_text(finished.output, errors="replace")
             if trace is not None:
                 with (folder / TRACE_FILE).open("wb") as destination:
                     shutil.copyfileobj(recorded, destination)
         return finished
+
+    def record(
+        self, profile: Profile, command: process.Command, folder: Path, timeout: float
+    ) -> tuple[process.Finished, bytes]:
+        """Run a command with the strict QEMU's plugin. recording.py reads the bytes."""
+        with process.memory_file() as recorded:
+            # QEMU would take a comma in the path for the end of it.
+            plugin = str(self.emulator.path.with_name(PLUGIN)).replace(",", ",,")
+            full = [*self.watching(profile), "-plugin", f"file={plugin},fd={recorded.fileno()}", *command]
+            finished = process.run(full, cwd=folder, timeout=timeout, pass_fds=[recorded.fileno()])
+            recorded.seek(0)
+            return finished, recorded.read()
 
 
 @functools.cache

@@ -33,7 +33,7 @@ def of(report: Report) -> Grid:
     cells: dict[tuple[str, str], Verdict] = {}
     for result in report.results:
         # The legend would call it proof.
-        if (result.suite, result.routine, result.verdict) == ("jtreg", None, Verdict.PASS):
+        if (result.suite, result.routine, result.verdict) == ("jtreg", None, Verdict.PASS) or result.declared:
             continue
         place = (result.routine or NO_STUB, result.profile)
         if place not in cells or _RANKS[result.verdict] < _RANKS[cells[place]]:

@@ -18,7 +18,7 @@ def state(report: Report) -> str:
 
 
 def facts(report: Report) -> str:
-    sentences = [", ".join(_findings(report)), _proof(report), *_gaps(report)]
+    sentences = [", ".join(_findings(report)), _proof(report), _timing(report), *_gaps(report)]
     return " ".join(f"{sentence}." for sentence in sentences if sentence)
 
 
@@ -48,14 +48,24 @@ def _findings(report: Report) -> Iterator[str]:
 def _proof(report: Report) -> str:
     """A stub that is wrong on one profile is not proven by being right on another."""
     faulty = {r.routine for r in report.results if r.verdict == Verdict.FAIL and r.kind != Kind.MISSING}
-    proofs = [result for result in report.results if outcome.is_proof(result) and result.routine not in faulty]
+    proofs = [r for r in report.results if outcome.is_proof(r) and r.routine not in faulty and r.suite != "timing"]
     if not proofs:
-        return "No stub proven"
+        return "No result checked" if set(report.run.tests) == {"timing"} else "No stub proven"
     stubs, profiles = len({proof.routine for proof in proofs}), len({proof.profile for proof in proofs})
     where = counted(len(report.profiles), "profile")
     if profiles < len(report.profiles):
         where = f"{profiles:,} of {where}"
     return f"{counted(stubs, 'stub')} proven on {where}"
+
+
+def _timing(report: Report) -> str:
+    own = [result for result in report.results if result.suite == "timing" and result.verdict != Verdict.ABSENT]
+    declared = sorted({str(result.routine) for result in own if result.declared})
+    clean = {r.routine for r in own} - {r.routine for r in own if r.verdict != Verdict.PASS or r.declared}
+    parts = [f"No timing leak in {counted(len(clean), 'stub')}"] if clean else []
+    if declared:
+        parts.append(f"{counted(len(declared), 'stub')} not constant-time, as declared ({listed(declared)})")
+    return "; ".join(parts)
 
 
 def _gaps(report: Report) -> Iterator[str]:

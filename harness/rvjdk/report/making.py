@@ -26,7 +26,8 @@ def report_of(plan: Plan, session: Session) -> Report:
     cpus = {}
     for profile in plan.profiles:
         found = probes[profile]
-        how = (target.machine.cpu(profile), target.flags(profile), profile.notes)
+        notes = profile.strict_notes if target.machine.emulator.is_strict else profile.notes
+        how = (target.machine.cpu(profile), target.flags(profile), notes)
         cpus[profile.name] = Cpu(profile.spec, profile.description, *how, found.variants, found.unchecked)
     judged = {result.routine for result in results}
     variants = {
@@ -60,7 +61,7 @@ def _environment(plan: Plan) -> dict[str, Any]:
     return {
         "rvjdk": importlib.metadata.version("rvjdk"),
         "jdk": {"home": str(jdk.home), "version": jdk.version, "argument": jdk.argument, "identity": jdk.identity},
-        "qemu": {"path": str(qemu.path), "version": qemu.version, "blind_spots": qemu.blind_spots},
+        "qemu": {"path": str(qemu.path), "version": qemu.title, "blind_spots": qemu.blind_spots},
         "backend": machine.backend,
         "image": (machine.image.origin or "Debian's") if isinstance(machine, SystemMachine) else None,
         "seed": context.seed,

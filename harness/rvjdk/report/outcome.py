@@ -46,8 +46,11 @@ def exit_status(report: Report) -> int:
 
 
 def is_proof(result: Result) -> bool:
-    """A pass that names no stub, such as that of an upstream test that ran none, proves none."""
-    return result.routine is not None and result.verdict in (Verdict.PASS, Verdict.KNOWN)
+    """A pass that names no stub, such as that of an upstream test that ran none, proves none.
+
+    Nor does one of a stub that is declared not to be constant-time.
+    """
+    return result.routine is not None and result.verdict in (Verdict.PASS, Verdict.KNOWN) and not result.declared
 
 
 def unchecked_stubs(report: Report) -> list[str]:

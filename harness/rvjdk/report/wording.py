@@ -51,6 +51,8 @@ def coverage(report: Report) -> Iterator[str]:
         if lines:
             more = f"; and {len(lines) - 2} more in report.html" if lines[2:] else ""
             yield f"never reached in {routine}: {'; '.join(lines[:2])}{more}"
+    for routine, skipped in {r.routine: r.unfollowed for r in report.results if r.unfollowed}.items():
+        yield f"timing did not reach {ui.counted(len(skipped), 'instruction')} of {routine}, such as {skipped[0]}"
 
 
 def setting(report: Report) -> str:
@@ -75,6 +77,7 @@ def circumstances(report: Report) -> Iterator[str]:
     yield from (f"warning: this QEMU is too old: {text}" for text in environment["qemu"]["blind_spots"])
     yield from _suites(report)
     yield from _notes(report)
+    yield from _timing_notes(report)
     if any(result.shared_with for result in report.results):
         yield f"Some results come from another profile's run. {sharing.RULE}"
 
@@ -127,6 +130,20 @@ def _notes(report: Report) -> Iterator[str]:
             concerned.setdefault(note, []).append(name)
     for note, names in concerned.items():
         yield f"note for {report.traits.shared_by(names) if names[3:] else listed(names)}: {note}"
+
+
+def _timing_notes(report: Report) -> Iterator[str]:
+    extensions = {cpu.name: cpu.extensions for cpu in report.cpus}
+    for promise in sorted({promise for result in report.results for promise in result.relies_on}):
+        own = [r for r in report.results if promise in r.relies_on and promise not in extensions[r.profile]]
+        if own:
+            stubs, profiles = grid.in_row_order({str(r.routine) for r in own}), {result.profile for result in own}
+            yield (
+                f"note: {listed(stubs)} compute on secrets with instructions whose time only {promise.capitalize()} "
+                f"fixes, which {listed(sorted(profiles))} {'lack' if len(profiles) > 1 else 'lacks'}"
+            )
+    for result in {result.routine: result for result in report.results if result.declared}.values():
+        yield f"{result.routine} is not constant-time, as declared: {result.declared}; see {listed(result.sites, 3)}"
 
 
 def _plain_passes(report: Report) -> Iterator[str]:

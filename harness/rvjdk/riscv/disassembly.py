@@ -60,3 +60,10 @@ def shape(code: bytes, entry: int = 0) -> str:
     texts = listing(code, entry)
     text = "\n".join(texts.get(offset, "") for offset in isa.control_flow(code, entry).instructions)
     return cache.key_of(_ADDRESS.sub("address", text))
+
+
+@functools.cache
+def of_word(word: int) -> str:
+    """One instruction that lies in no stub. A branch's target counts from the instruction."""
+    code = word.to_bytes(isa.length(word), "little")
+    return listing_of_spans(code, (range(len(code)),))[0]

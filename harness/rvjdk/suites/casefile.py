@@ -12,12 +12,16 @@ from rvjdk.base.errors import BadInput
 from rvjdk.intrinsics import ApiCase, registry
 from rvjdk.intrinsics.kit import mistakes
 from rvjdk.intrinsics.kit.case import Case
+from rvjdk.intrinsics.kit.secrets import Secrets
 from rvjdk.intrinsics.userfile import UserFile
 from rvjdk.suites.api import casejson as api_json
 from rvjdk.suites.stubs import casejson as stubs_json
+from rvjdk.suites.timing import casejson as timing_json
 
 FORMAT = 1
-AnyCase = Case | ApiCase
+AnyCase = Case | ApiCase | Secrets
+_FORMS: dict[str, Any] = {"stubs": stubs_json, "api": api_json, "timing": timing_json}
+_SUITES = {Case: "stubs", ApiCase: "api", Secrets: "timing"}
 
 
 @dataclass(frozen=True)
@@ -30,12 +34,13 @@ class Origin:
     backend: str
     image: str | None
     seed: Annotated[int, Meta(ge=0, le=(1 << 63) - 1)]
+    qemu: Literal["strict"] | None = None
 
 
 @dataclass(frozen=True)
 class _Subject:
     format: int
-    suite: Literal["stubs", "api"]
+    suite: Literal["stubs", "api", "timing"]
     stub: str
     intrinsics: list[str] = field(default_factory=list)
 
@@ -49,11 +54,11 @@ class SavedCase:
 
 
 def save(out: Path, origin: Origin, stub: str, case: AnyCase, failure: str) -> Path:
-    content: dict[str, Any] = {"format": FORMAT, "suite": "stubs" if isinstance(case, Case) else "api", "stub": stub}
+    content: dict[str, Any] = {"format": FORMAT, "suite": _SUITES[type(case)], "stub": stub}
     if mistakes.is_users(registry.stubs()[stub]):
         content["intrinsics"] = [file.path for file in registry.user_files()]
     content |= {**asdict(origin), "failure": failure}
-    content |= stubs_json.to_json(case) if isinstance(case, Case) else api_json.to_json(case)
+    content |= _FORMS[content["suite"]].to_json(case)
     text = json.dumps(content, indent=1)
     file = out / "cases" / f"{stub}-{case.length}-{cache.key_of(text)[:8]}.json"
     file.parent.mkdir(exist_ok=True)
@@ -72,7 +77,7 @@ def load(file: Path) -> SavedCase:
     if (stub := registry.stubs().get(subject.stub)) is None:
         raise BadInput(f"{invalid}: the {subject.suite} suite has no stub {subject.stub}")
     try:
-        case = (stubs_json if subject.suite == "stubs" else api_json).from_json(stub, data, invalid)
+        case = _FORMS[subject.suite].from_json(stub, data, invalid)
     except (ValueError, ArithmeticError) as error:
         raise BadInput(f"{invalid}: {error}") from error
     return SavedCase(subject.suite, subject.stub, origin, case)

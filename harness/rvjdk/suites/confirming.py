@@ -8,6 +8,7 @@ from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit import mistakes
 from rvjdk.jvm import deaths
 from rvjdk.results import Kind, Result, Verdict
+from rvjdk.suites import trapping
 from rvjdk.suites.context import Context
 from rvjdk.suites.protocol import Run, Suite
 
@@ -23,6 +24,10 @@ def confirmed_run(suite: Suite, context: Context, run: Run, folder: Path) -> lis
         without_flags = replace(context, target=plain, probes={}, direct_calls=None)
         control = suite.run(without_flags, _narrowed(run, unused), folder / "without-jvm-args")
         results = excused(results, control)
+    if context.target.machine.emulator.is_strict:
+        # The stubs suite must not ask itself whether a fault is known.
+        asking = replace(context, direct_calls=None) if run.suite == "stubs" else context
+        results = trapping.with_misaligned(asking, run.profile, results, folder)
     return list(map(_with_doubt_about_callers, results))
 
 

@@ -56,4 +56,5 @@ class Context:
     def origin(self, profile: Profile) -> Origin:
         cpu, spec = self.cpu_arguments.get(profile.name, profile.spec), self.spec
         image = str(spec.image) if spec.image else None
-        return Origin(self.target.jdk.argument, cpu, list(self.target.jvm_args), spec.backend, image, self.seed)
+        origin = Origin(self.target.jdk.argument, cpu, list(self.target.jvm_args), spec.backend, image, self.seed)
+        return replace(origin, qemu="strict") if self.target.machine.emulator.is_strict else origin

@@ -46,7 +46,7 @@ def _looks_like(defect: Defect, seen: Sighting) -> bool:
 
 
 def _is_found_directly(context: Context, defect: Defect, seen: Sighting) -> bool:
-    if seen.suite == "stubs":
+    if seen.suite in ("stubs", "timing"):
         return True
     results = context.direct_calls(seen.profile, seen.stub) if context.direct_calls else []
     return any(result.defect == defect.name for result in results) and not any(result.is_bad for result in results)

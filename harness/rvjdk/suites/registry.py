@@ -5,7 +5,8 @@ from rvjdk.suites.jtreg.suite import JtregSuite
 from rvjdk.suites.kernel.suite import KernelSuite
 from rvjdk.suites.protocol import Suite
 from rvjdk.suites.stubs.suite import StubsSuite
+from rvjdk.suites.timing.suite import TimingSuite
 
-_ALL: list[Suite] = [StubsSuite(), ApiSuite(), JtregSuite(), KernelSuite()]
+_ALL: list[Suite] = [StubsSuite(), ApiSuite(), TimingSuite(), JtregSuite(), KernelSuite()]
 SUITES = {suite.name: suite for suite in _ALL}
-DEFAULT = ("stubs", "api")
+DEFAULT = ("stubs", "api", "timing")

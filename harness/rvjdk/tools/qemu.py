@@ -13,6 +13,10 @@ from rvjdk.tools.debian import parts
 
 # The first version with a bare rv64i model, on which profiles are built.
 OLDEST_QEMU = (9, 0)
+STRICT_PROPERTY = "x-misaligned-log"
+"""Only a QEMU with the series in qemu/patches/ has it."""
+PLUGIN = "libblocks.so"
+"""It lies beside the strict QEMU."""
 _PROGRAMS = {"user": ("qemu", "qemu-riscv64"), "system": ("qemu-system", "qemu-system-riscv64")}
 _BLIND_SPOTS = {
     (11, 1): "tail fill does not reach vmv.s.x, which hides faults such as JDK-8389312",
@@ -24,7 +28,7 @@ _BLIND_WITHOUT = {
     "rvv_vsetvl_x0_vill": "a reserved `vsetvli x0, x0` goes unnoticed",
 }
 # The CPU properties that only some QEMUs have. Zicclsm came after 11.1.
-_OPTIONAL_PROPERTIES = (*_BLIND_WITHOUT, "zicclsm")
+_OPTIONAL_PROPERTIES = (*_BLIND_WITHOUT, "zicclsm", STRICT_PROPERTY)
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,15 @@ class Qemu:
         return _properties(self)
 
     @property
+    def is_strict(self) -> bool:
+        return STRICT_PROPERTY in self.properties
+
+    @property
+    def title(self) -> str:
+        """Runs on two emulators belong together only if this is the same."""
+        return f"{self.version} (strict)" if self.is_strict else self.version
+
+    @property
     def blind_spots(self) -> list[str]:
         """What this binary hides."""
         lacking = [
@@ -64,10 +77,16 @@ class Qemu:
 
 
 def find_qemu(given: str | None = None, backend: str = "user") -> Qemu:
-    """The user's `--qemu`, or else Debian's."""
+    """The user's `--qemu`, which is a program or `strict`, or else Debian's."""
     if given is None:
         part, program = _PROGRAMS[backend]
         return identify_qemu(parts.fetch(part).root / "usr/bin" / program, backend)
+    if given.strip().lower() == "strict":
+        if backend != "user":
+            raise BadInput("--qemu strict is for user mode: leave out --backend system, --image and --memory")
+        from rvjdk.tools import strict_qemu
+
+        return identify_qemu(strict_qemu.build())
     path = shutil.which(Path(given.strip()).expanduser().absolute()) or shutil.which(given.strip())
     if path is None:
         raise BadInput(f"--qemu {given!r}: no such program")

@@ -44,6 +44,7 @@ class _Montgomery(Stub):
     axes = ((*WORDS, _UNREDUCED, _SHORT_MODULUS, _BESIDE, _QUOTIENT, _RESULT),)
     rare_tags = (ONES_AND_ZEROS, EXTREME, _BESIDE, _QUOTIENT, _RESULT)
     defects = (LOST_CARRY,)
+    variable_time = "its final subtraction runs only if the sum does not fit, as in BigInteger's own Java"
     _factors: tuple[str, ...]
 
     def __init__(self) -> None:

@@ -7,6 +7,7 @@ from rvjdk.intrinsics import Maker
 
 INT_ONES, WORD_ONES = (1 << 32) - 1, (1 << 64) - 1
 MOST_INTS = 512
+NO_PROMISE = "upstream does not promise constant time for BigInteger"
 
 RANDOM, ONES_AND_ZEROS, EXTREME = WORDS = ("random words", "ints of all ones and zeros", "extreme words")
 _EXTREME_WORDS = (0, 0, 1, 2, INT_ONES, 1 << 32, (1 << 63) - 1, 1 << 63, INT_ONES << 32, WORD_ONES - 1)

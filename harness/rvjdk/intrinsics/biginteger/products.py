@@ -5,7 +5,16 @@ from collections.abc import Iterator
 
 from rvjdk.intrinsics import ApiCase, Arguments, Array, Budget, Defect, Int, Maker, Observed, Signature, Storage, Stub
 from rvjdk.intrinsics.biginteger.callers import CLASS, api_case, direct_caller, powers, squares, with_bits
-from rvjdk.intrinsics.biginteger.operands import INT_ONES, MOST_INTS, WORDS, ints_of, number_of, operand, store
+from rvjdk.intrinsics.biginteger.operands import (
+    INT_ONES,
+    MOST_INTS,
+    NO_PROMISE,
+    WORDS,
+    ints_of,
+    number_of,
+    operand,
+    store,
+)
 from rvjdk.intrinsics.kit import modelling
 from rvjdk.intrinsics.kit.case import Case
 
@@ -24,6 +33,7 @@ SIGN_EXTENSION = Defect(
 
 class MultiplyToLen(Stub):
     name = "multiplyToLen"
+    variable_time = NO_PROMISE
     switch = "UseMultiplyToLenIntrinsic"
     # Only JDK 21 passes zlen. The api suite catches a later stub that relies on it.
     signature = Signature(
@@ -73,6 +83,7 @@ class MultiplyToLen(Stub):
 
 class SquareToLen(Stub):
     name = "squareToLen"
+    variable_time = NO_PROMISE
     switch = "UseSquareToLenIntrinsic"
     signature = Signature(
         Array("x", "int", "len", secret=True),
@@ -111,6 +122,7 @@ class MulAdd(Stub):
     """Adds input * k to the `len` ints of the output that end at `offset`, and returns the carry."""
 
     name = "mulAdd"
+    variable_time = NO_PROMISE
     switch = "UseMulAddIntrinsic"
     signature = Signature(
         Array("output", "int", "offset", output=True, secret=True),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rvjdk.intrinsics import ApiCase, Arguments, Array, Budget, Int, Maker, Observed, Signature, Storage, Stub
 from rvjdk.intrinsics.biginteger.callers import CLASS, api_case, direct_caller, squares, with_bits
-from rvjdk.intrinsics.biginteger.operands import MOST_INTS, ints_of, number_of, operand, store
+from rvjdk.intrinsics.biginteger.operands import MOST_INTS, NO_PROMISE, ints_of, number_of, operand, store
 
 _SEPARATE, _FROM_INDEX_1, _IN_PLACE = "to index 0", "to index 1", "in place"
 
@@ -19,6 +19,7 @@ class _ShiftWorker(Stub):
     budget = Budget(1500, short=160)
     axes = ((_SEPARATE, _FROM_INDEX_1, _IN_PLACE), ("random shift", "shift by 1", "shift by 31"))
     inlined_by = ("bigIntegerShift",)
+    variable_time = NO_PROMISE
     _is_left: bool
 
     def __init__(self) -> None:

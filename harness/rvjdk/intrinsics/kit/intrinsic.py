@@ -96,6 +96,8 @@ class Intrinsic:
     benchmark: Benchmark | None = None
     """Without one, `bench` measures `java`."""
     defects: Sequence[Defect] = ()
+    variable_time: str = ""
+    """Why its time may depend on its secrets. The timing suite then reports what it finds, and does not fail."""
 
     def inputs(self, make: Maker) -> Arguments | list[Arguments]:
         """One legal call, or several that are made in turn."""

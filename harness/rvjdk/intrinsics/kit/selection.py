@@ -24,6 +24,7 @@ _VETTED = 100
 _EDGES = [16, 32, 64, 128, 256, 384, 512, 640, 1024, 2048, 4096, 5552, 8192, 11104, 16384, 65521]
 _LARGE = [((1 << 20) + 77, "random"), (4 << 20, "ones")]
 _SPREAD = [1, 7, 16, 31, 48, 67, 100, 143, 200, 271, 415, 799, 1231, 2319, 5699]
+_TIMED = [0, 7, 16, 31, 48, 67, 100, 143, 271, 415, 799]
 _AUDITED_STARTS = range(448, 512, 7)
 
 
@@ -150,6 +151,22 @@ def audit_recipes(intrinsic: Intrinsic, seed: int) -> list[Recipe]:
     # Input that ends at a guard page starts anywhere, which tries the code that aligns it for the main loop.
     for length in _allowed(intrinsic, _AUDITED_STARTS):
         chosen.append(Recipe(length, GUARD_AFTER, "random", _tags(intrinsic, chooser)))
+    return _salted(chosen)
+
+
+def for_timing(intrinsic: Intrinsic, seed: int) -> list[Recipe]:
+    """The public side of the timing suite's cases: few and short, but enough to reach every path."""
+    chooser = random.Random(seed)
+    layouts = [ALIGNED, "offset 1"] if any(array.anywhere for array in intrinsic.signature.arrays) else [ALIGNED]
+    lengths = _allowed(intrinsic, _TIMED)
+    if intrinsic.budget:
+        longest = intrinsic.budget.short * (4 if intrinsic.streams else 1)
+        lengths = _allowed(intrinsic, [*intrinsic.lengths[:4], *(min(length, longest) for length in _TIMED)])
+    plain = plain_tags(intrinsic)
+    chosen = [Recipe(length, layout, "random", plain) for length, layout in itertools.product(lengths, layouts)]
+    for place, axis in enumerate(intrinsic.axes):
+        for tag, length in itertools.product(axis[1:], _allowed(intrinsic, [lengths[len(lengths) // 2], lengths[-1]])):
+            chosen.append(Recipe(length, chooser.choice(layouts), "random", (*plain[:place], tag, *plain[place + 1 :])))
     return _salted(chosen)
 
 

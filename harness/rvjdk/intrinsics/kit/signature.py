@@ -158,3 +158,8 @@ def _compiled(size: str) -> CodeType:
 
 def signed(value: int, bits: int = 32) -> int:
     return (value + (1 << bits - 1)) % (1 << bits) - (1 << bits - 1)
+
+
+def round_key_bytes(key_bytes: int) -> int:
+    """The size of the int[] that the JDK makes of an AES key."""
+    return 16 * (key_bytes // 4 + 7)

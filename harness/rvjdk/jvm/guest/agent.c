@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "codemap.h"
 #include "fail.h"
 #include "mutant.h"
 #include "runner.h"
@@ -42,6 +43,7 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *) {
     jvmtiEnv *jvmti;
     if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_2) != JNI_OK) give_up("this JVM has no JVMTI");
     folder = strdup(options != NULL ? options : ".");
+    start_code_map(vm, in_folder("code.txt"));
     if (access(in_folder("batches.txt"), R_OK) == 0) {
         batches = in_folder("batches.txt");
         reserve_low_memory();

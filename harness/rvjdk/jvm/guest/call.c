@@ -6,11 +6,13 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "audit.h"
 #include "fail.h"
+#include "stubs.h"
 
 enum {
     STACK_SIZE = 256 << 10,
@@ -22,6 +24,7 @@ enum {
     BYTES_PER_TICK = 10 * 1000,
     TICK_SIGNAL = SIGVTALRM,
     FROM_OUTSIDE = HANG - 1,
+    MOST_MISALIGNED = 200,
 };
 static const uint32_t CALLEE_SAVED_X = 0x0ffc031c, CALLEE_SAVED_F = 0x0ffc0300;
 
@@ -37,10 +40,33 @@ static volatile sig_atomic_t in_call;
 static volatile long ticks_left;
 static volatile struct call_result fault;
 static pid_t own_pid;
+static struct misaligned_access misaligned[MOST_MISALIGNED];
+static volatile size_t misaligned_count;
+static volatile uintptr_t last_misaligned_pc;
+static volatile sig_atomic_t is_noting_misaligned;
+
+void start_noting_misaligned(void) {
+    misaligned_count = last_misaligned_pc = 0;
+    is_noting_misaligned = prctl(PR_SET_UNALIGN, PR_UNALIGN_SIGBUS, 0, 0, 0) == 0;
+}
+
+size_t stop_noting_misaligned(const struct misaligned_access **accesses) {
+    if (is_noting_misaligned) prctl(PR_SET_UNALIGN, PR_UNALIGN_NOPRINT, 0, 0, 0);
+    is_noting_misaligned = false;
+    *accesses = misaligned;
+    return misaligned_count;
+}
+
+/* An instruction that traps twice running, as an atomic one does, cannot go on. */
+static bool goes_on_after_misaligned(const siginfo_t *info, uintptr_t pc) {
+    if (!is_noting_misaligned || info->si_code != BUS_ADRALN || pc == last_misaligned_pc) return false;
+    last_misaligned_pc = pc;
+    if (misaligned_count < MOST_MISALIGNED) misaligned[misaligned_count++] = (struct misaligned_access){pc, (uintptr_t)info->si_addr};
+    return true;
+}
 
 static void note_illegal_instruction(void) {
-    const uint16_t *halves = (const uint16_t *)fault.pc;
-    fault.instruction = (halves[0] & 3) == 3 ? halves[0] | (uint32_t)halves[1] << 16 : halves[0];
+    fault.instruction = encoding_at(fault.pc);
     struct vector_state state = {0};
     if (has_vector) read_vector_state(&state, NULL);
     fault.vectors = state;
@@ -63,6 +89,7 @@ static void on_signal(int signal, siginfo_t *info, void *raw_context) {
     if (signal == TICK_SIGNAL && --ticks_left > 0) return;
     bool is_from_outside = signal != TICK_SIGNAL && info->si_code <= 0 && info->si_pid != own_pid;
     if (signal == SIGILL && !is_from_outside && audit_trap(context)) return;
+    if (signal == SIGBUS && goes_on_after_misaligned(info, context->uc_mcontext.__gregs[REG_PC])) return;
     fault.signal = signal == TICK_SIGNAL ? HANG : is_from_outside ? FROM_OUTSIDE : signal;
     fault.pc = context->uc_mcontext.__gregs[REG_PC];
     fault.address = (uintptr_t)info->si_addr;

@@ -39,7 +39,16 @@ struct call_result {
     struct vector_state vectors; /* likewise; all zero on a CPU without V */
 };
 
+struct misaligned_access {
+    uintptr_t pc, address;
+};
+
 void prepare_calls(void);
+
+/* The strict QEMU now signals each misaligned instruction of this thread once, and the call goes on after it. */
+void start_noting_misaligned(void);
+/* Returns how many there were. */
+size_t stop_noting_misaligned(const struct misaligned_access **accesses);
 
 /* Calls `entry` with poisoned registers, from at least 8 KiB of `poison`, and survives whatever it does. */
 struct call_result guarded_call(const void *entry, const uint64_t arguments[8], const uint8_t *poison,

@@ -17,6 +17,7 @@
 #include "fail.h"
 #include "mutant.h"
 #include "pages.h"
+#include "stepper.h"
 #include "trace.h"
 
 enum { MAX_BUFFERS = 8, MAX_CALLS = 64, ARENA_SIZE = 6 << 20, GUARD_SIZE = 1 << 20, CANARY_SIZE = 64, MAX_HANGS = 3 };
@@ -25,6 +26,7 @@ _Static_assert(ARENA_SIZE % HOST_PAGE == 0 && GUARD_SIZE % HOST_PAGE == 0, "guar
 enum buffer_kind { BYTES, ARRAY, LONGS, AES_KEY };
 enum { AT_END = -1, AT_START = -2, INLINE = -1, NUMBER = -1, LAST_INT = -2, LAST_LONG = -3, NO_BUFFER = -1 };
 enum incident_kind { FAULT, CLOBBERED, DAMAGED, MISALIGNED };
+enum mode { CHECKED, RECORDED, STEPPED };
 
 struct buffer {
     uint8_t *start; /* with the header, for a key */
@@ -45,6 +47,7 @@ static struct buffer buffers[MAX_BUFFERS];
 static int buffer_count;
 static const uint8_t *pool;
 static size_t header_size, entry;
+static enum mode mode;
 static const int32_t *cursor;
 static struct incident incidents[256];
 static uint32_t incident_count;
@@ -169,7 +172,8 @@ static int make_calls(const struct stub *stub, const uint8_t *poison, size_t wor
             if (source >= 0) value += (int64_t)(buffers[source].start + buffers[source].header);
             arguments[i] = (uint64_t)value;
         }
-        struct call_result result = guarded_call(stub->code + entry, arguments, poison, work);
+        const void *target = mode == STEPPED ? stepped(stub->code + entry) : stub->code + entry;
+        struct call_result result = guarded_call(target, arguments, poison, work);
         if (result.signal != 0) {
             int64_t pc = (int64_t)(result.pc - (uintptr_t)stub->code);
             struct incident incident = {.kind = FAULT, .code = result.signal, .pc = pc};
@@ -184,9 +188,18 @@ static int make_calls(const struct stub *stub, const uint8_t *poison, size_t wor
     return 0;
 }
 
+static void report_misaligned(const struct stub *stub) {
+    const struct misaligned_access *accesses;
+    for (size_t i = 0, count = stop_noting_misaligned(&accesses); i < count; i++) {
+        int64_t pc = (int64_t)(accesses[i].pc - (uintptr_t)stub->code);
+        report((struct incident){.kind = MISALIGNED, .pc = pc, .instruction = encoding_at(accesses[i].pc)}, accesses[i].address);
+    }
+}
+
 static void write_record(int out, const uint64_t *values, uint32_t value_count) {
-    uint32_t head[3] = {incident_count, value_count, 0};
-    struct iovec parts[3 + MAX_BUFFERS] = {
+    struct steps steps = mode == STEPPED ? new_steps() : (struct steps){NULL, 0};
+    uint32_t head[4] = {incident_count, value_count, 0, (uint32_t)(steps.count * sizeof *steps.words)};
+    struct iovec parts[4 + MAX_BUFFERS] = {
         {head, sizeof head},
         {incidents, incident_count * sizeof *incidents},
         {(void *)values, value_count * sizeof *values},
@@ -197,7 +210,8 @@ static void write_record(int out, const uint64_t *values, uint32_t value_count) 
         parts[count++] = (struct iovec){buffers[i].start, buffers[i].size};
         head[2] += (uint32_t)buffers[i].size;
     }
-    size_t size = sizeof head + parts[1].iov_len + parts[2].iov_len + head[2];
+    parts[count++] = (struct iovec){steps.words, head[3]};
+    size_t size = sizeof head + parts[1].iov_len + parts[2].iov_len + head[2] + head[3];
     if (writev(out, parts, count) != (ssize_t)size) give_up("cannot write the results (is the disk full?)");
 }
 
@@ -216,16 +230,21 @@ static void run_batch(JNIEnv *env, const struct stub *stub, const int32_t *batch
         cursor++;
         choose_arenas(*cursor++);
         size_t work = 0;
+        uint64_t addresses[MAX_BUFFERS];
         incident_count = 0;
         buffer_count = *cursor++;
         for (int i = 0; i < buffer_count; i++) {
             lay_out(env, i, canaries);
             work += buffers[i].size;
+            addresses[i] = (uintptr_t)buffers[i].start + buffers[i].header;
         }
         uint64_t values[MAX_CALLS];
         uint32_t made = 0;
-        /* Under the audit each access costs two signals. */
-        hangs += make_calls(stub, poison, records != NULL ? 1000 * work : work, values, &made) == HANG;
+        if (mode == STEPPED) start_steps(addresses, (size_t)buffer_count);
+        if (mode != RECORDED) start_noting_misaligned();
+        /* Under the audit each access costs two signals, and a step is hardly quicker. */
+        hangs += make_calls(stub, poison, records != NULL || mode == STEPPED ? 1000 * work : work, values, &made) == HANG;
+        if (mode != RECORDED) report_misaligned(stub);
         for (int i = 0; i < buffer_count; i++) inspect(i, canaries);
         for (uint32_t i = 0; i < site_count; i++) {
             if (records[i].misaligned_address != 0) {
@@ -272,6 +291,7 @@ void run_batches(JNIEnv *env, const char *path) {
         const int32_t *batch = map_file(next_line(list));
         entry = (size_t)atoi(next_line(list));
         int first_case = atoi(next_line(list));
+        mode = (enum mode)atoi(next_line(list));
         int out = open(next_line(list), O_WRONLY | O_CREAT | O_TRUNC, 0666);
         if (stub == NULL) give_up("a stub that the JVM had at first is now missing");
         if (out < 0) give_up("cannot write the results");

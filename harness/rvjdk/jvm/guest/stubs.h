@@ -13,6 +13,11 @@ struct stub {
     int interruptions;
 };
 
+static inline uint32_t encoding_at(uintptr_t pc) {
+    const uint16_t *halves = (const uint16_t *)pc;
+    return (halves[0] & 3) == 3 ? halves[0] | (uint32_t)halves[1] << 16 : halves[0];
+}
+
 extern struct stub stubs[];
 extern size_t stub_count;
 extern const uint8_t *code_cache, *libjvm;

@@ -45,6 +45,10 @@ JNIEXPORT void JNICALL Java_rvjdk_Trace_mark(JNIEnv *, jclass) {
     __asm__ volatile("lui zero, 0xabcdf");
 }
 
+JNIEXPORT void JNICALL Java_rvjdk_Trace_startRecording(JNIEnv *, jclass) {
+    __asm__ volatile("lui zero, 0xabce0");
+}
+
 /* The guest has one CPU, so real-time priority keeps the JVM's other threads out of a measurement. */
 JNIEXPORT void JNICALL Java_rvjdk_Trace_runAlone(JNIEnv *, jclass) {
     const struct sched_param lowest = {.sched_priority = 1};

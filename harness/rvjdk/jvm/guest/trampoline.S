@@ -22,8 +22,8 @@
     .option norelax
     .option arch, +v
     .text
-    .globl enter_stub, abandon_stub, read_vector_state
-    .hidden enter_stub, abandon_stub, read_vector_state
+    .globl enter_stub, abandon_stub, enter_stepper, read_vector_state
+    .hidden enter_stub, abandon_stub, enter_stepper, read_vector_state
 
 /* void enter_stub(const void *entry) */
 enter_stub:
@@ -57,6 +57,21 @@ abandon_stub:
     each_x ld, FRAME_HOST, 1
     ret
 
+/* Called as a stub is. stepper.c describes it. t6 is kept below sp for a moment, where a callee may write. */
+enter_stepper:
+    sd t6, -8(sp)
+    lla t6, stepped_x
+    each_x sd, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27
+    each_x sd, 0, 28, 29, 30
+    ld t0, -8(sp)
+    sd t0, (8 * 31)(t6)
+    lla sp, stepper_stack_end
+    call step_until_return
+    lla t6, stepped_x
+    each_x ld, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27
+    each_x ld, 0, 28, 29, 30, 31
+    ret
+
 /* void read_vector_state(struct vector_state *state, uint8_t *registers) */
 read_vector_state:
     csrr t0, vstart
@@ -74,5 +89,10 @@ read_vector_state:
     add a1, a1, t0
     .endr
 1:  ret
+
+    .bss
+    .balign 16
+    .space 64 << 10
+stepper_stack_end:
 
     .section .note.GNU-stack, "", @progbits

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from rvjdk.riscv.profiles import extensions as table
+from rvjdk.tools.qemu import STRICT_PROPERTY
 
 VLENS = (128, 256, 512, 1024)
 _PROPERTIES_OF_QEMU_11_1 = ("rvv_ta_all_1s", "rvv_ma_all_1s", "rvv_vl_half_avl", "rvv_vsetvl_x0_vill")
@@ -47,6 +48,12 @@ class Profile:
     def behaviour(self) -> "Profile":
         """Equal for CPUs on which the same code does the same, if they have its instructions."""
         return replace(self, extensions=self.extensions & {"v"}, half_vl=self.halves_vl)
+
+    @property
+    def strict_behaviour(self) -> "Profile":
+        """Likewise on the strict QEMU, whose half vl depends on the element groups."""
+        grouped = {name for name in self.extensions if self.half_vl and table.EXTENSIONS[name].grouped}
+        return replace(self, extensions=self.extensions & {"v", *grouped})
 
     def normalised(self) -> "Profile":
         """With implied extensions added, and vector settings dropped where there is no V."""
@@ -92,17 +99,23 @@ class Profile:
             policies = {
                 "rvv_ta_all_1s": self.tail_ones,
                 "rvv_ma_all_1s": self.mask_ones,
-                "rvv_vl_half_avl": self.halves_vl,
+                "rvv_vl_half_avl": self.half_vl if STRICT_PROPERTY in offered else self.halves_vl,
                 "rvv_vsetvl_x0_vill": True,
             }
             options += [f"{name}=true" for name, is_on in policies.items() if is_on and name in offered]
+        if STRICT_PROPERTY in offered:
+            options += [f"x-misaligned-{unit}-{speed}=true" for unit, speed in self._access.items() if speed != "fast"]
         if "zicclsm" in offered:
             # Without Zicclsm both units trap, which would fail right code on a CPU where only one of them does.
             options.append("zicclsm=false" if can_trap and self.traps_all_misaligned else "zicclsm=true")
         # The bare model rv64i has nothing on; plain rv64 would add Zba, Zbb, Zbc and more.
         return ",".join(["rv64i", *options])
 
-    def jvm_flags(self, known: Collection[str]) -> list[str]:
+    @property
+    def _access(self) -> dict[str, str]:
+        return {"scalar": self.misaligned_scalar} | ({"vector": self.misaligned_vector} if self.has_vector else {})
+
+    def jvm_flags(self, known: Collection[str], *, is_strict: bool = False) -> list[str]:
         """The flags that make a JDK use this CPU, out of the flags that it is `known` to have."""
         settings = []
         if not self.detect:
@@ -110,9 +123,9 @@ class Profile:
             settings += [f"+{table.jvm_flag(name)}" for name in whole]
         if "c" not in self.extensions:
             settings.append(f"-{table.jvm_flag('c')}")
-        access = {"scalar": self.misaligned_scalar} | ({"vector": self.misaligned_vector} if self.has_vector else {})
-        for unit, speed in access.items():
-            if not (self.detect and speed == "fast"):
+        for unit, speed in self._access.items():
+            # Only the strict QEMU's hwprobe tells of anything but fast access.
+            if not (self.detect and (is_strict or speed == "fast")):
                 settings += table.MISALIGNED_FLAGS[unit][speed]
         flags = [f"-XX:{setting}" for setting in settings if setting[1:] in known]
         return [*UNLOCK_FLAGS, *flags] if flags else []
@@ -134,23 +147,24 @@ class Profile:
         return [*map(table.title, names), *(trait for trait, holds in settings.items() if holds)]
 
     @property
-    def notes(self) -> list[str]:
-        """Where the emulation differs from what the profile says."""
+    def strict_notes(self) -> list[str]:
+        """Where the strict QEMU differs from what the profile says."""
         notes = list(self.input_notes)
         if "c" not in self.extensions:
             notes.append("C stays on in QEMU, because the C library needs it; the JVM gets -XX:-UseRVC")
+        return notes
+
+    @property
+    def notes(self) -> list[str]:
+        """Where any other QEMU does."""
+        notes = self.strict_notes
         if self.half_vl and not self.halves_vl:
             notes.append(
                 "vl is not halved: QEMU's half vl can split an element group, which no CPU with Zvkned, Zvkg, "
-                "Zvknh* or Zvks* may do; `--cpu half-vl` has half vl"
+                "Zvknh* or Zvks* may do; `--qemu strict` halves it legally"
             )
-        if self.traps_all_misaligned:
+        if "trap" in (self.misaligned_scalar, self.misaligned_vector):
             notes.append(
-                "QEMU traps misaligned access only if its -cpu has zicclsm=false; "
-                "otherwise only the stubs suite's audit sees one"
-            )
-        elif "trap" in (self.misaligned_scalar, self.misaligned_vector):
-            notes.append(
-                "QEMU cannot trap misaligned scalar or vector access alone; only the stubs suite's audit sees one"
+                "only the stubs suite's audit is sure to see a misaligned access; `--qemu strict` traps them all"
             )
         return notes

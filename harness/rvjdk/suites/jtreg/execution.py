@@ -133,9 +133,8 @@ class _Judge:
         stubs = verdicts.Stubs(action.stubs, self._run.stubs, self._probe.variants, entered)
         if failure:
             return verdicts.of_failure(failure, stubs)
-        # A test without rules is taken to check whichever stubs it runs.
-        is_open = not self._test.rules and not action.is_helper and not jtr.is_skip(section.status)
-        return verdicts.of_pass(section, replace(stubs, aimed_at=sorted(entered)) if is_open else stubs)
+        # A test may run a stub and never look at its result, so only a group's rule makes that a proof.
+        return verdicts.of_pass(section, stubs)
 
 
 def _launches_by_action(launcher: Launcher) -> dict[str, list[Path]]:

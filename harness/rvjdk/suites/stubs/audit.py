@@ -35,6 +35,9 @@ def sites(code: StubCode, profile: Profile) -> dict[int, tuple[int, isa.Access]]
 
 def run(context: Context, profile: Profile, plain: Sequence[BatchRun], folder: Path) -> dict[str, BatchRun]:
     """Audit the stubs that have been run plainly, and add the misaligned accesses to their faults."""
+    if context.target.machine.emulator.is_strict:
+        # It has seen every access of every case already.
+        return {}
     work = []
     for first in plain:
         # A stub that cannot finish a call has failed already.

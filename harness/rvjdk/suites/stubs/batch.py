@@ -1,5 +1,6 @@
 """A batch: one stub's cases, in a file for the guest. The standard batches are made once for each seed."""
 
+import enum
 import functools
 import json
 import zlib
@@ -19,6 +20,14 @@ from rvjdk.suites.stubs import wire
 SUFFIX = ".batch"
 
 
+class Mode(enum.IntEnum):
+    CHECKED = 0
+    RECORDED = 1
+    """Only a call that does not return is a fault. The records are kept for the caller."""
+    STEPPED = 2
+    """Likewise, and the calls run step by step."""
+
+
 @dataclass(frozen=True)
 class Batch:
     """`answers` has, for each case, its usual right results and a CRC of its usual right outputs."""
@@ -32,6 +41,7 @@ class Batch:
     change: tuple[int, bytes] | None = None
     """For a mutant: an offset in the stub, and the bytes that stand there while this batch runs."""
     label: str = ""
+    mode: Mode = Mode.CHECKED
 
     @property
     def name(self) -> str:

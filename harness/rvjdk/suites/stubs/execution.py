@@ -15,7 +15,7 @@ from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.context import Context
 from rvjdk.suites.stubs import batch as batches
 from rvjdk.suites.stubs import judge, wire
-from rvjdk.suites.stubs.batch import Batch
+from rvjdk.suites.stubs.batch import Batch, Mode
 from rvjdk.suites.stubs.judge import Fault
 
 _MOST_DEATHS = 3
@@ -29,6 +29,8 @@ class FaultGroup:
     recipe: Recipe | None
     case: Case
     count: int = 1
+    sites: dict[str, None] = field(default_factory=dict)
+    """The instructions to blame, where the cases name them."""
 
 
 @dataclass
@@ -42,6 +44,7 @@ class BatchRun:
     faults: dict[str, FaultGroup] = field(default_factory=dict)
     executed: set[int] = field(default_factory=set)
     accesses: tuple[int, ...] = ()
+    records: list[wire.Record] = field(default_factory=list)
 
     @property
     def kinds(self) -> set[Kind]:
@@ -64,6 +67,7 @@ class BatchRun:
     def add(self, fault: Fault, recipe: Recipe | None, case: Case) -> None:
         group, stub = self.faults.setdefault(fault.symptom, FaultGroup(fault, recipe, case, 0)), self.batch.stub
         group.count += 1
+        group.sites |= dict.fromkeys(fault.sites)
         if recipe and group.recipe and selection.complexity(stub, recipe) < selection.complexity(stub, group.recipe):
             group.fault, group.recipe, group.case = fault, recipe, case
 
@@ -76,7 +80,7 @@ def execute(context: Context, profile: Profile, work: Sequence[Batch], folder: P
             break
         pending = _attempt(context, profile, pending, folder / f"restart-{restarts}" if restarts else folder)
     for run in runs.values():
-        for fault in judge.faults_in_code(run.code) if run.code else ():
+        for fault in judge.faults_in_code(run.code) if run.code and run.batch.mode == Mode.CHECKED else ():
             run.add(fault, *run.batch.case(0))
     return runs
 
@@ -87,7 +91,8 @@ def write_batch_list(context: Context, profile: Profile, pending: list[BatchRun]
     lines: list[object] = [batches.pool_file(context.seed)]
     for run in pending:
         stub, (offset, code) = context.probe(profile).stubs[run.batch.stub.name], run.batch.change or (0, b"")
-        lines += [stub.blob, run.batch.file, stub.entry, run.done, f"{run.batch.name}.out", f"{offset} {code.hex()}"]
+        lines += [stub.blob, run.batch.file, stub.entry, run.done, int(run.batch.mode), f"{run.batch.name}.out"]
+        lines.append(f"{offset} {code.hex()}")
     (folder / "batches.txt").write_text("".join(f"{line}\n" for line in lines), errors="surrogateescape")
 
 
@@ -126,9 +131,14 @@ def _read(run: BatchRun, code: StubCode, profile: Profile, file: Path) -> None:
         if run.done == batch.count:
             run.accesses = record.values
             break
-        if not (batch.answers and judge.is_usual(batch.stub, record, batch.answers[run.done])):
+        if batch.mode != Mode.CHECKED:
+            run.records.append(record)
+            for incident in filter(lambda incident: incident.happening == wire.Happening.FAULT, record.incidents):
+                recipe, case = batch.case(run.done)
+                run.add(judge.of_incident(case, incident, code, profile), recipe, case)
+        elif not (batch.answers and judge.is_usual(batch.stub, record, batch.answers[run.done])):
             recipe, case = batch.case(run.done)
-            for fault in {f.symptom: f for f in judge.faults(batch.stub, case, record, code, profile)}.values():
+            for fault in judge.one_for_each_symptom(judge.faults(batch.stub, case, record, code, profile)):
                 run.add(fault, recipe, case)
         run.done += 1
 

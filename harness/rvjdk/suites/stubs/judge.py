@@ -2,16 +2,16 @@
 
 import signal
 import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 from rvjdk.intrinsics import Intrinsic
 from rvjdk.intrinsics.kit import modelling, pool
 from rvjdk.intrinsics.kit.case import Case, Observed, Storage
-from rvjdk.intrinsics.kit.signature import signed
+from rvjdk.intrinsics.kit.signature import round_key_bytes, signed
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.results import Kind
-from rvjdk.riscv import isa, legality
+from rvjdk.riscv import disassembly, isa, legality
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.stubs.wire import HANG, Happening, Incident, Record
 
@@ -31,6 +31,15 @@ class Fault:
     kind: Kind
     symptom: str
     detail: str
+    sites: tuple[str, ...] = ()
+
+
+def one_for_each_symptom(found: Iterable[Fault]) -> list[Fault]:
+    merged: dict[str, Fault] = {}
+    for fault in found:
+        first = merged.setdefault(fault.symptom, replace(fault, sites=()))
+        merged[fault.symptom] = replace(first, sites=first.sites + fault.sites)
+    return list(merged.values())
 
 
 def is_usual(stub: Intrinsic, record: Record, answer: tuple[list[int], int]) -> bool:
@@ -41,7 +50,7 @@ def is_usual(stub: Intrinsic, record: Record, answer: tuple[list[int], int]) -> 
 
 def faults(stub: Intrinsic, case: Case, record: Record, code: StubCode, profile: Profile) -> Iterator[Fault]:
     for incident in record.incidents:
-        yield _of_incident(case, incident, code, profile)
+        yield of_incident(case, incident, code, profile)
     if len(record.values) < len(case.calls):
         return
     returns = stub.signature.returns
@@ -72,7 +81,7 @@ def faults_in_code(code: StubCode) -> Iterator[Fault]:
             )
 
 
-def _of_incident(case: Case, incident: Incident, code: StubCode, profile: Profile) -> Fault:
+def of_incident(case: Case, incident: Incident, code: StubCode, profile: Profile) -> Fault:
     if incident.happening == Happening.CLOBBERED:
         names = ", ".join(name for bit, name in _REGISTERS.items() if incident.code >> bit & 1)
         return Fault(Kind.ABI, f"does not preserve {names}", "")
@@ -82,7 +91,9 @@ def _of_incident(case: Case, incident: Incident, code: StubCode, profile: Profil
     if incident.happening == Happening.MISALIGNED:
         name = case.buffers[incident.buffer].name if incident.buffer >= 0 else "its own data"
         place = f"{name}{incident.where:+d}" if incident.buffer >= 0 else f"address {incident.where:#x}"
-        return Fault(Kind.MISALIGNED, f"misaligned {at.split()[1]} on {name}", f"{at} touches {place}")
+        if not 0 <= incident.pc < len(code.code):
+            at = f"elsewhere: {disassembly.of_word(incident.instruction)}"
+        return Fault(Kind.MISALIGNED, f"misaligned {at.split()[1]} on {name}", f"{at} touches {place}", (at,))
     if incident.code == HANG:
         return Fault(Kind.HANG, "never returns", f"stopped at {at}")
     if incident.code == signal.SIGILL:
@@ -99,7 +110,7 @@ def _trespass(verb: str, case: Case, incident: Incident) -> tuple[str, str]:
     buffer = case.buffers[incident.buffer]
     size = pool.size_of(buffer.pieces)
     if buffer.storage == Storage.AES_KEY:
-        size = 16 * (size // 4 + 7)
+        size = round_key_bytes(size)
     side = (
         "before the start of" if incident.where < 0 else "past the end of" if incident.where >= size else "to read-only"
     )

@@ -19,7 +19,7 @@ from rvjdk.suites.protocol import Run, Sharing, SuiteTest
 from rvjdk.suites.stubs import audit, batch, execution, shrink
 from rvjdk.suites.stubs.execution import BatchRun, FaultGroup
 
-_MOST_SYMPTOMS_SHOWN = 4
+_MOST_SYMPTOMS_SHOWN, _MOST_SITES_SHOWN = 4, 6
 
 
 class StubsSuite:
@@ -68,11 +68,14 @@ def _fault(context: Context, profile: Profile, run: BatchRun, groups: list[Fault
         vetting.require_right_model(run.batch.stub, case)
     counts = [f"{g.fault.symptom}, in {ui.counted(g.count, 'case')}" for g in groups[:_MOST_SYMPTOMS_SHOWN]]
     lines = ["; ".join(counts), f"smallest case: {case.label}", fault.detail]
+    sites = tuple(dict.fromkeys(site for group in groups for site in group.sites))
+    if others := [site for site in sites if site not in fault.detail]:
+        lines.append(f"also at {ui.listed(others, _MOST_SITES_SHOWN)}")
     if run.done < run.batch.count:
         lines.append(f"gave up after {run.done:,} of {run.batch.count:,} cases")
     file = casefile.save(context.out, context.origin(profile), stub, case, f"{fault.kind}: {fault.symptom}")
     verdict, detail = Verdict.KNOWN if defect else Verdict.FAIL, "\n".join(filter(None, lines))
-    return Result(stub, verdict, fault.kind, detail, defect=defect, case=str(file), symptom=fault.symptom)
+    return Result(stub, verdict, fault.kind, detail, defect=defect, case=str(file), symptom=fault.symptom, sites=sites)
 
 
 def _defect(context: Context, profile: Profile, run: BatchRun, group: FaultGroup, folder: Path) -> str | None:

@@ -3,7 +3,7 @@
 A batch is 32-bit words: the number of audit sites, the sites, the cases, and a zero. A case is its own size, the
 poison's place in the pool, the buffer across 2 GiB, its buffers (storage, place, writable, pieces) and its calls
 (for each argument, a source and a 64-bit value).
-For each case the guest writes three counts, the incidents, the calls' results and the writable buffers.
+For each case the guest writes four counts, the incidents, the calls' results, the writable buffers and the steps.
 """
 
 import enum
@@ -19,7 +19,7 @@ from rvjdk.riscv.isa import Access, length
 
 HANG = 255
 _INLINE, _NUMBER, _LAST_INT, _LAST_LONG, _NO_BUFFER = -1, -1, -2, -3, -1
-_COUNTS, _INCIDENT = struct.Struct("<3I"), struct.Struct("<iiqqqq4Q")
+_COUNTS, _INCIDENT = struct.Struct("<4I"), struct.Struct("<iiqqqq4Q")
 _ARGUMENT = struct.Struct("<iq")
 
 
@@ -39,7 +39,7 @@ class Incident(NamedTuple):
     pc: int
     where: int
     instruction: int
-    """An illegal one, with the vector state that it met. All zero on a CPU without V."""
+    """A misaligned one, or an illegal one with the vector state that it met. All zero on a CPU without V."""
     vl: int
     vtype: int
     vlenb: int
@@ -50,6 +50,8 @@ class Record(NamedTuple):
     incidents: list[Incident]
     values: tuple[int, ...]
     outputs: bytes
+    steps: bytes = b""
+    """Of a stepped batch, unless they are the same as in the case before."""
 
 
 def _words(*values: int) -> bytes:
@@ -98,10 +100,11 @@ def read_records(file: Path) -> Iterator[Record]:
     """The whole records; the guest may have died in the middle of the last."""
     with file.open("rb") as stream:
         while len(head := stream.read(_COUNTS.size)) == _COUNTS.size:
-            incident_count, value_count, output_size = _COUNTS.unpack(head)
+            incident_count, value_count, output_size, steps_size = _COUNTS.unpack(head)
             values_at = incident_count * _INCIDENT.size
-            numbers, outputs = stream.read(values_at + 8 * value_count), stream.read(output_size)
-            if len(numbers) + len(outputs) < values_at + 8 * value_count + output_size:
+            sizes = values_at + 8 * value_count, output_size, steps_size
+            numbers, outputs, steps = map(stream.read, sizes)
+            if len(numbers) + len(outputs) + len(steps) < sum(sizes):
                 return
             incidents = [Incident(*fields) for fields in _INCIDENT.iter_unpack(numbers[:values_at])]
-            yield Record(incidents, struct.unpack_from(f"<{value_count}q", numbers, values_at), outputs)
+            yield Record(incidents, struct.unpack_from(f"<{value_count}q", numbers, values_at), outputs, steps)

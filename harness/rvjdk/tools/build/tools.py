@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,10 +39,10 @@ def area() -> Path:
     return cache.root() / "build"
 
 
-def require_plain(path: Path, what: str, remedy: str) -> None:
-    """OpenJDK's makefiles pass paths to make, sed and the shell unquoted."""
+def require_plain(path: Path, what: str, remedy: str, project: str = "OpenJDK") -> None:
+    """Makefiles pass paths to make, sed and the shell unquoted."""
     if found := re.search(r"[^A-Za-z0-9_./+-]", str(path)):
-        raise BadInput(f"OpenJDK's makefiles cannot take {found[0]!r} in {what}: {remedy} (it is {path})")
+        raise BadInput(f"{project}'s makefiles cannot take {found[0]!r} in {what}: {remedy} (it is {path})")
 
 
 def fetch() -> Tools:
@@ -53,7 +54,7 @@ def fetch() -> Tools:
     links |= dict.fromkeys(("make", "gmake"), Path(make).resolve())
     links |= {path.name.removesuffix("-14"): path for path in sorted(cross.glob(f"usr/bin/{TARGET}-*"))}
     scripts = _compilers(host) | _autoconf(host)
-    scripts["file"] = _script([host / "usr/bin/file"], {"MAGIC": host / "usr/lib/file/magic.mgc"})
+    scripts["file"] = script([host / "usr/bin/file"], {"MAGIC": host / "usr/lib/file/magic.mgc"})
 
     def fill(folder: Path) -> None:
         for name, target in links.items():
@@ -70,13 +71,16 @@ def fetch() -> Tools:
 
 
 def _compilers(host: Path) -> dict[str, str]:
-    """The host's compilers. What they build, such as adlc, runs on the part's C library."""
+    compilers = {"cc": "gcc-14", "gcc": "gcc-14", "g++": "g++-14"}
+    return {name: host_compiler(host, real) for name, real in compilers.items()}
+
+
+def host_compiler(host: Path, name: str) -> str:
+    """A script for a compiler of the part at `host`. What it builds, such as adlc, runs on the part's C library."""
     libraries = next(host.glob("usr/lib/*/libc.so.6")).parent
     loader = next(libraries.glob("ld-linux*"))
     linking = f"-Wl,--dynamic-linker={loader},--disable-new-dtags,-rpath={libraries}"
-    options = [f"--sysroot={host}", f"-B{host}/usr/bin/", linking]
-    compilers = {"cc": "gcc-14", "gcc": "gcc-14", "g++": "g++-14"}
-    return {name: _script([host / "usr/bin" / real, *options], {}) for name, real in compilers.items()}
+    return script([host / "usr/bin" / name, f"--sysroot={host}", f"-B{host}/usr/bin/", linking], {})
 
 
 def _autoconf(host: Path) -> dict[str, str]:
@@ -97,11 +101,11 @@ def _autoconf(host: Path) -> dict[str, str]:
     }
     perl = host / "usr/bin/perl"
     return {
-        "autoconf": _script([perl, host / "usr/bin/autoconf"], settings),
-        "autom4te": _script([perl, host / "usr/bin/autom4te"], {}, 'export AUTOM4TE_CFG="$0.cfg"\n'),
+        "autoconf": script([perl, host / "usr/bin/autoconf"], settings),
+        "autom4te": script([perl, host / "usr/bin/autom4te"], {}, 'export AUTOM4TE_CFG="$0.cfg"\n'),
     }
 
 
-def _script(command: process.Command, settings: dict[str, str | Path], prelude: str = "") -> str:
+def script(command: process.Command, settings: Mapping[str, object], prelude: str = "") -> str:
     exports = "".join(f"export {name}={shlex.quote(str(value))}\n" for name, value in settings.items())
     return f'#!/bin/sh\n{prelude}{exports}exec {shlex.join(map(str, command))} "$@"\n'

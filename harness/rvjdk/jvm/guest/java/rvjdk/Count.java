@@ -4,8 +4,8 @@ import rvjdk.Operations.Operation;
 
 /**
  * The guest of `rvjdk bench`. Its arguments are an operation, then pairs of a size and how often to measure it.
- * It warms up, prints "ready" and waits for a byte, by when the host is logging. Then it marks off nothing, which
- * gives the cost of the marks, and each measurement.
+ * It warms up, and starts the strict QEMU's plugin; without that, it prints "ready" and waits for a byte, by when the
+ * host is logging. Then it marks off nothing, which gives the cost of the marks, and each measurement.
  */
 public final class Count {
     private static final int WARM_UP_ROUNDS = 700, EMPTY_MEASUREMENTS = 3;
@@ -30,9 +30,13 @@ public final class Count {
                 }
             }
         }
-        System.out.println("ready");
-        System.in.read();
-        Trace.runAlone();
+        if (Boolean.getBoolean("rvjdk.recorded")) {
+            Trace.startRecording();
+        } else {
+            System.out.println("ready");
+            System.in.read();
+            Trace.runAlone();
+        }
         for (int n = 0; n < EMPTY_MEASUREMENTS; n++) {
             measureNothing();
         }

@@ -1,0 +1,215 @@
+/* The CPU carries out each instruction but a jump, from a copy, so this needs no help from the emulator. The stub's
+   integer registers live in `stepped_x`. Its other registers stay in the CPU, since this file uses none of them. */
+#include "stepper.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "fail.h"
+#include "stubs.h"
+#include "vectors.h"
+
+enum { MOST_WORDS = 8 << 20, COPIES = 1 << 17, COPY_SIZE = 96, MAX_VLENB = 8192 / 8, MOST_ADDRESSES = 8 };
+enum { LOAD = 0x03, LOAD_FP = 0x07, MISC_MEM = 0x0f, AUIPC = 0x17, STORE = 0x23, STORE_FP = 0x27, AMO = 0x2f };
+enum { OP_V = 0x57, BRANCH = 0x63, JALR = 0x67, JAL = 0x6f };
+enum { RA = 1, SP = 2, A0 = 10, HOST_X = 32 };
+
+/* A copy gets the address of `stepped_x` in six registers, since its instruction may name five. */
+typedef void copy_function(uint64_t *, uint64_t *, uint64_t *, uint64_t *, uint64_t *, uint64_t *);
+
+/* In trampoline.S. It fills `stepped_x`, calls `step_until_return` on a stack of its own, and loads them again. */
+void enter_stepper(void);
+
+__attribute__((visibility("hidden"))) uint64_t stepped_x[2 * HOST_X];
+static uint64_t *const x = stepped_x;
+static uint64_t stepped_entry, addresses[MOST_ADDRESSES];
+static size_t address_count;
+static struct steps current, earlier;
+
+static uint32_t bits(uint32_t word, int high, int low) { return word >> low & ((2u << (high - low)) - 1); }
+static int64_t extended(uint32_t value, int width) { return (int64_t)((uint64_t)value << (64 - width)) >> (64 - width); }
+static bool is_compressed(uint32_t word) { return (word & 3) != 3; }
+
+static uint32_t load(uint32_t reg, uint32_t base, uint32_t slot) {
+    return 8 * slot << 20 | base << 15 | 3 << 12 | reg << 7 | LOAD;
+}
+
+static uint32_t store(uint32_t reg, uint32_t base, uint32_t slot) {
+    return 8 * slot >> 5 << 25 | reg << 20 | base << 15 | 3 << 12 | (8 * slot & 31) << 7 | STORE;
+}
+
+/* Every field that could name an integer register is taken to do so. */
+static uint32_t named_registers(uint32_t word) {
+    uint32_t named = 1u << bits(word, 11, 7);
+    if (!is_compressed(word)) return (named | 1u << bits(word, 19, 15) | 1u << bits(word, 24, 20)) & ~1u;
+    return (named | 1u << bits(word, 6, 2) | 1u << (8 + bits(word, 4, 2)) | 1u << (8 + bits(word, 9, 7)) | 1u << SP) & ~1u;
+}
+
+static void write_copy(uint32_t *code, uint32_t word) {
+    uint32_t named = named_registers(word), base = A0, *at = code;
+    while (named >> base & 1) base++;
+    for (uint32_t n = 1; n < 32; n++) {
+        if (named >> n & 1) *at++ = store(n, base, HOST_X + n), *at++ = load(n, base, n);
+    }
+    *at++ = is_compressed(word) ? word | 1 << 16 /* c.nop */ : word;
+    for (uint32_t n = 1; n < 32; n++) {
+        if (named >> n & 1) *at++ = store(n, base, n), *at++ = load(n, base, HOST_X + n);
+    }
+    *at++ = RA << 15 | JALR;
+    __builtin___clear_cache((char *)code, (char *)at);
+}
+
+static copy_function *copy_of(uint32_t word) {
+    static struct {
+        uint32_t word;
+        uint32_t *code;
+    } known[2 * COPIES];
+    static uint8_t *copies;
+    static size_t count;
+    size_t place = word * 0x9e3779b1u >> 14;
+    while (known[place].code != NULL && known[place].word != word) place = (place + 1) % (2 * COPIES);
+    if (known[place].code == NULL) {
+        if (copies == NULL) {
+            copies = mmap(NULL, COPIES * COPY_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        }
+        if (copies == MAP_FAILED || count == COPIES) give_up("no memory for the stepper");
+        known[place].word = word;
+        known[place].code = (uint32_t *)(copies + COPY_SIZE * count++);
+        write_copy(known[place].code, word);
+    }
+    return (copy_function *)(uintptr_t)known[place].code;
+}
+
+static void put(uint64_t value) {
+    if (current.count == MOST_WORDS) give_up("a call takes too many instructions to be followed");
+    current.words[current.count++] = value;
+}
+
+static void put_vector_addresses(uint32_t word) {
+    static uint8_t vectors[32 * MAX_VLENB] __attribute__((aligned(8)));
+    enum { UNIT_STRIDE = 0, STRIDED = 2 };
+    uint32_t addressing = bits(word, 27, 26), second = bits(word, 24, 20), width = 1u << bits(word, 13, 12);
+    uint64_t base = x[bits(word, 19, 15)];
+    bool is_masked = !bits(word, 25, 25), is_indexed = addressing & 1;
+    if (addressing == UNIT_STRIDE && !is_masked) return put(base);
+    struct vector_state state;
+    read_vector_state(&state, is_masked || is_indexed ? vectors : NULL);
+    uint64_t stride = addressing == STRIDED ? x[second] : width * (bits(word, 31, 29) + 1);
+    for (uint64_t i = 0; i < state.vl; i++) {
+        uint64_t offset = is_indexed ? 0 : i * stride;
+        for (uint32_t byte = 0; is_indexed && byte < width; byte++) {
+            offset |= (uint64_t)vectors[(second * state.vlenb + i * width + byte) % sizeof vectors] << 8 * byte;
+        }
+        put(is_masked && !(vectors[i / 8] >> i % 8 & 1) ? 0 : base + offset);
+    }
+}
+
+static void put_addresses(uint32_t word) {
+    uint32_t opcode = bits(word, 6, 0), width = bits(word, 14, 12);
+    if (is_compressed(word)) {
+        uint32_t quadrant = word & 3, funct3 = bits(word, 15, 13);
+        if (quadrant == 0 && funct3 != 0) put(x[8 + bits(word, 9, 7)]);
+        if (quadrant == 2 && funct3 % 4 != 0) put(x[SP]);
+    } else if ((opcode == LOAD_FP || opcode == STORE_FP) && (width == 0 || width > 4)) {
+        put_vector_addresses(word);
+    } else if (opcode == LOAD || opcode == STORE || opcode == LOAD_FP || opcode == STORE_FP || opcode == AMO ||
+               opcode == MISC_MEM) {
+        put(x[bits(word, 19, 15)]);
+    }
+}
+
+static bool sets_vl(uint32_t word) { return (word & 0x707f) == (0x7000 | OP_V) || (word & 0x0df0007f) == (16 << 20 | LOAD_FP); }
+
+static bool is_taken(uint32_t word) {
+    uint64_t a = x[bits(word, 19, 15)], b = x[bits(word, 24, 20)];
+    uint32_t test = bits(word, 14, 13);
+    return (test == 0 ? a == b : test == 2 ? (int64_t)a < (int64_t)b : a < b) != bits(word, 12, 12);
+}
+
+/* The next address, or 0 if this instruction means the same wherever it lies. */
+static uint64_t after_compressed_jump(uint64_t pc, uint32_t w) {
+    uint32_t quadrant = w & 3, funct3 = bits(w, 15, 13);
+    if (quadrant == 1 && funct3 == 5) {
+        uint32_t high = bits(w, 12, 12) << 11 | bits(w, 8, 8) << 10 | bits(w, 10, 9) << 8 | bits(w, 6, 6) << 7;
+        return pc + extended(high | bits(w, 7, 7) << 6 | bits(w, 2, 2) << 5 | bits(w, 11, 11) << 4 | bits(w, 5, 3) << 1, 12);
+    }
+    if (quadrant == 1 && funct3 >= 6) {
+        uint32_t high = bits(w, 12, 12) << 8 | bits(w, 6, 5) << 6 | bits(w, 2, 2) << 5;
+        bool taken = (x[8 + bits(w, 9, 7)] == 0) == (funct3 == 6);
+        return pc + (taken ? extended(high | bits(w, 11, 10) << 3 | bits(w, 4, 3) << 1, 9) : 2);
+    }
+    if (quadrant != 2 || funct3 != 4 || bits(w, 6, 2) != 0 || bits(w, 11, 7) == 0) return 0;
+    uint64_t target = x[bits(w, 11, 7)] & ~1ul;
+    if (bits(w, 12, 12)) x[RA] = pc + 2;
+    return target;
+}
+
+/* Likewise. */
+static uint64_t after_jump(uint64_t pc, uint32_t w) {
+    uint64_t next = pc + 4, result = next;
+    switch (bits(w, 6, 0)) {
+    case BRANCH:
+        if (!is_taken(w)) return next;
+        return pc + extended(bits(w, 31, 31) << 12 | bits(w, 7, 7) << 11 | bits(w, 30, 25) << 5 | bits(w, 11, 8) << 1, 13);
+    case JAL:
+        next = pc + extended(bits(w, 31, 31) << 20 | bits(w, 19, 12) << 12 | bits(w, 20, 20) << 11 | bits(w, 30, 21) << 1, 21);
+        break;
+    case JALR:
+        next = (x[bits(w, 19, 15)] + extended(bits(w, 31, 20), 12)) & ~1ul;
+        break;
+    case AUIPC:
+        result = pc + extended(w & 0xfffff000, 32);
+        break;
+    default:
+        return 0;
+    }
+    if (bits(w, 11, 7) != 0) x[bits(w, 11, 7)] = result;
+    return next;
+}
+
+static uint64_t step(uint64_t pc) {
+    uint32_t word = encoding_at(pc);
+    put(pc);
+    put(word);
+    size_t values = current.count;
+    uint64_t next = is_compressed(word) ? after_compressed_jump(pc, word) : after_jump(pc, word);
+    if (next != 0) return next;
+    put_addresses(word);
+    copy_of(word)(x, x, x, x, x, x);
+    if (sets_vl(word)) {
+        struct vector_state state;
+        read_vector_state(&state, NULL);
+        put(state.vl);
+        put(state.vtype);
+    }
+    current.words[values - 1] |= (current.count - values) << 32;
+    return pc + (is_compressed(word) ? 2 : 4);
+}
+
+__attribute__((visibility("hidden"))) void step_until_return(void) {
+    put(0);
+    put(address_count << 32);
+    for (size_t i = 0; i < address_count; i++) put(addresses[i]);
+    for (uint64_t pc = stepped_entry, caller = x[RA]; pc != caller;) pc = step(pc);
+}
+
+void start_steps(const uint64_t *given, size_t count) {
+    struct steps last = current;
+    current = (struct steps){earlier.words != NULL ? earlier.words : malloc(MOST_WORDS * sizeof *current.words), 0};
+    earlier = last;
+    if (current.words == NULL) give_up("no memory for the stepper");
+    memcpy(addresses, given, count * sizeof *given);
+    address_count = count;
+}
+
+const void *stepped(const void *entry) {
+    stepped_entry = (uintptr_t)entry;
+    return (const void *)(uintptr_t)enter_stepper;
+}
+
+struct steps new_steps(void) {
+    bool is_same = current.count == earlier.count && memcmp(current.words, earlier.words, 8 * current.count) == 0;
+    return (struct steps){current.words, is_same ? 0 : current.count};
+}

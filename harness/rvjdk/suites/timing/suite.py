@@ -1,0 +1,178 @@
+"""Runs the timing suite on one profile, and turns its leaks into results."""
+
+import itertools
+import pickle
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import ClassVar
+
+from rvjdk.base import ui
+from rvjdk.base.errors import HarnessError
+from rvjdk.intrinsics import Stub, registry
+from rvjdk.intrinsics.kit import secrets
+from rvjdk.intrinsics.kit.case import Case
+from rvjdk.intrinsics.kit.secrets import Secrets
+from rvjdk.jvm.stubmap import StubCode
+from rvjdk.results import Kind, Result, Verdict
+from rvjdk.riscv import disassembly, isa
+from rvjdk.riscv.latency import Promise
+from rvjdk.riscv.profiles import Profile
+from rvjdk.suites import casefile, known, seedcache
+from rvjdk.suites.context import Context
+from rvjdk.suites.protocol import Run, Sharing, SuiteTest
+from rvjdk.suites.stubs import batch, execution
+from rvjdk.suites.stubs.batch import Batch, Mode
+from rvjdk.suites.stubs.execution import BatchRun
+from rvjdk.suites.timing import judge
+from rvjdk.suites.timing.judge import Finding
+from rvjdk.suites.timing.leaks import Leak, Sort
+
+_MOST_LINKS_SHOWN, _MOST_LEAKS_SHOWN = 8, 6
+
+
+class TimingSuite:
+    name: ClassVar[str] = "timing"
+    sharing: ClassVar[Sharing] = Sharing.EACH_STUB
+
+    def tests(self, context: Context, stubs: tuple[str, ...]) -> list[SuiteTest]:
+        with_secrets = tuple(stub for stub in stubs if secrets.has_secrets(registry.stubs()[stub]))
+        return [SuiteTest("", "secrets", with_secrets, with_secrets)] if with_secrets else []
+
+    def run(self, context: Context, run: Run, folder: Path) -> list[Result]:
+        started, profile = time.monotonic(), run.profile
+        stubs = [registry.stubs()[name] for name in context.present(profile, run.stubs)]
+        groups = {stub.name: _groups(context, stub) for stub in stubs}
+        work = [one for stub in stubs for one in _batches(stub, groups[stub.name], folder)]
+        runs = execution.execute(context, profile, work, folder)
+        for file in folder.glob(f"*{batch.SUFFIX}"):
+            file.unlink()
+        results = [
+            result
+            for stub in stubs
+            for result in _verdicts(context, profile, groups[stub.name], runs[stub.name], runs[f"{stub.name}-stepped"])
+        ]
+        return [replace(result, seconds=(time.monotonic() - started) / len(results)) for result in results]
+
+
+def _groups(context: Context, stub: Stub) -> list[list[Case]]:
+    if isinstance(context.replay, Secrets):
+        return [context.replay.cases]
+
+    def build(folder: Path) -> None:
+        (folder / "groups").write_bytes(pickle.dumps(secrets.groups(stub, context.seed)))
+
+    return list(pickle.loads((seedcache.of_stub(context.seed, "timing", stub.name, build) / "groups").read_bytes()))
+
+
+def _batches(stub: Stub, groups: list[list[Case]], folder: Path) -> tuple[Batch, Batch]:
+    """The plain calls prove that the stub itself runs, and that stepping does not change what it does."""
+    plain = batch.custom(stub, [(None, case) for group in groups for case in group], folder)
+    return replace(plain, mode=Mode.RECORDED), replace(plain, mode=Mode.STEPPED, label=f"{stub.name}-stepped")
+
+
+def _verdicts(
+    context: Context, profile: Profile, groups: list[list[Case]], plain: BatchRun, stepped: BatchRun
+) -> list[Result]:
+    stub = plain.batch.stub
+    if plain.faults:
+        return [_crash(context, profile, plain)]
+    if gap := plain.gap or _gap_in_steps(plain, stepped):
+        return [Result(stub.name, Verdict.ERROR, detail=gap)]
+    assert plain.code is not None
+    # The guest leaves out steps that are the same as the last.
+    recordings = itertools.accumulate((record.steps for record in stepped.records), lambda last, new: new or last)
+    try:
+        judgement = judge.of(stub, ([(case, next(recordings)) for case in group] for group in groups), profile.vlen)
+    except HarnessError as error:
+        return [Result(stub.name, Verdict.ERROR, detail=str(error))]
+    # A leak that two inputs really show comes first.
+    findings = sorted(judgement.findings.values(), key=lambda finding: -len(finding.cases))
+    if findings and not stub.variable_time:
+        return _faults(context, profile, stub, plain.code, findings)
+    if findings:
+        detail = f"not constant-time, as declared: {stub.variable_time}\n{_described(plain.code, findings)}"
+        return [
+            Result(
+                stub.name, Verdict.PASS, detail=detail, declared=stub.variable_time, sites=_sites(plain.code, findings)
+            )
+        ]
+    reachable = {offset for offset, word in plain.code.flow.instructions.items() if not isa.is_stop(word)}
+    missed = sorted(reachable - {address - plain.code.address for address in judgement.followed})
+    detail = (
+        f"{ui.counted(plain.batch.count, 'case')} in {ui.counted(len(groups), 'group')} of equal public inputs; "
+        f"secrets followed through {len(reachable) - len(missed):,} of {len(reachable):,} instructions"
+    )
+    relies_on = tuple(str(promise) for promise in (Promise.ZKT, Promise.ZVKT) if promise in judgement.promises)
+    unfollowed = tuple(map(plain.code.instruction, missed))
+    return [Result(stub.name, Verdict.PASS, detail=detail, relies_on=relies_on, unfollowed=unfollowed)]
+
+
+def _gap_in_steps(plain: BatchRun, stepped: BatchRun) -> str:
+    outcomes = [[(record.values, record.outputs) for record in run.records] for run in (plain, stepped)]
+    if not plain.batch.stub.signature.returns:
+        outcomes = [[((), outputs) for _, outputs in own] for own in outcomes]
+    if stepped.faults or outcomes[0] != outcomes[1]:
+        return "it does something else when it runs step by step, so its timing cannot be judged"
+    return ""
+
+
+def _crash(context: Context, profile: Profile, run: BatchRun) -> Result:
+    group = min(run.faults.values(), key=lambda group: group.case.length)
+    stub, fault = run.batch.name, group.fault
+    file = casefile.save(context.out, context.origin(profile), stub, group.case, f"{fault.kind}: {fault.symptom}")
+    detail = "\n".join(filter(None, [fault.symptom, f"case: {group.case.label}", fault.detail]))
+    return Result(stub, Verdict.FAIL, fault.kind, detail, case=str(file), symptom=fault.symptom)
+
+
+def _faults(context: Context, profile: Profile, stub: Stub, code: StubCode, findings: list[Finding]) -> list[Result]:
+    by_defect: dict[str | None, list[Finding]] = {}
+    for finding in findings:
+        seen = known.Sighting(
+            "timing", profile, stub.name, Kind.TIMING_LEAK, _symptom(finding.leak), finding.cases[0].length
+        )
+        by_defect.setdefault(known.defect_behind(context, seen, lambda *_: False), []).append(finding)
+    results = []
+    for defect, own in by_defect.items():
+        leak, symptom = own[0].leak, _symptom(own[0].leak)
+        shown = Secrets(own[0].cases, leak.pc - code.address if leak.pc in code.addresses else None)
+        file = casefile.save(context.out, context.origin(profile), stub.name, shown, f"{Kind.TIMING_LEAK}: {symptom}")
+        result = Result(stub.name, Verdict.KNOWN if defect else Verdict.FAIL, Kind.TIMING_LEAK, _described(code, own))
+        results.append(replace(result, defect=defect, case=str(file), symptom=symptom, sites=_sites(code, own)))
+    return results
+
+
+def _symptom(leak: Leak) -> str:
+    if leak.sort is Sort.OPERAND:
+        return f"{leak.sort} {disassembly.of_word(leak.word).split()[0]}, which is outside Zkt and Zvkt"
+    return leak.sort
+
+
+def _named(code: StubCode, pc: int, word: int) -> str:
+    if pc in code.addresses:
+        return code.instruction(pc - code.address)
+    return f"{disassembly.of_word(word)} (outside the stub)"
+
+
+def _sites(code: StubCode, findings: Sequence[Finding]) -> tuple[str, ...]:
+    return tuple(_named(code, finding.leak.pc, finding.leak.word) for finding in findings)
+
+
+def _described(code: StubCode, findings: Sequence[Finding]) -> str:
+    (leak, cases), (site, *others) = (findings[0].leak, findings[0].cases), _sites(code, findings)
+    lines = [f"{_symptom(leak)}, at {site}"]
+    argument, links = leak.path()
+    if argument:
+        ends = _MOST_LINKS_SHOWN // 2
+        shown = [_named(code, *link) for link in (links if len(links) <= 2 * ends else links[:ends] + links[-ends:])]
+        if len(links) > 2 * ends:
+            shown.insert(ends, f"{len(links) - 2 * ends:,} more")
+        lines.append(f"the secret `{argument}` gets there " + (f"through {'; '.join(shown)}" if shown else "directly"))
+    if cases[1:]:
+        lines += [f"it runs differently for: {cases[0].label}", f"and for the secrets of: {cases[1].label}"]
+    else:
+        lines.append(f"no two of the inputs ran differently there; one that reaches it: {cases[0].label}")
+    if others:
+        lines.append(f"also at {ui.listed(others, _MOST_LEAKS_SHOWN)}")
+    return "\n".join(lines)

@@ -1,0 +1,47 @@
+"""The verdicts on misaligned accesses that the strict QEMU saw during a run of any suite."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from rvjdk.base import ui
+from rvjdk.intrinsics import registry
+from rvjdk.jvm import misaligned
+from rvjdk.jvm.misaligned import Site
+from rvjdk.results import Kind, Result, Verdict
+from rvjdk.riscv.profiles import Profile
+from rvjdk.suites.context import Context
+
+_MOST_SITES_SHOWN = 12
+
+
+def with_misaligned(context: Context, profile: Profile, results: Sequence[Result], folder: Path) -> list[Result]:
+    """QEMU carried each access out, so that one run finds them all. On the CPU, the first would end the JVM."""
+    by_routine: dict[str, list[Site]] = {}
+    for site in misaligned.below(folder):
+        by_routine.setdefault(site.routine, []).append(site)
+    faults = [fault for routine, sites in by_routine.items() for fault in _faults(context, profile, routine, sites)]
+    return [*(r for r in results if r.verdict != Verdict.PASS or r.routine not in by_routine), *faults]
+
+
+def _faults(context: Context, profile: Profile, routine: str, sites: list[Site]) -> Iterator[Result]:
+    is_stub = routine in registry.stubs()
+    defects = _known_sites(context, profile, routine) if is_stub else {}
+    for defect in dict.fromkeys(defects.get(site.instruction) for site in sites):
+        own = [site for site in sites if defects.get(site.instruction) == defect]
+        symptom = f"misaligned {own[0].instruction.split()[1]}" + ("" if is_stub else f" in {routine}")
+        lines = [f"{ui.counted(len(own), 'misaligned instruction')} in {routine}"]
+        lines += [f"{site.instruction} touches address {site.address:#x}" for site in own[:_MOST_SITES_SHOWN]]
+        if own[_MOST_SITES_SHOWN:]:
+            lines.append("misaligned.json among the logs has the others")
+        verdict = Verdict.KNOWN if defect else Verdict.FAIL
+        yield Result(
+            routine if is_stub else None, verdict, Kind.MISALIGNED, "\n".join(lines), defect=defect, symptom=symptom
+        )
+
+
+def _known_sites(context: Context, profile: Profile, stub: str) -> dict[str, str | None]:
+    """The instructions at which direct calls find a known defect, if they find no other fault."""
+    results = context.direct_calls(profile, stub) if context.direct_calls and registry.stubs()[stub].defects else []
+    if any(result.is_bad for result in results):
+        return {}
+    return {site: result.defect for result in results if result.kind == Kind.MISALIGNED for site in result.sites}

@@ -1,0 +1,126 @@
+"""Builds the strict QEMU: Debian's source with the series in qemu/patches/, and our plugin beside it."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from rvjdk.base import cache, process, resources, ui
+from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.tools.build import patches, tools
+from rvjdk.tools.debian import parts
+from rvjdk.tools.qemu import PLUGIN
+
+PROGRAM = "qemu-riscv64"
+_OPTIONS = (
+    *("--target-list=riscv64-linux-user", "--without-default-features", "--enable-plugins", "--disable-download"),
+    *("--disable-install-blobs", "--disable-debug-info", "--disable-werror", "--disable-containers", "--cxx=false"),
+    "--disable-docs",
+)
+_PLUGIN_FLAGS = ("-std=gnu2x", "-O2", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-fvisibility=hidden")
+# Debian strips files that these need, and the program needs none of them.
+_NOT_BUILT = ("pc-bios", "pyvenv", "tests", "tests/qtest/libqos", "tests/qtest/fuzz", "contrib/plugins")
+_NOT_UNPACKED = ("roms", "pc-bios", "tests", "rust/*/src")
+# configure would make a virtual environment, from wheels that Debian strips too.
+_MKVENV = "import sys\nif sys.argv[1] == 'create':\n    print(sys.executable)\n"
+
+
+def cached() -> Path | None:
+    """The program, if it has been built. Uses no network."""
+    source = parts.cached("qemu-source")
+    return _entry(source) / PROGRAM if source and cache.is_usable(_entry(source)) else None
+
+
+def build() -> Path:
+    """The program. It is built once for each version of the source, the patches and the plugin."""
+    try:
+        source = parts.fetch("qemu-source")
+        return cache.build_once(_entry(source), lambda folder: _make(source, folder)) / PROGRAM
+    except (HarnessError, BadInput) as error:
+        raise HarnessError(f"cannot build the strict QEMU: {error}") from error
+
+
+def _series() -> list[patches.Patch]:
+    return patches.series(resources.data_folder("qemu") / "patches")
+
+
+def _plugin_source() -> Path:
+    return resources.data_folder("qemu") / "plugin/blocks.c"
+
+
+def _entry(source: parts.Part) -> Path:
+    # The program loads its libraries from the tools' folder.
+    libraries = str(parts.folder_of("qemu-build-tools", None, ""))
+    contents = [patch.content for patch in _series()], _plugin_source().read_bytes()
+    return tools.area() / f"qemu-{cache.key_of(source.version, contents, _OPTIONS, libraries)}"
+
+
+def _make(source: parts.Part, folder: Path) -> None:
+    tools.require_plain(folder, "the cache's path", "set RVJDK_CACHE", "QEMU")
+    work = folder / "work"
+    tree, output = work / "source", work / "build"
+    with ui.progress("Building the strict QEMU (only this once; about 2 minutes)"):
+        _unpack(source, tree)
+        apply_series(tree, _series(), parts.upstream_version(source.version))
+        host = parts.fetch("qemu-build-tools").root
+        path = _tools_in(work / "bin", host, output)
+        isolated = ["env", "-i", f"PATH={path}", f"HOME={work}", "LC_ALL=C.UTF-8", "PYTHONDONTWRITEBYTECODE=1"]
+        isolated.append(f"PYTHONPATH={host / 'usr/lib/python3/dist-packages'}")
+        _run("configure", [*isolated, tree / "configure", f"--python={sys.executable}", *_OPTIONS], output)
+        _run("ninja", [*isolated, "ninja", f"-j{len(os.sched_getaffinity(0))}", PROGRAM], output)
+        glib = process.check([*isolated, "pkg-config", "--cflags", "glib-2.0"]).split()
+        includes = [f"-I{tree / 'include/plugins'}", *glib]
+        _run("the plugin", [*isolated, "cc", *_PLUGIN_FLAGS, *includes, _plugin_source(), "-o", PLUGIN], folder)
+    (output / PROGRAM).rename(folder / PROGRAM)
+    shutil.rmtree(work)
+
+
+def _unpack(source: parts.Part, tree: Path) -> None:
+    tree.mkdir(parents=True)
+    skipped = [f"--exclude=*/{name}" for name in _NOT_UNPACKED]
+    options = ["--extract", "--no-same-owner", "--strip-components=1", "--anchored", "--no-wildcards-match-slash"]
+    process.check(["tar", *options, *skipped, "--file", next(source.root.glob("*.orig.tar.*"))], cwd=tree)
+    for name in _NOT_BUILT:
+        (tree / name).mkdir(parents=True, exist_ok=True)
+        (tree / name / "meson.build").write_text("")
+    (tree / "python/scripts/mkvenv.py").write_text(_MKVENV)
+
+
+def apply_series(tree: Path, series: Sequence[patches.Patch], version: str) -> None:
+    try:
+        changes = patches.changes(tree, series)
+    except BadInput as error:
+        raise HarnessError(f"rvjdk's patches no longer apply to Debian's QEMU {version}: {error}") from error
+    for name, file in (item for change in changes for item in change.items()):
+        assert file is not None
+        (tree / name).write_bytes(file.content)
+
+
+def _tools_in(folder: Path, host: Path, output: Path) -> str:
+    """Returns the PATH."""
+    searched = [next(host.glob("usr/lib/*/pkgconfig")), host / "usr/share/pkgconfig"]
+    where = {"PKG_CONFIG_LIBDIR": os.pathsep.join(map(str, searched)), "PKG_CONFIG_SYSROOT_DIR": host}
+    scripts = {
+        folder / "cc": tools.host_compiler(host, "gcc-14"),
+        folder / "pkg-config": tools.script([host / "usr/bin/pkgconf"], where),
+        output / "pyvenv/bin/meson": tools.script([sys.executable, host / "usr/bin/meson"], {}),
+    }
+    for file, text in scripts.items():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text)
+        file.chmod(0o755)
+    for name in ("ar", "as", "ld", "ninja", "nm", "objcopy", "ranlib", "readelf", "strip"):
+        (folder / name).symlink_to(host / "usr/bin" / name)
+    (folder / "python3").symlink_to(sys.executable)
+    return f"{folder}:/usr/bin:/bin"
+
+
+def _run(step: str, command: process.Command, folder: Path) -> None:
+    finished = process.run(command, cwd=folder)
+    if finished.status != 0:
+        complaint = re.search(r".*(error: |ERROR: |No space left).*", finished.output)
+        raise HarnessError(
+            f"{step} {finished.describe()}: {complaint[0].strip() if complaint else finished.last_lines()}"
+        )
