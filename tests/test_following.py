@@ -50,6 +50,15 @@ LEAKY = {
         [vl(1), LOAD, vl(1, E32), "vadd.vi v2, v1, 1", ("vse32.v v2, (sp)", STACK), ("lbu t3, 3(sp)", STACK), BRANCH],
         Sort.BRANCH,
     ),
+    "gathered": (
+        [vl(2), ("vle8.v v1, (a0)", KEY - 1), ("vrgather.vv v3, v1, v2", 1, 0), "vmv.x.s t3, v3", BRANCH],
+        Sort.BRANCH,
+    ),
+    "slid down": (
+        [vl(2), ("vle8.v v1, (a0)", KEY - 1), ("vslidedown.vx v3, v1, a0", 1), "vmv.x.s t3, v3", BRANCH],
+        Sort.BRANCH,
+    ),
+    "kept below a slide": ([vl(2), LOAD, "vslideup.vi v1, v2, 1", "vmv.x.s t3, v1", BRANCH], Sort.BRANCH),
     "a masked-off element": ([vl(4), LOAD, "vadd.vi v1, v2, 1, v0.t", "vmv.x.s t3, v1", BRANCH], Sort.BRANCH),
     "a segment's second field": ([vl(1), ("vlseg2e8.v v2, (a0)", KEY - 1), "vmv.x.s t3, v3", BRANCH], Sort.BRANCH),
 }
@@ -60,6 +69,8 @@ CLEAN = {
     "a slot used again": [("sd a1, 0(sp)", STACK), ("sd a0, 0(sp)", STACK), ("ld t3, 0(sp)", STACK), BRANCH],
     "a stale tail": [vl(16), LOAD, vl(4), "vid.v v1", "vrgather.vv v3, v2, v1"],
     "a public lane": [vl(8), ("vle8.v v1, (a0)", KEY - 4), "vadd.vi v2, v1, 1", "vmv.x.s t3, v2", BRANCH],
+    "not gathered": [vl(2), ("vle8.v v1, (a0)", KEY - 1), ("vrgather.vv v3, v1, v2", 0, 1), "vmv.x.s t3, v3", BRANCH],
+    "slid past": [vl(2), ("vle8.v v1, (a0)", KEY + 15), "vslidedown.vi v3, v1, 1", "vmv.x.s t3, v3", BRANCH],
     "a merge": [vl(4), LOAD, "vmseq.vi v0, v1, 0", "vmerge.vvm v2, v3, v4, v0"],
     "a public index": [vl(4), LOAD, "vid.v v2", "vrgather.vv v3, v1, v2"],
     "a masked-off load": [vl(2), ("vle8.v v1, (a0), v0.t", KEY - 1, 0), "vrgather.vv v3, v2, v1"],

@@ -16,7 +16,7 @@ LEAKS = {
     "md5_implCompress": ("secret_branch", "a branch depends on a secret", "beqz t4,", True),
     "md5_implCompressMB": ("rare_secret_branch", "a branch depends on a secret", "bne t3,t4,", False),
     "aescrypt_encryptBlock": ("secret_table_index", "an address depends on a secret", "lbu t5,0(t4)", True),
-    "aescrypt_decryptBlock": ("secret_gather", "a vector index depends on a secret", "vrgather.vv v3,v2,v1", False),
+    "aescrypt_decryptBlock": ("secret_gather", "a vector index depends on a secret", "vrgather.vv v3,v2,v1", True),
     "sha256_implCompress": ("secret_indexed_load", "an address depends on a secret", "vluxei8.v v3,", True),
     "sha256_implCompressMB": ("secret_mask", "a mask depends on a secret", "vadd.vi v2,v2,1,v0.t", False),
     "sha512_implCompress": ("secret_division", "a secret is an operand of divu", "divu t5,t3,t4", False),

@@ -51,7 +51,7 @@ def coverage(report: Report) -> Iterator[str]:
         if lines:
             more = f"; and {len(lines) - 2} more in report.html" if lines[2:] else ""
             yield f"never reached in {routine}: {'; '.join(lines[:2])}{more}"
-    for routine, skipped in {r.routine: r.unfollowed for r in report.results if r.unfollowed}.items():
+    for routine, skipped in {str(r.routine): r.unfollowed for r in report.results if r.unfollowed}.items():
         yield f"timing did not reach {ui.counted(len(skipped), 'instruction')} of {routine}, such as {skipped[0]}"
 
 

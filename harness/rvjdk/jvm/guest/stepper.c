@@ -27,6 +27,7 @@ static uint64_t *const x = stepped_x;
 static uint64_t stepped_entry, addresses[MOST_ADDRESSES];
 static size_t address_count;
 static struct steps current, earlier;
+static uint8_t vectors[32 * MAX_VLENB] __attribute__((aligned(8)));
 
 static uint32_t bits(uint32_t word, int high, int low) { return word >> low & ((2u << (high - low)) - 1); }
 static int64_t extended(uint32_t value, int width) { return (int64_t)((uint64_t)value << (64 - width)) >> (64 - width); }
@@ -87,8 +88,15 @@ static void put(uint64_t value) {
     current.words[current.count++] = value;
 }
 
+static bool is_active(uint32_t word, uint64_t i) { return bits(word, 25, 25) || vectors[i / 8] >> i % 8 & 1; }
+
+static uint64_t element(uint64_t start, uint32_t width) {
+    uint64_t value = 0;
+    for (uint32_t byte = 0; byte < width; byte++) value |= (uint64_t)vectors[(start + byte) % sizeof vectors] << 8 * byte;
+    return value;
+}
+
 static void put_vector_addresses(uint32_t word) {
-    static uint8_t vectors[32 * MAX_VLENB] __attribute__((aligned(8)));
     enum { UNIT_STRIDE = 0, STRIDED = 2 };
     uint32_t addressing = bits(word, 27, 26), second = bits(word, 24, 20), width = 1u << bits(word, 13, 12);
     uint64_t base = x[bits(word, 19, 15)];
@@ -98,12 +106,21 @@ static void put_vector_addresses(uint32_t word) {
     read_vector_state(&state, is_masked || is_indexed ? vectors : NULL);
     uint64_t stride = addressing == STRIDED ? x[second] : width * (bits(word, 31, 29) + 1);
     for (uint64_t i = 0; i < state.vl; i++) {
-        uint64_t offset = is_indexed ? 0 : i * stride;
-        for (uint32_t byte = 0; is_indexed && byte < width; byte++) {
-            offset |= (uint64_t)vectors[(second * state.vlenb + i * width + byte) % sizeof vectors] << 8 * byte;
-        }
-        put(is_masked && !(vectors[i / 8] >> i % 8 & 1) ? 0 : base + offset);
+        uint64_t offset = is_indexed ? element(second * state.vlenb + i * width, width) : i * stride;
+        put(is_active(word, i) ? base + offset : 0);
     }
+}
+
+static void put_indices(uint32_t word) {
+    enum { VV = 0, VX = 4, GATHER = 0x0c, GATHER_16_OR_SLIDE_UP = 0x0e, SLIDE_DOWN = 0x0f };
+    uint32_t operation = bits(word, 31, 26), source = bits(word, 19, 15);
+    if (operation != GATHER && operation != GATHER_16_OR_SLIDE_UP && operation != SLIDE_DOWN) return;
+    if (bits(word, 14, 12) == VX) put(x[source]);
+    if (bits(word, 14, 12) != VV) return;
+    struct vector_state state;
+    read_vector_state(&state, vectors);
+    uint32_t width = operation == GATHER ? 1u << (state.vtype >> 3 & 3) : 2;
+    for (uint64_t i = 0; i < state.vl; i++) put(is_active(word, i) ? element(source * state.vlenb + i * width, width) : 0);
 }
 
 static void put_addresses(uint32_t word) {
@@ -177,6 +194,7 @@ static uint64_t step(uint64_t pc) {
     uint64_t next = is_compressed(word) ? after_compressed_jump(pc, word) : after_jump(pc, word);
     if (next != 0) return next;
     put_addresses(word);
+    if (bits(word, 6, 0) == OP_V) put_indices(word);
     copy_of(word)(x, x, x, x, x, x);
     if (sets_vl(word)) {
         struct vector_state state;

@@ -8,6 +8,7 @@
 /* A step is its address, its encoding with the count of values above it, and those values:
      a scalar access, or an unmasked vector access of unit stride: the base register
      any other vector access: the address of each element, or 0 where it is masked off
+     a gather or a slide: its scalar operand, or the index of each element
    The vl and vtype that a vsetvl or a fault-only-first load leaves come last. Before each call stands a step at
    address 0 with the addresses that `start_steps` was given. */
 struct steps {

@@ -1,7 +1,9 @@
 """Follows the secrets of one call through registers and memory, along the path that it took."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from rvjdk.riscv import latency
 from rvjdk.riscv.decoder import Addressing
 from rvjdk.riscv.latency import Promise
 from rvjdk.suites.timing import effects, leaks
@@ -48,7 +50,7 @@ class Follower:
                     # What a secret picks out is secret too. A leak through vl or a branch is reported once.
                     steering = trail if sort in (Sort.ADDRESS, Sort.INDEX, Sort.MASK) else None
             if form.memory is None:
-                self._compute(pc, word, effect, steering)
+                self._compute(pc, word, effect, values, steering)
             elif form.is_vector:
                 self._move_vector(pc, word, effect, values, steering)
             else:
@@ -62,12 +64,13 @@ class Follower:
 
     def _shortest_trail(self, effect: Effect) -> Trail | None:
         best = None
-        for place in (*effect.scalars, *effect.vectors):
+        places: tuple[int | Bytes, ...] = effect.scalars + effect.vectors
+        for place in places:
             if (trail := self._trail_of(place)) and (best is None or trail.length < best.length):
                 best = trail
         return best
 
-    def _compute(self, pc: int, word: int, effect: Effect, steering: Trail | None) -> None:
+    def _compute(self, pc: int, word: int, effect: Effect, values: Sequence[int], steering: Trail | None) -> None:
         if before := self._shortest_trail(effect):
             self.promises.add(effect.promise)
             if effect.promise is Promise.NOBODY:
@@ -78,6 +81,8 @@ class Follower:
             secret = result.all if trail else 0
             if trail and effect.is_lane_wise and not steering and not any(self._scalars[n] for n in effect.scalars):
                 secret = self._secret_lanes(effect.vectors, result)
+            elif trail and not steering and latency.control_roles(effect.instruction):
+                secret = self._permuted(effect, result, values)
             # Which elements a mask leaves alone is not recorded, so they may keep their secrets.
             self._write_vector(0 if effect.instruction.is_masked else result.all, secret, trail)
 
@@ -89,6 +94,22 @@ class Follower:
         for byte in range(result.width):
             spread |= lanes >> byte & firsts
         return spread * ones(result.width) << result.start
+
+    def _permuted(self, effect: Effect, result: Bytes, values: Sequence[int]) -> int:
+        """For a gather or a slide with public indices."""
+        source, name, width = effect.vectors[-1], effect.instruction.mnemonic, result.width
+        held = (self._vector_bytes & source.all) >> source.start
+        steps = values or [effect.instruction.immediate() or 0]
+        distance = min(steps[0] * width, source.size)
+        if name.startswith("vslidedown"):
+            return held >> distance << result.start & result.all
+        if name.startswith("vslideup"):
+            return (held << distance << result.start | self._vector_bytes & ones(distance) << result.start) & result.all
+        if held == ones(source.size):
+            return result.all
+        indices = steps if name.endswith(".vv") else itertools.repeat(steps[0])
+        places = zip(range(result.start, result.start + result.size, width), indices, strict=False)
+        return sum((held >> min(index * width, source.size) & ones(width)) << place for place, index in places)
 
     def _write_vector(self, written: int, secret: int, trail: Trail | None) -> None:
         self._vector_bytes = self._vector_bytes & ~written | secret

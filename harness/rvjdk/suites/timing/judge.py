@@ -8,6 +8,7 @@ from rvjdk.intrinsics import AesKey, Array, Intrinsic, Pointer
 from rvjdk.intrinsics.kit import pool
 from rvjdk.intrinsics.kit.case import Call, Case
 from rvjdk.intrinsics.kit.signature import round_key_bytes
+from rvjdk.riscv import latency
 from rvjdk.riscv.latency import Promise
 from rvjdk.suites.timing import effects, steps
 from rvjdk.suites.timing.following import Follower
@@ -55,6 +56,8 @@ def _sort_of(word: int) -> Sort:
     instruction = effects.instruction_of(word)
     if instruction.sets_vtype:
         return Sort.LENGTH
+    if latency.control_roles(instruction):
+        return Sort.INDEX
     return Sort.ADDRESS if instruction.access else Sort.BRANCH
 
 

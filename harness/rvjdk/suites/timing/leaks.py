@@ -28,14 +28,14 @@ class Store(NamedTuple):
 
 
 class Stored(NamedTuple):
-    """A secret byte of memory, whose trail is looked up only for a leak: among the first `count` of `stores`."""
+    """A secret byte of memory, whose trail is looked up only for a leak: among the first `made` of `stores`."""
 
     address: int
     stores: list[Store]
-    count: int
+    made: int
 
     def trail(self) -> Trail:
-        return next(store.trail for store in reversed(self.stores[: self.count]) if self.address in store.addresses)
+        return next(store.trail for store in reversed(self.stores[: self.made]) if self.address in store.addresses)
 
 
 def source(argument: str) -> Trail:
@@ -52,7 +52,7 @@ class Leak(NamedTuple):
 
     def path(self) -> tuple[str, list[tuple[int, int]]]:
         """The secret argument, and the address and encoding of each instruction that passed it on."""
-        links, trail = [], self.trail
+        links, trail = list[tuple[int, int]](), self.trail
         while trail is not None:
             if isinstance(trail.before, str):
                 return trail.before, links[::-1]

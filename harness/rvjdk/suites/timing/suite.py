@@ -1,9 +1,8 @@
 """Runs the timing suite on one profile, and turns its leaks into results."""
 
-import itertools
 import pickle
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
@@ -81,8 +80,7 @@ def _verdicts(
     if gap := plain.gap or _gap_in_steps(plain, stepped):
         return [Result(stub.name, Verdict.ERROR, detail=gap)]
     assert plain.code is not None
-    # The guest leaves out steps that are the same as the last.
-    recordings = itertools.accumulate((record.steps for record in stepped.records), lambda last, new: new or last)
+    recordings = _recordings(stepped)
     try:
         judgement = judge.of(stub, ([(case, next(recordings)) for case in group] for group in groups), profile.vlen)
     except HarnessError as error:
@@ -107,6 +105,14 @@ def _verdicts(
     relies_on = tuple(str(promise) for promise in (Promise.ZKT, Promise.ZVKT) if promise in judgement.promises)
     unfollowed = tuple(map(plain.code.instruction, missed))
     return [Result(stub.name, Verdict.PASS, detail=detail, relies_on=relies_on, unfollowed=unfollowed)]
+
+
+def _recordings(stepped: BatchRun) -> Iterator[bytes]:
+    """The guest leaves out steps that are the same as the last."""
+    last = b""
+    for record in stepped.records:
+        last = record.steps or last
+        yield last
 
 
 def _gap_in_steps(plain: BatchRun, stepped: BatchRun) -> str:
@@ -146,7 +152,7 @@ def _faults(context: Context, profile: Profile, stub: Stub, code: StubCode, find
 def _symptom(leak: Leak) -> str:
     if leak.sort is Sort.OPERAND:
         return f"{leak.sort} {disassembly.of_word(leak.word).split()[0]}, which is outside Zkt and Zvkt"
-    return leak.sort
+    return leak.sort.value
 
 
 def _named(code: StubCode, pc: int, word: int) -> str:
