@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import gdb
 
 from rvjdk_gdb import stubs, target
-from rvjdk_gdb.routines import ROUTINES, Argument, Routine
+from rvjdk_gdb.routines import ROUTINES, USUAL_REGISTERS, Argument, Routine
 from rvjdk_gdb.stubs import Stub
 
 ROW = 16
@@ -24,7 +24,7 @@ def over_arguments(expression: str, routine: Routine | None, values: list[int] |
         if word[0] not in names:
             return word[0]
         n, argument = names[word[0]]
-        source = f"$a{n}" if values is None else f"{values[n]:#x}"
+        source = f"${routine.registers[n]}" if routine and values is None else f"{(values or [])[n]:#x}"
         if argument.size:
             return f"((unsigned char *) {source})"
         return f"(({'int' if argument.bits == 32 else 'long'}) {source})"
@@ -73,13 +73,14 @@ class Call:
 
     def result(self) -> str:
         """To be called when the stub has just returned."""
-        value, head = target.register("a0"), f"{self.stub.name} returned"
+        name = self.routine.result if self.routine else "a0"
+        value, head = target.register(name), f"{self.stub.name} returned"
         if self.routine is None:
             head += f" with a0 = {value:#x}"
         elif bits := self.routine.result_bits:
             head += f" {signed(value, bits)} ({value % (1 << bits):#0{2 + bits // 4}x})"
             if signed(value, bits) % (1 << 64) != value:
-                head += f", but a0 = {value:#018x} is not sign-extended"
+                head += f", but {name} = {value:#018x} is not sign-extended"
         return "\n".join(filter(None, [head, self.describe(outputs_only=True)]))
 
     @property
@@ -99,7 +100,8 @@ def current() -> Call:
     if stub is None:
         raise gdb.GdbError("This thread is not in a stub. `rvjdk break-stub NAME` stops in one.")
     if pc == stub.entry:
-        values = [target.register(f"a{n}") for n in range(8)]
+        names = ROUTINES[stub.name].registers if stub.name in ROUTINES else USUAL_REGISTERS
+        values = [target.register(name) for name in names]
         _latest[thread] = Call(stub, values, target.register("ra"), target.register("sp"))
     if thread not in _latest or _latest[thread].stub != stub:
         raise gdb.GdbError(f"This thread did not stop at the entry of {stub.name}, so its arguments are gone.")

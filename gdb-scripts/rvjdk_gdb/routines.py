@@ -5,10 +5,12 @@ from __future__ import annotations
 import fnmatch
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 FORMAT = 1
+USUAL_REGISTERS = tuple(f"a{n}" for n in range(8))
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Routine:
     inlines: list[str]
     method: str
     blob_names: list[str]
+    registers: Sequence[str] = USUAL_REGISTERS
+    result: str = "a0"
 
 
 ROUTINES: dict[str, Routine] = {}

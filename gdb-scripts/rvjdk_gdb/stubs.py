@@ -71,6 +71,10 @@ def refresh() -> None:
         descriptor = following
     # Only now, so that a Ctrl-C during the reads loses no stub.
     _descriptors.update(seen)
+    _add(new)
+
+
+def _add(new: list[Stub]) -> None:
     if new:
         known.extend(reversed(new))
         file = Path(_folder.name, f"stubs-{len(known)}")
@@ -91,7 +95,18 @@ class _Watcher(gdb.Breakpoint):
         return False
 
 
+class _CallerWatcher(gdb.Breakpoint):
+    """rvjdk's agent tells of each Java method that it has had compiled around an inlined intrinsic."""
+
+    def stop(self) -> bool:
+        name, start, size = (target.register(f"a{n}") for n in range(3))
+        _add([Stub(target.text(name), start, start + size)])
+        return False
+
+
 def _on_objfile(objfile: gdb.Objfile) -> None:
+    if (objfile.filename or "").endswith("/librvjdk.so") and (hook := target.address_of("rvjdk_compiled")):
+        _watchers.append(_CallerWatcher(f"*{hook:#x}", internal=True))
     if not (objfile.filename or "").endswith("/libjvm.so") or _watchers or gdb.selected_thread() is None:
         return
     address = target.address_of("StubCodeGenerator::~StubCodeGenerator()")

@@ -29,6 +29,7 @@ class Kind(enum.StrEnum):
     MISSING = "missing"
     TEST_FAILED = "test-failed"
     TIMING_LEAK = "timing-leak"
+    FLAGS = "flags"
 
 
 @dataclass(frozen=True)

@@ -18,12 +18,12 @@ from rvjdk.suites.protocol import Run, Sharing, Suite, SuiteTest
 from rvjdk.suites.registry import SUITES
 
 # The workers end at about the same time if they start with the long tests.
-_LONGEST_FIRST = ("jtreg", "api", "stubs")
+_LONGEST_FIRST = ("jtreg", "api", "flags", "stubs")
 
 
 def complete(plan: Plan, jtreg_profiles: Sequence[Profile]) -> None:
     """Do all that needs the network or shows progress here, so that the workers only run tests."""
-    context, chosen = plan.context, plan.options.stubs or tuple(registry.stubs())
+    context, chosen = plan.context, plan.options.stubs or tuple(registry.default())
     userstubs.vet(chosen, context.seed)
     known_flags(context.target)
     guestcode.agent()
@@ -82,7 +82,7 @@ def _jobs_that_share_stubs(plan: Plan, suite: Suite, test: SuiteTest, profiles: 
 def _explain_absences(plan: Plan) -> None:
     context = plan.context
     ask = functools.cache(lambda cpu: probe(context.target.plain, cpu, context.logs / "start-up", STARTUP_TIMEOUT))
-    absences = Absences(ask)
+    absences = Absences(ask, for_library=bool(context.target.library))
     wanted = {*plan.options.required, *(stub for test in {job.test for job in plan.jobs} for stub in test.due)}
     stubs = [stub for stub in registry.stubs() if stub in wanted]
     working = [profile for profile in plan.profiles if not context.probes[profile].failure]

@@ -23,7 +23,7 @@ def on_this_host(plan: Plan, out: Path) -> Plan:
         raise HarnessError(f"this worker's JDK {ours.jdk.version} at {ours.jdk.home} differs from the controller's")
     if ours.machine.emulator.title != theirs.machine.emulator.title:
         raise HarnessError(f"this worker has QEMU {ours.machine.emulator.title}, unlike the controller")
-    context = replace(plan.context, target=ours, out=out)
+    context = replace(plan.context, target=replace(ours, library=theirs.library), out=out)
     if context.jtreg.root:
         given = plan.options.test_root
         root = sources.given_root(given) if given else sources.matching_root(ours.jdk)

@@ -27,8 +27,10 @@ def leaders(
             continue
         code = tuple(probe.variants.get(name) for name in names)
         behaviour = profile.strict_behaviour if is_strict else profile.behaviour
-        # A test that declares no stubs may depend on anything.
-        key = (code, tuple(probe.flags[flag] for flag in flags), behaviour if names else profile)
+        # A test that declares no stubs may depend on anything. A library routine's code is probed with one kind of
+        # object header only, and reaches other stubs.
+        is_comparable = names and not any(map(registry.is_library, names))
+        key = (code, tuple(probe.flags[flag] for flag in flags), behaviour if is_comparable else profile)
         earlier = classes.setdefault(key, [])
         chosen[profile] = next((other for other in earlier if other.extensions <= profile.extensions), profile)
         if chosen[profile] is profile:

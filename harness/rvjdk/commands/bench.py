@@ -83,14 +83,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     options.load_intrinsics(args)
-    wanted, pattern = registry.select(args.stub), _pattern(args.score)
+    wanted, pattern = options.crypto_stubs(args.stub, "bench"), _pattern(args.score)
     if min(args.jobs, args.repeat) < 1:
         raise BadInput("-j and --repeat must be above 0")
     if args.results:
         return _show(scores.table(scores.from_jmh(args.results)))
-    userstubs.vet(wanted or registry.stubs())
+    userstubs.vet(wanted or registry.default())
     if args.export:
-        jmh.export([registry.stubs()[name] for name in wanted or registry.stubs()], args.bytes or _SIZES, args.export)
+        jmh.export([registry.stubs()[name] for name in wanted or registry.default()], args.bytes or _SIZES, args.export)
         return _show([f"Copy {args.export} to the board, and run `sh run.sh` in it."])
     is_timed = bool(args.jmh or args.rest)
     if is_timed and args.backend == "system":
@@ -126,7 +126,7 @@ def _columns(args: argparse.Namespace, wanted: list[str], logs: Path) -> list[_C
         for profile in profiles:
             found = working_probe(target.plain, profile, logs)
             name = f"{target.jdk.argument[-24:]} {profile.name}" if args.against else profile.name
-            stubs = [stub for stub in wanted or registry.stubs() if stub in found.variants]
+            stubs = [stub for stub in wanted or registry.default() if stub in found.variants]
             userstubs.require_switches(target, stubs)
             if absent := [stub for stub in wanted if stub not in stubs]:
                 ui.notice(f"absent on {name}: {', '.join(absent)}")

@@ -8,6 +8,8 @@ examples:
   rvjdk check --jdk patched --stub core --expect core --strict
   rvjdk check --jdk ~/jdk --intrinsics my_stub.py --stub my_stub
   rvjdk check --cpu rv64gcv,vlen=256,fill=ones --stub updateBytesCRC32
+  rvjdk check --stub library --cpu rva23
+  rvjdk check --suite flags --cpu visionfive2
   rvjdk check --qemu strict --cpu v256-strict
   rvjdk check --matrix core --suite jtreg --group aes,ghash
   rvjdk check --backend system --suite stubs,api,kernel --cpu vcrypto
@@ -33,7 +35,9 @@ from rvjdk.check.plan import Options, Plan
 from rvjdk.commands import options
 from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit import mistakes
+from rvjdk.jvm.targetspec import TargetSpec
 from rvjdk.report import files, making, outcome, terminal
+from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import casefile
 from rvjdk.suites.context import Context
 from rvjdk.suites.jtreg import groups, sources
@@ -48,7 +52,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_intrinsics(parser)
     add = parser.add_argument
     add("--suite", action="append", default=[], help=f"any of {','.join(SUITES)} (default: {','.join(DEFAULT)})")
-    add("--stub", metavar="NAME", action="append", default=[], help="check only these stubs, or the set `core`")
+    add(
+        "--stub",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="check only these stubs, or a set: core, crypto, library, all",
+    )
     add(
         "--require",
         metavar="NAME",
@@ -130,6 +140,7 @@ def run(args: argparse.Namespace) -> int:
     spec = options.target_spec(args, args.jvm_arg)
     if "kernel" in settings.suites and spec.backend != "system":
         raise BadInput("the kernel suite needs a real kernel: add --backend system")
+    spec = _with_qemu_for_library(spec, settings, profiles)
     everywhere = {profile.name: profile for profile in (*profiles, *jtreg_profiles)}
     cpu_arguments = {name: catalog.argument_for(profile) for name, profile in everywhere.items()}
     asked = [[(p.name, p.spec) for p in chosen] for chosen in (profiles, jtreg_profiles)]
@@ -138,7 +149,7 @@ def run(args: argparse.Namespace) -> int:
     timeout = args.timeout or (_UPSTREAM_TIMEOUT if args.upstream else _TIMEOUT)
     with outfolder.claimed(args.out.resolve(), resume=args.resume) as rotate:
         context = Context.start(spec, args.out.resolve(), seed=args.seed, timeout=timeout)
-        context = replace(context, replay=replay, cpu_arguments=cpu_arguments)
+        context = replace(context, replay=replay, cpu_arguments=cpu_arguments).with_library(settings.stubs)
         if "jtreg" in settings.suites:
             chosen = sources.chosen(context.target.jdk, test_root, group_tests, args.test)
             # A test that no group describes is as long as upstream made it.
@@ -150,14 +161,26 @@ def run(args: argparse.Namespace) -> int:
         earlier = journal.earlier_results(plan)
         planning.complete(plan, jtreg_profiles)
         if not plan.jobs and settings.suites == ("timing",) and not settings.shard:
-            raise BadInput(f"there is no timing to check: no argument of {', '.join(settings.stubs)} is marked secret")
+            raise BadInput(f"there is no timing to check: no argument of {ui.listed(settings.stubs)} is marked secret")
         if not plan.jobs and not settings.shard:
-            raise BadInput(f"no chosen test reaches {', '.join(settings.stubs)}: pick one with --group or --test")
+            is_library = all(map(registry.is_library, settings.stubs))
+            advice = "add `--suite stubs`" if is_library else "pick one with --group or --test"
+            raise BadInput(f"no chosen test reaches {ui.listed(settings.stubs)}: {advice}")
         journal.start(plan, earlier)
         if session.wants_listing(args.rest):
             ui.output.print(session.listing(plan, args.rest))
             return 0
         return _conclude(plan, session.run(plan, args.rest, rotate))
+
+
+def _with_qemu_for_library(spec: TargetSpec, settings: Options, profiles: list[Profile]) -> TargetSpec:
+    """These routines jump into each other, where the audit does not follow."""
+    traps = any("trap" in (profile.misaligned_scalar, profile.misaligned_vector) for profile in profiles)
+    is_needed = traps and "stubs" in settings.suites and any(map(registry.is_library, settings.stubs))
+    if not is_needed or spec.qemu is not None or spec.backend != "user":
+        return spec
+    ui.notice("Using the strict QEMU, to see every misaligned access of the library's routines.")
+    return replace(spec, qemu="strict")
 
 
 def _conclude(plan: Plan, ended: session.Session) -> int:

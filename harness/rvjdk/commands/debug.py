@@ -26,6 +26,7 @@ from rvjdk.debug import debuggees, session
 from rvjdk.debug.server import Debuggee
 from rvjdk.debug.session import Orders
 from rvjdk.intrinsics import registry
+from rvjdk.intrinsics.kit import modelling, selection
 from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.secrets import Secrets
 from rvjdk.jvm import guestcode
@@ -110,7 +111,7 @@ def run(args: argparse.Namespace) -> int:
     profiles = [options.one_cpu(args), *([options.catalog(args).cpu(args.compare)] if args.compare else [])]
     cache.root().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".debug-", dir=cache.root()) as name:
-        context = Context.start(options.target_spec(args, args.jvm_arg), Path(name))
+        context = Context.start(options.target_spec(args, args.jvm_arg), Path(name)).with_library(stubs)
         if saved:
             context = replace(context, seed=saved.origin.seed, replay=saved.case)
         if isinstance(machine := context.target.machine, SystemMachine):
@@ -187,7 +188,9 @@ def _require_stubs(context: Context, profile: Profile, stubs: list[str], java_ar
     for stub in stubs if not found.failure else ():
         if stub not in found.variants:
             ui.notice(f"There is no {stub} on {profile.name}. Asking the JDK why ...")
-            reason = Absences(lambda other: ask(plain, other)).reason(stub, profile, has_jvm_args=bool(flags))
+            reason = Absences(lambda other: ask(plain, other), for_library=bool(plain.library)).reason(
+                stub, profile, has_jvm_args=bool(flags)
+            )
             raise BadInput(f"{stub} is absent on {profile.name}: {reason}")
 
 
@@ -215,8 +218,14 @@ def _debuggee(
         return debuggees.for_case(context, profile, saved.stub, [saved.case], folder)
     if saved and isinstance(saved.case, Secrets):
         return debuggees.for_case(context, profile, saved.stub, saved.case.cases, folder)
+    if library := list(filter(registry.is_library, orders.stubs)):
+        stub = registry.stubs()[library[0]]
+        cases = [
+            modelling.case_of(stub, recipe, context.seed) for recipe in selection.audit_recipes(stub, context.seed)
+        ]
+        return debuggees.for_case(context, profile, stub.name, cases, folder)
     patterns = ["*" if name == "crypto" else name.lower().removeprefix("inline_") for name in orders.inlines]
-    existing = [stub for stub in registry.stubs() if stub in context.probe(profile).variants]
+    existing = [stub for stub in registry.default() if stub in context.probe(profile).variants]
     stubs = list(orders.stubs) or [s for s in existing if any(fnmatch.fnmatchcase(s.lower(), p) for p in patterns)]
     if args.test:
         if len(tests := context.jtreg.tests) != 1:

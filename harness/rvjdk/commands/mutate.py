@@ -75,7 +75,7 @@ def run(args: argparse.Namespace) -> int:
     if (spec := options.target_spec(args)).backend != "user":
         raise BadInput("mutants are tried in user mode only")
     options.load_intrinsics(args)
-    stubs = registry.select(args.stub or ["core"])
+    stubs = options.crypto_stubs(args.stub or ["core"], "mutate")
     reasons = campaign.equivalences(args.equivalents) if args.equivalents else []
     profiles = options.catalog(args).select(args.cpu or ([] if args.matrix else [_DEFAULT_CPU]), args.matrix)
     userstubs.vet(stubs, args.seed)

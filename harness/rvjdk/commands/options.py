@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -65,6 +65,16 @@ def add_intrinsics(parser: argparse.ArgumentParser) -> None:
 
 def load_intrinsics(args: argparse.Namespace) -> None:
     registry.use([UserFile.read(file) for file in args.intrinsics])
+
+
+def crypto_stubs(texts: Iterable[str], command: str) -> list[str]:
+    """For a command that does not take the routines of the class library. `all` leaves them out."""
+    chosen = registry.select(texts)
+    kept = [stub for stub in chosen if not registry.is_library(stub)]
+    if chosen != kept and "all" not in map(word, registry.names_in(texts)):
+        first = next(stub for stub in chosen if stub not in kept)
+        raise BadInput(f"`rvjdk {command}` does not take the routines of the set `library`, such as {first}")
+    return kept
 
 
 def add_one_cpu(parser: argparse.ArgumentParser) -> None:

@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     options.refuse_rest(args)
     options.load_intrinsics(args)
-    stubs, profile = registry.select(args.stub), options.one_cpu(args)
+    stubs, profile = options.crypto_stubs(args.stub, "profile"), options.one_cpu(args)
     args.backend = options.counting_backend(args)
     userstubs.vet(stubs)
     cache.root().mkdir(parents=True, exist_ok=True)

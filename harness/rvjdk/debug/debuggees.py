@@ -42,8 +42,11 @@ def for_case(context: Context, profile: Profile, stub: str, cases: Sequence[Case
     own = batch.custom(registry.stubs()[stub], [(None, case) for case in cases], folder)
     # In this mode the agent leaves a misaligned access to GDB.
     own = replace(own, mode=batch.Mode.RECORDED)
-    execution.write_batch_list(context, profile, [execution.BatchRun(own)], folder)
-    return Debuggee(watched.command(context.target, profile, ["-version"]), folder)
+    runs = [execution.BatchRun(own)]
+    execution.write_batch_list(context, profile, runs, folder)
+    # The JVM would list each method that our small WhiteBox class leaves out.
+    arguments = ["-XX:-DisplayVMOutput", *execution.java_arguments(runs)]
+    return Debuggee(watched.command(context.target, profile, arguments), folder)
 
 
 def for_api(context: Context, profile: Profile, stubs: Sequence[str], folder: Path) -> Debuggee:

@@ -107,7 +107,7 @@ def _prepare(here: Path, target: Target, orders: Orders) -> Path:
     links = {"jdk": target.jdk.home, "scripts": resources.data_folder("gdb-scripts"), **orders.links}
     for name in ("nothing", "jdk", "scripts", "agent", "symbols", "source"):
         (here / name).symlink_to(links[name]) if name in links else (here / name).mkdir()
-    (here / "routines.json").write_text(table.as_json())
+    (here / "routines.json").write_text(table.as_json(target.library))
     (here / "settings.gdb").write_text(_SETTINGS.format(here=here))
     return here / "settings.gdb"
 

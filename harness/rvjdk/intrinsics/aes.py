@@ -114,6 +114,7 @@ class _BlockMode(Stub):
     """One direction of a mode that takes whole blocks."""
 
     switch = "UseAESIntrinsics"
+    parent_switch = "UseAES"
     is_core = True
     lengths = range(16, LONGEST + 1, 16)
     axes = (_SIZES, KEYS)
@@ -215,6 +216,7 @@ class Ctr(Stub):
 
     name = "counterMode_AESCrypt"
     switch = "UseAESCTRIntrinsics"
+    parent_switch = "UseAES"
     defects = (MISALIGNED_BLOCK, MISALIGNED_COUNTER)
     signature = Signature(
         _SOURCE,
@@ -298,6 +300,7 @@ class Gcm(Stub):
     name = "galoisCounterMode_AESCrypt"
     defects = (MISALIGNED_BLOCK,)
     switch = "UseAESIntrinsics"
+    parent_switch = "UseAES"
     signature = Signature(
         _SOURCE,
         Int("len", values=range(1, 1 << 31)),

@@ -97,6 +97,7 @@ class _Digest(Stub):
     def __init__(self, algorithm: _Algorithm) -> None:
         self.algorithm, self.block = algorithm, algorithm.block
         self.switch = f"Use{algorithm.name.upper()}Intrinsics"
+        self.parent_switch = "UseSHA" if algorithm.name.startswith("sha") else ""
         self.vectors = (Vector(algorithm.source, text="abc", answer=algorithm.abc),)
         self.defects = algorithm.defects
         words = len(algorithm.start) * 16 // self.block

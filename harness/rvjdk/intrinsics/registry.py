@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from rvjdk.base import cache, resources
 from rvjdk.base.errors import BadInput, unknown
-from rvjdk.intrinsics import unchecked, userfile
+from rvjdk.intrinsics import flag_defects, unchecked, userfile
 from rvjdk.intrinsics.kit.defect import Defect
+from rvjdk.intrinsics.kit.inlined import Inlined
 from rvjdk.intrinsics.kit.intrinsic import Stub
 from rvjdk.intrinsics.userfile import UserFile
 
@@ -36,33 +37,51 @@ def stubs() -> Mapping[str, Stub]:
 
 
 @functools.cache
+def library() -> Mapping[str, Stub]:
+    """The routines of the class library, which a check has only if it names them."""
+    return {stub.name: stub for stub in importlib.import_module("rvjdk.intrinsics.library").INTRINSICS}
+
+
+def is_library(name: str) -> bool:
+    return name in library() and stubs()[name] is library()[name]
+
+
+def default() -> list[str]:
+    """The crypto stubs, and the user's."""
+    return [name for name in stubs() if not is_library(name)]
+
+
+@functools.cache
 def built_in() -> Mapping[str, Stub]:
+    """The crypto stubs."""
     families = [importlib.import_module(f"rvjdk.intrinsics.{family}") for family in _FAMILIES]
     return {stub.name: stub for family in families for stub in family.INTRINSICS}
 
 
 @functools.cache
 def _with(files: tuple[UserFile, ...]) -> Mapping[str, Stub]:
-    return {**built_in(), **userfile.load_all(files)}
+    return {**built_in(), **library(), **userfile.load_all(files)}
 
 
 def key_of(name: str) -> str:
     """Changes whenever anything does that this stub's cases and answers are made from."""
-    is_built_in = stubs()[name] is built_in().get(name)
+    is_built_in = stubs()[name] is built_in().get(name) or is_library(name)
     return cache.key_of(resources.source_key(), [] if is_built_in else [file.text for file in _files])
 
 
 def defects() -> dict[str, Defect]:
-    return {defect.name: defect for stub in stubs().values() for defect in stub.defects}
+    found = [*(defect for stub in stubs().values() for defect in stub.defects), *flag_defects.DEFECTS]
+    return {defect.name: defect for defect in found}
 
 
 def reported_name(name: str) -> str:
     return stubs()[name].reported_name if name in stubs() else name
 
 
-def blob_words() -> list[str]:
+def blob_words(also: Iterable[str] = ()) -> list[str]:
     """What the agent must look for in the names of generated code, besides the crypto words."""
-    names = [name for stub in stubs().values() for name in (stub.name, *stub.blob_names)]
+    wanted = [stub for stub in map(stubs().__getitem__, (*default(), *also)) if not isinstance(stub, Inlined)]
+    names = [name for stub in wanted for name in (stub.name, *stub.blob_names)]
     return [name for name in names if not unchecked.is_crypto(name)]
 
 
@@ -74,7 +93,7 @@ def routine_name(blob: str) -> str:
 
 def sets() -> dict[str, list[str]]:
     core = [stub.name for stub in stubs().values() if stub.is_core]
-    return {"core": core, "crypto": list(built_in()), "all": list(stubs())}
+    return {"core": core, "crypto": list(built_in()), "library": list(library()), "all": list(stubs())}
 
 
 def leaves_out_crypto(chosen: Collection[str]) -> bool:

@@ -132,6 +132,7 @@ _JAVA_DIGEST = """
 
 class _Sponge(Stub):
     switch = "UseSHA3Intrinsics"
+    parent_switch = "UseSHA"
     vectors = _VECTORS
 
     def block_size(self, make: Maker) -> int:
@@ -234,6 +235,7 @@ class ManyBlocks(_Sponge):
 class DoubleKeccak(Stub):
     name = "double_keccak"
     switch = "UseSHA3Intrinsics"
+    parent_switch = "UseSHA"
     signature = Signature(
         Array("state0", "long", 25, output=True, secret=True),
         Array("state1", "long", 25, output=True, secret=True),

@@ -20,11 +20,11 @@ _Choice = tuple[Shortfall, ...]
 
 
 class Absences:
-    def __init__(self, ask: Callable[[Profile], Probe]) -> None:
+    def __init__(self, ask: Callable[[Profile], Probe], *, for_library: bool = False) -> None:
         """`ask` probes the JDK without the user's own JVM arguments."""
         self._ask = functools.cache(ask)
         catalog = Catalog()
-        self.richest = catalog.cpu("max")
+        self.richest = catalog.cpu("max,zfh=on" if for_library else "max")
         self._simplest_first = sorted(catalog.basic_profiles, key=_complexity)
         self._richest_with = functools.cache(self._impoverished)
         self._named_with = functools.cache(self._first_named_with)

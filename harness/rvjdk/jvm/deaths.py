@@ -10,7 +10,7 @@ from rvjdk.results import Kind, Result, Verdict
 
 UNEXPLAINED = "dies of a signal and leaves no report"
 """The symptom of a death that another process could have caused, so that only a second one shows a fault."""
-_AGENT_GAVE_UP = 97
+_AGENT_GAVE_UP, _JAVA_CALL_HUNG = 97, 98
 _FATAL_SIGNALS = (signal.SIGILL, signal.SIGSEGV, signal.SIGBUS, signal.SIGABRT, signal.SIGTRAP, signal.SIGFPE)
 _HEADLINES = re.compile(r"SIG[A-Z]+ |Internal Error|fatal error:|guarantee\(|assert\(|[vVJjC] +\S")
 
@@ -24,6 +24,8 @@ def of(finished: process.Finished, folder: Path) -> Result | None:
     detail = f"the JVM {finished.describe()}"
     if finished.status is None:
         return hang(detail)
+    if finished.status == _JAVA_CALL_HUNG:
+        return Result(None, Verdict.FAIL, Kind.HANG, "C2's code never returned", symptom="never returns")
     if finished.status < 0 and (death := by_signal(finished.output, detail)):
         return death
     if finished.status == _AGENT_GAVE_UP:

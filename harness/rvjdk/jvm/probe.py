@@ -11,7 +11,7 @@ import msgspec
 from rvjdk.base import cache
 from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.intrinsics import registry, unchecked
-from rvjdk.jvm import guestcode, stubmap, watched
+from rvjdk.jvm import guestcode, inlining, stubmap, watched
 from rvjdk.jvm.stubmap import StubCode, StubMap
 from rvjdk.jvm.target import STARTUP_TIMEOUT, Target, parse_flags
 from rvjdk.results import Result, Verdict
@@ -60,7 +60,10 @@ class _Failed(Exception):
 def probe(target: Target, profile: Profile, logs: Path, timeout: float) -> Probe:
     """Start the JVM once, or take the answer from the cache. A failed start leaves its files under `logs`."""
     asked = (target.machine.cpu(profile), watched.base_flags(target, profile), guestcode.agent(), _wanted_flags())
-    key = cache.key_of(_FORMAT, asked, [(stub.name, stub.blob_names) for stub in registry.stubs().values()])
+    inlined = inlining.asking_arguments(inlining.among(target.library)) if target.library else None
+    key = cache.key_of(
+        _FORMAT, asked, target.library, inlined, [(stub.name, stub.blob_names) for stub in registry.stubs().values()]
+    )
     # A user's argument may name a file that changes, such as an agent, so those answers last one check.
     store = logs if target.jvm_args else cache.root() / "probes" / target.key
 
@@ -101,8 +104,10 @@ def _ask(target: Target, profile: Profile, folder: Path, timeout: float) -> Prob
         return _Failed(replace(failure, routine=None, detail=detail, symptom=DOES_NOT_START, logs=str(folder)))
 
     shutil.rmtree(folder, ignore_errors=True)
+    inlined = inlining.among(target.library)
+    work = inlining.asking_arguments(inlined) if inlined else ["-version"]
     try:
-        jvm = watched.run(target, profile, ["-XX:+PrintFlagsFinal", "-version"], folder, timeout, None)
+        jvm = watched.run(target, profile, ["-XX:+PrintFlagsFinal", *work], folder, timeout, None)
     except HarnessError as error:
         raise failed(Result(None, Verdict.ERROR, detail=str(error))) from error
     stub_map, flags = stubmap.read(folder), parse_flags(jvm.finished.output)
@@ -115,5 +120,7 @@ def _ask(target: Target, profile: Profile, folder: Path, timeout: float) -> Prob
     # Code that a stub reaches elsewhere may differ, so then it equals no other profile's.
     places = {name: profile.spec for name, stub in checked.items() if stub.flow.leaves_stub}
     variants = {name: cache.key_of(stub.code, places.get(name, "")) for name, stub in stub_map.stubs.items()}
+    # C2's code is known only once it has been compiled, so it equals no other profile's.
+    variants |= {name: cache.key_of(name, profile.spec) for name in inlining.available(inlined, jvm.finished.output)}
     wanted = {name: flags.get(name, "") for name in _wanted_flags()}
     return Probe(variants, checked, wanted, stub_map.code_cache, stub_map.libjvm)

@@ -23,6 +23,8 @@ class Target:
     jvm_args: tuple[str, ...] = ()
     watches_all_code: bool = False
     """Whether the agent lists all generated code, and not just the crypto stubs and the user's."""
+    library: tuple[str, ...] = ()
+    """The routines of the class library that its JVMs are asked about."""
 
     @property
     def key(self) -> str:

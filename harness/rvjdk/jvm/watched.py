@@ -17,6 +17,14 @@ from rvjdk.riscv.profiles import Profile
 from rvjdk.riscv.profiles.profile import UNLOCK_FLAGS
 
 QUICK_START = [f"-Djava.security.properties={GUEST / 'providers.security'}"]
+_NEVER = 1_000_000_000
+COMPILES_ON_REQUEST = [
+    "-XX:+WhiteBoxAPI",
+    "-Xbatch",
+    # Only what the guest asks for is compiled, so the tier that calls a stub is known.
+    *(f"-XX:Tier3{name}Threshold={_NEVER}" for name in ("Invocation", "MinInvocation", "Compile", "BackEdge")),
+    "-XX:CompileCommand=quiet",
+]
 
 
 @dataclass(frozen=True)
@@ -34,7 +42,7 @@ def base_flags(target: Target, profile: Profile) -> list[str]:
     wanted = ["DelayCompilerStubsGeneration", "UsePerfData", "CreateCoredumpOnCrash"]
     flags = [*UNLOCK_FLAGS, *(f"-XX:-{name}" for name in wanted if name in known_flags(target)), "-Xmx1g"]
     flags += [flag for flag in target.profile_flags(profile) if flag not in UNLOCK_FLAGS]
-    if words := ["*"] if target.watches_all_code else registry.blob_words():
+    if words := ["*"] if target.watches_all_code else registry.blob_words(target.library):
         flags.append(f"-Drvjdk.stubs={','.join(words)}")
     if target.machine.emulator.is_strict and "trap" in (profile.misaligned_scalar, profile.misaligned_vector):
         flags.append("-Drvjdk.codemap=true")

@@ -68,5 +68,8 @@ class UserMode(Machine, Protocol):
     def sysroot(self) -> Path:
         """The folder with the guest's libraries."""
 
+    def with_kernel(self, release: str) -> "UserMode":
+        """This machine, reporting another release of Linux."""
+
     def prefix(self, profile: Profile, trace: range | None = None) -> list[str]:
         """The emulator's command line, up to the guest program. If it can trap a misaligned access, it does."""

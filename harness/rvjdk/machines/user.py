@@ -4,7 +4,7 @@ import contextlib
 import functools
 import shutil
 import signal
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -14,7 +14,7 @@ from rvjdk.machines import children
 from rvjdk.machines.trace import TRACE_FILE, trace_options
 from rvjdk.riscv.profiles import Profile
 from rvjdk.tools import toolchain
-from rvjdk.tools.qemu import PLUGIN, STRICT_PROPERTY, Qemu
+from rvjdk.tools.qemu import KERNEL, PLUGIN, STRICT_PROPERTY, Qemu
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class UserMachine:
     backend: ClassVar[str] = "user"
     emulator: Qemu
     sysroot: Path
+    kernel: str = KERNEL
 
     @property
     def key(self) -> str:
@@ -39,6 +40,9 @@ class UserMachine:
     def with_folder(self, folder: Path) -> "UserMachine":
         return self
 
+    def with_kernel(self, release: str) -> "UserMachine":
+        return replace(self, kernel=release)
+
     def launcher(self, profile: Profile, trace: range) -> contextlib.AbstractContextManager[list[str]]:
         return contextlib.nullcontext([*self.watching(profile, trace), "-D", "/dev/fd/9"])
 
@@ -52,7 +56,7 @@ class UserMachine:
         return self._command(self.cpu(profile) + logs, trace)
 
     def _command(self, cpu: str, trace: range | None) -> list[str]:
-        command = self.emulator.user_mode_command(cpu, self.sysroot)
+        command = self.emulator.user_mode_command(cpu, self.sysroot, self.kernel)
         return command + (trace_options(trace) if trace is not None else [])
 
     def java_home(self, profile: Profile, home: Path, flags: list[str]) -> children.JavaHome:

@@ -62,6 +62,8 @@ def _cause(result: Result) -> object:
         return result.symptom, result.kind
     if result.kind == Kind.TEST_FAILED:
         return test_name(result), result.kind
+    if result.kind == Kind.FLAGS:
+        return result.defect or result.symptom
     if result.kind == Kind.MISALIGNED and result.routine is None:
         return result.symptom.partition(" in ")[2], result.kind
     return result.defect or (result.routine, result.kind)

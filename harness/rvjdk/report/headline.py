@@ -8,6 +8,9 @@ from rvjdk.report import findings, outcome
 from rvjdk.report.model import Report
 from rvjdk.results import Kind, Verdict
 
+_OF_NO_RESULT = {"timing", "flags"}
+"""The suites that do not look at what a stub computes."""
+
 
 def of(report: Report) -> str:
     return f"{state(report)}: {facts(report)}"
@@ -18,7 +21,7 @@ def state(report: Report) -> str:
 
 
 def facts(report: Report) -> str:
-    sentences = [", ".join(_findings(report)), _proof(report), _timing(report), *_gaps(report)]
+    sentences = [", ".join(_findings(report)), _proof(report), _timing(report), _flags(report), *_gaps(report)]
     return " ".join(f"{sentence}." for sentence in sentences if sentence)
 
 
@@ -48,9 +51,13 @@ def _findings(report: Report) -> Iterator[str]:
 def _proof(report: Report) -> str:
     """A stub that is wrong on one profile is not proven by being right on another."""
     faulty = {r.routine for r in report.results if r.verdict == Verdict.FAIL and r.kind != Kind.MISSING}
-    proofs = [r for r in report.results if outcome.is_proof(r) and r.routine not in faulty and r.suite != "timing"]
+    proofs = [
+        r for r in report.results if outcome.is_proof(r) and r.routine not in faulty and r.suite not in _OF_NO_RESULT
+    ]
     if not proofs:
-        return "No result checked" if set(report.run.tests) == {"timing"} else "No stub proven"
+        return (
+            "No result checked" if report.run.tests.keys() <= _OF_NO_RESULT and report.run.tests else "No stub proven"
+        )
     stubs, profiles = len({proof.routine for proof in proofs}), len({proof.profile for proof in proofs})
     where = counted(len(report.profiles), "profile")
     if profiles < len(report.profiles):
@@ -66,6 +73,12 @@ def _timing(report: Report) -> str:
     if declared:
         parts.append(f"{counted(len(declared), 'stub')} not constant-time, as declared ({listed(declared)})")
     return "; ".join(parts)
+
+
+def _flags(report: Report) -> str:
+    own = [result for result in report.results if result.suite == "flags" and result.verdict != Verdict.ABSENT]
+    sound = {result.profile for result in own} - {result.profile for result in own if result.verdict != Verdict.PASS}
+    return f"The JVM's flags are sound on {counted(len(sound), 'profile')}" if sound else ""
 
 
 def _gaps(report: Report) -> Iterator[str]:

@@ -50,7 +50,8 @@ def is_proof(result: Result) -> bool:
 
     Nor does one of a stub that is declared not to be constant-time.
     """
-    return result.routine is not None and result.verdict in (Verdict.PASS, Verdict.KNOWN) and not result.declared
+    is_about_something = result.routine is not None or result.suite == "flags"
+    return is_about_something and result.verdict in (Verdict.PASS, Verdict.KNOWN) and not result.declared
 
 
 def unchecked_stubs(report: Report) -> list[str]:

@@ -1,9 +1,10 @@
 """What a suite is told about the check that it is part of."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from rvjdk.intrinsics import registry
 from rvjdk.jvm.probe import Probe, probe
 from rvjdk.jvm.target import Target
 from rvjdk.jvm.targetspec import TargetSpec
@@ -48,6 +49,15 @@ class Context:
 
     def present(self, profile: Profile, stubs: tuple[str, ...]) -> list[str]:
         return [stub for stub in stubs if stub in self.probe(profile).variants]
+
+    def with_library(self, stubs: Iterable[str]) -> "Context":
+        """Its JVMs are also asked about those of these stubs that are routines of the class library."""
+        library = tuple(dict.fromkeys([*self.target.library, *filter(registry.is_library, stubs)]))
+        return (
+            self
+            if library == self.target.library
+            else replace(self, target=replace(self.target, library=library), probes={})
+        )
 
     def with_tests(self, chosen: ChosenTests) -> "Context":
         machine = self.target.machine.with_folder(chosen.root) if chosen.root else self.target.machine

@@ -13,6 +13,8 @@ from rvjdk.tools.debian import parts
 
 # The first version with a bare rv64i model, on which profiles are built.
 OLDEST_QEMU = (9, 0)
+KERNEL = "6.12.0"
+"""The release that user mode reports. The JDK leaves RVV off on kernels before 6.8.5, and would see the host's."""
 STRICT_PROPERTY = "x-misaligned-log"
 """Only a QEMU with the series in qemu/patches/ has it."""
 PLUGIN = "libblocks.so"
@@ -67,18 +69,17 @@ class Qemu:
         ]
         return lacking + [text for fixed_in, text in _BLIND_SPOTS.items() if self.number < fixed_in]
 
-    def user_mode_command(self, cpu: str, sysroot: Path) -> list[str]:
+    def user_mode_command(self, cpu: str, sysroot: Path, kernel: str = KERNEL) -> list[str]:
         """The command line up to the guest program."""
         command = [str(self.path), "-cpu", cpu, "-L", str(sysroot)]
-        # The JDK leaves RVV off on kernels before 6.8.5, and would see the host's.
-        command += ["-r", "6.12.0"]
+        command += ["-r", kernel]
         # A reserved address space (Sv39's) puts the code cache in the same place on every run.
         return [*command, "-R", "256G"]
 
 
 def find_qemu(given: str | None = None, backend: str = "user") -> Qemu:
-    """The user's `--qemu`, which is a program or `strict`, or else Debian's."""
-    if given is None:
+    """The user's `--qemu`, which is a program, `strict` or `debian`, or else Debian's."""
+    if given is None or given.strip().lower() == "debian":
         part, program = _PROGRAMS[backend]
         return identify_qemu(parts.fetch(part).root / "usr/bin" / program, backend)
     if given.strip().lower() == "strict":

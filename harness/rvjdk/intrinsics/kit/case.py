@@ -24,6 +24,12 @@ class Storage(enum.IntEnum):
     """A whole long[]."""
     AES_KEY = 3
     """A raw key, which the guest replaces with the JDK's int[] of round keys, header included."""
+    BYTE_OBJECT = 4
+    """This and the rest: a whole Java array, which the guest gives its header and its padding."""
+    SHORT_OBJECT = 5
+    CHAR_OBJECT = 6
+    INT_OBJECT = 7
+    LONG_OBJECT = 8
 
 
 @dataclass(slots=True)

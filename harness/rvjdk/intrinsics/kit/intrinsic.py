@@ -12,8 +12,8 @@ from rvjdk.intrinsics.kit.apicase import ApiCase
 from rvjdk.intrinsics.kit.case import Case, Observed
 from rvjdk.intrinsics.kit.defect import Defect
 from rvjdk.intrinsics.kit.maker import Arguments, Maker
-from rvjdk.intrinsics.kit.recipe import Vector
-from rvjdk.intrinsics.kit.signature import Signature
+from rvjdk.intrinsics.kit.recipe import Recipe, Vector
+from rvjdk.intrinsics.kit.signature import Convention, Signature
 
 LONGEST = pool.LARGEST
 
@@ -49,6 +49,14 @@ class Budget:
     """The longest length for the audit and for most calls of `java`. Beyond it, `rare_tags` get only powers of two."""
 
 
+@dataclass(frozen=True)
+class Sweep:
+    """The cases of a routine of the class library. swept.py chooses them."""
+
+    has_positions: bool = False
+    """Whether `inputs` uses `make.position`."""
+
+
 class Intrinsic:
     """What a stub and code that C2 inlines have in common: a meaning, legal inputs, and Java that uses it."""
 
@@ -58,7 +66,10 @@ class Intrinsic:
     """The vmIntrinsics name, where that differs. Reports give it as `stub`."""
     switch: str
     """The JVM flag that turns it off; empty if it has none."""
+    parent_switch: str = ""
+    """A flag that must turn it off too, with others."""
     signature: Signature
+    convention: Convention = Convention()
     is_core: bool = False
 
     lengths: range = range(LONGEST + 1)
@@ -66,6 +77,7 @@ class Intrinsic:
     produce. An intrinsic of fixed size has one: that of its main argument."""
     budget: Budget | None = None
     """Without one, the cases suit a stream of bytes: every length up to 4096, every offset, and some megabytes."""
+    sweep: Sweep | None = None
     axes: Sequence[Sequence[str]] = ()
     """Choices besides length, layout and data, for `make.has`. The first value of each is the plain one."""
     rare_tags: Sequence[str] = ()
@@ -102,6 +114,10 @@ class Intrinsic:
     def inputs(self, make: Maker) -> Arguments | list[Arguments]:
         """One legal call, or several that are made in turn."""
         raise NotImplementedError
+
+    def own_recipes(self) -> list[Recipe]:
+        """For one whose inputs have no length: all its cases, which `inputs` tells apart by `make.recipe.salt`."""
+        return []
 
     def is_legal(self, *arguments: Any) -> bool:
         """Whether callers can pass these, which are as `model` gets them. For rules that the signature cannot state."""

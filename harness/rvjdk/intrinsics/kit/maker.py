@@ -7,8 +7,16 @@ from collections.abc import Sequence
 
 from rvjdk.intrinsics.kit import pool
 from rvjdk.intrinsics.kit.case import Buffer, Call, Pointer, Storage
-from rvjdk.intrinsics.kit.recipe import LAYOUTS, LOW_LAYOUTS, OVERLAP, SHARED_LAYOUTS, WHOLE_ARRAY_LAYOUTS, Recipe
-from rvjdk.intrinsics.kit.signature import AesKey, Array, Int, Signature, signed
+from rvjdk.intrinsics.kit.recipe import (
+    LAYOUTS,
+    LOW_LAYOUTS,
+    NOWHERE,
+    OVERLAP,
+    SHARED_LAYOUTS,
+    WHOLE_ARRAY_LAYOUTS,
+    Recipe,
+)
+from rvjdk.intrinsics.kit.signature import AesKey, Array, Element, Int, Signature, signed
 
 KEYS = ("random key", "all-zero key", "all-0xFF key")
 """The axis that `Maker.key` follows."""
@@ -34,6 +42,10 @@ class Maker:
     def has(self, tag: str) -> bool:
         """Whether this case has that value of one of the intrinsic's axes."""
         return tag in self.recipe.tags
+
+    def position(self, count: int) -> int | None:
+        """Which of `count` elements is the one that differs, is sought or does not fit; None if none is."""
+        return None if self.recipe.position == NOWHERE or not count else min(self.recipe.position, count - 1)
 
     def given(self, name: str) -> bytes:
         """A field of the published vector; empty in every other case."""
@@ -107,6 +119,10 @@ class Maker:
         anywhere = 8 * self.random.randrange(_PAGE // 8)
         place = anywhere if self._places[0] > 0 else self._places[0]
         return self._add(Buffer(name, storage, [content], writable, place))
+
+    def java_array(self, name: str, element: Element, content: pool.Piece, *, writable: bool = False) -> Pointer:
+        """Likewise, with the header and the padding that it has in the heap."""
+        return self.argument(name, Storage[f"{element.upper()}_OBJECT"], content, writable=writable)
 
     @property
     def across_2_gib(self) -> str | None:

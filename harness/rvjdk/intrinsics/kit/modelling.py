@@ -169,10 +169,13 @@ def difference(intrinsic: Intrinsic, case: Case, got: Observed) -> Difference | 
     """None if callers would accept `got`, whose values are signed."""
     right = expected(intrinsic, case, got)
     bits = intrinsic.signature.returns.bits if intrinsic.signature.returns else 0
-    for values in zip(right.values, got.values, strict=True):
+    for call, *values in zip(case.calls, right.values, got.values, strict=False):
         if values[0] != values[1]:
             wanted, seen = (f"{value % (1 << bits):0{bits // 4}x}" for value in values)
-            return Difference(_diagnosis(intrinsic, case, got) or "wrong result", f"expected {wanted}, got {seen}")
+            given = "" if case.buffers else f"for {', '.join(f'{int(str(n)) % (1 << 64):#x}' for n in call)}: "
+            return Difference(
+                _diagnosis(intrinsic, case, got) or "wrong result", f"{given}expected {wanted}, got {seen}"
+            )
     for name, content in right.memory.items():
         if content != got.memory[name]:
             symptom = _diagnosis(intrinsic, case, got) or f"wrong {name}"

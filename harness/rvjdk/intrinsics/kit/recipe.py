@@ -24,6 +24,7 @@ WHOLE_ARRAY_LAYOUTS = {**{name: LAYOUTS[name] for name in (ALIGNED, GUARD_AFTER,
 # A heap with compressed pointers can lie this low. Each layout names the buffer that has 2 GiB inside it.
 LOW_LAYOUTS = {"input across address 2 GiB": "input", "output across address 2 GiB": "output"}
 PATTERNS = ("random", "zeros", "ones")
+NOWHERE = -1
 
 
 class Vector:
@@ -50,12 +51,17 @@ class Recipe(NamedTuple):
     split: bool = False
     salt: int = 0
     given: Vector | None = None
+    position: int = NOWHERE
+    """The element at which two inputs first differ, or at which a search or a conversion ends."""
 
     @property
     def label(self) -> str:
         if self.given:
             return f"{self.given.source}, {self.layout}"
         data = {"random": "random data", "zeros": "all-zero data", "ones": "all-0xFF data"}[self.pattern]
-        return ", ".join(
-            [f"{self.length} bytes", self.layout, data, *self.tags, *(["split updates"] if self.split else [])]
-        )
+        words = [f"{self.length} bytes", self.layout, data, *self.tags]
+        if self.split:
+            words.append("split updates")
+        if self.position != NOWHERE:
+            words.append(f"at element {self.position}")
+        return ", ".join(words)

@@ -4,7 +4,7 @@ import itertools
 import random
 from collections.abc import Iterable, Iterator
 
-from rvjdk.intrinsics.kit import budgeted
+from rvjdk.intrinsics.kit import budgeted, swept
 from rvjdk.intrinsics.kit.intrinsic import Intrinsic
 from rvjdk.intrinsics.kit.recipe import (
     ALIGNED,
@@ -43,6 +43,10 @@ def plain_tags(intrinsic: Intrinsic) -> tuple[str, ...]:
 
 def recipes(intrinsic: Intrinsic, seed: int) -> list[Recipe]:
     chooser = random.Random(seed)
+    if own := intrinsic.own_recipes():
+        return _salted(own)
+    if intrinsic.sweep:
+        return _salted(swept.for_stubs(intrinsic, intrinsic.sweep, chooser))
     if intrinsic.budget:
         return _salted([*budgeted.for_stubs(intrinsic, intrinsic.budget, chooser), *published(intrinsic)])
     chosen = itertools.chain(
@@ -127,6 +131,10 @@ def published(intrinsic: Intrinsic) -> Iterator[Recipe]:
 def audit_recipes(intrinsic: Intrinsic, seed: int) -> list[Recipe]:
     """Few and short, because each access costs two signals."""
     chooser = random.Random(seed)
+    if own := intrinsic.own_recipes():
+        return _salted(own[:1])
+    if intrinsic.sweep:
+        return _salted(swept.for_audit(intrinsic, intrinsic.sweep, chooser))
     if intrinsic.budget:
         return _salted(budgeted.for_audit(intrinsic, intrinsic.budget, chooser))
     odd = [
@@ -214,7 +222,7 @@ def simpler(intrinsic: Intrinsic, recipe: Recipe) -> list[Recipe]:
     ]
     for place, tag in enumerate(plain_tags(intrinsic)):
         plainer.append(recipe._replace(tags=(*recipe.tags[:place], tag, *recipe.tags[place + 1 :])))
-    plainest = Recipe(length, ALIGNED, "random", plain_tags(intrinsic), salt=recipe.salt)
+    plainest = Recipe(length, ALIGNED, "random", plain_tags(intrinsic), salt=recipe.salt, position=recipe.position)
     return shorter + [other for other in (*plainer, plainest) if other != recipe]
 
 

@@ -7,6 +7,8 @@ from dataclasses import KW_ONLY, dataclass
 from types import CodeType
 from typing import ClassVar, Literal
 
+from rvjdk.riscv.decoder.registers import NAMES, File
+
 MOST_ARGUMENTS = 8
 Element = Literal["byte", "short", "char", "int", "long"]
 # Each element's size, and its code for `struct` and `memoryview`. Bytes are unsigned, as they are in Python.
@@ -113,6 +115,29 @@ class AesKey(Array):
 
 
 Parameter = Int | Array
+
+
+@dataclass(frozen=True)
+class Convention:
+    """The registers of a stub, by name. One that gives `scratch` must preserve all other integer registers."""
+
+    arguments: str = "a0 a1 a2 a3 a4 a5 a6 a7"
+    result: str = "a0"
+    scratch: str | None = None
+
+    @property
+    def preserved(self) -> list[int]:
+        """Numbered as `number` does."""
+        if self.scratch is None:
+            names = ["sp", "gp", "tp", *(f"{kind}s{n}" for kind in ("", "f") for n in range(12))]
+            return list(map(self.number, names))
+        changed = f"zero ra {self.arguments} {self.result} {self.scratch}".split()
+        return sorted({*range(32), *Convention().preserved} - set(map(self.number, changed)))
+
+    @staticmethod
+    def number(name: str) -> int:
+        """x0 to x31, then f0 to f31."""
+        return [*NAMES[File.X].values(), *NAMES[File.F].values()].index(name)
 
 
 class Signature:

@@ -6,6 +6,7 @@
 
 #include "codemap.h"
 #include "fail.h"
+#include "inlined.h"
 #include "mutant.h"
 #include "runner.h"
 #include "stubs.h"
@@ -29,6 +30,7 @@ static void plant_mutant(jvmtiEnv *jvmti) {
 
 static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *env, jthread) {
     list_stubs(jvmti);
+    compile_callers(jvmti, env);
     plant_mutant(jvmti);
     write_stub_map(in_folder("stubs.txt"));
     /* What ran while the JVM started proves nothing about the test. */
@@ -37,6 +39,21 @@ static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *env, jthread) {
         run_batches(env, batches);
         _exit(0);
     }
+}
+
+/* All stubs exist and the flags are final, and no Java has run yet. That is half of a start. */
+static void JNICALL on_early_start(jvmtiEnv *, JNIEnv *) {
+    write_stub_map(in_folder("stubs.txt"));
+    _exit(0);
+}
+
+static void stop_early_if_asked(jvmtiEnv *jvmti) {
+    char *value;
+    if ((*jvmti)->GetSystemProperty(jvmti, "rvjdk.stopEarly", &value) != JVMTI_ERROR_NONE) return;
+    const jvmtiCapabilities wanted = {.can_generate_early_vmstart = 1};
+    if ((*jvmti)->AddCapabilities(jvmti, &wanted) != JVMTI_ERROR_NONE) give_up("this JVM does not report its early start");
+    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_VM_START, NULL);
+    collect_stubs(jvmti);
 }
 
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *) {
@@ -48,8 +65,11 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *) {
         batches = in_folder("batches.txt");
         reserve_low_memory();
     }
-    jvmtiEventCallbacks callbacks = {.VMInit = on_vm_init, .DynamicCodeGenerated = note_code};
+    jvmtiEventCallbacks callbacks = {.VMInit = on_vm_init, .VMStart = on_early_start,
+                                     .CompiledMethodLoad = note_compiled_method, .DynamicCodeGenerated = note_code};
     (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks);
     (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, NULL);
+    want_compiled_code(jvmti);
+    stop_early_if_asked(jvmti);
     return JNI_OK;
 }

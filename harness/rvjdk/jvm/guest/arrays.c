@@ -13,8 +13,7 @@ struct known_key {
     struct array_image image;
 };
 
-static size_t copy_array(JNIEnv *env, jintArray array, struct array_image *image) {
-    size_t data_size = 4 * (size_t)(*env)->GetArrayLength(env, array);
+static size_t copy_array(JNIEnv *env, jarray array, size_t data_size, struct array_image *image) {
     uint8_t *data = (*env)->GetPrimitiveArrayCritical(env, array, NULL);
     /* In HotSpot a local reference points at the object's address. */
     uint8_t *object = *(uint8_t **)array;
@@ -30,7 +29,35 @@ static size_t copy_array(JNIEnv *env, jintArray array, struct array_image *image
 
 size_t array_header_size(JNIEnv *env) {
     struct array_image image;
-    return copy_array(env, (*env)->NewIntArray(env, 1), &image);
+    return copy_array(env, (*env)->NewIntArray(env, 1), 0, &image);
+}
+
+static jarray new_array(JNIEnv *env, char type, jsize length) {
+    switch (type) {
+    case 'B': return (*env)->NewByteArray(env, length);
+    case 'S': return (*env)->NewShortArray(env, length);
+    case 'C': return (*env)->NewCharArray(env, length);
+    case 'I': return (*env)->NewIntArray(env, length);
+    default: return (*env)->NewLongArray(env, length);
+    }
+}
+
+size_t write_array_header(JNIEnv *env, char type, int32_t length, uint8_t *header) {
+    static const int32_t sample_length = 13;
+    static struct {
+        struct array_image image;
+        size_t size, length_at;
+    } known[128], *own;
+    own = &known[(int)type];
+    if (own->size == 0) {
+        own->size = copy_array(env, new_array(env, type, sample_length), 0, &own->image);
+        own->length_at = 8;
+        while (own->length_at < own->size && memcmp(own->image.bytes + own->length_at, &sample_length, 4) != 0) own->length_at += 4;
+        if (own->length_at == own->size) give_up("cannot find an array's length in its header");
+    }
+    memcpy(header, own->image.bytes, own->size);
+    memcpy(header + own->length_at, &length, sizeof length);
+    return own->size;
 }
 
 static void *or_null(JNIEnv *env, void *found) {
@@ -55,7 +82,8 @@ static void expand(JNIEnv *env, struct known_key *entry) {
     (*env)->SetByteArrayRegion(env, key, 0, (jsize)entry->length, (const jbyte *)entry->key);
     (*env)->CallVoidMethod(env, instance, init, JNI_FALSE, (*env)->NewStringUTF(env, "AES"), key);
     if ((*env)->ExceptionCheck(env)) give_up("the JDK refuses an AES key");
-    copy_array(env, (*env)->GetObjectField(env, instance, field), &entry->image);
+    jarray round_keys = (*env)->GetObjectField(env, instance, field);
+    copy_array(env, round_keys, 4 * (size_t)(*env)->GetArrayLength(env, round_keys), &entry->image);
     (*env)->PopLocalFrame(env, NULL);
 }
 

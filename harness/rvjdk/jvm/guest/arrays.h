@@ -14,6 +14,10 @@ struct array_image {
 /* The size of the header of an int[] or a byte[] in this JVM. */
 size_t array_header_size(JNIEnv *env);
 
+/* Writes the header of an array with this many elements, of the type whose letter in a descriptor is one of BSCIJ.
+   Returns its size. */
+size_t write_array_header(JNIEnv *env, char type, int32_t length, uint8_t *header);
+
 /* The int[] of round keys that this JDK gives its AES stubs, in both directions on RISC-V. */
 const struct array_image *expanded_key(JNIEnv *env, const uint8_t *key, size_t length);
 

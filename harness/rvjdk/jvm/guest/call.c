@@ -12,6 +12,7 @@
 
 #include "audit.h"
 #include "fail.h"
+#include "pages.h"
 #include "stubs.h"
 
 enum {
@@ -25,18 +26,24 @@ enum {
     TICK_SIGNAL = SIGVTALRM,
     FROM_OUTSIDE = HANG - 1,
     MOST_MISALIGNED = 200,
+    MOST_OPENED = 8,
+    JAVA_CALL_HUNG = 98,
 };
-static const uint32_t CALLEE_SAVED_X = 0x0ffc031c, CALLEE_SAVED_F = 0x0ffc0300;
 
 void enter_stub(const void *entry);
 void abandon_stub(void);
+void poison_vectors(const uint8_t *poison);
 
 __attribute__((visibility("hidden"))) struct call_frame call_frame;
 static uint8_t signal_stack[256 << 10] __attribute__((aligned(16)));
 static uint8_t *stub_stack;
 static bool has_vector;
 static struct sigaction jvm_handlers[NSIG];
-static volatile sig_atomic_t in_call;
+static volatile sig_atomic_t in_call, in_java;
+static const uint8_t *guarded_start;
+static size_t guarded_size;
+static void *volatile opened[MOST_OPENED];
+static volatile int opened_count;
 static volatile long ticks_left;
 static volatile struct call_result fault;
 static pid_t own_pid;
@@ -72,28 +79,46 @@ static void note_illegal_instruction(void) {
     fault.vectors = state;
 }
 
+static void pass_to_jvm(int signal, siginfo_t *info, void *context) {
+    if (jvm_handlers[signal].sa_flags & SA_SIGINFO) {
+        jvm_handlers[signal].sa_sigaction(signal, info, context);
+    } else {
+        sigaction(signal, &jvm_handlers[signal], NULL);
+    }
+}
+
+static void on_signal_in_java(int signal, siginfo_t *info, ucontext_t *context) {
+    if (signal == TICK_SIGNAL) _exit(JAVA_CALL_HUNG);
+    uintptr_t address = (uintptr_t)info->si_addr, pc = context->uc_mcontext.__gregs[REG_PC];
+    if (signal != SIGSEGV || info->si_code <= 0 || address - (uintptr_t)guarded_start >= guarded_size || opened_count == MOST_OPENED) {
+        return pass_to_jvm(signal, info, context);
+    }
+    if (opened_count == 0) {
+        fault = (struct call_result){.signal = signal, .pc = pc, .address = address, .instruction = encoding_at(pc)};
+    }
+    opened[opened_count] = (void *)(address & -(uintptr_t)HOST_PAGE);
+    mprotect(opened[opened_count++], HOST_PAGE, PROT_READ | PROT_WRITE);
+}
+
 /* gp and tp may hold anything here, so this uses no thread-local data and no library function. */
 static void on_signal(int signal, siginfo_t *info, void *raw_context) {
     ucontext_t *context = raw_context;
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
     bool is_our_thread = here - (uintptr_t)signal_stack < sizeof signal_stack;
     if (!is_our_thread || !in_call) {
-        if (signal == TICK_SIGNAL) return;
-        if (jvm_handlers[signal].sa_flags & SA_SIGINFO) {
-            jvm_handlers[signal].sa_sigaction(signal, info, raw_context);
-        } else {
-            sigaction(signal, &jvm_handlers[signal], NULL);
-        }
+        if (signal != TICK_SIGNAL) pass_to_jvm(signal, info, raw_context);
         return;
     }
     if (signal == TICK_SIGNAL && --ticks_left > 0) return;
     bool is_from_outside = signal != TICK_SIGNAL && info->si_code <= 0 && info->si_pid != own_pid;
     if (signal == SIGILL && !is_from_outside && audit_trap(context)) return;
     if (signal == SIGBUS && goes_on_after_misaligned(info, context->uc_mcontext.__gregs[REG_PC])) return;
+    if (in_java) return on_signal_in_java(signal, info, context);
     fault.signal = signal == TICK_SIGNAL ? HANG : is_from_outside ? FROM_OUTSIDE : signal;
     fault.pc = context->uc_mcontext.__gregs[REG_PC];
     fault.address = (uintptr_t)info->si_addr;
     if (fault.signal == SIGILL) note_illegal_instruction();
+    if (fault.signal == SIGSEGV) fault.instruction = fault.address - fault.pc < 4 ? 0 : encoding_at(fault.pc);
     in_call = false;
     context->uc_mcontext.__gregs[REG_PC] = (uintptr_t)abandon_stub;
 }
@@ -127,22 +152,47 @@ void prepare_calls(void) {
     }
 }
 
-static uint64_t clobbered_registers(const uint8_t *poison) {
-    const struct registers *before = &call_frame.before, *after = &call_frame.after;
+static uint64_t *register_in(struct registers *registers, int number) {
+    return number < 32 ? &registers->x[number] : &registers->f[number - 32];
+}
+
+static uint64_t clobbered_registers(uint64_t preserved, const uint8_t *poison) {
     uint64_t clobbered = 0;
-    for (int n = 0; n < 32; n++) {
-        if (CALLEE_SAVED_X >> n & 1 && before->x[n] != after->x[n]) clobbered |= 1ull << n;
-        if (CALLEE_SAVED_F >> n & 1 && before->f[n] != after->f[n]) clobbered |= 1ull << (32 + n);
+    for (int n = 0; n < 64; n++) {
+        if (preserved >> n & 1 && *register_in(&call_frame.before, n) != *register_in(&call_frame.after, n)) clobbered |= 1ull << n;
     }
-    if (after->frm != 0) clobbered |= 1 << FRM_BIT;
+    if (call_frame.after.frm != 0) clobbered |= 1 << FRM_BIT;
     if (memcmp(stub_stack, poison, CALLER_FRAME) != 0) clobbered |= 1 << STACK_BIT;
     return clobbered;
 }
 
-struct call_result guarded_call(const void *entry, const uint64_t arguments[8], const uint8_t *poison,
-                                size_t bytes_of_work) {
+static void begin_call(size_t bytes_of_work) {
+    fault.signal = 0;
+    ticks_left = BASE_TICKS + (long)(bytes_of_work / BYTES_PER_TICK);
+    in_call = true;
+}
+
+void set_guarded_range(const uint8_t *start, size_t size) {
+    guarded_start = start;
+    guarded_size = size;
+}
+
+void begin_java_call(const uint8_t *poison, size_t bytes_of_work) {
+    in_java = true;
+    begin_call(bytes_of_work);
+    if (has_vector) poison_vectors(poison);
+}
+
+struct call_result end_java_call(void) {
+    in_call = in_java = false;
+    while (opened_count > 0) mprotect(opened[--opened_count], HOST_PAGE, PROT_NONE);
+    return fault.signal != 0 ? fault : (struct call_result){0};
+}
+
+struct call_result guarded_call(const void *entry, const struct convention *convention, const uint64_t *arguments,
+                                int argument_count, const uint8_t *poison, size_t bytes_of_work) {
     memcpy(&call_frame.before, poison, sizeof call_frame.before);
-    memcpy(&call_frame.before.x[10], arguments, 8 * sizeof *arguments);
+    for (int i = 0; i < argument_count; i++) *register_in(&call_frame.before, convention->arguments[i]) = arguments[i];
     memcpy(stub_stack, poison, CALLER_FRAME);
     /* Or a stub that restores what it never saved would find what an earlier call left there. */
     memcpy(stub_stack - OWN_FRAME, poison + CALLER_FRAME, OWN_FRAME);
@@ -150,12 +200,11 @@ struct call_result guarded_call(const void *entry, const uint64_t arguments[8], 
     /* A stub may call the C++ runtime, which needs the real gp and tp. */
     __asm__("mv %0, gp\n mv %1, tp" : "=r"(call_frame.before.x[3]), "=r"(call_frame.before.x[4]));
     call_frame.vector_poison = has_vector ? poison : NULL;
-    fault.signal = 0;
-    ticks_left = BASE_TICKS + (long)(bytes_of_work / BYTES_PER_TICK);
-    in_call = true;
+    begin_call(bytes_of_work);
     enter_stub(entry);
     in_call = false;
     if (fault.signal == FROM_OUTSIDE) give_up("another process sent the JVM a fatal signal");
     if (fault.signal != 0) return fault;
-    return (struct call_result){.value = call_frame.after.x[10], .clobbered = clobbered_registers(poison)};
+    uint64_t value = *register_in(&call_frame.after, convention->result);
+    return (struct call_result){.value = value, .clobbered = clobbered_registers(convention->preserved, poison)};
 }

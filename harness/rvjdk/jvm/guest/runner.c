@@ -15,6 +15,7 @@
 #include "audit.h"
 #include "call.h"
 #include "fail.h"
+#include "inlined.h"
 #include "mutant.h"
 #include "pages.h"
 #include "stepper.h"
@@ -23,14 +24,16 @@
 enum { MAX_BUFFERS = 8, MAX_CALLS = 64, ARENA_SIZE = 6 << 20, GUARD_SIZE = 1 << 20, CANARY_SIZE = 64, MAX_HANGS = 3 };
 enum { POOL_SLACK = 1 << 16, ARENA_STRIDE = ARENA_SIZE + 2 * GUARD_SIZE };
 _Static_assert(ARENA_SIZE % HOST_PAGE == 0 && GUARD_SIZE % HOST_PAGE == 0, "guard pages must work on every host");
-enum buffer_kind { BYTES, ARRAY, LONGS, AES_KEY };
+enum buffer_kind { BYTES, ARRAY, LONGS, AES_KEY, FIRST_OBJECT };
+enum { HEAP_BUFFERS = 2, LONGEST_HEADER = 32 };
+static const char OBJECT_TYPES[] = "BSCIJ", OBJECT_WIDTHS[] = {1, 2, 2, 4, 8};
 enum { AT_END = -1, AT_START = -2, INLINE = -1, NUMBER = -1, LAST_INT = -2, LAST_LONG = -3, NO_BUFFER = -1 };
 enum incident_kind { FAULT, CLOBBERED, DAMAGED, MISALIGNED };
 enum mode { CHECKED, RECORDED, STEPPED };
 
 struct buffer {
-    uint8_t *start; /* with the header, for a key */
-    size_t size, header;
+    uint8_t *start; /* with the header, for a key or an object */
+    size_t size, header, padding;
     bool is_writable;
     uint8_t *original;
 };
@@ -42,12 +45,13 @@ struct incident {
     struct vector_state vectors;
 };
 
-static uint8_t *high_arenas, *low_arenas, *arenas[MAX_BUFFERS];
+static uint8_t *high_arenas, *low_arenas, *heap_arenas, *arenas[MAX_BUFFERS];
 static struct buffer buffers[MAX_BUFFERS];
 static int buffer_count;
 static const uint8_t *pool;
 static size_t header_size, entry;
 static enum mode mode;
+static struct convention convention;
 static const int32_t *cursor;
 static struct incident incidents[256];
 static uint32_t incident_count;
@@ -79,9 +83,22 @@ void reserve_low_memory(void) {
     low_arenas = map_arenas((uint8_t *)((1UL << 31) - HOST_PAGE - GUARD_SIZE));
 }
 
-static void choose_arenas(int32_t across_2_gib) {
+static void guard_heap_arenas(JNIEnv *env) {
+    uint8_t *start = memory_in_heap(env, HEAP_BUFFERS * ARENA_STRIDE);
+    heap_arenas = start + GUARD_SIZE;
+    set_guarded_range(start, HEAP_BUFFERS * ARENA_STRIDE);
+    for (uint8_t *guard = start; guard < start + HEAP_BUFFERS * ARENA_STRIDE; guard += ARENA_STRIDE) {
+        if (mprotect(guard, GUARD_SIZE, PROT_NONE) != 0 || mprotect(guard + GUARD_SIZE + ARENA_SIZE, GUARD_SIZE, PROT_NONE) != 0) {
+            give_up("cannot put guard pages in the heap");
+        }
+    }
+}
+
+static void choose_arenas(const struct stub *stub, int32_t across_2_gib) {
     for (int i = 0; i < MAX_BUFFERS; i++) {
-        if (across_2_gib == NO_BUFFER) {
+        if (stub->caller != NULL) {
+            arenas[i] = i < HEAP_BUFFERS ? heap_arenas + i * ARENA_STRIDE : NULL;
+        } else if (across_2_gib == NO_BUFFER) {
             arenas[i] = high_arenas + i * ARENA_STRIDE;
         } else {
             arenas[(across_2_gib + i) % MAX_BUFFERS] = low_arenas + i * ARENA_STRIDE;
@@ -103,7 +120,7 @@ static void report(struct incident incident, uintptr_t address) {
 
 /* The canary before (side 0) or after (side 1) a buffer; it is shorter where a guard page is near. */
 static size_t canary(int i, int side, uint8_t **at) {
-    uint8_t *end = buffers[i].start + buffers[i].size;
+    uint8_t *end = buffers[i].start + buffers[i].size + buffers[i].padding;
     size_t room = (size_t)(side == 0 ? buffers[i].start - arenas[i] : arenas[i] + ARENA_SIZE - end);
     size_t size = room < CANARY_SIZE ? room : CANARY_SIZE;
     *at = side == 0 ? buffers[i].start - size : end;
@@ -114,7 +131,8 @@ static void lay_out(JNIEnv *env, int i, const uint8_t *poison) {
     struct buffer *buffer = &buffers[i];
     int32_t kind = *cursor++, place = *cursor++;
     buffer->is_writable = *cursor++;
-    buffer->size = buffer->header = 0;
+    buffer->size = buffer->header = buffer->padding = 0;
+    if (arenas[i] == NULL) give_up("a case has too many arrays for inlined code");
     for (int32_t pieces = *cursor++; pieces > 0; pieces--) {
         int32_t source = *cursor++;
         size_t size = (size_t)*cursor++;
@@ -129,6 +147,16 @@ static void lay_out(JNIEnv *env, int i, const uint8_t *poison) {
         buffer->size = image->size;
         buffer->header = header_size;
     }
+    if (kind >= FIRST_OBJECT) {
+        uint8_t header[LONGEST_HEADER];
+        int32_t length = (int32_t)(buffer->size / (size_t)OBJECT_WIDTHS[kind - FIRST_OBJECT]);
+        buffer->header = write_array_header(env, OBJECT_TYPES[kind - FIRST_OBJECT], length, header);
+        memmove(buffer->original + buffer->header, buffer->original, buffer->size);
+        memcpy(buffer->original, header, buffer->header);
+        buffer->size += buffer->header;
+        /* An object's code may read and write up to its aligned end, where there can be anything. */
+        buffer->padding = -buffer->size % 8;
+    }
     size_t offset = place == AT_END ? ARENA_SIZE - buffer->size : place == AT_START ? 0 : HOST_PAGE - PAGE + (size_t)place;
     if (kind != BYTES) {
         /* Objects are 8-aligned, so an array's elements lie where its header puts them. */
@@ -137,6 +165,7 @@ static void lay_out(JNIEnv *env, int i, const uint8_t *poison) {
     }
     buffer->start = arenas[i] + offset;
     memcpy(buffer->start, buffer->original, buffer->size);
+    memcpy(buffer->start + buffer->size, poison + (2 * MAX_BUFFERS + i) * CANARY_SIZE, buffer->padding);
     for (int side = 0; side < 2; side++) {
         uint8_t *at;
         size_t size = canary(i, side, &at);
@@ -156,24 +185,27 @@ static void inspect(int i, const uint8_t *poison) {
         size_t size = canary(i, side, &at);
         expect_unchanged(at, poison + (2 * i + side) * CANARY_SIZE, size);
     }
-    if (!buffers[i].is_writable) expect_unchanged(buffers[i].start, buffers[i].original, buffers[i].size);
+    expect_unchanged(buffers[i].start, buffers[i].original, buffers[i].is_writable ? buffers[i].header : buffers[i].size);
 }
 
 /* Returns the signal that ended the case, if any. */
-static int make_calls(const struct stub *stub, const uint8_t *poison, size_t work, uint64_t *values, uint32_t *made) {
+static int make_calls(JNIEnv *env, const struct stub *stub, const uint8_t *poison, size_t work, uint64_t *values,
+                      uint32_t *made) {
     for (int32_t calls = *cursor++; calls > 0; calls--) {
         uint64_t arguments[8];
-        memcpy(arguments, poison + 1024, sizeof arguments);
-        for (int32_t i = 0, count = *cursor++; i < count; i++, cursor += 3) {
+        int32_t count = *cursor++;
+        for (int32_t i = 0; i < count; i++, cursor += 3) {
             int64_t source = cursor[0], value;
             memcpy(&value, cursor + 1, sizeof value);
             if (source == LAST_INT) value = (int32_t)values[*made - 1];
             if (source == LAST_LONG) value = (int64_t)values[*made - 1];
-            if (source >= 0) value += (int64_t)(buffers[source].start + buffers[source].header);
+            if (source >= 0) value += (int64_t)(buffers[source].start + (stub->caller ? 0 : buffers[source].header));
             arguments[i] = (uint64_t)value;
         }
         const void *target = mode == STEPPED ? stepped(stub->code + entry) : stub->code + entry;
-        struct call_result result = guarded_call(target, arguments, poison, work);
+        struct call_result result = stub->caller != NULL
+            ? call_inlined(env, stub, arguments, poison, work, buffers[0].start, buffers[0].size)
+            : guarded_call(target, &convention, arguments, count, poison, work);
         if (result.signal != 0) {
             int64_t pc = (int64_t)(result.pc - (uintptr_t)stub->code);
             struct incident incident = {.kind = FAULT, .code = result.signal, .pc = pc};
@@ -207,8 +239,8 @@ static void write_record(int out, const uint64_t *values, uint32_t value_count) 
     int count = 3;
     for (int i = 0; i < buffer_count; i++) {
         if (!buffers[i].is_writable) continue;
-        parts[count++] = (struct iovec){buffers[i].start, buffers[i].size};
-        head[2] += (uint32_t)buffers[i].size;
+        parts[count++] = (struct iovec){buffers[i].start + buffers[i].header, buffers[i].size - buffers[i].header};
+        head[2] += (uint32_t)(buffers[i].size - buffers[i].header);
     }
     parts[count++] = (struct iovec){steps.words, head[3]};
     size_t size = sizeof head + parts[1].iov_len + parts[2].iov_len + head[2] + head[3];
@@ -228,7 +260,7 @@ static void run_batch(JNIEnv *env, const struct stub *stub, const int32_t *batch
         /* The canaries stay random where the registers get zeros or ones. */
         const uint8_t *poison = pool + *cursor, *canaries = pool + *cursor % POOL_SLACK;
         cursor++;
-        choose_arenas(*cursor++);
+        choose_arenas(stub, *cursor++);
         size_t work = 0;
         uint64_t addresses[MAX_BUFFERS];
         incident_count = 0;
@@ -243,7 +275,7 @@ static void run_batch(JNIEnv *env, const struct stub *stub, const int32_t *batch
         if (mode == STEPPED) start_steps(addresses, (size_t)buffer_count);
         if (mode != RECORDED) start_noting_misaligned();
         /* Under the audit each access costs two signals, and a step is hardly quicker. */
-        hangs += make_calls(stub, poison, records != NULL || mode == STEPPED ? 1000 * work : work, values, &made) == HANG;
+        hangs += make_calls(env, stub, poison, records != NULL || mode == STEPPED ? 1000 * work : work, values, &made) == HANG;
         if (mode != RECORDED) report_misaligned(stub);
         for (int i = 0; i < buffer_count; i++) inspect(i, canaries);
         for (uint32_t i = 0; i < site_count; i++) {
@@ -254,6 +286,7 @@ static void run_batch(JNIEnv *env, const struct stub *stub, const int32_t *batch
         }
         write_record(out, values, made);
     }
+    if (stub->caller != NULL) note_deoptimisations(env, stub);
     if (records == NULL) return;
     /* A last record gives the number of accesses seen at each site. */
     uint64_t *counts = malloc(site_count * sizeof *counts);
@@ -275,6 +308,14 @@ static char *next_line(FILE *file) {
     return line;
 }
 
+/* The preserved registers in hex, then the result's register and each argument's. */
+static struct convention parse_convention(char *text) {
+    struct convention parsed = {.preserved = strtoull(text, &text, 16)};
+    parsed.result = (int)strtol(text, &text, 10);
+    for (int i = 0; i < 8; i++) parsed.arguments[i] = (int)strtol(text, &text, 10);
+    return parsed;
+}
+
 void run_batches(JNIEnv *env, const char *path) {
     FILE *list = fopen(path, "r");
     if (list == NULL) give_up("cannot read batches.txt");
@@ -292,9 +333,11 @@ void run_batches(JNIEnv *env, const char *path) {
         entry = (size_t)atoi(next_line(list));
         int first_case = atoi(next_line(list));
         mode = (enum mode)atoi(next_line(list));
+        convention = parse_convention(next_line(list));
         int out = open(next_line(list), O_WRONLY | O_CREAT | O_TRUNC, 0666);
         if (stub == NULL) give_up("a stub that the JVM had at first is now missing");
         if (out < 0) give_up("cannot write the results");
+        if (stub->caller != NULL && heap_arenas == NULL) guard_heap_arenas(env);
         struct mutant mutant = parse_mutant(stub, next_line(list));
         swap_mutant(&mutant);
         open_trace_window(++window);

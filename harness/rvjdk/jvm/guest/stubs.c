@@ -35,6 +35,11 @@ struct stub *stub_at(uintptr_t address) {
     return NULL;
 }
 
+void add_stub(struct stub stub) {
+    if (stub_count == MAX_STUBS) give_up("too many stubs");
+    stubs[stub_count++] = stub;
+}
+
 static bool is_wanted(const char *name) {
     for (const char **word = words; *word != NULL; word++) {
         if (strcmp(*word, "*") == 0 || strcasestr(name, *word) != NULL) return true;
@@ -55,10 +60,9 @@ void JNICALL note_code(jvmtiEnv *, const char *name, const void *address, jint s
     if (gettid() != listing_thread) return;
     if (code_cache == NULL) code_cache = address;
     if (strcmp(name, "Interpreter") == 0) {
-        interpreter = (struct stub){NULL, (uint8_t *)address, (size_t)size, 0};
+        interpreter = (struct stub){.code = (uint8_t *)address, .size = (size_t)size};
     } else if (size > 0 && is_wanted(name) && find_stub(name) == NULL && !holds_a_stub(address, (size_t)size)) {
-        if (stub_count == MAX_STUBS) give_up("too many stubs");
-        stubs[stub_count++] = (struct stub){strdup(name), (uint8_t *)address, (size_t)size, 0};
+        add_stub((struct stub){.name = strdup(name), .code = (uint8_t *)address, .size = (size_t)size});
     }
 }
 
@@ -73,17 +77,25 @@ static void add_words(jvmtiEnv *jvmti) {
     }
 }
 
-void list_stubs(jvmtiEnv *jvmti) {
-    add_words(jvmti);
-    listing_thread = gettid();
-    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_DYNAMIC_CODE_GENERATED, NULL);
-    jvmtiError error = (*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
-    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_DISABLE, JVMTI_EVENT_DYNAMIC_CODE_GENERATED, NULL);
-    if (error != JVMTI_ERROR_NONE || code_cache == NULL) give_up("the JVM does not list its generated code");
+static void find_libjvm(jvmtiEnv *jvmti) {
     Dl_info library;
     if (dladdr(*jvmti, &library) == 0) give_up("cannot find libjvm.so");
     libjvm = library.dli_fbase;
     libjvm_file = library.dli_fname;
+}
+
+void collect_stubs(jvmtiEnv *jvmti) {
+    find_libjvm(jvmti);
+    add_words(jvmti);
+    listing_thread = gettid();
+    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_DYNAMIC_CODE_GENERATED, NULL);
+}
+
+void list_stubs(jvmtiEnv *jvmti) {
+    collect_stubs(jvmti);
+    jvmtiError error = (*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
+    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_DISABLE, JVMTI_EVENT_DYNAMIC_CODE_GENERATED, NULL);
+    if (error != JVMTI_ERROR_NONE || code_cache == NULL) give_up("the JVM does not list its generated code");
 }
 
 /* StubRoutines keeps each entry in a static field. A stripped libjvm.so has no name for it, but still has the field. */
@@ -97,9 +109,8 @@ static int write_pointers(struct dl_phdr_info *library, size_t, void *out) {
     }
     for (const Elf64_Phdr *segment = library->dlpi_phdr; segment < library->dlpi_phdr + library->dlpi_phnum; segment++) {
         if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W)) continue;
-        /* They start as null, so they lie in the part that is not in the file. */
         uintptr_t end = segment->p_vaddr + segment->p_memsz;
-        for (uintptr_t at = (segment->p_vaddr + segment->p_filesz + 7) / 8 * 8; at + 8 <= end; at += 8) {
+        for (uintptr_t at = (segment->p_vaddr + 7) / 8 * 8; at + 8 <= end; at += 8) {
             uintptr_t value = *(const uintptr_t *)(libjvm + at);
             if (value >= low && value < high && stub_at(value) != NULL) fprintf(out, "pointer %lx %lx\n", at, value);
         }

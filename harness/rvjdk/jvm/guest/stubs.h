@@ -11,6 +11,7 @@ struct stub {
     uint8_t *code;
     size_t size;
     int interruptions;
+    const struct caller *caller; /* for a Java method that C2 compiled with an intrinsic in it */
 };
 
 static inline uint32_t encoding_at(uintptr_t pc) {
@@ -28,6 +29,10 @@ void JNICALL note_code(jvmtiEnv *, const char *name, const void *address, jint s
 /* Lists the crypto stubs, and those that the property rvjdk.stubs names. */
 void list_stubs(jvmtiEnv *jvmti);
 
+/* For a JVM that ends before it could list them: takes each stub as HotSpot generates it. */
+void collect_stubs(jvmtiEnv *jvmti);
+
+void add_stub(struct stub stub);
 void write_stub_map(const char *path);
 const struct stub *find_stub(const char *name);
 struct stub *stub_at(uintptr_t address);

@@ -8,6 +8,16 @@
     .endr
 .endm
 
+.macro poison_vectors_from_t0
+    vsetvli t1, zero, e8, m8, ta, ma
+    .irp n, 0, 8, 16, 24
+    vl8re8.v v\n, (t0)
+    add t0, t0, t1
+    .endr
+    li t0, -1
+    vsetvl zero, zero, t0 /* an impossible vtype sets vill */
+.endm
+
 .macro each_f op, base, numbers:vararg
     .irp n, \numbers
     \op f\n, (\base + REGISTERS_F + 8 * \n)(t6)
@@ -22,8 +32,8 @@
     .option norelax
     .option arch, +v
     .text
-    .globl enter_stub, abandon_stub, enter_stepper, read_vector_state
-    .hidden enter_stub, abandon_stub, enter_stepper, read_vector_state
+    .globl enter_stub, abandon_stub, enter_stepper, poison_vectors, read_vector_state
+    .hidden enter_stub, abandon_stub, enter_stepper, poison_vectors, read_vector_state
 
 /* void enter_stub(const void *entry) */
 enter_stub:
@@ -33,20 +43,17 @@ enter_stub:
     mv ra, a0
     ld t0, FRAME_VECTOR_POISON(t6)
     beqz t0, 1f
-    vsetvli t1, zero, e8, m8, ta, ma
-    .irp n, 0, 8, 16, 24
-    vl8re8.v v\n, (t0)
-    add t0, t0, t1
-    .endr
-    li t0, -1
-    vsetvl zero, zero, t0 /* an impossible vtype sets vill */
+    poison_vectors_from_t0
 1:  callee_saved ld, fld, FRAME_BEFORE
     each_f fld, FRAME_BEFORE, 0, 1, 2, 3, 4, 5, 6, 7, 10, 11, 12, 13, 14, 15, 16, 17, 28, 29, 30, 31
     each_x ld, FRAME_BEFORE, 5, 6, 7, 10, 11, 12, 13, 14, 15, 16, 17, 28, 29, 30, 31
     jalr ra
-    lla t6, call_frame
+    lla ra, call_frame
+    sd t6, (FRAME_AFTER + 8 * 31)(ra)
+    mv t6, ra
     callee_saved sd, fsd, FRAME_AFTER
-    each_x sd, FRAME_AFTER, 10
+    each_x sd, FRAME_AFTER, 5, 6, 7, 10, 11, 12, 13, 14, 15, 16, 17, 28, 29, 30
+    each_f fsd, FRAME_AFTER, 10
     frrm t0
     sd t0, (FRAME_AFTER + REGISTERS_FRM)(t6)
 /* A signal handler resumes here to give up a call. */
@@ -55,6 +62,12 @@ abandon_stub:
     fsrmi 0
     callee_saved ld, fld, FRAME_HOST
     each_x ld, FRAME_HOST, 1
+    ret
+
+/* void poison_vectors(const uint8_t *poison) */
+poison_vectors:
+    mv t0, a0
+    poison_vectors_from_t0
     ret
 
 /* Called as a stub is. stepper.c describes it. t6 is kept below sp for a moment, where a callee may write. */

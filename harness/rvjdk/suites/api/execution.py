@@ -15,17 +15,12 @@ from rvjdk.suites.api.judge import Mismatch
 from rvjdk.suites.context import Context
 
 TIERS = ("interpreter", "C1", "C2")
-_NEVER = 1_000_000_000
 # C2 takes a hot method after about 250 calls.
 _HOT_SCALING = 0.05
 _JVM_FLAGS = [
-    "-XX:+WhiteBoxAPI",
-    "-Xbatch",
+    *watched.COMPILES_ON_REQUEST,
     *watched.QUICK_START,
-    # Only what the guest asks for is compiled, so the tier that calls a stub is known.
-    *(f"-XX:Tier3{name}Threshold={_NEVER}" for name in ("Invocation", "MinInvocation", "Compile", "BackEdge")),
     # Without a profile C2 would not inline these, and the stub's result would pass through memory.
-    "-XX:CompileCommand=quiet",
     "-XX:CompileCommand=inline,java.util.zip.*::*",
 ]
 

@@ -9,8 +9,7 @@ from typing import ClassVar
 from rvjdk.base import ui
 from rvjdk.intrinsics import Stub, registry
 from rvjdk.intrinsics.kit import mistakes
-from rvjdk.jvm import guestcode
-from rvjdk.jvm.target import Target, known_flags
+from rvjdk.jvm import guestcode, headers
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import casefile, known
@@ -20,9 +19,6 @@ from rvjdk.suites.api.judge import Mismatch
 from rvjdk.suites.context import Context
 from rvjdk.suites.protocol import Run, Sharing, SuiteTest
 
-_COMPACT = "UseCompactObjectHeaders"
-_HEADER_FLAGS = {"standard-headers": f"-XX:-{_COMPACT}", "compact-headers": f"-XX:+{_COMPACT}"}
-
 
 class ApiSuite:
     name: ClassVar[str] = "api"
@@ -30,13 +26,13 @@ class ApiSuite:
 
     def tests(self, context: Context, stubs: tuple[str, ...]) -> list[SuiteTest]:
         guestcode.classes()
-        modes = list(_HEADER_FLAGS) if _COMPACT in known_flags(context.target) else ["standard-headers"]
-        return [SuiteTest(mode, mode, stubs, stubs) for mode in modes]
+        own = tuple(stub for stub in stubs if not registry.is_library(stub))
+        return [SuiteTest(mode, mode, own, own) for mode in headers.modes(context.target) if own]
 
     def run(self, context: Context, run: Run, folder: Path) -> list[Result]:
         started = time.monotonic()
         present = context.present(run.profile, run.stubs)
-        tiers = execution.execute(context, run.profile, present, _flags(context.target, run), folder)
+        tiers = execution.execute(context, run.profile, present, headers.flags(context.target, run.test), folder)
         seconds = (time.monotonic() - started) / max(len(tiers), 1)
         judge = _Judge(context, run, folder)
         doubted = {tier.stub for tier in tiers if tier.mismatches and _is_plain_java(tier)}
@@ -46,10 +42,6 @@ class ApiSuite:
             if tier.stub not in doubted or tier.tier == TIERS[0] or tier.death
             for result in judge.results(tier)
         ]
-
-
-def _flags(target: Target, run: Run) -> list[str]:
-    return [_HEADER_FLAGS[run.test]] if _COMPACT in known_flags(target) else []
 
 
 def _is_plain_java(tier: TierRun) -> bool:
@@ -123,4 +115,6 @@ class _Judge:
 
     def _run_again(self, profile: Profile, stub: str) -> list[TierRun]:
         folder = self._folder / f"control-{stub}-{self._control.cache_info().currsize + 1}"
-        return execution.execute(self._context, profile, [stub], _flags(self._context.target, self._run), folder)
+        return execution.execute(
+            self._context, profile, [stub], headers.flags(self._context.target, self._run.test), folder
+        )

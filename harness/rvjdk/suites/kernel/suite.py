@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
+from rvjdk.intrinsics import registry
 from rvjdk.jvm import guestcode
 from rvjdk.results import Result
 from rvjdk.suites.context import Context
@@ -20,6 +21,7 @@ class KernelSuite:
 
     def tests(self, context: Context, stubs: tuple[str, ...]) -> list[SuiteTest]:
         guestcode.classes()
+        stubs = tuple(stub for stub in stubs if not registry.is_library(stub))
         return [SuiteTest("detection", "detection", stubs, ()), SuiteTest("interruption", "interruption", stubs, stubs)]
 
     def run(self, context: Context, run: Run, folder: Path) -> list[Result]:

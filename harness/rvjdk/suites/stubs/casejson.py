@@ -16,7 +16,9 @@ _PLACES = {AT_END: "end", AT_START: "start"}
 @dataclass(frozen=True)
 class _StoredBuffer:
     name: str
-    storage: Literal["bytes", "array", "longs", "aes_key"]
+    storage: Literal[
+        "bytes", "array", "longs", "aes_key", "byte_object", "short_object", "char_object", "int_object", "long_object"
+    ]
     writable: bool
     place: Annotated[int, Meta(ge=0, lt=4096)] | Literal["end", "start"]
     hex: str

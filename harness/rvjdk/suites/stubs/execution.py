@@ -7,8 +7,9 @@ from pathlib import Path
 
 from rvjdk.intrinsics.kit import selection
 from rvjdk.intrinsics.kit.case import Case
+from rvjdk.intrinsics.kit.inlined import Inlined
 from rvjdk.intrinsics.kit.recipe import Recipe
-from rvjdk.jvm import inputs, watched
+from rvjdk.jvm import inlining, inputs, watched
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.results import Kind, Result
 from rvjdk.riscv.profiles import Profile
@@ -44,6 +45,8 @@ class BatchRun:
     faults: dict[str, FaultGroup] = field(default_factory=dict)
     executed: set[int] = field(default_factory=set)
     accesses: tuple[int, ...] = ()
+    doubt: str = ""
+    """Why the calls of an inlined intrinsic may have gone past it."""
     records: list[wire.Record] = field(default_factory=list)
 
     @property
@@ -55,6 +58,8 @@ class BatchRun:
         """Why the lack of further faults proves nothing; empty if it does."""
         if self.done != self.batch.count:
             return f"only {self.done} of {self.batch.count} cases ran"
+        if self.doubt:
+            return self.doubt
         if self.code is None or not self._was_entered(self.code.entry):
             return "the stub was called, but the emulator's trace does not show it"
         return ""
@@ -90,10 +95,19 @@ def write_batch_list(context: Context, profile: Profile, pending: list[BatchRun]
     folder.mkdir(parents=True, exist_ok=True)
     lines: list[object] = [batches.pool_file(context.seed)]
     for run in pending:
-        stub, (offset, code) = context.probe(profile).stubs[run.batch.stub.name], run.batch.change or (0, b"")
-        lines += [stub.blob, run.batch.file, stub.entry, run.done, int(run.batch.mode), f"{run.batch.name}.out"]
-        lines.append(f"{offset} {code.hex()}")
+        name, (offset, code) = run.batch.stub.name, run.batch.change or (0, b"")
+        # The agent lists a compiled caller under the intrinsic's name.
+        stub = context.probe(profile).stubs.get(name) or StubCode(name, 0, b"")
+        lines += [stub.blob, run.batch.file, stub.entry, run.done, int(run.batch.mode)]
+        lines += [wire.convention(run.batch.stub.convention), f"{run.batch.name}.out", f"{offset} {code.hex()}"]
     (folder / "batches.txt").write_text("".join(f"{line}\n" for line in lines), errors="surrogateescape")
+
+
+def java_arguments(pending: Sequence[BatchRun]) -> list[str]:
+    return [
+        *inlining.compiling_flags(inlining.among(dict.fromkeys(run.batch.stub.name for run in pending))),
+        "-version",
+    ]
 
 
 def _attempt(context: Context, profile: Profile, pending: list[BatchRun], folder: Path) -> list[BatchRun]:
@@ -102,13 +116,15 @@ def _attempt(context: Context, profile: Profile, pending: list[BatchRun], folder
     try:
         traced = context.probe(profile).trace_range
         with inputs.guarded((folder / "batches.txt").read_text(errors="surrogateescape").splitlines()):
-            jvm = watched.run(context.target, profile, ["-version"], folder, context.timeout, traced)
+            jvm = watched.run(context.target, profile, java_arguments(pending), folder, context.timeout, traced)
         started = [run for run in pending if (folder / f"{run.batch.name}.out").exists()]
         if jvm.evidence is None or not started or (jvm.death and jvm.death.kind is None):
             raise watched.unexplained_end(jvm)
         for number, run in enumerate(started, 1):
             name = run.batch.stub.name
             run.code = _as_run(jvm.evidence.stub_map.stubs[name], run.batch)
+            if isinstance(run.batch.stub, Inlined):
+                run.doubt = inlining.doubt_about(run.batch.stub, jvm.finished.output)
             run.executed |= jvm.evidence.window(number).get(name, set())
             _read(run, run.code, profile, folder / f"{run.batch.name}.out")
     finally:

@@ -12,15 +12,14 @@ from rvjdk.intrinsics.kit.signature import round_key_bytes, signed
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.results import Kind
 from rvjdk.riscv import disassembly, isa, legality
+from rvjdk.riscv.decoder.registers import NAMES, File
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.stubs.wire import HANG, Happening, Incident, Record
 
 # In the order of the bits that guest/call.c sets.
 _REGISTERS = {
-    **{0: "the caller's stack frame", 1: "the rounding mode", 2: "sp", 3: "gp", 4: "tp", 8: "s0", 9: "s1"},
-    **{18 + n: f"s{2 + n}" for n in range(10)},
-    **{40: "fs0", 41: "fs1"},
-    **{50 + n: f"fs{2 + n}" for n in range(10)},
+    **{32 * file + number: name for file in (File.X, File.F) for number, name in NAMES[file].items()},
+    **{0: "the caller's stack frame", 1: "the rounding mode"},
 }
 
 
@@ -88,11 +87,11 @@ def of_incident(case: Case, incident: Incident, code: StubCode, profile: Profile
     if incident.happening == Happening.DAMAGED:
         return Fault(Kind.OUT_OF_BOUNDS, *_trespass("writes", case, incident))
     at = code.instruction(incident.pc)
+    if not 0 <= incident.pc < len(code.code) and incident.instruction and incident.code != HANG:
+        at = f"elsewhere: {disassembly.of_word(incident.instruction)}"
     if incident.happening == Happening.MISALIGNED:
         name = case.buffers[incident.buffer].name if incident.buffer >= 0 else "its own data"
         place = f"{name}{incident.where:+d}" if incident.buffer >= 0 else f"address {incident.where:#x}"
-        if not 0 <= incident.pc < len(code.code):
-            at = f"elsewhere: {disassembly.of_word(incident.instruction)}"
         return Fault(Kind.MISALIGNED, f"misaligned {at.split()[1]} on {name}", f"{at} touches {place}", (at,))
     if incident.code == HANG:
         return Fault(Kind.HANG, "never returns", f"stopped at {at}")

@@ -10,6 +10,8 @@ from rvjdk.base.errors import HarnessError
 from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit import mistakes, vetting
 from rvjdk.intrinsics.kit.case import Case
+from rvjdk.intrinsics.kit.inlined import Inlined
+from rvjdk.jvm import headers
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv import isa
 from rvjdk.riscv.profiles import Profile
@@ -27,10 +29,18 @@ class StubsSuite:
     sharing: ClassVar[Sharing] = Sharing.EACH_STUB
 
     def tests(self, context: Context, stubs: tuple[str, ...]) -> list[SuiteTest]:
-        return [SuiteTest("", "", stubs, stubs)]
+        library = tuple(filter(registry.is_library, stubs))
+        others = tuple(stub for stub in stubs if stub not in library)
+        modes = ["library"] if headers.are_chosen(context.target) else headers.modes(context.target)
+        tests = [SuiteTest("", "", others, others), *(SuiteTest(mode, mode, library, library) for mode in modes)]
+        return [test for test in tests if test.stubs]
 
     def run(self, context: Context, run: Run, folder: Path) -> list[Result]:
-        started, profile = time.monotonic(), run.profile
+        started, profile, context = time.monotonic(), run.profile, context.with_library(run.stubs)
+        context.probe(profile)
+        # A case file keeps these flags.
+        jvm_args = (*context.target.jvm_args, *headers.flags(context.target, run.test))
+        context = replace(context, target=replace(context.target, jvm_args=jvm_args))
         work = [_batch(context, stub, folder) for stub in context.present(profile, run.stubs)]
         plain = list(execution.execute(context, profile, work, folder).values())
         shrink.shrink(context, profile, plain, folder)
@@ -59,7 +69,10 @@ def _verdicts(context: Context, profile: Profile, run: BatchRun, audit_gap: str,
     # A known defect must not hide that the rest went unchecked.
     if (gap := run.gap or audit_gap) and not any(result.is_bad for result in results):
         return [*results, Result(run.batch.name, Verdict.ERROR, detail=gap)]
-    return results or [Result(run.batch.name, Verdict.PASS, detail=ui.counted(run.batch.count, "case"))]
+    detail = ui.counted(run.batch.count, "case")
+    if isinstance(run.batch.stub, Inlined):
+        detail += f", through {ui.counted(len(run.executed), 'instruction')} of C2's code"
+    return results or [Result(run.batch.name, Verdict.PASS, detail=detail)]
 
 
 def _fault(context: Context, profile: Profile, run: BatchRun, groups: list[FaultGroup], defect: str | None) -> Result:
@@ -94,7 +107,8 @@ def _defect(context: Context, profile: Profile, run: BatchRun, group: FaultGroup
 
 
 def _coverage(context: Context, profile: Profile, run: BatchRun, audited: BatchRun | None) -> dict[str, Any] | None:
-    if (code := run.code) is None:
+    # C2's code has paths that no legal call takes, and differs from run to run.
+    if (code := run.code) is None or isinstance(run.batch.stub, Inlined):
         return None
     # No legal call reaches a failed assertion.
     reachable = {offset for offset, word in code.flow.instructions.items() if not isa.is_stop(word)} | run.executed

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from rvjdk.intrinsics import Long, Signature
 from rvjdk.intrinsics.kit import pool
 from rvjdk.intrinsics.kit.case import Case, Pointer
+from rvjdk.intrinsics.kit.signature import Convention
 from rvjdk.riscv.isa import Access, length
 
 HANG = 255
@@ -56,6 +57,12 @@ class Record(NamedTuple):
 
 def _words(*values: int) -> bytes:
     return struct.pack(f"<{len(values)}i", *values)
+
+
+def convention(registers: Convention) -> str:
+    """A line of the list of batches."""
+    numbers = map(registers.number, [registers.result, *registers.arguments.split()])
+    return f"{sum(1 << number for number in registers.preserved):x} {' '.join(map(str, numbers))}"
 
 
 def _encode(case: Case, last_result: int) -> bytes:

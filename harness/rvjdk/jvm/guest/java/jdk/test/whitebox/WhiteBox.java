@@ -17,4 +17,8 @@ public final class WhiteBox {
     public native int getMethodCompilationLevel0(Executable method, boolean onStackReplacement);
 
     public native void deoptimizeAll();
+
+    public native boolean isIntrinsicAvailable0(Executable method, Executable compilationContext, int level);
+
+    public native int getDeoptCount0(String reason, String action);
 }

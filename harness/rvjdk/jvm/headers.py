@@ -1,0 +1,20 @@
+"""Object headers: their size decides where an array's elements begin."""
+
+from rvjdk.jvm.target import Target, known_flags
+
+_COMPACT = "UseCompactObjectHeaders"
+_FLAGS = {"standard-headers": f"-XX:-{_COMPACT}", "compact-headers": f"-XX:+{_COMPACT}"}
+
+
+def modes(target: Target) -> list[str]:
+    """The kinds that this JDK has."""
+    return list(_FLAGS) if _COMPACT in known_flags(target) else ["standard-headers"]
+
+
+def flags(target: Target, mode: str) -> list[str]:
+    return [_FLAGS[mode]] if mode in _FLAGS and _COMPACT in known_flags(target) else []
+
+
+def are_chosen(target: Target) -> bool:
+    """By the user's own arguments."""
+    return any(argument in _FLAGS.values() for argument in target.jvm_args)

@@ -1,0 +1,66 @@
+"""A JVM that compiles and calls inlined intrinsics: its options, and the evidence that C2 used them."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+
+from rvjdk.intrinsics import registry
+from rvjdk.intrinsics.kit import inlined
+from rvjdk.intrinsics.kit.inlined import Inlined
+from rvjdk.jvm import guestcode, watched
+
+_OPENED = ("java.lang", "jdk.internal.util", "sun.nio.cs")
+
+
+def among(names: Iterable[str]) -> list[Inlined]:
+    return [stub for stub in map(registry.stubs().__getitem__, names) if isinstance(stub, Inlined)]
+
+
+def _class_path() -> str:
+    own = inlined.classes(among(registry.library()), guestcode.classes())
+    return f"-Xbootclasspath/a:{guestcode.classes()}{os.pathsep}{own}"
+
+
+def asking_arguments(intrinsics: Sequence[Inlined]) -> list[str]:
+    """For a JVM that only says which of these C2 has."""
+    specs = dict.fromkeys(intrinsic.availability for intrinsic in intrinsics)
+    return [*watched.COMPILES_ON_REQUEST, f"-Xbootclasspath/a:{guestcode.classes()}", "rvjdk.Inlining", *specs]
+
+
+def available(intrinsics: Sequence[Inlined], output: str) -> list[str]:
+    lines = set(output.splitlines())
+    return [intrinsic.name for intrinsic in intrinsics if f"available {intrinsic.availability}" in lines]
+
+
+def compiling_flags(intrinsics: Sequence[Inlined]) -> list[str]:
+    """For a JVM whose agent calls them."""
+    if not intrinsics:
+        return []
+    return [
+        *watched.COMPILES_ON_REQUEST,
+        f"-XX:CompileCommand=inline,{inlined.PACKAGE}.*::target",
+        f"-XX:CompileCommand=PrintIntrinsics,{inlined.PACKAGE}.*::call",
+        *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in _OPENED),
+        _class_path(),
+        f"-Drvjdk.inlined={','.join(intrinsic.name for intrinsic in intrinsics)}",
+    ]
+
+
+def doubt_about(intrinsic: Inlined, output: str) -> str:
+    """Why calls of this caller say nothing of the intrinsic; empty if they do."""
+    if not _was_used(intrinsic, output):
+        return "C2 has this intrinsic, but did not use it in rvjdk's caller; output.log says why"
+    if f"rvjdk: stayed in C2's code for {intrinsic.name}\n" not in output:
+        return "C2's code handed some calls over to the interpreter"
+    return ""
+
+
+def _was_used(intrinsic: Inlined, output: str) -> bool:
+    """Whether HotSpot says that each call of the method in this caller became the intrinsic."""
+    if intrinsic.method is None:
+        return True
+    section = output.partition(f"rvjdk: compiling {intrinsic.name}\n")[2].partition("rvjdk: compiling ")[0]
+    if not (method := re.search(r"rvjdk: the intrinsic is (\S+)", section)):
+        return False
+    calls = re.findall(rf"@ \d+ +{re.escape(method[1])} \(.*", section)
+    return bool(calls) and all("(intrinsic)" in call for call in calls)

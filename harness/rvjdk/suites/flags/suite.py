@@ -1,0 +1,74 @@
+"""Runs the flags suite on one profile, and turns its breaches into results."""
+
+import re
+import shlex
+import shutil
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import ClassVar
+
+from rvjdk.base import ui
+from rvjdk.intrinsics import flag_defects
+from rvjdk.results import Kind, Result, Verdict
+from rvjdk.riscv.profiles.profile import UNLOCK_FLAGS
+from rvjdk.suites.context import Context
+from rvjdk.suites.flags import rules, starts
+from rvjdk.suites.flags.rules import Breach
+from rvjdk.suites.flags.starts import Outcome, Start
+from rvjdk.suites.protocol import Run, Sharing, SuiteTest
+
+_TESTS = ("intrinsics", "extensions", "rva", "kernels")
+
+
+class FlagsSuite:
+    name: ClassVar[str] = "flags"
+    sharing: ClassVar[Sharing] = Sharing.NOTHING
+
+    def tests(self, context: Context, stubs: tuple[str, ...]) -> list[SuiteTest]:
+        return [SuiteTest(test, test, stubs, ()) for test in _TESTS]
+
+    def run(self, context: Context, run: Run, folder: Path) -> list[Result]:
+        started = time.monotonic()
+        usual = starts.observed(context.target, Start(run.profile), folder / "usual", context.timeout)
+        if usual.death:
+            return [replace(usual.death, routine=None)]
+        made, results = list(_starts(run, usual)), list[Result]()
+        for number, start in enumerate(made, 1):
+            outcome = starts.observed(context.target, start, folder / str(number), context.timeout)
+            if outcome.death and outcome.death.verdict == Verdict.ERROR and not _is_refusal_to_start(outcome):
+                results.append(replace(outcome.death, routine=None, detail=f"with {start}, {outcome.death.detail}"))
+            elif found := list(rules.breaches(start, outcome, usual)):
+                results += [_result(context, start, breach) for breach in found]
+            else:
+                shutil.rmtree(folder / str(number))
+        results = list({(result.routine, result.symptom or result.detail): result for result in results}.values())
+        if not made:
+            return [Result(None, Verdict.ABSENT, detail="this JDK has no flag for it")]
+        results = results or [Result(None, Verdict.PASS, detail=ui.counted(len(made), "start"))]
+        return [replace(result, seconds=(time.monotonic() - started) / len(results)) for result in results]
+
+
+def _starts(run: Run, usual: Outcome) -> Iterator[Start]:
+    if run.test == "intrinsics":
+        return starts.of_intrinsics(run.profile, run.stubs, usual)
+    if run.test == "extensions":
+        return starts.of_extensions(run.profile, usual)
+    return starts.of_rva_profiles(run.profile, usual) if run.test == "rva" else starts.of_kernels(run.profile)
+
+
+def _is_refusal_to_start(outcome: Outcome) -> bool:
+    """The JVM itself gave up, which is no fault of the host's."""
+    return outcome.death is not None and "during initialization of VM" in outcome.death.detail
+
+
+def _result(context: Context, start: Start, breach: Breach) -> Result:
+    shown = f"{Kind.FLAGS}: {breach.symptom}"
+    defect = next((d.name for d in flag_defects.DEFECTS if re.fullmatch(d.symptoms["flags"], shown)), None)
+    command = ["rvjdk", "java", "--jdk", context.target.jdk.argument, "--cpu", start.profile.spec, "--"]
+    command += [*UNLOCK_FLAGS, *start.options, "-XX:+PrintFlagsFinal", "-version"]
+    how = f"with {start}" if start.kernel else f"see it with: {shlex.join(command)}"
+    detail = "\n".join(filter(None, [breach.symptom, breach.detail, how]))
+    verdict = Verdict.KNOWN if defect else Verdict.FAIL
+    return Result(breach.stub, verdict, Kind.FLAGS, detail, defect=defect, symptom=breach.symptom)
