@@ -21,6 +21,7 @@ benchmarks: setup
 	$(BIN)/python benchmarks/latencies.py $(IMAGE)
 	$(BIN)/python benchmarks/jtreg_cpu_time.py
 	$(BIN)/python benchmarks/check_times.py
+	$(BIN)/python benchmarks/both_qemus.py
 	$(BIN)/python benchmarks/instruction_counts.py
 	$(BIN)/python benchmarks/mutation_rates.py
 	$(BIN)/python benchmarks/host_faults.py

@@ -13,6 +13,10 @@ from rvjdk.report import headline, model, wording
 PATCHED = "--jdk patched --strict"
 CHECKS = {
     "one-profile": "--cpu zvkn --suite stubs",
+    "timing": f"{PATCHED} --cpu max,vlen=256 --suite timing",
+    "timing-stubs": f"{PATCHED} --cpu max,vlen=256 --suite stubs",
+    "library": "--cpu rva23 --stub library",
+    "flags": "--cpu zvkn --suite flags",
     "quick": "--matrix quick --suite stubs,api",
     "quick-system": "--matrix quick --suite stubs,api --backend system",
     "jtreg": "--cpu zvkn --suite jtreg",
@@ -22,6 +26,7 @@ CHECKS = {
     "patched-crypto": f"{PATCHED} --cpu max,vlen=256 --require crypto --suite stubs,api",
     "patched-groups": f"{PATCHED} --cpu max,vlen=256 --suite jtreg --group biginteger,sha3,mlkem,mldsa,p256",
     "patched-quick": f"{PATCHED} --matrix quick --suite stubs",
+    "patched-all": f"{PATCHED} --matrix quick --stub all --suite stubs,api,timing,flags",
     "patched-full": f"{PATCHED} --matrix full --suite stubs",
     "patched-core": f"{PATCHED} --matrix core --suite api,jtreg",
     "patched-upstream": f"{PATCHED} --cpu max,vlen=256 --suite jtreg --group all --upstream",

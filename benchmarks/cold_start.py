@@ -1,6 +1,6 @@
 """What a new user waits for, each from a fresh clone and an empty cache.
 
-Usage: .venv/bin/python benchmarks/cold_start.py [make-run] [build-jdk]
+Usage: .venv/bin/python benchmarks/cold_start.py [make-run] [build-jdk] [strict-qemu]
 """
 
 import os
@@ -10,8 +10,16 @@ from pathlib import Path
 
 from running import chosen, cost_of
 
+RVJDK = ".venv/bin/rvjdk"
 # What comes first and is not timed, and what is.
-STEPS = {"make-run": (None, ["make", "run"]), "build-jdk": (["make", "setup"], [".venv/bin/rvjdk", "build-jdk"])}
+STEPS = {
+    "make-run": ([], ["make", "run"]),
+    "build-jdk": ([["make", "setup"]], [RVJDK, "build-jdk"]),
+    "strict-qemu": (
+        [["make", "setup"], [RVJDK, "java", "--", "-version"]],
+        [RVJDK, "java", "--qemu", "strict", "--", "-version"],
+    ),
+}
 
 
 def measure(name: str) -> None:
@@ -19,8 +27,8 @@ def measure(name: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         clone, environment = Path(folder, "clone"), {**os.environ, "RVJDK_CACHE": f"{folder}/cache"}
         subprocess.run(["git", "clone", "--quiet", Path(__file__).parent.parent, clone], check=True)
-        if preparation:
-            cost_of(preparation, clone, environment)
+        for step in preparation:
+            cost_of(step, clone, environment)
         print(f"{name}: {cost_of(command, clone, environment)}", flush=True)
 
 

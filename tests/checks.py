@@ -1,12 +1,16 @@
 """Running rvjdk as a user does, and reading its report."""
 
 import json
+import re
 import shlex
 import subprocess
 import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+from rvjdk.base import process
+from rvjdk.tools import toolchain
 
 RVJDK = [sys.executable, "-m", "rvjdk"]
 
@@ -78,6 +82,13 @@ def processes_naming(text):
         if text in command:
             found[int(entry.name)] = command
     return found
+
+
+def compiled_from_the_manual(name, folder):
+    page = (Path(__file__).parent.parent / "docs/patches.md").read_text()
+    (source,) = [text for text in re.findall(r"(?s)```java\n(.*?)```", page) if f"class {name} " in text]
+    (folder / f"{name}.java").write_text(source)
+    process.check([toolchain.host_jdk() / "bin/javac", f"{name}.java"], cwd=folder)
 
 
 def own_suite(folder, body, tags="@run main/othervm Mine"):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from checks import assert_refused, own_suite, rvjdk
+from checks import assert_refused, compiled_from_the_manual, own_suite, rvjdk
 from rvjdk.base import process, resources
 from rvjdk.base.errors import HarnessError
 from rvjdk.jvm.target import parse_flags
@@ -48,19 +48,12 @@ def test_profiles_whose_half_vl_differs_share_no_run():
     assert len({plain.strict_behaviour, grouped.strict_behaviour, whole.strict_behaviour}) == 3
 
 
-@pytest.fixture(scope="module")
-def odd_offset(tmp_path_factory):
-    folder, page = tmp_path_factory.mktemp("odd"), (Path(__file__).parent.parent / "docs/patches.md").read_text()
-    (source,) = [text for text in re.findall(r"(?s)```java\n(.*?)```", page) if "class OddOffset" in text]
-    (folder / "OddOffset.java").write_text(source)
-    process.check([toolchain.host_jdk() / "bin/javac", "OddOffset.java"], cwd=folder)
-    return folder
-
-
 @pytest.mark.slow
-def test_odd_offset_dies_on_the_stock_jdk_and_runs_on_the_patched_one(odd_offset):
+def test_odd_offset_dies_on_the_stock_jdk_and_runs_on_the_patched_one(tmp_path):
+    compiled_from_the_manual("OddOffset", tmp_path)
+
     def run(jdk):
-        return rvjdk("java", *STRICT, *TRAPS, "--jdk", jdk, "--", "-Xbatch", "OddOffset", "aes", cwd=odd_offset)
+        return rvjdk("java", *STRICT, *TRAPS, "--jdk", jdk, "--", "-Xbatch", "OddOffset", "aes", cwd=tmp_path)
 
     assert re.search(r"(?s)SIGBUS.*aescrypt_encryptBlock", run("26").stdout)
     assert run("patched").returncode == 0

@@ -109,6 +109,7 @@ FAULT(aborts_at_77) {
 static long does_nothing(stub, long *) { return 0; }
 FAULT(killed) { return kill(getpid(), SIGKILL), CALL(); }
 FAULT(sleeps) { return sleep(100000), CALL(); }
+FAULT(copies_76_of_77) { return a[2] -= a[2] == 77, CALL(); }
 FAULT(crashes) { return *nowhere + CALL(); }
 
 /* For the AES block stubs: (in, out, key). */
@@ -251,6 +252,7 @@ static const struct {
     LISTED(wrong_at_1088_bits), LISTED(drops_sign), LISTED(wrong_if_y_is_x),
     LISTED(unchecked_zba), LISTED(no_vsetvli), LISTED(stale_vector), LISTED(reads_past), LISTED(reads_before),
     LISTED(only_large), LISTED(upper_half), LISTED(null_at_77), LISTED(spins_at_77), LISTED(aborts_at_77),
+    LISTED(copies_76_of_77),
     LISTED(killed), LISTED(sleeps), LISTED(crashes), LISTED(writes_past), LISTED(writes_input), LISTED(longest_key),
     LISTED(before_header), LISTED(clobbers_s11), LISTED(clobbers_fs11), LISTED(clobbers_tp), LISTED(wrong_at_100),
     LISTED(wrong_from_2000), LISTED(largest_r), LISTED(inner_padding), LISTED(counts_32_bits),

@@ -256,6 +256,9 @@ def _options(args: argparse.Namespace) -> Options:
     if args.worker and args.case:
         raise BadInput("--case replays on this host: leave out --worker")
     stubs = registry.select(args.stub)
+    required, expected = _within(args.require, stubs), _within(args.expect, stubs)
+    if not stubs and any(map(registry.is_library, (*required, *expected))):
+        stubs = registry.select([*registry.default(), *required, *expected])
     repeated = [f"--jvm-arg={argument}" for argument in args.jvm_arg]
     for flag, value in (("--test-root", args.test_root), ("--case", args.case)):
         repeated += [flag, str(value.absolute())] if value else []
@@ -264,8 +267,8 @@ def _options(args: argparse.Namespace) -> Options:
     return Options(
         suites=_suites(args),
         stubs=tuple(stubs),
-        required=_within(args.require, stubs),
-        expected=_within(args.expect, stubs),
+        required=required,
+        expected=expected,
         strict=args.strict,
         case=args.case and args.case.absolute(),
         test_root=args.test_root and args.test_root.absolute(),
@@ -280,6 +283,7 @@ def _within(texts: list[str], chosen: list[str]) -> tuple[str, ...]:
     """--stub narrows a set such as `core`, but never to nothing. A stub that is named itself always stays."""
     kept: set[str] = set()
     for name in registry.names_in(texts):
-        members = registry.select([name])
+        # No JDK has every routine of the library, so a gate on `all` could never pass with them.
+        members = registry.default() if name.lower() == "all" else registry.select([name])
         kept.update([stub for stub in members if stub in chosen] or members)
     return tuple(stub for stub in registry.stubs() if stub in kept)

@@ -9,12 +9,14 @@ examples:
 
 import argparse
 import sys
+from collections.abc import Iterator
 
 from rvjdk.base import ui
 from rvjdk.commands import options
 from rvjdk.debug import table
-from rvjdk.intrinsics import registry, starter
+from rvjdk.intrinsics import Stub, registry, starter
 from rvjdk.intrinsics.kit import mistakes
+from rvjdk.intrinsics.kit.inlined import Inlined
 from rvjdk.jvm import switching
 from rvjdk.suites import userstubs
 
@@ -38,13 +40,22 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
+def _remarks(stub: Stub) -> Iterator[str]:
+    is_library, is_inlined = registry.is_library(stub.name), isinstance(stub, Inlined)
+    # HotSpot has no name in vmIntrinsics for the library's stubs, nor for what C2 emits by itself.
+    if not is_library or (isinstance(stub, Inlined) and stub.method):
+        yield f"{switching.by_switch(stub)} turns it off"
+    if is_inlined:
+        yield "C2 inlines it"
+    if is_library or stub.is_core:
+        yield f"in `{'library' if is_library else 'core'}`"
+
+
 def _list(*, only_users: bool) -> None:
     stubs = [stub for stub in registry.stubs().values() if mistakes.is_users(stub) or not only_users]
     userstubs.vet([stub.name for stub in stubs])
     for stub in stubs:
-        ui.output.print(
-            f"{stub.name}  ({switching.by_switch(stub)} turns it off{'; in `core`' if stub.is_core else ''})"
-        )
+        ui.output.print(f"{stub.name}  ({'; '.join(_remarks(stub))})")
         ui.output.print(f"    {stub.signature}")
     if not only_users:
         ui.output.print(f"\nFor any other stub, {registry.how_to_add('NAME')}.")

@@ -168,7 +168,8 @@ class Signature:
                 return f"{secret}{parameter.java_type} {parameter.name}"
             if isinstance(parameter, AesKey):
                 return f"{secret}int {parameter.name}[round keys]"
-            return f"{secret}{'out ' if parameter.output else ''}{parameter.element} {parameter.name}[{parameter.size}]"
+            size = "" if parameter.may_be_shorter and isinstance(parameter.size, int) else parameter.size
+            return f"{secret}{'out ' if parameter.output else ''}{parameter.element} {parameter.name}[{size}]"
 
         return f"{self.returns.java_type if self.returns else 'void'} ({', '.join(map(described, self.parameters))})"
 

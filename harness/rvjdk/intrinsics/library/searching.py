@@ -45,9 +45,9 @@ def _search(make: Maker, widths: tuple[int, int], length: int) -> tuple[list[int
     count, base = make.length // widths[0], text.characters(make, 1, widths[1])[0]
     haystack, needle = _drawn(make, count, widths[0], base), _drawn(make, length, widths[1], base)
     if make.has(_NEAR_MISSES):
-        for at in range(0, count - length, length + make.random.randrange(3)):
-            haystack[at : at + length] = needle
-            haystack[at + make.random.randrange(length)] ^= 1 << make.random.randrange(8 * widths[0])
+        for miss in range(0, count - length, length + make.random.randrange(3)):
+            haystack[miss : miss + length] = needle
+            haystack[miss + make.random.randrange(length)] ^= 1 << make.random.randrange(8 * widths[0])
     if (at := make.position(count)) is not None:
         haystack[at : at + length] = needle
     return haystack, needle, count

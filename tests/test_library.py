@@ -1,0 +1,98 @@
+"""The set `library` on stock JDK 26: stubs with conventions of their own, and code that C2 inlines."""
+
+import argparse
+import re
+
+import pytest
+
+from checks import assert_refused, rvjdk
+from rvjdk.commands import check as check_command
+from rvjdk.intrinsics import registry
+from rvjdk.jvm import inlining
+
+pytestmark = pytest.mark.xdist_group("library")
+
+STUBS = ["--suite", "stubs"]
+STANDARD = ["--", "-k", "not compact"]
+HASH = "vectorizedHashCode_int"
+USED = """rvjdk: compiling countPositives
+rvjdk: the intrinsic is java.lang.StringCoding::countPositives
+  @ 4   java.lang.StringCoding::countPositives (33 bytes)   (intrinsic)
+rvjdk: compiling equalsB
+rvjdk: stayed in C2's code for countPositives
+"""
+
+
+@pytest.fixture(scope="module")
+def hashed(check):
+    return check(*STUBS, "--cpu", "half-vl", "--stub", f"{HASH},countPositives", "--strict")
+
+
+def test_the_library_is_no_default():
+    assert not set(registry.default()) & set(registry.library())
+    assert set(registry.select(["all"])) == {*registry.select(["crypto"]), *registry.select(["library"])}
+
+
+def test_a_gate_on_all_does_not_demand_the_library_and_one_that_names_a_routine_runs_it():
+    def options(*arguments):
+        parser = argparse.ArgumentParser()
+        check_command.add_arguments(parser)
+        return check_command._options(parser.parse_args(arguments, argparse.Namespace(rest=[], jvm_arg=[])))
+
+    assert options("--stub", "all", "--expect", "all").expected == tuple(registry.default())
+    assert options("--expect", "countPositives").stubs == (*registry.default(), "countPositives")
+
+
+def test_hash_code_fails_strictly_with_half_vl_under_both_headers(hashed):
+    found = {(r["test"], r["verdict"], r["defect"]) for r in hashed.results(HASH)}
+    assert found == {(f"{headers}-headers", "fail", "hashcode-longest-vl") for headers in ("standard", "compact")}
+    assert (hashed.status, hashed.verdicts("countPositives")) == (1, {"pass"})
+
+
+def test_its_case_is_shrunk_replays_and_opens_in_gdb(check, hashed):
+    (result,) = hashed.results(HASH, test="compact-headers")
+    # One more int than a group of two registers holds at VLEN 256.
+    assert "smallest case: 68 bytes" in result["detail"]
+    assert check("--case", result["case"], "--strict").verdicts() == {"fail wrong-result"}
+    stopped = rvjdk("debug", "--batch", "--case", result["case"], "-ex", "rvjdk finish", timeout=600)
+    got = re.search(r"got (\w+)", result["detail"])[1]
+    assert re.search(rf"(?s)Entered {HASH}.*length = 17 .*returned \S+ \(0x{got}\)", stopped.stdout), stopped.stdout
+
+
+def test_an_intrinsic_that_is_turned_off_is_absent(check):
+    off = ["--jvm-arg=-XX:DisableIntrinsic=_countPositives", "--jvm-arg=-XX:-UseVectorizedHashCodeIntrinsic"]
+    checked = check(*STUBS, "--cpu", "rv64gcv", "--stub", f"{HASH},countPositives,equalsB", *off, *STANDARD)
+    assert [checked.verdicts(name) for name in (HASH, "countPositives", "equalsB")] == [{"absent"}] * 2 + [{"pass"}]
+
+
+def test_faults_in_the_librarys_stubs_are_caught(check, plant):
+    faults = plant(arrayof_jint_disjoint_arraycopy="copies_76_of_77", arrayof_jbyte_fill="clobbers_s11")
+    checked = check(*STUBS, "--cpu", "rv64gc", *faults, "--stub", "zero_blocks,compare_long_string_LL", *STANDARD)
+    assert checked.verdicts("arrayof_jint_disjoint_arraycopy") == {"fail wrong-result"}
+    assert checked.verdicts("arrayof_jbyte_fill") == {"fail abi"}
+    assert checked.verdicts("zero_blocks") == checked.verdicts("compare_long_string_LL") == {"pass"}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "doubt"),
+    [
+        ("", "", ""),
+        ("(intrinsic)", "inline (hot)", "did not use it"),
+        (
+            "(intrinsic)",
+            "(intrinsic)\n  @ 9   java.lang.StringCoding::countPositives (33 bytes)  too big",
+            "did not use",
+        ),
+        ("compiling countPositives", "compiling equalsC", "did not use it"),
+        ("code for countPositives", "code for equalsB", "over to the interpreter"),
+    ],
+)
+def test_a_pass_needs_c2s_word_for_that_caller(before, after, doubt):
+    found = inlining.doubt_about(registry.stubs()["countPositives"], USED.replace(before, after))
+    assert doubt in found
+    assert bool(found) == bool(doubt)
+
+
+@pytest.mark.parametrize("command", ["bench", "mutate"])
+def test_commands_for_crypto_stubs_say_so(command, tmp_path):
+    assert_refused(rvjdk(command, "--stub", "countPositives", cwd=tmp_path), "library")
