@@ -41,3 +41,15 @@ def test_jdk_28_has_older_defects_in_its_new_stubs(check):
 def test_a_jtreg_test_is_compiled_for_the_jdk_under_test(check, tmp_path, release, body):
     checked = check("--jdk", release, "--cpu", "rv64gc", *own_suite(tmp_path, body))
     assert (checked.status, checked.verdicts()) == (0, {"pass"}), checked.text
+
+
+def test_jdk_28_has_renamed_intrinsics_and_a_ctr_flag_that_ignores_its_parent(check):
+    stubs, tests = "compareToLU,indexOfIUL,counterMode_AESCrypt", "standard or intrinsics"
+    checked = check("--jdk", 28, "--cpu", "zvkn", "--suite", "stubs,flags", "--stub", stubs, "--", "-k", tests)
+    assert checked.verdicts("compareToLU") == checked.verdicts("indexOfIUL") == {"pass"}
+    assert ("counterMode_AESCrypt", "ctr-flag-without-aes") in defects(checked)
+
+
+def test_jdk_21_has_a_misaligned_fill(check):
+    checked = check("--jdk", 21, "--cpu", "rv64gc,misaligned_scalar=trap", "--stub", "jbyte_fill,jint_fill")
+    assert defects(checked) == {("jbyte_fill", "fill-misaligned-tail")}

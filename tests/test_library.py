@@ -65,9 +65,11 @@ def test_an_intrinsic_that_is_turned_off_is_absent(check):
     assert [checked.verdicts(name) for name in (HASH, "countPositives", "equalsB")] == [{"absent"}] * 2 + [{"pass"}]
 
 
-def test_faults_in_the_librarys_stubs_are_caught(check, plant):
+def test_planted_faults_and_a_known_read_past_the_array_are_caught(check, plant):
     faults = plant(arrayof_jint_disjoint_arraycopy="copies_76_of_77", arrayof_jbyte_fill="clobbers_s11")
-    checked = check(*STUBS, "--cpu", "rv64gc", *faults, "--stub", "zero_blocks,compare_long_string_LL", *STANDARD)
+    others = "zero_blocks,compare_long_string_LL,indexOfU_char"
+    checked = check(*STUBS, "--cpu", "rv64gc", *faults, "--stub", others, *STANDARD)
+    assert [result["defect"] for result in checked.results("indexOfU_char")] == ["indexof-char-past-the-array"]
     assert checked.verdicts("arrayof_jint_disjoint_arraycopy") == {"fail wrong-result"}
     assert checked.verdicts("arrayof_jbyte_fill") == {"fail abi"}
     assert checked.verdicts("zero_blocks") == checked.verdicts("compare_long_string_LL") == {"pass"}

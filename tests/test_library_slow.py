@@ -22,11 +22,11 @@ FAULTS = {
         "andi(t0, src, -8); addi(t0, t0, -7); lhu(t0, Address(t0));",
         "misaligned",
     ),
-    # The mask has zeros in its tail unless the CPU fills tails.
+    # It looks at the tail of its load, which has zeros unless the CPU fills it.
     "encodeISOArray": (
         "  vle16_v(v2, src);\n",
         "vsetvli(t0, zr, Assembler::e16, Assembler::m2); vxor_vv(v2, v2, v2);"
-        "vsetvli(t0, len, Assembler::e16, Assembler::m2); vle16_v(v2, src);"
+        "vsetvli(t0, len, Assembler::e16, Assembler::m2, Assembler::ma, Assembler::ta); vle16_v(v2, src);"
         "vsetvli(t0, zr, Assembler::e16, Assembler::m2); vmsgtu_vx(v1, v2, tmp); vfirst_m(t0, v1);"
         "Label clean; bltz(t0, clean); bltu(t0, len, clean); mv(tmp, 0); bind(clean);"
         "vsetvli(t0, len, Assembler::e16, Assembler::m2);",
@@ -61,7 +61,8 @@ def test_each_fault_in_inlined_code_is_caught(check, tmp_path):
 
 
 def test_the_patched_jdk_passes_the_whole_library(check):
-    checked = check("--jdk", "patched", "--strict", "--cpu", "rva23,half_vl=on,fill=ones", *TRAPS, "--stub", "library")
+    cpus = ["--cpu", "rva23,half_vl=on,fill=ones", "--cpu", "rv64gc", *TRAPS]
+    checked = check("--jdk", "patched", "--strict", *cpus, "--stub", "library")
     assert (checked.status, checked.verdicts()) == (0, {"pass", "absent"}), checked.text
     assert len({result["routine"] for result in checked.results(verdict="pass")}) == 66
 
@@ -77,7 +78,9 @@ def test_stock_jdk_26_has_misaligned_copies_and_searches(check):
     }
 
 
-@pytest.mark.parametrize(("argument", "place"), [("copy", "arrayof_jbyte_arraycopy"), ("search", "indexOf|search")])
+@pytest.mark.parametrize(
+    ("argument", "place"), [("copy", "arrayof_jbyte_arraycopy"), ("search", "string_indexof_linear")]
+)
 def test_plain_java_shows_them_and_the_series_fixes_them(tmp_path, argument, place):
     compiled_from_the_manual("OddLength", tmp_path)
 
@@ -85,5 +88,13 @@ def test_plain_java_shows_them_and_the_series_fixes_them(tmp_path, argument, pla
         program = ["--", "-Xbatch", "OddLength", argument]
         return rvjdk("java", "--qemu", "strict", *TRAPS, "--jdk", release, *program, cwd=tmp_path)
 
-    assert re.search(rf"(?s)SIGBUS.*({place})", run("26").stdout)
+    assert re.search(rf"(?s)SIGBUS.*{place}", run("26").stdout)
     assert run("patched").returncode == 0
+
+
+def test_plain_java_crashes_on_the_read_past_the_array_and_the_series_fixes_it(tmp_path):
+    compiled_from_the_manual("HeapEnd", tmp_path)
+    program = ["--", "-Xbatch", "-XX:+UseG1GC", "-Xms8m", "-Xmx256m", "HeapEnd"]
+    stock, patched = (rvjdk("java", "--cpu", "rv64gc", "--jdk", own, *program, cwd=tmp_path) for own in (26, "patched"))
+    assert re.search(r"(?s)SIGSEGV.*c2 HeapEnd.search", stock.stdout)
+    assert patched.stdout == "-1\n"

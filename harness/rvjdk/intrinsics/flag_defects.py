@@ -11,6 +11,12 @@ DEFECTS = (
         "warning, but C2 then uses the stub all the same.",
     ),
     Defect(
+        name="ctr-flag-without-aes",
+        title="UseAESCTRIntrinsics can be forced on while UseAES is off",
+        symptoms={"flags": "flags: UseAESCTRIntrinsics is on while UseAES is off"},
+        explanation="-XX:-UseAES does not keep the JVM from generating the CTR stub, as it does the other AES stubs.",
+    ),
+    Defect(
         name="rva-flags-incomplete",
         title="an RVA flag leaves a mandatory extension off",
         symptoms={"flags": "flags: (UseRVA22U64 leaves UseZfhmin|UseRVA23U64 leaves UseZvbb) off"},

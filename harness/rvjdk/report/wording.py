@@ -139,7 +139,7 @@ def _timing_notes(report: Report) -> Iterator[str]:
         if own:
             stubs, profiles = grid.in_row_order({str(r.routine) for r in own}), {result.profile for result in own}
             yield (
-                f"note: {listed(stubs)} compute on secrets with instructions whose time only {promise.capitalize()} "
+                f"note: in {listed(stubs)}, secrets go through instructions whose time only {promise.capitalize()} "
                 f"fixes, which {listed(sorted(profiles))} {'lack' if len(profiles) > 1 else 'lacks'}"
             )
     for result in {result.routine: result for result in report.results if result.declared}.values():

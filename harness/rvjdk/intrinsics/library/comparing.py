@@ -42,7 +42,7 @@ class CompareTo(Inlined):
 
     def __init__(self, encodings: str, owner: str, method: str) -> None:
         self.name, self._widths = f"compareTo{encodings}", (WIDTHS[encodings[0]], WIDTHS[encodings[-1]])
-        self.method = Method(owner, f"{method}0 {method}", "byte[] byte[]")
+        self.method = Method(owner, text.names_of(method), "byte[] byte[]")
         self.lengths = text.lengths(self._widths[0])
 
     def inputs(self, make: Maker) -> Arguments:

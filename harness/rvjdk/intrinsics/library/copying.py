@@ -16,6 +16,14 @@ MISALIGNED_ENDS = Defect(
     "begins at their ends, which need not be aligned. AvoidUnalignedAccesses does not prevent that.",
 )
 
+MISALIGNED_TAIL = Defect(
+    name="fill-misaligned-tail",
+    title="misaligned stores in a fill",
+    symptoms={"stubs": r"misaligned: misaligned s[hwd] on output"},
+    explanation="The stub ends with a word that overlaps the one before, and fills a short range with the widest "
+    "stores that fit. AvoidUnalignedAccesses does not prevent that.",
+)
+
 
 class _Routine(Stub):
     """Memory begins at a word, and ends with the word that has its last byte. So may an aligned load."""
@@ -76,7 +84,7 @@ class Fill(_Routine):
         super().__init__(name, width, is_in_heap=True)
         target = Array("dst", "byte", f"{width} * count", anywhere=True, output=True)
         self.signature = Signature(target, Int("value"), Int("count", values=range(1 << 31)))
-        self.axes = (self._to,)
+        self.axes, self.defects = (self._to,), (MISALIGNED_TAIL,) if width < 4 else ()
 
     def inputs(self, make: Maker) -> Arguments:
         target = self._memory(make, "output", text.chosen(make, self._to), None, make.length)

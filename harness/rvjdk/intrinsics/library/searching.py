@@ -30,6 +30,15 @@ MISALIGNED_WORDS = Defect(
     "length. AvoidUnalignedAccesses does not prevent that.",
 )
 
+PAST_THE_ARRAY = Defect(
+    name="indexof-char-past-the-array",
+    title="a read of up to seven bytes past the array",
+    symptoms={"stubs": "out-of-bounds: reaches past the end of haystack"},
+    vanishes_with="misaligned_scalar=slow",
+    explanation="Without V and with fast misaligned access, the search loads words from any index. The last can reach "
+    "past the array's padding, which crashes the JVM if the array is the last in the committed heap.",
+)
+
 
 def _drawn(make: Maker, count: int, width: int, base: int) -> list[int]:
     if make.has(_ANY):
@@ -85,7 +94,7 @@ class IndexOf(_Search, Inlined):
 
     def __init__(self, encodings: str, owner: str, method: str) -> None:
         super().__init__(f"indexOf{encodings}", encodings)
-        self.method = Method(owner, f"{method}0 {method}", "byte[] byte[]")
+        self.method = Method(owner, text.names_of(method), "byte[] byte[]")
 
     def inputs(self, make: Maker) -> Arguments:
         haystack, needle, count = _search(make, self._widths, self._needle_length(make))
@@ -112,7 +121,7 @@ class IndexOfFrom(_Search, Inlined):
 
     def __init__(self, encodings: str, owner: str, method: str) -> None:
         super().__init__(f"indexOfI{encodings}", encodings)
-        self.method = Method(owner, f"{method}0 {method}", "byte[] int byte[] int int")
+        self.method = Method(owner, text.names_of(method), "byte[] int byte[] int int")
         self.lengths = text.lengths(self._widths[0], shortest=1)
 
     def inputs(self, make: Maker) -> Arguments:
@@ -169,6 +178,7 @@ class IndexOfChar(Inlined):
     signature = Signature(text.whole("haystack"), Int("ch"), Int("from"), Int("end"), returns=Int)
     sweep = Sweep(has_positions=True)
     axes = ((_ANY, _ALIKE), _FROM)
+    defects = (PAST_THE_ARRAY,)
 
     def __init__(self, encoding: str, owner: str) -> None:
         self.name, self._width = f"indexOf{encoding}_char", WIDTHS[encoding]

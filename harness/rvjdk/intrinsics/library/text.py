@@ -18,6 +18,11 @@ def whole(name: str, element: Element = "byte", *, output: bool = False) -> Arra
     return Array(name, element, LONGEST + 64, output=output, may_be_shorter=True)
 
 
+def names_of(method: str) -> str:
+    """Later JDKs check the arguments in this method, and have the intrinsic in one with a 0 added."""
+    return f"{method}{'_0' if method[-1].isdigit() else '0'} {method}"
+
+
 def lengths(width: int, shortest: int = 0) -> range:
     return range(shortest * width, LONGEST // 2 + 64, width)
 
