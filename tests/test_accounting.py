@@ -100,7 +100,7 @@ def test_api_passes_only_what_it_saw_whatever_becomes_of_a_jvm(tmp_path_factory,
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(api.watched, "run", jvm)
         patch.setattr(api, "java_arguments", lambda context, own, here: own)
-        patch.setattr("rvjdk.suites.api.suite.known_flags", lambda target: ())
+        patch.setattr("rvjdk.jvm.headers.known_flags", lambda target: ())
         try:
             results = ApiSuite().run(context, Run("api", "standard-headers", PLAIN, tuple(stubs)), folder)
         except HarnessError as error:

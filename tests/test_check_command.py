@@ -75,7 +75,7 @@ def test_a_check_says_first_what_it_cannot_prove(check):
 
 @pytest.mark.parametrize(("accesses", "verdicts"), [((7,), ["known"]), ((), ["known", "error"])])
 def test_a_known_defect_does_not_hide_an_audit_that_broke(monkeypatch, tmp_path, accesses, verdicts):
-    batch = SimpleNamespace(name="updateBytesCRC32", count=1, sites={0: None}, change=None)
+    batch = SimpleNamespace(name="updateBytesCRC32", stub=None, count=1, sites={0: None}, change=None)
     faults = {"old": FaultGroup(Fault(Kind.ABI, "old", ""), None, SimpleNamespace(length=1))}
     plain = BatchRun(batch, SimpleNamespace(entry=0), done=1, faults=faults, executed={0})
     monkeypatch.setattr(suite, "_defect", lambda *arguments: "listed")

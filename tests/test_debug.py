@@ -62,6 +62,7 @@ def test_inline_and_then_the_stub_on_the_patched_jdk(stub):
     assert_inline_then_stub(stub, "--jdk", "patched", "--cpu", "vcrypto")
 
 
+@pytest.mark.slow
 def test_inline_and_then_the_stub_in_system_mode():
     assert_inline_then_stub(CRC32, "--backend", "system")
 

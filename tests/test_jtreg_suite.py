@@ -16,6 +16,7 @@ def upstream(target):
     return sources.matching_root(target.jdk)
 
 
+@pytest.mark.slow
 def test_the_default_group_on_the_stock_jdk(check):
     checked = check("--suite", "jtreg", "--cpu", "zvkn")
     assert checked.status == 0, checked.text
@@ -27,12 +28,13 @@ def test_the_default_group_on_the_stock_jdk(check):
     assert (len(cases), sum(len(case) == 0 for case in cases)) == (len(checked.results()), 28)
 
 
-@pytest.mark.parametrize("stub", AES)
+@pytest.mark.parametrize("stub", [AES[0], pytest.param(AES[1], marks=pytest.mark.slow)])
 def test_a_wrong_aes_stub_fails_the_shortened_test(check, plant, stub):
     checked = check("--test", "TestAESMain", "--cpu", "zvkn", *plant(**{stub: "wrong"}))
     assert (checked.status, checked.verdicts(stub)) == (1, {"fail wrong-result"})
 
 
+@pytest.mark.slow
 def test_a_stub_that_exists_and_never_runs_fails(check, plant):
     checked = check("--group", "digests", "--cpu", "rv64gc", *plant(md5_implCompress="never_called"))
     assert (checked.status, checked.verdicts()) == (1, {"fail not-executed"})

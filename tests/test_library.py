@@ -28,17 +28,14 @@ def hashed(check):
     return check(*STUBS, "--cpu", "half-vl", "--stub", f"{HASH},countPositives", "--strict")
 
 
-def test_the_library_is_no_default():
-    assert not set(registry.default()) & set(registry.library())
-    assert set(registry.select(["all"])) == {*registry.select(["crypto"]), *registry.select(["library"])}
-
-
 def test_a_gate_on_all_does_not_demand_the_library_and_one_that_names_a_routine_runs_it():
     def options(*arguments):
         parser = argparse.ArgumentParser()
         check_command.add_arguments(parser)
         return check_command._options(parser.parse_args(arguments, argparse.Namespace(rest=[], jvm_arg=[])))
 
+    assert options().stubs == ()
+    assert options("--stub", "all").stubs == (*registry.default(), *registry.library())
     assert options("--stub", "all", "--expect", "all").expected == tuple(registry.default())
     assert options("--expect", "countPositives").stubs == (*registry.default(), "countPositives")
 

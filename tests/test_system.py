@@ -48,6 +48,7 @@ def assert_lost(checked, cause, stubs=("md5_implCompress",)):
         assert Path(error["detail"].partition("its console is in ")[2]).is_file()
 
 
+@pytest.mark.slow
 def test_both_backends_give_the_same_verdicts_and_a_profile_boots_once(check):
     arguments = ["--cpu", "rv64gc", "--stub", "md5_implCompress,poly1305_processBlocks"]
     in_system = check(*SYSTEM, *arguments)

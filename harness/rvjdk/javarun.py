@@ -118,7 +118,7 @@ def _meant(texts: Sequence[str], generated: Collection[str]) -> list[str]:
     found = []
     for name in registry.names_in(texts):
         try:
-            found += registry.select([name])
+            found += registry.select([name], with_library=False)
         except BadInput as error:
             if "did you mean" in str(error) and name not in generated:
                 raise

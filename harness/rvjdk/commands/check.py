@@ -255,7 +255,10 @@ def _options(args: argparse.Namespace) -> Options:
         raise BadInput("give remote workers as --worker SPEC, before --, so that their files come home")
     if args.worker and args.case:
         raise BadInput("--case replays on this host: leave out --worker")
-    stubs = registry.select(args.stub)
+    # Only here does `all` have the library. No JDK has all of its routines, so `--expect all` could never pass.
+    stubs = registry.select(
+        [*args.stub, *(["library"] if "all" in map(str.lower, registry.names_in(args.stub)) else [])]
+    )
     required, expected = _within(args.require, stubs), _within(args.expect, stubs)
     if not stubs and any(map(registry.is_library, (*required, *expected))):
         stubs = registry.select([*registry.default(), *required, *expected])
@@ -283,7 +286,6 @@ def _within(texts: list[str], chosen: list[str]) -> tuple[str, ...]:
     """--stub narrows a set such as `core`, but never to nothing. A stub that is named itself always stays."""
     kept: set[str] = set()
     for name in registry.names_in(texts):
-        # No JDK has every routine of the library, so a gate on `all` could never pass with them.
-        members = registry.default() if name.lower() == "all" else registry.select([name])
+        members = registry.select([name])
         kept.update([stub for stub in members if stub in chosen] or members)
     return tuple(stub for stub in registry.stubs() if stub in kept)

@@ -68,13 +68,11 @@ def load_intrinsics(args: argparse.Namespace) -> None:
 
 
 def crypto_stubs(texts: Iterable[str], command: str) -> list[str]:
-    """For a command that does not take the routines of the class library. `all` leaves them out."""
+    """For a command that does not take the routines of the class library."""
     chosen = registry.select(texts)
-    kept = [stub for stub in chosen if not registry.is_library(stub)]
-    if chosen != kept and "all" not in map(word, registry.names_in(texts)):
-        first = next(stub for stub in chosen if stub not in kept)
+    if first := next(filter(registry.is_library, chosen), None):
         raise BadInput(f"`rvjdk {command}` does not take the routines of the set `library`, such as {first}")
-    return kept
+    return chosen
 
 
 def add_one_cpu(parser: argparse.ArgumentParser) -> None:

@@ -93,7 +93,7 @@ def routine_name(blob: str) -> str:
 
 def sets() -> dict[str, list[str]]:
     core = [stub.name for stub in stubs().values() if stub.is_core]
-    return {"core": core, "crypto": list(built_in()), "library": list(library()), "all": list(stubs())}
+    return {"core": core, "crypto": list(built_in()), "library": list(library()), "all": default()}
 
 
 def leaves_out_crypto(chosen: Collection[str]) -> bool:
@@ -106,10 +106,10 @@ def names_in(texts: Iterable[str]) -> list[str]:
     return [part.strip().lstrip("_") for text in texts for part in text.split(",")]
 
 
-def select(texts: Iterable[str]) -> list[str]:
+def select(texts: Iterable[str], *, with_library: bool = True) -> list[str]:
     """The stubs that a user's names and sets stand for, in the registry's order."""
     meanings = sets()
-    for stub in stubs().values():
+    for stub in map(stubs().__getitem__, stubs() if with_library else default()):
         for name in dict.fromkeys([stub.name, stub.reported_name]):
             meanings.setdefault(name, []).append(stub.name)
     by_lower_case = {name.lower(): members for name, members in meanings.items()}

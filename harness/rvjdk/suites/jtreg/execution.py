@@ -129,7 +129,7 @@ class _Judge:
         failure = None if section.passed else verdicts.failure_of(section, jvms)
         if failure and failure.verdict == Verdict.ERROR:
             return [failure]
-        entered = evidence.entered_in_any(jvms, self._probe.trace_range) & registry.stubs().keys()
+        entered = evidence.entered_in_any(jvms, self._probe.trace_range) & set(registry.default())
         stubs = verdicts.Stubs(action.stubs, self._run.stubs, self._probe.variants, entered)
         if failure:
             return verdicts.of_failure(failure, stubs)
