@@ -45,7 +45,7 @@ def test_a_jtreg_test_is_compiled_for_the_jdk_under_test(check, tmp_path, releas
 
 def test_jdk_28_has_renamed_intrinsics_and_a_ctr_flag_that_ignores_its_parent(check):
     stubs, tests = "compareToLU,indexOfIUL,counterMode_AESCrypt", "standard or intrinsics"
-    checked = check("--jdk", 28, "--cpu", "zvkn", "--suite", "stubs,flags", "--stub", stubs, "--", "-k", tests)
+    checked = check("--jdk", 28, "--cpu", "max", "--suite", "stubs,flags", "--stub", stubs, "--", "-k", tests)
     assert checked.verdicts("compareToLU") == checked.verdicts("indexOfIUL") == {"pass"}
     assert ("counterMode_AESCrypt", "ctr-flag-without-aes") in defects(checked)
 
