@@ -41,15 +41,20 @@ def listed(names: Sequence[str], most: int = _HANDFUL) -> str:
     return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
+def all_listed(names: Sequence[str]) -> str:
+    return listed(names, len(names))
+
+
 def notice(text: str) -> None:
     messages.print(text)
 
 
 @contextmanager
-def progress(title: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
+def progress(title: str, total: float | None = None, *, quiet: bool = False) -> Iterator[Callable[[float], None]]:
     """Show a bar, and yield a function that takes the amount done so far. A log gets one line instead."""
-    if not messages.is_terminal:
-        notice(f"{title} ...")
+    if quiet or not messages.is_terminal:
+        if not quiet:
+            notice(f"{title} ...")
         yield lambda done: None
         return
     # Imported here because it is slow to load, and most commands show no bar.

@@ -8,6 +8,7 @@ from rvjdk.check import accounting, runs, sharing
 from rvjdk.check.plan import Job, Plan
 from rvjdk.intrinsics import registry
 from rvjdk.jvm.absence import UNEXPLAINED
+from rvjdk.jvm.probe import probe
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.suites.protocol import Run, Sharing
 from rvjdk.suites.registry import SUITES
@@ -20,6 +21,10 @@ def perform(plan: Plan, job: Job) -> list[Result]:
         results = [result for run, stubs in job.runs.items() for result in _from_run(plan, job, run, stubs)]
     except OSError as error:
         return abandoned(plan, job, str(error))
+    if job.profile in plan.unstarted and any(result.is_bad for result in results):
+        context = plan.context
+        if failure := probe(context.target, job.profile, context.logs / "start-up", context.timeout).failure:
+            return completed(plan, job, [failure])
     return completed(plan, job, results)
 
 
@@ -28,8 +33,8 @@ def abandoned(plan: Plan, job: Job, reason: str) -> list[Result]:
 
 
 def completed(plan: Plan, job: Job, results: Sequence[Result]) -> list[Result]:
-    probe = plan.context.probe(job.profile)
-    absent = [] if probe.failure else [stub for stub in job.test.due if stub not in probe.variants]
+    found = plan.context.probe(job.profile)
+    absent = [] if found.failure else [stub for stub in job.test.due if stub not in found.variants]
     return [labelled(plan, job, result) for result in accounting.settled(results, job.test.due, absent)]
 
 

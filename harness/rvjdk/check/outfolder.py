@@ -1,7 +1,7 @@
 """The output folder: one check at a time, and nothing in it is removed that rvjdk did not write."""
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -39,9 +39,37 @@ def claimed(out: Path, *, resume: bool = False) -> Iterator[Callable[[], None]]:
             lock.release()
 
 
-def _locked(out: Path) -> FileLock:
+@contextmanager
+def own_area(out: Path, name: str, beside: Iterable[str] = ()) -> Iterator[Path]:
+    """A folder in `out` for a command other than `check`, which may also write the files `beside` it.
+
+    A new `out` hides from git, since it may lie in the user's tree. It goes again if the area ends empty.
+    """
+    _require_no_colon(out)
+    area, is_new = out / name, not out.exists()
+    if not (area / _MARK).exists() and (foreign := [n for n in (name, *beside) if (out / n).exists()]):
+        raise BadInput(f"--out {out} already has a {foreign[0]} that rvjdk did not write")
+    try:
+        area.mkdir(parents=True, exist_ok=True)
+        (area / _MARK).touch()
+        if is_new:
+            (out / ".gitignore").write_text("*\n")
+    except OSError as error:
+        raise unwritable(f"--out {out}", error) from error
+    try:
+        yield area
+    finally:
+        if [*area.iterdir()] == [area / _MARK] and not any((out / n).exists() for n in beside):
+            shutil.rmtree(out if is_new and len([*out.iterdir()]) == 2 else area)
+
+
+def _require_no_colon(out: Path) -> None:
     if ":" in str(out):
         raise BadInput(f"--out {out}: Java cannot work in a folder whose path holds a colon")
+
+
+def _locked(out: Path) -> FileLock:
+    _require_no_colon(out)
     try:
         out.mkdir(parents=True, exist_ok=True)
         if not (out / _MARK).exists() and (foreign := [n for n in (*_OURS, "previous") if (out / n).exists()]):

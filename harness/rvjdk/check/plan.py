@@ -1,7 +1,7 @@
 """A plan: everything that a check has settled before its first test runs."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rvjdk.base import resources
@@ -49,6 +49,20 @@ class Job:
         return f"{self.suite}[{self.id}]"
 
 
+Duty = set[tuple[str, str]]
+"""What to test on a profile that was chosen for some stubs only: pairs of a suite and a stub."""
+ANY_STUB = ""
+"""In a duty: the suite's tests that are about no stub in particular."""
+
+
+def share_of(duty: Duty, suite: str, test: SuiteTest) -> SuiteTest | None:
+    """As much of the test as the duty has."""
+    if not test.due:
+        return test if (suite, ANY_STUB) in duty else None
+    stubs, due = (tuple(stub for stub in names if (suite, stub) in duty) for names in (test.stubs, test.due))
+    return replace(test, stubs=stubs, due=due) if due else None
+
+
 @dataclass
 class Plan:
     context: Context
@@ -56,6 +70,12 @@ class Plan:
     profiles: list[Profile]
     selection: str = ""
     """A key for what was asked, the same on every host and in every shard."""
+    duties: dict[Profile, Duty] = field(default_factory=dict)
+    """A profile without one gets every test."""
+    reasons: list[str] = field(default_factory=list)
+    """How the profiles were chosen, if rvjdk chose them."""
+    unstarted: set[Profile] = field(default_factory=set)
+    """The profiles on which no JVM has got through its start-up yet."""
     absences: dict[Profile, dict[str, str]] = field(default_factory=dict)
     """Why each absent stub is absent."""
     jobs: list[Job] = field(default_factory=list)

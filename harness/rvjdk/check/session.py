@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 import time
+import traceback
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -45,7 +46,11 @@ def run(plan: Plan, pytest_args: Sequence[str], on_start: Callable[[], None]) ->
     reader = journal.Reader(plan)
     if reader.read_new():
         ui.notice(f"Resuming: {len(reader.by_job):,} of {ui.counted(len(plan.jobs), 'test')} are done.")
-    finished = _run_pytest(plan, pytest_args, reader, on_start) if plan.pending else process.Finished(0, "", 0)
+    finished: process.Finished | None = process.Finished(0, "", 0)
+    if len(plan.pending) == 1 and not pytest_args and not plan.options.remote:
+        finished = _run_here(plan, reader, on_start)
+    elif plan.pending:
+        finished = _run_pytest(plan, pytest_args, reader, on_start)
     results = [result for own in reader.by_job.values() for result in own]
     if finished is not None:
         # Without arguments of the user's, these statuses mean that pytest or its workers were disturbed.
@@ -88,6 +93,27 @@ def _cause(plan: Plan, finished: process.Finished) -> str:
     if "no active workers" in finished.output:
         return "a worker was lost when no other was left to take its tests"
     return f"it {finished.describe()}: {finished.last_lines()}"
+
+
+def _run_here(plan: Plan, reader: journal.Reader, on_start: Callable[[], None]) -> process.Finished | None:
+    """Starting pytest would be a quarter of the time of one test."""
+    (job,) = plan.pending
+    journal.add_selection(plan, 1)
+    reader.read_new()
+    on_start()
+    try:
+        with ui.progress("Running 1 test"):
+            results = jobs.perform(plan, job)
+    except KeyboardInterrupt:
+        ui.notice("Interrupted: keeping the results so far.")
+        return None
+    except Exception as error:
+        (plan.context.logs / "pytest.log").write_text(traceback.format_exc(), errors="replace")
+        results = jobs.abandoned(plan, job, f"rvjdk itself failed: {error!r} (see pytest.log)")
+    journal.add_job(plan, job.key, results)
+    for own in reader.read_new():
+        _announce(own, len(reader.by_job), reader.total)
+    return process.Finished(0, "", 0)
 
 
 def _run_pytest(

@@ -5,6 +5,7 @@ What follows -- goes to pytest.
 
 examples:
   rvjdk check --jdk build/linux-riscv64-server-release --expect updateBytesCRC32
+  rvjdk check --jdk ~/jdk/build/riscv64 --matrix auto
   rvjdk check --jdk patched --stub core --expect core --strict
   rvjdk check --jdk ~/jdk --intrinsics my_stub.py --stub my_stub
   rvjdk check --cpu rv64gcv,vlen=256,fill=ones --stub updateBytesCRC32
@@ -24,20 +25,21 @@ exit status:
 """
 
 import argparse
-import os
 import re
 from dataclasses import replace
 
 from rvjdk.base import cache, ui
 from rvjdk.base.errors import BadInput, unknown
 from rvjdk.check import journal, outfolder, planning, session
+from rvjdk.check.auto import choice
 from rvjdk.check.plan import Options, Plan
 from rvjdk.commands import options
 from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit import mistakes
 from rvjdk.jvm.targetspec import TargetSpec
 from rvjdk.report import files, making, outcome, terminal
-from rvjdk.riscv.profiles import Profile
+from rvjdk.riscv.profiles import Catalog, Profile
+from rvjdk.riscv.profiles.catalog import AUTO
 from rvjdk.suites import casefile
 from rvjdk.suites.context import Context
 from rvjdk.suites.jtreg import groups, sources
@@ -106,21 +108,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=float,
         help=f"the time limit for one JVM (default: {_TIMEOUT}; {_UPSTREAM_TIMEOUT} for unshortened jtreg tests)",
     )
-    add(
-        "--out",
-        metavar="DIR",
-        type=options.path,
-        default=outfolder.DEFAULT,
-        help="the folder for the report, cases and logs (default: rvjdk-out)",
-    )
-    add(
-        "-j",
-        "--jobs",
-        metavar="N",
-        type=int,
-        default=len(os.sched_getaffinity(0)),
-        help="how many tests run at once (default: one for each core)",
-    )
+    options.add_out(parser, "the folder for the report, cases and logs")
+    options.add_jobs(parser)
     add("--worker", metavar="SPEC", action="append", default=[], help="a remote worker, in the form of xdist's --tx")
     add("--shard", metavar="I/N", type=_parse_shard, help="check only the Ith of N parts of the profiles")
     add("--resume", action="store_true", help="finish the check in --out: run what is missing or gave an error")
@@ -131,25 +120,21 @@ def run(args: argparse.Namespace) -> int:
     replay = _take_settings_from_case(args) if args.case else None
     settings = _options(args)
     catalog = options.catalog(args)
-    profiles = catalog.select(args.cpu, args.matrix if args.cpu or args.matrix else ["quick"])
-    jtreg_profiles = catalog.select(args.jtreg_cpu, []) or profiles
-    if settings.suites == ("jtreg",):
-        profiles = jtreg_profiles
+    profiles, is_auto = options.named_profiles(args, catalog, ["quick"])
+    jtreg_profiles = catalog.select(args.jtreg_cpu, [])
+    if settings.suites == ("jtreg",) and jtreg_profiles:
+        profiles, is_auto = jtreg_profiles, False
     group_tests = groups.load(args.group or ([] if args.test else ["default"]))
     test_root = sources.given_root(args.test_root) if args.test_root else None
     spec = options.target_spec(args, args.jvm_arg)
     if "kernel" in settings.suites and spec.backend != "system":
         raise BadInput("the kernel suite needs a real kernel: add --backend system")
-    spec = _with_qemu_for_library(spec, settings, profiles)
-    everywhere = {profile.name: profile for profile in (*profiles, *jtreg_profiles)}
-    cpu_arguments = {name: catalog.argument_for(profile) for name, profile in everywhere.items()}
-    asked = [[(p.name, p.spec) for p in chosen] for chosen in (profiles, jtreg_profiles)]
-    mine = _shard(list(everywhere), settings.shard)
-    profiles, jtreg_profiles = ([p for p in chosen if p.name in mine] for chosen in (profiles, jtreg_profiles))
+    traps = is_auto or any("trap" in (profile.misaligned_scalar, profile.misaligned_vector) for profile in profiles)
+    spec = _with_qemu_for_library(spec, settings) if traps else spec
     timeout = args.timeout or (_UPSTREAM_TIMEOUT if args.upstream else _TIMEOUT)
     with outfolder.claimed(args.out.resolve(), resume=args.resume) as rotate:
         context = Context.start(spec, args.out.resolve(), seed=args.seed, timeout=timeout)
-        context = replace(context, replay=replay, cpu_arguments=cpu_arguments).with_library(settings.stubs)
+        context = replace(context, replay=replay).with_library(settings.stubs)
         if "jtreg" in settings.suites:
             chosen = sources.chosen(context.target.jdk, test_root, group_tests, args.test)
             # A test that no group describes is as long as upstream made it.
@@ -157,7 +142,10 @@ def run(args: argparse.Namespace) -> int:
                 context = replace(context, timeout=_UPSTREAM_TIMEOUT)
             is_narrowed = registry.leaves_out_crypto(settings.stubs)
             context = context.with_tests(replace(chosen, upstream=args.upstream, is_narrowed=is_narrowed))
-        plan = Plan(context, settings, profiles, _selection(context, settings, asked))
+        plan = Plan(context, settings, profiles)
+        if is_auto:
+            _add_auto(plan, jtreg_profiles)
+        jtreg_profiles = _take_own_shard(plan, jtreg_profiles or plan.profiles, catalog)
         earlier = journal.earlier_results(plan)
         planning.complete(plan, jtreg_profiles)
         if not plan.jobs and settings.suites == ("timing",) and not settings.shard:
@@ -173,10 +161,41 @@ def run(args: argparse.Namespace) -> int:
         return _conclude(plan, session.run(plan, args.rest, rotate))
 
 
-def _with_qemu_for_library(spec: TargetSpec, settings: Options, profiles: list[Profile]) -> TargetSpec:
+def vet(args: argparse.Namespace) -> None:
+    """Refuse what can be refused without a JDK."""
+    options.load_intrinsics(args)
+    if args.case:
+        casefile.load(args.case)
+    _options(args)
+    options.named_profiles(args, options.catalog(args))
+    groups.load(args.group)
+
+
+def _add_auto(plan: Plan, jtreg_profiles: list[Profile]) -> None:
+    """A profile that the user names too gets every test."""
+    chosen = choice.make(plan)
+    for line in (f"{chosen.summary}:", *(f"  {text}" for text in chosen.dependencies)):
+        ui.notice(line)
+    named = {*plan.profiles, *jtreg_profiles}
+    plan.duties = {profile: duty for profile, duty in chosen.duties.items() if profile not in named}
+    plan.profiles = [*plan.profiles, *(profile for profile in chosen.profiles if profile not in plan.profiles)]
+    plan.reasons = chosen.reasons
+
+
+def _take_own_shard(plan: Plan, jtreg_profiles: list[Profile], catalog: Catalog) -> list[Profile]:
+    """Note in the plan what all shards were asked, and leave it this shard's profiles. Returns those for jtreg."""
+    everywhere = {profile.name: profile for profile in (*plan.profiles, *jtreg_profiles)}
+    plan.context = replace(plan.context, cpu_arguments={n: catalog.argument_for(p) for n, p in everywhere.items()})
+    asked = [[(p.name, p.spec) for p in chosen] for chosen in (plan.profiles, jtreg_profiles)]
+    plan.selection = _selection(plan.context, plan.options, [*asked, AUTO] if plan.duties else asked)
+    mine = _shard(list(everywhere), plan.options.shard)
+    plan.profiles = [profile for profile in plan.profiles if profile.name in mine]
+    return [profile for profile in jtreg_profiles if profile.name in mine]
+
+
+def _with_qemu_for_library(spec: TargetSpec, settings: Options) -> TargetSpec:
     """These routines jump into each other, where the audit does not follow."""
-    traps = any("trap" in (profile.misaligned_scalar, profile.misaligned_vector) for profile in profiles)
-    is_needed = traps and "stubs" in settings.suites and any(map(registry.is_library, settings.stubs))
+    is_needed = "stubs" in settings.suites and any(map(registry.is_library, settings.stubs))
     if not is_needed or spec.qemu is not None or spec.backend != "user":
         return spec
     ui.notice("Using the strict QEMU, to see every misaligned access of the library's routines.")
@@ -244,11 +263,9 @@ def _suites(args: argparse.Namespace) -> tuple[str, ...]:
 
 
 def _options(args: argparse.Namespace) -> Options:
-    for name, value in (("-j", args.jobs), ("--timeout", args.timeout)):
-        if value is not None and not value > 0:
-            raise BadInput(f"{name} must be above 0")
-    if not 0 <= args.seed < 1 << 63:
-        raise BadInput("--seed must be from 0 to 2^63 - 1")
+    options.require_sound_numbers(args)
+    if args.timeout is not None and not args.timeout > 0:
+        raise BadInput("--timeout must be above 0")
     if odd := [argument for argument in args.jvm_arg if not argument.startswith("-")]:
         raise BadInput(f"--jvm-arg takes one JVM option, which starts with -, not {odd[0]!r}")
     if any(re.match(r"--tx(=|$)", argument) for argument in args.rest):

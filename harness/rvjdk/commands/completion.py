@@ -15,12 +15,13 @@ from argcomplete.shell_integration import shellcode
 from rvjdk.commands import options
 from rvjdk.intrinsics import registry
 from rvjdk.riscv.profiles import Catalog
+from rvjdk.riscv.profiles.catalog import AUTO
 from rvjdk.suites.jtreg import groups
 from rvjdk.suites.registry import SUITES
 
 _VALUES: dict[tuple[str, ...], Callable[[], Iterable[str]]] = {
     ("--cpu", "--jtreg-cpu", "--compare"): lambda: Catalog().profiles,
-    ("--matrix",): lambda: [matrix.name for matrix in Catalog().matrices()],
+    ("--matrix",): lambda: [AUTO, *(matrix.name for matrix in Catalog().matrices())],
     ("--stub", "--require", "--expect", "--inline"): lambda: [*registry.sets(), *registry.stubs()],
     ("--suite",): lambda: SUITES,
     ("--group",): lambda: [*groups.names(), "all"],

@@ -1,12 +1,14 @@
 """Options that several commands share."""
 
 import argparse
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rvjdk.base import cache
 from rvjdk.base.errors import BadInput
+from rvjdk.check import outfolder
 from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.userfile import UserFile
 from rvjdk.jvm.target import Target
@@ -54,13 +56,36 @@ def add_profile_choice(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         action="append",
         default=[],
-        help="a set of CPUs: quick, core, full, boards, or a TOML file",
+        help="a set of CPUs: auto, quick, core, full, boards, or a TOML file",
     )
 
 
 def add_intrinsics(parser: argparse.ArgumentParser) -> None:
     summary = "a Python file that describes stubs of your own"
     parser.add_argument("--intrinsics", metavar="FILE", type=path, action="append", default=[], help=summary)
+
+
+def add_out(parser: argparse.ArgumentParser, summary: str) -> None:
+    parser.add_argument(
+        "--out", metavar="DIR", type=path, default=outfolder.DEFAULT, help=f"{summary} (default: {outfolder.DEFAULT})"
+    )
+
+
+def add_jobs(parser: argparse.ArgumentParser) -> None:
+    summary = "how many tests run at once (default: one for each core)"
+    parser.add_argument("-j", "--jobs", metavar="N", type=int, default=len(os.sched_getaffinity(0)), help=summary)
+
+
+def require_sound_numbers(args: argparse.Namespace) -> None:
+    if args.jobs < 1:
+        raise BadInput("-j must be above 0")
+    if not 0 <= args.seed < 1 << 63:
+        raise BadInput("--seed must be from 0 to 2^63 - 1")
+
+
+def add_disclose(parser: argparse.ArgumentParser) -> None:
+    summary = "also give the cause and trigger of security-relevant defects that are not new"
+    parser.add_argument("--disclose", action="store_true", help=summary)
 
 
 def load_intrinsics(args: argparse.Namespace) -> None:
@@ -90,6 +115,12 @@ def catalog(args: argparse.Namespace) -> Catalog:
     return Catalog(args.profiles)
 
 
+def named_profiles(args: argparse.Namespace, known: Catalog, default: Sequence[str] = ()) -> tuple[list[Profile], bool]:
+    """Those of --cpu and --matrix, and whether `auto` is to add more."""
+    named = [name for name in args.matrix if not known.is_auto(name)]
+    return known.select(args.cpu, named if args.cpu or args.matrix else default), len(named) < len(args.matrix)
+
+
 def target_spec(args: argparse.Namespace, jvm_args: Sequence[str] = ()) -> TargetSpec:
     for_system = args.image is not None or args.memory is not None
     if for_system and args.backend == "user":
@@ -97,8 +128,11 @@ def target_spec(args: argparse.Namespace, jvm_args: Sequence[str] = ()) -> Targe
     if args.memory is not None and args.memory < _LEAST_MEMORY:
         raise BadInput(f"--memory must be at least {_LEAST_MEMORY} MiB")
     backend = args.backend or ("system" if for_system else args.default_backend)
-    qemu = str(Path(args.qemu.strip()).expanduser().absolute()) if args.qemu and "/" in args.qemu else args.qemu
-    return TargetSpec(args.jdk, backend, args.image and args.image.absolute(), args.memory, qemu, tuple(jvm_args))
+    return TargetSpec(args.jdk, backend, args.image and args.image.absolute(), args.memory, qemu(args), tuple(jvm_args))
+
+
+def qemu(args: argparse.Namespace) -> str | None:
+    return str(Path(args.qemu.strip()).expanduser().absolute()) if args.qemu and "/" in args.qemu else args.qemu
 
 
 def counting_backend(args: argparse.Namespace) -> str:

@@ -3,18 +3,28 @@
 examples:
   rvjdk profiles
   rvjdk profiles --matrix core --jdk 25
+  rvjdk profiles --matrix auto --jdk patched
   rvjdk profiles --cpu cpuinfo.txt,vlen=256 --json
 """
 
 import argparse
 import json
+import os
+import tempfile
+from pathlib import Path
 
 from rich.text import Text
 
 from rvjdk.base import ui
+from rvjdk.check.auto import choice
+from rvjdk.check.plan import Options, Plan
 from rvjdk.commands import options
+from rvjdk.jvm.target import Target
+from rvjdk.jvm.targetspec import TargetSpec
 from rvjdk.riscv.profiles import Profile
 from rvjdk.riscv.profiles import extensions as table
+from rvjdk.riscv.profiles.catalog import AUTO
+from rvjdk.suites.context import Context
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,9 +36,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     options.refuse_rest(args)
     catalog = options.catalog(args)
-    chosen = catalog.select(args.cpu, args.matrix)
+    chosen, is_auto = options.named_profiles(args, catalog)
+    target, reasons = options.target(args), []
+    if is_auto:
+        auto = _auto(options.target_spec(args), target)
+        chosen, reasons = list(dict.fromkeys([*chosen, *auto.profiles])), auto.reasons
     matrices = [] if chosen else catalog.matrices()
-    target = options.target(args)
     entries = [
         {
             "name": profile.name,
@@ -53,8 +66,11 @@ def run(args: argparse.Namespace) -> int:
         for note in entry["notes"]:
             show(f"  note   {note}")
     show(f"\n{ui.counted(len(entries), 'profile')}; the flags are for JDK {target.jdk.version}")
+    for line in reasons:
+        show(line)
     if matrices:
         show("\nMatrices:")
+        show(f"  {AUTO:14}  {choice.DESCRIPTION}")
         for matrix in matrices:
             show(f"  {matrix.name:8}{len(matrix.profiles):6,}  {matrix.description}")
         show("\nExtensions (docs/checks.md has the other settings):")
@@ -62,6 +78,12 @@ def run(args: argparse.Namespace) -> int:
         for name, members in table.SHORTHANDS.items():
             show(f"  {table.title(name)} = {' '.join(map(table.title, members))}")
     return 0
+
+
+def _auto(spec: TargetSpec, target: Target) -> choice.Choice:
+    with tempfile.TemporaryDirectory(prefix="rvjdk-") as out:
+        settings = Options(suites=(), workers=len(os.sched_getaffinity(0)))
+        return choice.make(Plan(Context(spec, target, Path(out)), settings, []))
 
 
 def _notes(profile: Profile) -> list[str]:

@@ -57,19 +57,41 @@ class _Failed(Exception):
         self.failure = failure
 
 
-def probe(target: Target, profile: Profile, logs: Path, timeout: float) -> Probe:
-    """Start the JVM once, or take the answer from the cache. A failed start leaves its files under `logs`."""
+def can_stop_early(target: Target) -> bool:
+    """A user's agent may act at any time, and it takes Java to ask what C2 inlines."""
+    has_agents = bool(target.without_users_flags.jvm_args)
+    return not has_agents and not inlining.among(target.library) and target.machine.backend == "user"
+
+
+def is_known(target: Target, profile: Profile, *, is_early: bool) -> bool:
+    """Whether the cache has the answer."""
+    return (cache.root() / "probes" / target.key / _key(target, profile, is_early and can_stop_early(target))).exists()
+
+
+def _key(target: Target, profile: Profile, is_early: bool) -> str:
+    if is_early:
+        # The JVM cannot ask for these, and generates its stubs before it runs any vector code.
+        profile = replace(profile, tail_ones=False, mask_ones=False, half_vl=False)
     asked = (target.machine.cpu(profile), watched.base_flags(target, profile), guestcode.agent(), _wanted_flags())
     inlined = inlining.asking_arguments(inlining.among(target.library)) if target.library else None
-    key = cache.key_of(
-        _FORMAT, asked, target.library, inlined, [(stub.name, stub.blob_names) for stub in registry.stubs().values()]
-    )
+    names = [(stub.name, stub.blob_names) for stub in registry.stubs().values()]
+    return cache.key_of(_FORMAT, asked, target.library, inlined, names, is_early)
+
+
+def probe(target: Target, profile: Profile, logs: Path, timeout: float, *, is_early: bool = False) -> Probe:
+    """Start the JVM once, or take the answer from the cache. A failed start leaves its files under `logs`.
+
+    An early probe ends the JVM before any Java runs, if it can. That takes half the time, and misses a later death.
+    """
+    is_early = is_early and can_stop_early(target)
+    key = _key(target, profile, is_early)
     # A user's argument may name a file that changes, such as an agent, so those answers last one check.
     store = logs if target.jvm_args else cache.root() / "probes" / target.key
 
     def build(entry: Path) -> None:
         folder = logs / f"jvm-{key}"
-        (entry / "probe").write_bytes(zlib.compress(msgspec.msgpack.encode(_ask(target, profile, folder, timeout)), 1))
+        found = _ask(target, profile, folder, timeout, is_early)
+        (entry / "probe").write_bytes(zlib.compress(msgspec.msgpack.encode(found), 1))
         shutil.rmtree(folder)
 
     try:
@@ -98,7 +120,7 @@ def _wanted_flags() -> list[str]:
     return sorted({*COMMON_FLAGS, *(stub.switch for stub in registry.stubs().values() if stub.switch)})
 
 
-def _ask(target: Target, profile: Profile, folder: Path, timeout: float) -> Probe:
+def _ask(target: Target, profile: Profile, folder: Path, timeout: float, is_early: bool) -> Probe:
     def failed(failure: Result) -> _Failed:
         detail = f"at start-up, {failure.detail}"
         return _Failed(replace(failure, routine=None, detail=detail, symptom=DOES_NOT_START, logs=str(folder)))
@@ -106,6 +128,8 @@ def _ask(target: Target, profile: Profile, folder: Path, timeout: float) -> Prob
     shutil.rmtree(folder, ignore_errors=True)
     inlined = inlining.among(target.library)
     work = inlining.asking_arguments(inlined) if inlined else ["-version"]
+    if is_early:
+        work = [watched.STOP_EARLY, *work]
     try:
         jvm = watched.run(target, profile, ["-XX:+PrintFlagsFinal", *work], folder, timeout, None)
     except HarnessError as error:

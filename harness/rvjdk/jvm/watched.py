@@ -17,6 +17,7 @@ from rvjdk.riscv.profiles import Profile
 from rvjdk.riscv.profiles.profile import UNLOCK_FLAGS
 
 QUICK_START = [f"-Djava.security.properties={GUEST / 'providers.security'}"]
+STOP_EARLY = "-Drvjdk.stopEarly=true"
 _NEVER = 1_000_000_000
 COMPILES_ON_REQUEST = [
     "-XX:+WhiteBoxAPI",

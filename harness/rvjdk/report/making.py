@@ -75,5 +75,6 @@ def _environment(plan: Plan) -> dict[str, Any]:
         "jvm_args": list(context.target.jvm_args),
         "test_root": context.jtreg.root and str(context.jtreg.root),
         "intrinsics": [file.path for file in plan.user_files],
+        "auto": plan.reasons,
         "case": options.case and str(options.case),
     }

@@ -31,6 +31,7 @@ class _Environment(TypedDict):
     required: list[str]
     stubs: NotRequired[list[str]]
     expected: NotRequired[list[str]]
+    auto: NotRequired[list[str]]
     upstream: bool
     shortened: NotRequired[Literal["none", "some", "all"]]
     jvm_args: list[str]

@@ -27,7 +27,8 @@ def absences(report: Report) -> Iterator[str]:
         text = f"on {own[commonest][0]}, {commonest}" if len(own) > 1 else commonest
         groups.setdefault((len({name for names in own.values() for name in names}), text), []).append(stub)
     for count, text in sorted(groups, key=lambda group: -group[0]):
-        where = "everywhere" if count == len(report.profiles) else f"on {ui.counted(count, 'profile')}"
+        is_nowhere = report.environment.get("auto") and not report.generated.keys() & set(groups[count, text])
+        where = "everywhere" if count == len(report.profiles) or is_nowhere else f"on {ui.counted(count, 'profile')}"
         yield f"absent {where} ({text}): {', '.join(groups[count, text])}"
 
 
@@ -75,6 +76,8 @@ def circumstances(report: Report) -> Iterator[str]:
     if environment["jvm_args"]:
         yield f"with JVM arguments {shlex.join(environment['jvm_args'])}"
     yield from (f"warning: this QEMU is too old: {text}" for text in environment["qemu"]["blind_spots"])
+    for summary in environment.get("auto", [])[:1]:
+        yield f"{summary}. Each stub ran only on those that its variants need, so an empty cell is no gap."
     yield from _suites(report)
     yield from _notes(report)
     yield from _timing_notes(report)

@@ -62,6 +62,17 @@ def shape(code: bytes, entry: int = 0) -> str:
     return cache.key_of(_ADDRESS.sub("address", text))
 
 
+def without_addresses(code: bytes, entry: int = 0) -> dict[int, str]:
+    """The reachable instructions by offset. Those that build an address have a word in place of their numbers."""
+
+    def masked(found: re.Match[str]) -> str:
+        return re.sub(r"(?m)^((?:lui|auipc|addi|l\w+|s[bhwd]|j\w+) (?:\w+,)*)-?\d\w*(?=$|\()", r"\1address", found[0])
+
+    texts, offsets = listing(code, entry), isa.control_flow(code, entry).instructions
+    text = _ADDRESS.sub(masked, "\n".join(texts.get(offset, "") for offset in offsets))
+    return dict(zip(offsets, text.split("\n"), strict=True))
+
+
 @functools.cache
 def of_word(word: int) -> str:
     """One instruction that lies in no stub. A branch's target counts from the instruction."""

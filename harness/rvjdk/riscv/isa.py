@@ -45,6 +45,7 @@ def _successors(word: int) -> tuple[int | None, ...]:
     return instruction.successors if instruction else (length(word),)
 
 
+@functools.lru_cache(maxsize=1024)
 def control_flow(code: bytes, entry: int = 0) -> Flow:
     found: dict[int, int] = {}
     pending, leaves_stub = [entry], False

@@ -43,6 +43,7 @@ class _Subject:
     suite: Literal["stubs", "api", "timing"]
     stub: str
     intrinsics: list[str] = field(default_factory=list)
+    failure: Any = ""
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,8 @@ class SavedCase:
     stub: str
     origin: Origin
     case: AnyCase
+    failure: str = ""
+    """The kind and the symptom that it was saved for."""
 
 
 def save(out: Path, origin: Origin, stub: str, case: AnyCase, failure: str) -> Path:
@@ -80,4 +83,4 @@ def load(file: Path) -> SavedCase:
         case = _FORMS[subject.suite].from_json(stub, data, invalid)
     except (ValueError, ArithmeticError) as error:
         raise BadInput(f"{invalid}: {error}") from error
-    return SavedCase(subject.suite, subject.stub, origin, case)
+    return SavedCase(subject.suite, subject.stub, origin, case, str(subject.failure))

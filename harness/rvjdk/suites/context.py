@@ -30,6 +30,8 @@ class Context:
     direct_calls: Callable[[Profile, str], list[Result]] | None = None
     """The stubs suite's results for a stub. Without them, no other suite can call a fault known."""
     probes: dict[Profile, Probe] = field(default_factory=dict)
+    idle_cores: int = 0
+    """How many more a test may use, in a check with fewer tests than cores."""
 
     @classmethod
     def start(cls, spec: TargetSpec, out: Path, *, seed: int = 1, timeout: float = 600) -> "Context":

@@ -105,8 +105,17 @@ def shaped(case: ApiCase, number: int, chooser: random.Random) -> ApiCase:
     )
 
 
+class Dictating(random.Random):
+    """A chooser with which an intrinsic's `api_cases` are made from these messages, where it takes messages."""
+
+    given: Sequence[bytes] = ()
+
+
 def messages(chooser: random.Random, lengths: Sequence[int] = LENGTHS) -> Iterator[tuple[bytes, bool]]:
     """Data, and whether it is all ones."""
+    if isinstance(chooser, Dictating):
+        yield from ((data, set(data) == {0xFF}) for data in chooser.given)
+        return
     yield from ((chooser.randbytes(length), False) for length in lengths)
     yield from ((b"\xff" * length, True) for length in (48, 272))
 

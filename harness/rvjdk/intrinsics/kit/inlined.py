@@ -48,24 +48,32 @@ class Inlined(Stub):
         return (self.method or Method("java.lang.Math", "min", "int int")).spec
 
 
-def _source(intrinsic: Inlined) -> str:
+def members(intrinsic: Inlined, handle: str) -> list[str]:
+    """The caller, `call`, with what it needs. `handle` is an expression for the method's MethodHandle."""
     parameters, method = intrinsic.signature.parameters, intrinsic.method
     passed_on = f"target({', '.join(parameter.name for parameter in parameters)})"
     body = intrinsic.body or (f"return {passed_on};" if intrinsic.signature.returns else f"{passed_on}; return 0;")
     declared = ", ".join(f"{parameter.java_type} {parameter.name}" for parameter in parameters)
-    members = [f"static {'Object' if intrinsic.allocates else 'long'} call({declared}) throws Throwable {{ {body} }}"]
-    if method:
-        types = method.parameters.split()
-        names = ", ".join(f"p{number}" for number in range(len(types)))
-        defaults = ", ".join(_DEFAULTS.get(kind, f"({kind}) 0") for kind in types)
-        result = "" if method.result == "void" else f"return ({method.result}) "
-        members += [
-            f'static final java.lang.invoke.MethodHandle TARGET = rvjdk.Inlining.handle("{method.spec}");',
-            f"static {method.result} target({', '.join(f'{kind} p{n}' for n, kind in enumerate(types))}) "
-            f"throws Throwable {{ {result}TARGET.invokeExact({names}); }}",
-            f"static void link() throws Throwable {{ target({defaults}); }}",
-        ]
-    return f"final class {intrinsic.name} {{\n    " + "\n    ".join(members) + "\n}\n"
+    call = f"static {'Object' if intrinsic.allocates else 'long'} call({declared}) throws Throwable {{\n    {body}\n}}"
+    if method is None:
+        return [call]
+    types = method.parameters.split()
+    names = ", ".join(f"p{number}" for number in range(len(types)))
+    result = "" if method.result == "void" else f"return ({method.result}) "
+    return [
+        f"static final java.lang.invoke.MethodHandle TARGET = {handle};",
+        f"static {method.result} target({', '.join(f'{kind} p{n}' for n, kind in enumerate(types))}) "
+        f"throws Throwable {{\n    {result}TARGET.invokeExact({names});\n}}",
+        call,
+    ]
+
+
+def _source(intrinsic: Inlined) -> str:
+    own = members(intrinsic, f'rvjdk.Inlining.handle("{intrinsic.availability}")')
+    if intrinsic.method:
+        defaults = ", ".join(_DEFAULTS.get(kind, f"({kind}) 0") for kind in intrinsic.method.parameters.split())
+        own.append(f"static void link() throws Throwable {{ target({defaults}); }}")
+    return f"final class {intrinsic.name} {{\n" + "\n".join(own) + "\n}\n"
 
 
 def classes(intrinsics: Iterable[Inlined], class_path: Path) -> Path:

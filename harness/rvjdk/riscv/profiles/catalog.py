@@ -17,6 +17,8 @@ from rvjdk.riscv.profiles import extensions as table
 from rvjdk.riscv.profiles.profile import Profile
 
 MATRIX_LIMIT = 20_000
+AUTO = "auto"
+"""The matrix that depends on the JDK. check/auto/ makes it."""
 _MOST_COMMAS_IN_A_PATH = 20
 _RVA_PROFILE = r"rva2\d[us]64"
 _ISA_LABEL = r"(?i)^(hart\s+)?isa\s*:\s*"
@@ -105,9 +107,15 @@ class Catalog:
     def matrices(self) -> list[Matrix]:
         return [self.matrix(name) for name in self._matrices]
 
+    def is_auto(self, name: str) -> bool:
+        """A user's own matrix of that name goes on working."""
+        return _key(name) == AUTO and AUTO not in self._matrices
+
     def matrix(self, name: str) -> Matrix:
+        if self.is_auto(name):
+            raise BadInput(f"--matrix {AUTO} is for `rvjdk check` and `rvjdk profiles`: name CPUs with --cpu here")
         if _key(name) not in self._matrices:
-            raise unknown("matrix", name.strip(), [title for _, title, _ in self._matrices.values()])
+            raise unknown("matrix", name.strip(), [*(title for _, title, _ in self._matrices.values()), AUTO])
         file, title, entry = self._matrices[_key(name)]
         with file.blamed("matrix", title):
             return Matrix(title, userfiles.field(entry, "description", ""), self._expand(entry))

@@ -55,7 +55,7 @@ class Outcome:
 def observed(target: Target, start: Start, folder: Path, timeout: float) -> Outcome:
     machine = target.machine.user_mode
     own = replace(target, machine=machine.with_kernel(start.kernel) if start.kernel else machine)
-    options = [*start.options, *(["-Drvjdk.stopEarly=true"] if start.is_early else []), "-XX:+PrintFlagsFinal"]
+    options = [*start.options, *([watched.STOP_EARLY] if start.is_early else []), "-XX:+PrintFlagsFinal"]
     jvm = watched.run(own, start.profile, [*options, "-version"], folder, timeout, None)
     output, stub_map = jvm.finished.output, stubmap.read(folder)
     if jvm.death is None and not (stub_map and parse_flags(output)):

@@ -3,6 +3,7 @@
 import enum
 import functools
 import json
+import pickle
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -42,6 +43,8 @@ class Batch:
     """For a mutant: an offset in the stub, and the bytes that stand there while this batch runs."""
     label: str = ""
     mode: Mode = Mode.CHECKED
+    recipes: Callable[[], Sequence[Recipe]] = tuple
+    """Those of the first cases, where they can be had without making the cases."""
 
     @property
     def name(self) -> str:
@@ -57,7 +60,7 @@ def pool_file(seed: int) -> Path:
 
 def standard(name: str, seed: int) -> Batch:
     stub = registry.stubs()[name]
-    recipes = functools.cache(lambda: selection.recipes(stub, seed))
+    recipes = functools.cache(lambda: _recipes(stub, seed))
     kept = functools.cache(lambda: [_kept_case(stub, file, seed) for file in stub.case_files])
 
     def case(number: int) -> tuple[Recipe | None, Case]:
@@ -80,7 +83,14 @@ def standard(name: str, seed: int) -> Batch:
         seed, f"stubs-{cache.key_of([file.read_text() for file in stub.case_files])}", name, build
     )
     answers = json.loads((folder / "answers.json").read_text())
-    return Batch(stub, folder / "batch", len(answers), case, answers)
+    return Batch(stub, folder / "batch", len(answers), case, answers, recipes=recipes)
+
+
+def _recipes(stub: Stub, seed: int) -> list[Recipe]:
+    def build(folder: Path) -> None:
+        (folder / "recipes").write_bytes(pickle.dumps(selection.recipes(stub, seed)))
+
+    return list(pickle.loads((seedcache.of_stub(seed, "recipes", stub.name, build) / "recipes").read_bytes()))
 
 
 def _kept_case(stub: Stub, file: Path, seed: int) -> Case:

@@ -1,8 +1,12 @@
 """Runs batches in a live JVM, starting another if a stub kills it, and collects each batch's faults."""
 
+import functools
 import itertools
+import threading
+from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from rvjdk.intrinsics.kit import selection
@@ -20,6 +24,9 @@ from rvjdk.suites.stubs.batch import Batch, Mode
 from rvjdk.suites.stubs.judge import Fault
 
 _MOST_DEATHS = 3
+_LEAST_BATCHES_FOR_A_JVM = 4
+# An intrinsic's model need not be safe for threads.
+_JUDGING = threading.Lock()
 
 
 @dataclass
@@ -90,6 +97,17 @@ def execute(context: Context, profile: Profile, work: Sequence[Batch], folder: P
     return runs
 
 
+def execute_on_idle_cores(context: Context, profile: Profile, work: Sequence[Batch], folder: Path) -> list[BatchRun]:
+    """Each further JVM costs a start, so it must get several batches."""
+    count = max(min(1 + context.idle_cores, len(work) // _LEAST_BATCHES_FOR_A_JVM), 1)
+    parts = [(work[n::count], folder / f"part-{n + 1}" if n else folder) for n in range(count)]
+    if count == 1:
+        return list(execute(context, profile, work, folder).values())
+    with ThreadPool(count) as pool:
+        runs = ChainMap(*pool.starmap(functools.partial(execute, context, profile), parts))
+    return [runs[batch.name] for batch in work]
+
+
 def write_batch_list(context: Context, profile: Profile, pending: list[BatchRun], folder: Path) -> None:
     """Tell the agent of a JVM that starts in `folder` to run the rest of these batches."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -126,7 +144,8 @@ def _attempt(context: Context, profile: Profile, pending: list[BatchRun], folder
             if isinstance(run.batch.stub, Inlined):
                 run.doubt = inlining.doubt_about(run.batch.stub, jvm.finished.output)
             run.executed |= jvm.evidence.window(number).get(name, set())
-            _read(run, run.code, profile, folder / f"{run.batch.name}.out")
+            with _JUDGING:
+                _read(run, run.code, profile, folder / f"{run.batch.name}.out")
     finally:
         for file in folder.rglob("*.out"):
             file.unlink()
@@ -152,11 +171,28 @@ def _read(run: BatchRun, code: StubCode, profile: Profile, file: Path) -> None:
             for incident in filter(lambda incident: incident.happening == wire.Happening.FAULT, record.incidents):
                 recipe, case = batch.case(run.done)
                 run.add(judge.of_incident(case, incident, code, profile), recipe, case)
-        elif not (batch.answers and judge.is_usual(batch.stub, record, batch.answers[run.done])):
+        elif not (batch.answers and _is_settled_quickly(run, record)):
             recipe, case = batch.case(run.done)
             for fault in judge.one_for_each_symptom(judge.faults(batch.stub, case, record, code, profile)):
                 run.add(fault, recipe, case)
         run.done += 1
+
+
+def _is_settled_quickly(run: BatchRun, record: wire.Record) -> bool:
+    """Whether the record is right, or only adds to the count of a fault that has a simpler case."""
+    stub, answer = run.batch.stub, run.batch.answers[run.done]
+    if judge.is_usual(stub, record, answer):
+        return True
+    group = run.faults.get(judge.ZERO_EXTENDED)
+    if not (group and group.recipe and judge.is_only_zero_extended(stub, record, answer)):
+        return False
+    recipes = run.batch.recipes()
+    if run.done >= len(recipes) or selection.complexity(stub, recipes[run.done]) < selection.complexity(
+        stub, group.recipe
+    ):
+        return False
+    group.count += 1
+    return True
 
 
 def _after_death(run: BatchRun, death: Result) -> list[BatchRun]:

@@ -16,6 +16,7 @@ from rvjdk.riscv.decoder.registers import NAMES, File
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.stubs.wire import HANG, Happening, Incident, Record
 
+ZERO_EXTENDED = "int result is zero-extended"
 # In the order of the bits that guest/call.c sets.
 _REGISTERS = {
     **{32 * file + number: name for file in (File.X, File.F) for number, name in NAMES[file].items()},
@@ -47,6 +48,13 @@ def is_usual(stub: Intrinsic, record: Record, answer: tuple[list[int], int]) -> 
     return not record.incidents and has_right_values and zlib.crc32(record.outputs) == answer[1]
 
 
+def is_only_zero_extended(stub: Intrinsic, record: Record, answer: tuple[list[int], int]) -> bool:
+    """Released JDKs do that in half of all cases, which are not worth making one by one."""
+    values = [signed(value, 32) if value >> 32 == 0 else value for value in record.values]
+    is_int = stub.signature.returns is not None and stub.signature.returns.bits == 32
+    return is_int and not record.incidents and values == answer[0] and zlib.crc32(record.outputs) == answer[1]
+
+
 def faults(stub: Intrinsic, case: Case, record: Record, code: StubCode, profile: Profile) -> Iterator[Fault]:
     for incident in record.incidents:
         yield of_incident(case, incident, code, profile)
@@ -56,9 +64,7 @@ def faults(stub: Intrinsic, case: Case, record: Record, code: StubCode, profile:
     values = [signed(value, returns.bits) for value in record.values] if returns else []
     for value, register in zip(values, record.values, strict=False):
         if value != register:
-            symptom = (
-                "int result is zero-extended" if register >> 32 == 0 else "int result has garbage in its upper half"
-            )
+            symptom = ZERO_EXTENDED if register >> 32 == 0 else "int result has garbage in its upper half"
             yield Fault(Kind.ABI, symptom, f"a0: expected {value % 2**64:016x}, got {register % 2**64:016x}")
             break
     if difference := modelling.difference(stub, case, Observed(values, case.written(record.outputs))):

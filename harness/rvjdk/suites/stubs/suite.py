@@ -42,7 +42,7 @@ class StubsSuite:
         jvm_args = (*context.target.jvm_args, *headers.flags(context.target, run.test))
         context = replace(context, target=replace(context.target, jvm_args=jvm_args))
         work = [_batch(context, stub, folder) for stub in context.present(profile, run.stubs)]
-        plain = list(execution.execute(context, profile, work, folder).values())
+        plain = execution.execute_on_idle_cores(context, profile, work, folder)
         shrink.shrink(context, profile, plain, folder)
         audited = audit.run(context, profile, plain, folder / "audit")
         results = []

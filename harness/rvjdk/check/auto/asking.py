@@ -1,0 +1,55 @@
+"""Surveys a real JDK."""
+
+import contextlib
+import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from rvjdk.base import cache
+from rvjdk.check import probing
+from rvjdk.check.auto.space import Space
+from rvjdk.check.auto.survey import Answer, Survey, Variant
+from rvjdk.check.plan import Plan
+from rvjdk.jvm.probe import DOES_NOT_START, Probe
+from rvjdk.jvm.target import known_flags
+from rvjdk.riscv import disassembly, isa
+from rvjdk.riscv.profiles import Profile
+from rvjdk.suites.context import Context
+
+
+@contextlib.contextmanager
+def surveyed(plan: Plan, stubs: Sequence[str], space: Space | None = None) -> Iterator[Survey]:
+    """The survey can go on learning until the block ends."""
+    asking = replace(plan, context=_plain(plan.context))
+    with probing.Prober(asking) as prober:
+
+        def ask(profiles: Sequence[Profile]) -> dict[Profile, Answer]:
+            return {profile: answer(stubs, found) for profile, found in prober.each(profiles, is_early=True)}
+
+        yield Survey(space or Space(known_flags(asking.context.target)), stubs, ask)
+
+
+def _plain(context: Context) -> Context:
+    """In user mode, with the user's flags but not their agents. It is asked about no routine of the library."""
+    spec, target = context.spec, context.target
+    if spec.backend != "user":
+        spec = replace(spec, backend="user", image=None, memory=None, qemu=None)
+    flags = tuple(word for word in target.jvm_args if word not in target.without_users_flags.jvm_args)
+    target = replace(target.plain, jvm_args=flags, library=())
+    return replace(context, spec=replace(spec, jvm_args=flags), target=target, probes={})
+
+
+def answer(stubs: Sequence[str], probe: Probe) -> Answer:
+    """A JVM that does not start counts as a variant, so the least such CPU is chosen, and fails."""
+    if probe.failure:
+        return dict.fromkeys(stubs, Variant(DOES_NOT_START))
+    return {name: _variant(stub.code, stub.entry) for name, stub in probe.stubs.items() if name in stubs}
+
+
+@functools.cache
+def _variant(code: bytes, entry: int) -> Variant:
+    instructions = isa.control_flow(code, entry).instructions
+    constants = code[: min(instructions)]
+    vector_words = list(filter(isa.is_vector, instructions.values()))
+    key = cache.key_of(disassembly.shape(code, entry), constants)
+    return Variant(key, cache.key_of(vector_words) if vector_words else "")

@@ -1,0 +1,101 @@
+"""Learns from few probes which variant of each stub a JDK generates on every CPU.
+
+The probes so far divide the CPUs into regions with one variant each. A region stands once its poorest and its richest
+CPU have been probed and agree. Where they do not, halving the difference finds the feature that matters.
+"""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from rvjdk.check.auto.space import SETTINGS, Space, bits
+from rvjdk.riscv.profiles import Profile
+
+MOST_VARIANTS = 96
+"""A stub with more has code that differs for another reason, such as where it lies."""
+
+
+@dataclass(frozen=True)
+class Variant:
+    key: str
+    vector_part: str = ""
+    """A key for its vector instructions alone; empty if it has none."""
+
+
+Answer = Mapping[str, Variant]
+"""What one probe found, by stub."""
+Ask = Callable[[Sequence[Profile]], Mapping[Profile, Answer]]
+_Samples = Mapping[int, Variant | None]
+
+
+@dataclass(frozen=True)
+class Region:
+    """The points that have, of the features `fixed`, just those in `on`. No variant means that the stub is absent."""
+
+    fixed: int
+    on: int
+    variant: Variant | None
+
+
+class Survey:
+    def __init__(self, space: Space, stubs: Iterable[str], ask: Ask) -> None:
+        self.space, self._ask = space, ask
+        self.answers: dict[Profile, Answer] = {}
+        self.features = dict.fromkeys(stubs, 0)
+        """By stub: those that change its code."""
+        self.regions: dict[str, list[Region]] = {}
+        self.restless: list[str] = []
+        """The stubs with too many variants, which have no regions."""
+        self._points: dict[int, Answer] = {}
+        self.learn(space.scattered())
+
+    def learn(self, points: Iterable[int]) -> None:
+        """Probe these, and then whatever it takes for all regions to stand again."""
+        wanted = list(points)
+        while wanted:
+            profiles = {point: self.space.profile(point) for point in wanted}
+            self.answers |= self._ask([p for p in dict.fromkeys(profiles.values()) if p not in self.answers])
+            self._points |= {point: self.answers[profile] for point, profile in profiles.items()}
+            samples = {stub: {p: answer.get(stub) for p, answer in self._points.items()} for stub in self.features}
+            for stub in [stub for stub, own in samples.items() if len(set(own.values())) > MOST_VARIANTS]:
+                self.restless.append(stub)
+                del self.features[stub], samples[stub]
+                self.regions.pop(stub, None)
+            wanted = [point for stub, own in samples.items() for point in self._open(stub, own) if point not in own]
+
+    def variant(self, stub: str, point: int) -> Variant | None:
+        return next(region.variant for region in self.regions[stub] if point & region.fixed == region.on)
+
+    def _open(self, stub: str, samples: _Samples) -> list[int]:
+        """The points that must be probed before this stub's regions stand."""
+        while pair := _closest_unexplained(samples, self.features[stub]):
+            differences = list(bits(pair[0] ^ pair[1]))
+            if len(differences) > 1:
+                return [pair[0] ^ sum(differences[: len(differences) // 2])]
+            self.features[stub] |= differences[0]
+        self.regions[stub] = list(_divided(samples, self.features[stub], 0, 0))
+        return [corner for r in self.regions[stub] for corner in (r.on, r.on | self.space.everything & ~r.fixed)]
+
+
+def _closest_unexplained(samples: _Samples, features: int) -> tuple[int, int] | None:
+    """Two points that agree on `features` and have different variants."""
+    alike: dict[int, list[int]] = {}
+    for point in samples:
+        alike.setdefault(point & features, []).append(point)
+    mixed = (points for points in alike.values() if len({samples[point] for point in points}) > 1)
+    pairs = ((a, b) for points in mixed for a, b in itertools.combinations(points, 2) if samples[a] != samples[b])
+    return min(pairs, key=lambda pair: (pair[0] ^ pair[1]).bit_count(), default=None)
+
+
+def _divided(samples: _Samples, features: int, fixed: int, on: int) -> Iterator[Region]:
+    """Each cut is by the feature that leaves the fewest variants on its two sides."""
+    if len(variants := set(samples.values())) == 1:
+        yield Region(fixed, on, variants.pop())
+        return
+    sides = {
+        bit: [{point: variant for point, variant in samples.items() if point & bit == side} for side in (0, bit)]
+        for bit in sorted(bits(features & ~fixed), key=lambda bit: bit <= SETTINGS)
+    }
+    bit = min((bit for bit in sides if all(sides[bit])), key=lambda bit: sum(len({*s.values()}) for s in sides[bit]))
+    yield from _divided(sides[bit][0], features, fixed | bit, on)
+    yield from _divided(sides[bit][1], features, fixed | bit, on | bit)

@@ -1,0 +1,152 @@
+"""Probes many profiles at once, here and on the remote workers, and leaves out those that cannot differ."""
+
+import contextlib
+import itertools
+import pickle
+import queue
+import random
+import re
+import tempfile
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from rvjdk.base import ui
+from rvjdk.check import planfile, remote
+from rvjdk.check.plan import Plan
+from rvjdk.jvm.probe import Probe, is_known, probe
+from rvjdk.riscv.profiles import Profile
+
+if TYPE_CHECKING:
+    import execnet
+
+FEW = 40
+"""Up to this many profiles, all are started in full, and no worker is asked to probe."""
+_COMBINED_TRAITS = 3
+_Asker = Callable[[Profile, bool], Probe]
+
+
+class Prober:
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self._exits = plan, contextlib.ExitStack()
+        self._idle: queue.SimpleQueue[_Asker] = queue.SimpleQueue()
+        self._specs, self._asked, self._askers = list(plan.options.remote), 0, plan.options.workers
+        for _ in range(self._askers):
+            self._idle.put(self._here)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._exits.close()
+
+    def each(self, profiles: Sequence[Profile], *, is_early: bool) -> Iterator[tuple[Profile, Probe]]:
+        """In the order in which the answers come."""
+        self._asked += len(profiles)
+        if self._specs and self._asked > FEW:
+            self._enlist_workers()
+
+        def ask(profile: Profile) -> tuple[Profile, Probe]:
+            asker = self._idle.get()
+            try:
+                is_at_hand = asker != self._here and is_known(self._plan.context.target, profile, is_early=is_early)
+                return profile, (self._here if is_at_hand else asker)(profile, is_early)
+            finally:
+                self._idle.put(asker)
+
+        with ThreadPool(self._askers) as pool:
+            yield from pool.imap_unordered(ask, profiles)
+
+    def all(self, profiles: Sequence[Profile], title: str, *, is_early: bool) -> dict[Profile, Probe]:
+        found: dict[Profile, Probe] = {}
+        with ui.progress(title, len(profiles), quiet=not profiles) as update:
+            for profile, answer in self.each(profiles, is_early=is_early):
+                found[profile] = answer
+                update(len(found))
+        return found
+
+    def sparingly(self, profiles: Sequence[Profile], title: str) -> dict[Profile, Probe]:
+        """Early probes. Profiles that give the JVM the same flags share one, if the poorest and richest agree."""
+        classes: dict[Hashable, list[Profile]] = {}
+        for profile in profiles:
+            seen = replace(profile, extensions=frozenset(), tail_ones=False, mask_ones=False, half_vl=False)
+            classes.setdefault((seen, *self._plan.context.target.profile_flags(profile)), []).append(profile)
+        ends = {key: extremes(members) for key, members in classes.items()}
+        found = self.all([profile for own in ends.values() for profile in own], title, is_early=True)
+        for key, members in classes.items():
+            answers = [found[profile] for profile in ends[key]]
+            if all(not a.failure and (a.variants, a.flags) == (answers[0].variants, answers[0].flags) for a in answers):
+                found = dict.fromkeys(members, answers[0]) | found
+        return found | self.all([p for p in profiles if p not in found], f"{title}, on the rest", is_early=True)
+
+    def _here(self, profile: Profile, is_early: bool) -> Probe:
+        context = self._plan.context
+        return probe(context.target, profile, context.logs / "start-up", context.timeout, is_early=is_early)
+
+    def _enlist_workers(self) -> None:
+        """One that cannot be reached is left to the tests, which report it."""
+        import execnet
+
+        group = execnet.Group()
+        self._exits.callback(group.terminate, 1)
+        for text in self._specs:
+            count, spec = re.findall(r"(?s)^(?:(\d+)\*)?(.*)", text)[0]
+            for _ in range(int(count or 1)):
+                with contextlib.suppress(Exception):
+                    channel = group.makegateway(spec).remote_exec(f"import {__name__} as own; own.serve(channel)")
+                    channel.send(planfile.dumps(self._plan))
+                    self._idle.put(self._on_worker(channel))
+                    self._askers += 1
+        self._specs = []
+
+    def _on_worker(self, channel: "execnet.Channel") -> _Asker:
+        def ask(profile: Profile, is_early: bool) -> Probe:
+            with contextlib.suppress(EOFError, OSError, channel.RemoteError):
+                channel.send(pickle.dumps((profile, is_early)))
+                found: Probe = pickle.loads(channel.receive())
+                # A failure is made again here, where its logs are wanted.
+                if not found.failure:
+                    return found
+            return self._here(profile, is_early)
+
+        return ask
+
+
+def serve(channel: "execnet.Channel") -> None:
+    """A remote worker's side."""
+    with tempfile.TemporaryDirectory(prefix="rvjdk-worker-") as name:
+        prober = Prober(remote.on_this_host(planfile.loads(channel.receive()), Path(name).resolve()))
+        for question in channel:
+            channel.send(pickle.dumps(prober._here(*pickle.loads(question))))
+
+
+def extremes(profiles: Iterable[Profile]) -> list[Profile]:
+    """Those with the fewest and the most extensions. Every other one lies between two of them."""
+    by_extensions = {profile.extensions: profile for profile in profiles}
+    return [
+        profile
+        for own, profile in by_extensions.items()
+        if not any(other < own for other in by_extensions) or not any(other > own for other in by_extensions)
+    ]
+
+
+def sample(profiles: Sequence[Profile], started: Iterable[Profile]) -> list[Profile]:
+    """What to start besides `started`, for a start with every combination of three traits, present or lacking."""
+    done = set(started)
+    if len(rest := [profile for profile in profiles if profile not in done]) <= FEW:
+        return rest
+    owners: dict[str, int] = {}
+    for place, profile in enumerate(profiles):
+        for trait in profile.traits:
+            owners[trait] = owners.get(trait, 0) | 1 << place
+    everyone, chooser, chosen = (1 << len(profiles)) - 1, random.Random(1), []
+    conditions = sorted({*owners.values(), *(everyone ^ own for own in owners.values()), everyone})
+    covered = sum(1 << place for place, profile in enumerate(profiles) if profile in done)
+    for first, second, third in itertools.combinations_with_replacement(conditions, _COMBINED_TRAITS):
+        if (meeting := first & second & third) and not meeting & covered:
+            place = chooser.choice([place for place in range(len(profiles)) if meeting >> place & 1])
+            covered |= 1 << place
+            chosen.append(profiles[place])
+    return chosen

@@ -1,0 +1,177 @@
+"""`--matrix auto`, and the probes that a large matrix is spared."""
+
+import itertools
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from checks import assert_refused, rvjdk
+from rvjdk.check import planning, probing
+from rvjdk.check.auto import choice, cover
+from rvjdk.check.auto.space import Space
+from rvjdk.check.auto.survey import Survey, Variant
+from rvjdk.check.plan import Options, Plan
+from rvjdk.jvm.probe import DOES_NOT_START, Probe
+from rvjdk.jvm.targetspec import TargetSpec
+from rvjdk.results import Kind, Result, Verdict
+from rvjdk.riscv.profiles import Catalog
+from rvjdk.suites.context import Context
+
+SPACE = Space({"UseRVV", "UseZba", "UseZbb", "UseZbs", "UseZicond", "UseZvbb", "UseZvbc", "UseZvkg", "UseZvkn"})
+FULL = Catalog().select([], ["full"])
+
+
+def crc(cpu):
+    scalar = "zba" in cpu.extensions
+    if "zvbc" in cpu.extensions:
+        return Variant(f"clmul {scalar}", "clmul")
+    if cpu.has_vector:
+        return Variant(f"tables {scalar} {min(cpu.vlen, 512)}", f"tables {min(cpu.vlen, 512)}")
+    return Variant("scalar") if scalar and cpu.misaligned_scalar == "fast" else None
+
+
+def aes(cpu):
+    return Variant("aes", "aes") if {"zvkned", "zvknhb", "zvkt"} <= cpu.extensions else None
+
+
+def surveyed(**stubs):
+    def ask(profiles):
+        return {cpu: {name: found for name, rule in stubs.items() if (found := rule(cpu))} for cpu in profiles}
+
+    return Survey(SPACE, stubs, ask)
+
+
+def profiles_for(stub, survey, is_strict=False):
+    duties = choice.duties_of(cover.of(survey, survey.regions, is_strict=is_strict), list(survey.regions))
+    return [profile for profile, duty in duties.items() if ("stubs", stub) in duty]
+
+
+def test_a_survey_predicts_every_cpu_from_few_probes():
+    survey = surveyed(crc=crc, aes=aes)
+    for point in range(SPACE.everything + 1):
+        cpu = SPACE.profile(point)
+        assert (survey.variant("crc", point), survey.variant("aes", point)) == (crc(cpu), aes(cpu))
+    assert len(survey.answers) < 70
+    assert SPACE.titles(survey.features["crc"]) == ["V", "Zba", "Zvbc", "VLEN", "misaligned scalar access"]
+
+
+@settings(max_examples=25)
+@given(st.sets(st.sampled_from(["zba", "zbb", "zbs", "zicond", "zvbb", "zvbc", "zvkg"]), min_size=1))
+def test_code_that_needs_any_set_of_extensions_is_tested_on_just_those(needed):
+    survey = surveyed(stub=lambda cpu: Variant("special" if needed <= cpu.extensions else "plain"))
+    least = Catalog().cpu("_".join(["rv64gcv" if any(n.startswith("zv") for n in needed) else "rv64gc", *needed]))
+    assert {cpu.extensions for cpu in profiles_for("stub", survey)} == {least.extensions, frozenset({"c"})}
+
+
+def test_each_variant_meets_each_hostile_setting_that_applies():
+    survey = surveyed(crc=crc, aes=aes)
+    chosen = profiles_for("crc", survey)
+    assert {crc(cpu) for cpu in chosen} >= {crc(cpu) for cpu in FULL} - {None}
+    for variant, cpus in itertools.groupby(sorted(chosen, key=lambda cpu: crc(cpu).key), crc):
+        cpus = list(cpus)
+        if variant.vector_part:
+            assert all(cpu.tail_ones and cpu.mask_ones for cpu in cpus)
+            assert any(cpu.halves_vl for cpu in cpus)
+            assert any(cpu.misaligned_vector == "trap" for cpu in cpus)
+        assert any(cpu.misaligned_scalar == "trap" for cpu in cpus) == (variant.key != "scalar")
+    assert {cpu.vlen for cpu in chosen if "zvbc" in cpu.extensions} == {128, 256, 512, 1024}
+    assert len(chosen) <= 14
+    # Half vl is legal with element groups only on the strict QEMU.
+    assert not any(cpu.half_vl for cpu in profiles_for("aes", survey))
+    assert {cpu.half_vl for cpu in profiles_for("aes", survey, is_strict=True)} == {False, True}
+
+
+def test_code_that_differs_on_every_cpu_ends_the_survey_of_that_stub_alone():
+    survey = surveyed(moving=lambda cpu: Variant(cpu.spec), aes=aes)
+    assert (survey.restless, list(survey.regions)) == (["moving"], ["aes"])
+
+
+def test_the_sample_of_a_large_matrix_has_every_three_traits():
+    sample = probing.sample(FULL, [])
+    assert len(sample) < 100
+    for traits in itertools.combinations(["Zba", "Zbb", "Zbc", "Zvbb", "Zvbc", "Zvkned", "Zvkg", "VLEN 512"], 3):
+        assert len({tuple(trait in cpu.traits for trait in traits) for cpu in sample}) == 8
+    assert probing.sample(FULL[:9], FULL[:4]) == FULL[4:9]
+
+
+@pytest.fixture
+def planned(tmp_path, monkeypatch):
+    """Plans `stubs` over `full` for JDK 26's flags, with a made-up JVM. Gives the plan and the starts."""
+
+    def plan_with(jvm):
+        starts = []
+
+        def probe(target, profile, logs, timeout, *, is_early=False):
+            starts.append((profile, is_early))
+            return jvm(profile, is_early)
+
+        monkeypatch.setattr(probing, "probe", probe)
+        plan = Plan(Context.start(TargetSpec("26"), tmp_path), Options(("stubs",), ("mulAdd",)), FULL)
+        planning.complete(plan, [], is_quiet=True)
+        return plan, starts
+
+    return plan_with
+
+
+def answer(code):
+    flags = ["AvoidUnalignedAccesses", "UseUnalignedAccesses", "UseAES", "UseSHA", "UseCompactObjectHeaders"]
+    return Probe({"mulAdd": code}, flags=dict.fromkeys([*flags, "UseMulAddIntrinsic"], "true"))
+
+
+def test_profiles_with_the_same_flags_share_a_probe_unless_the_jdk_tells_them_apart(planned):
+    _, starts = planned(lambda cpu, _: answer("same"))
+    assert len(starts) < 0.6 * len(FULL)
+    # JDK 26 has no flag for Zbc.
+    plan, _ = planned(lambda cpu, _: answer(str("zbc" in cpu.extensions)))
+    assert all(plan.context.probes[cpu].variants["mulAdd"] == str("zbc" in cpu.extensions) for cpu in FULL)
+
+
+def test_a_jvm_that_dies_late_in_its_start_is_found_on_every_such_profile(planned):
+    def dies(cpu):
+        return {"zbb", "zvkg"} <= cpu.extensions and cpu.vlen == 512
+
+    death = Probe(failure=Result(None, Verdict.FAIL, Kind.CRASH, symptom=DOES_NOT_START))
+    plan, _ = planned(lambda cpu, is_early: death if dies(cpu) and not is_early else answer("same"))
+    assert [cpu for cpu in FULL if plan.context.probes[cpu].failure] == list(filter(dies, FULL))
+
+
+def test_workers_take_probes_and_one_that_is_lost_costs_none(tmp_path, monkeypatch):
+    monkeypatch.setattr(probing, "FEW", 0)
+    here, real = [], probing.probe
+    monkeypatch.setattr(probing, "probe", lambda *a, **k: here.append(a[1]) or real(*a, **k))
+    # With a JVM argument nothing comes from the cache.
+    context = Context.start(TargetSpec("26", jvm_args=("-Dfresh",)), tmp_path)
+    cpus = Catalog().select(["rv64gc", "zba", "zbc", "rv64gcv"], [])
+    with probing.Prober(Plan(context, Options((), remote=("2*popen", "popen//python=/no/python")), [])) as prober:
+        found = prober.all(cpus, "Asking", is_early=True)
+    assert ["updateBytesCRC32" in found[cpu].variants for cpu in cpus] == [False, True, True, True]
+    assert len(here) < len(cpus)
+
+
+@pytest.mark.xdist_group("auto")
+def test_auto_finds_known_defects_and_says_what_it_chose(check):
+    checked = check("--matrix", "auto", "--suite", "stubs", "--stub", "poly1305_processBlocks,aescrypt_encryptBlock")
+    assert checked.status == 0, checked.text
+    assert set(checked.report["defects"]) == {"poly1305-lost-carry", "aes-misaligned-elements"}
+    assert "aescrypt_encryptBlock: 1 variant, depending on V and Zvkn" in checked.text
+    assert "--matrix auto chose" in checked.report["environment"]["auto"][0]
+    least = checked.report["profiles"]["rv64gc"]
+    assert least["description"] == "the least CPU for a variant of poly1305_processBlocks"
+    assert checked.verdicts("aescrypt_encryptBlock", profile="rv64gc") == set()
+
+
+@pytest.mark.slow
+def test_auto_finds_planted_faults_that_need_one_setting_each(check, plant):
+    faults = {"aescrypt_encryptBlock": "tail", "aescrypt_decryptBlock": "one_vlen", "sha256_implCompress": "mask"}
+    checked = check("--matrix", "auto", "--suite", "stubs", *plant(**faults))
+    assert {stub for stub in faults if "fail wrong-result" in checked.verdicts(stub)} == set(faults)
+
+
+def test_a_users_own_matrix_called_auto_goes_on_working(tmp_path):
+    Path(file := tmp_path / "mine.toml").write_text('format = 1\n[matrix.auto]\nprofiles = ["zba"]\n')
+    listed = rvjdk("profiles", "--profiles", file, "--matrix", "auto", "--json")
+    assert [profile["name"] for profile in json.loads(listed.stdout)["profiles"]] == ["zba"]
+    assert_refused(rvjdk("mutate", "--matrix", "auto", "--out", tmp_path), "--matrix auto is for `rvjdk check`")
