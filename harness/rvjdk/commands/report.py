@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     action = parser.add_mutually_exclusive_group()
     action.add_argument("--compare", action="store_true", help="say what changed from the first report to the second")
     action.add_argument("--merge", action="store_true", help="join the shards of a check into --out")
+    options.add_disclose(parser)
     parser.add_argument(
         "--out", metavar="DIR", type=options.path, help=f"where --merge writes (default: {outfolder.DEFAULT})"
     )
@@ -40,14 +41,14 @@ def run(args: argparse.Namespace) -> int:
     if args.compare:
         if len(args.reports) not in (0, 2):
             raise BadInput("--compare takes two reports: the old one, then the new one")
-        found = comparison.compare(
-            *map(model.load, args.reports or [outfolder.DEFAULT / "previous", outfolder.DEFAULT])
-        )
+        old, new = map(model.load, args.reports or [outfolder.DEFAULT / "previous", outfolder.DEFAULT])
+        found = comparison.compare(old, new, discloses=args.disclose)
         sys.stdout.write(found.text)
         return found.exit_status
     if args.reports[1:]:
         raise BadInput("several reports need --compare or --merge")
-    sys.stdout.write(markdown.summary(model.load(args.reports[0] if args.reports else outfolder.DEFAULT)))
+    report = model.load(args.reports[0] if args.reports else outfolder.DEFAULT)
+    sys.stdout.write(markdown.summary(report, discloses=args.disclose))
     return 0
 
 

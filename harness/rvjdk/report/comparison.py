@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from rvjdk.base import ui
 from rvjdk.base.errors import HarnessError
-from rvjdk.report import grid
+from rvjdk.report import disclosure, grid
 from rvjdk.report.markdown import escaped
 from rvjdk.report.model import Report
 from rvjdk.report.paths import short_path
@@ -22,17 +22,23 @@ class Comparison:
     exit_status: int
 
 
-def compare(old: Report, new: Report) -> Comparison:
+def compare(old: Report, new: Report, *, discloses: bool = False) -> Comparison:
     before, after = _states(old), _states(new)
     names = {cpu.spec: name for name, cpu in new.profiles.items()}
     common = {place[:2] for place in before} & {place[:2] for place in after}
+    risks = set() if discloses else _risks(old, new)
     changes: dict[tuple[str, str], set[str]] = {}
     for place in filter(lambda place: place[:2] in common, before | after):
         spec, suite, stub = place
         was, now = before.get(place, set()), after.get(place, set())
         if section := _section(was, now):
-            line = f"{stub} in {suite}: {_words(was)}, now {_words(now)}"
-            changes.setdefault((section, line), set()).add(names[spec])
+            shown = [{disclosure.WITHHELD if (stub, s) in risks else s for s in states} for states in (was, now)]
+            where = changes.setdefault(
+                (section, f"{stub} in {suite}: {_words(shown[0])}, now {_words(shown[1])}"), set()
+            )
+            # The CPUs on which a defect showed are a part of its trigger.
+            if disclosure.WITHHELD not in shown[0] or section == _BROKE:
+                where.add(names[spec])
     old_code = {cpu.spec: cpu.code for cpu in old.profiles.values()}
     for name, cpu in new.profiles.items():
         for stub, key in cpu.code.items():
@@ -42,9 +48,11 @@ def compare(old: Report, new: Report) -> Comparison:
                 changes.setdefault((_CHANGED, line), set()).add(name)
     blocks = ["### rvjdk: " + escaped(f"{_title(old)} against {_title(new)}")]
     for section in _SECTIONS:
-        lines = [f"{line}, on {_where(new, on)}" for (own, line), on in sorted(changes.items()) if own == section]
+        lines = [line + _where(new, on) for (own, line), on in sorted(changes.items()) if own == section]
         if lines:
             blocks += [f"**{section}**", "\n".join(f"- {escaped(line)}" for line in lines)]
+    if any(disclosure.WITHHELD in line for _, line in changes):
+        blocks.append(disclosure.WHY)
     if not changes:
         blocks.append("No verdict and no stub's code changed." if common else "Nothing can be compared.")
     if lone := len(before.keys() ^ after.keys()):
@@ -62,6 +70,12 @@ def _doubt(report: Report) -> str | None:
     if any(result.verdict == Verdict.ERROR for result in report.results):
         return "has harness errors"
     return None if report.is_complete else "is unfinished"
+
+
+def _risks(old: Report, new: Report) -> set[tuple[str, str]]:
+    """The stubs and states of the security-relevant faults that the old run has, or that any released JDK has."""
+    results = [*old.results, *(result for result in new.results if result.defect)]
+    return {(r.routine or grid.NO_STUB, str(r.defect or r.kind)) for r in results if disclosure.is_security_relevant(r)}
 
 
 def _states(report: Report) -> dict[_Place, set[str]]:
@@ -97,8 +111,12 @@ def _words(states: set[str]) -> str:
 
 
 def _where(report: Report, names: set[str]) -> str:
+    if not names:
+        return ""
     shared = report.traits.shared_by(names)
-    return f"{len(names):,} of {len(report.profiles):,} profiles ({shared})" if len(names) > 1 else shared
+    return (
+        f", on {len(names):,} of {len(report.profiles):,} profiles ({shared})" if len(names) > 1 else f", on {shared}"
+    )
 
 
 def _title(report: Report) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from rvjdk.base.ui import listed
 from rvjdk.jvm.probe import DOES_NOT_START
-from rvjdk.report import findings
+from rvjdk.report import disclosure, findings
 from rvjdk.report.findings import Finding
 from rvjdk.report.model import Report
 from rvjdk.report.paths import short_path
@@ -33,12 +33,19 @@ class Description:
     commands: list[tuple[str, str]]
 
 
-def of(report: Report) -> list[Description]:
+def of(report: Report, *, is_public: bool = False) -> list[Description]:
     """The gravest first."""
-    return [_described(report, finding) for finding in findings.among(report.results)]
+    return [
+        withheld(finding) if is_public and disclosure.is_released_risk(finding) else described(report, finding)
+        for finding in findings.among(report.results)
+    ]
 
 
-def _described(report: Report, finding: Finding) -> Description:
+def withheld(finding: Finding) -> Description:
+    return Description(finding.verdict, f"{listed(finding.stubs) or 'the JVM'}: {disclosure.WITHHELD}", [], "", [])
+
+
+def described(report: Report, finding: Finding) -> Description:
     example = finding.example
     title = ", ".join(filter(None, [_what(report, finding), _where(report, finding)]))
     details = [_printable(line) for line in (*_origin(report, example), *example.detail.splitlines())]
@@ -70,6 +77,13 @@ def _where(report: Report, finding: Finding) -> str:
     affected, candidates = report.traits.set_of(names), 0
     for stub in finding.stubs:
         candidates |= report.generated.get(stub, 0)
+    if report.environment.get("auto"):
+        # Nor does one on which it was not tested.
+        suites = {result.suite for result in finding.results}
+        tested = {r.profile for r in report.results if r.routine in finding.stubs and r.suite in suites}
+        candidates &= report.traits.set_of(tested & report.profiles.keys())
+        if candidates == affected:
+            return f"on {_all(len(names))} profiles that tested {'it' if len(finding.stubs) == 1 else 'them'}"
     if candidates == affected:
         return f"on {_all(len(names))} profiles that have {'it' if len(finding.stubs) == 1 else 'them'}"
     if affected & ~candidates:

@@ -3,20 +3,20 @@
 import re
 from collections.abc import Iterable
 
-from rvjdk.report import descriptions, grid, headline, wording
+from rvjdk.report import descriptions, disclosure, grid, headline, wording
 from rvjdk.report.model import Report
 
 # GitHub takes 65,536 characters in a comment.
 _MOST_FINDINGS = 25
 
 
-def summary(report: Report) -> str:
-    found = descriptions.of(report)
+def summary(report: Report, *, discloses: bool = False) -> str:
+    found = descriptions.of(report, is_public=not discloses)
     blocks = [f"### rvjdk: {escaped(headline.of(report))}", _table(report)]
     for finding in found[:_MOST_FINDINGS]:
-        again = [f"{label}: {command}" for label, command in finding.commands if label == "again"]
-        blocks += [f"**{finding.verdict.upper()}** {escaped(finding.title)}", fenced([*finding.details, *again])]
-        blocks.append(escaped(finding.explanation))
+        blocks += finding_blocks(finding.verdict.upper(), finding)
+    if any(finding.title.endswith(disclosure.WITHHELD) for finding in found):
+        blocks.append(disclosure.WHY)
     if found[_MOST_FINDINGS:]:
         blocks.append(f"report.html has {len(found) - _MOST_FINDINGS} more findings.")
     facts = [
@@ -30,15 +30,20 @@ def summary(report: Report) -> str:
     return "\n\n".join([*filter(None, blocks), "\n".join(f"- {_with_commands(fact)}" for fact in facts)]) + "\n"
 
 
+def finding_blocks(label: str, finding: descriptions.Description) -> list[str]:
+    lines = [*finding.details, *(f"{name}: {command}" for name, command in finding.commands if name == "again")]
+    return [f"**{label}** {escaped(finding.title)}", fenced(lines) if lines else "", escaped(finding.explanation)]
+
+
 def escaped(text: str) -> str:
     """An underscore inside a word, as in most stubs' names, needs no escape."""
     return re.sub(r"([\\`*\[\]<>|&~$@#]|\b_|_\b)", r"\\\1", " ".join(text.split()))
 
 
-def fenced(lines: Iterable[str]) -> str:
+def fenced(lines: Iterable[str], language: str = "") -> str:
     text = "\n".join(lines)
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}\n{text}\n{fence}"
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def _with_commands(text: str) -> str:
