@@ -1,5 +1,6 @@
 """From a request to a JDK's folder: look it up by content, or else build it and keep it."""
 
+import contextlib
 import json
 import re
 import shutil
@@ -17,6 +18,7 @@ from rvjdk.tools.debian import parts
 # The release that the series is written against.
 RELEASE = 26
 RECORD = "rvjdk-build.json"
+_CLASSES = "class_library_source"
 _KEPT_JDKS = 10
 _KEPT_DEBUG_JDKS = 3
 _KEPT_SOURCE_WORKSPACES = 4
@@ -65,15 +67,18 @@ class _Inputs:
     entry: Path
 
 
-def build(request: Request) -> Path:
-    """The JDK's home. It never changes, and stays at least until this process ends."""
-    inputs = _read(request)
+def build(request: Request, source: tree.Tree | None = None) -> Path:
+    """The JDK's home. It never changes, and stays at least until this process ends.
+
+    `source` stands for what the request's folder holds now: one of its commits, say.
+    """
+    inputs = _read(request, source)
     if not store.hold(inputs.entry):
         tools.require_plain(tools.area(), "the cache's path", "set RVJDK_CACHE")
         folder = tools.area() / "work" / request.workspace_name
         with cache.locked(folder):
             # The wait may have been long: the files may differ now, or another run may have built them.
-            inputs = _read(request)
+            inputs = _read(request, source)
             if not store.hold(inputs.entry):
                 try:
                     _build(request, inputs, folder)
@@ -86,16 +91,16 @@ def build(request: Request) -> Path:
     return inputs.entry / "jdk"
 
 
-def _read(request: Request) -> _Inputs:
+def _read(request: Request, given: tree.Tree | None) -> _Inputs:
     applied = request.load_patches()
     boot = request.boot_jdk and (str(request.boot_jdk), boot_jdk.check(request.boot_jdk))
-    source = _scan(request.source) if request.source else None
+    source = given or (scan(request.source) if request.source else None)
     base = source.hashes if source else parts.fetch("jdk", RELEASE).version
     key = cache.key_of(base, [patch.content for patch in applied], boot, settings.cache_key_parts(request.debug))
     return _Inputs(applied, source, request.jdks_folder / key)
 
 
-def _scan(folder: Path) -> tree.Tree:
+def scan(folder: Path) -> tree.Tree:
     if not folder.is_dir():
         raise BadInput(f"--source {folder}: no such folder")
     for name in ("configure", tree.VERSION_FILE, "make/autoconf/jvm-features.m4", "src/hotspot/cpu/riscv"):
@@ -111,13 +116,18 @@ def _build(request: Request, inputs: _Inputs, folder: Path) -> None:
         raise BadInput(f"{sources.root} is JDK {release}; rvjdk builds {jdk.OLDEST_RELEASE} and later")
     acceptable = [int(number) for number in sources.setting("ACCEPTABLE_BOOT_VERSIONS").split()]
     boot = boot_jdk.choose(request.boot_jdk, acceptable)
-    debian_jdk = _reusable_debian_jdk(sources, release)
-    workspace = _make(request, inputs, sources, boot, folder, debian_jdk)
+    classes = cache.key_of([item for item in sources.hashes.items() if not tree.is_hotspot(item[0])], str(boot))
+    classes = cache.key_of(classes, settings.cache_key_parts(request.debug))
+    donor = _earlier_image(request, classes)
+    debian_jdk = None if donor else _reusable_debian_jdk(sources, release)
+    if debian_jdk:
+        donor = toolchain.java_home_in(debian_jdk.root)
+    workspace = _make(request, inputs, sources, boot, folder, is_full=donor is None)
 
     def assemble(side: Path) -> None:
         home = side / "jdk"
-        if debian_jdk:
-            image.with_new_hotspot(toolchain.java_home_in(debian_jdk.root), workspace.libjvm, home)
+        if donor:
+            image.with_new_hotspot(donor, workspace.libjvm, home)
         else:
             image.from_full_image(workspace.image, home)
         record = {
@@ -128,7 +138,10 @@ def _build(request: Request, inputs: _Inputs, folder: Path) -> None:
             "debug": request.debug,
             "compiled_in": str(workspace.sources.folder),
         }
-        (home / RECORD).write_text(json.dumps(record, indent=1) + "\n")
+        if not debian_jdk:
+            record[_CLASSES] = classes
+        # The donor's record is a hard link here, and must not be written to.
+        cache.write_atomically(home / RECORD, json.dumps(record, indent=1) + "\n")
         image.dump_class_archive(home)
 
     # Whatever is hidden here is left from earlier runs, since the caller holds the workspace's lock.
@@ -140,8 +153,18 @@ def _build(request: Request, inputs: _Inputs, folder: Path) -> None:
     cache.build_once(inputs.entry, assemble)
 
 
+def _earlier_image(request: Request, classes: str) -> Path | None:
+    """A JDK that was built in full from the same source, but for HotSpot."""
+    for entry in store.newest_first(request.jdks_folder.glob("*")):
+        with contextlib.suppress(OSError, ValueError):
+            is_alike = json.loads((entry / "jdk" / RECORD).read_bytes()).get(_CLASSES) == classes
+            if is_alike and cache.is_usable(entry) and store.hold(entry):
+                return entry / "jdk"
+    return None
+
+
 def _make(
-    request: Request, inputs: _Inputs, sources: tree.Tree, boot: Path, folder: Path, debian_jdk: parts.Part | None
+    request: Request, inputs: _Inputs, sources: tree.Tree, boot: Path, folder: Path, *, is_full: bool
 ) -> Workspace:
     programs = tools.fetch()
     options = settings.configure_options(sources, programs, boot, request.debug)
@@ -154,7 +177,7 @@ def _make(
         spec = settings.custom_spec(sources, programs, request.debug)
         workspace.prepare(settings.with_pcsc_headers(sources, programs), options, spec)
         workspace.make("hotspot", "Building HotSpot")
-        if not debian_jdk:
+        if is_full:
             workspace.make("jdk-image", "Building the class library and the image")
     except StepFailed as failure:
         raise diagnosis.explain(failure, sources, inputs.patches, workspace.sources.folder) from failure

@@ -45,11 +45,25 @@ def _failure(action: str, finished: process.Finished) -> HarnessError:
     return HarnessError(f"git {action} {finished.describe()}: {causes[0] if causes else finished.last_lines()}")
 
 
+def attempt(repository: Path, action: str, *arguments: str) -> process.Finished:
+    return process.run(_command(action, *arguments), cwd=repository)
+
+
 def run(repository: Path, action: str, *arguments: str) -> str:
-    finished = process.run(_command(action, *arguments), cwd=repository)
+    finished = attempt(repository, action, *arguments)
     if finished.status != 0:
         raise _failure(action, finished)
     return finished.output.strip()
+
+
+def raw(repository: Path, action: str, *arguments: str, given: bytes = b"") -> bytes:
+    """Its standard output alone, byte for byte."""
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with process.supervised(_command(action, *arguments), cwd=repository, **streams) as git:
+        output, errors = git.communicate(given)
+    if git.returncode != 0:
+        raise _failure(action, process.Finished(git.returncode, os.fsdecode(errors), 0))
+    return output
 
 
 def init(repository: Path) -> None:

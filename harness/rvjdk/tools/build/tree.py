@@ -86,6 +86,10 @@ def is_built_from(name: str) -> bool:
     return any(name == top or name.startswith(f"{top}/") for top in BUILT_FROM)
 
 
+def is_litter(name: str) -> bool:
+    return bool(_EDITORS_LITTER.fullmatch(name.rpartition("/")[2]))
+
+
 def is_hotspot(name: str) -> bool:
     """Whether the file goes into libjvm.so alone."""
     return name.startswith(_HOTSPOT)
@@ -95,7 +99,7 @@ def scan(root: Path) -> Tree:
     files = [root / top for top in BUILT_FROM]
     for top in BUILT_FROM:
         for folder, _, names in os.walk(root / top, followlinks=True):
-            files += [Path(folder, name) for name in names if not _EDITORS_LITTER.fullmatch(name)]
+            files += [Path(folder, name) for name in names if not is_litter(name)]
     hashes = {str(file.relative_to(root)): _hash(file.read_bytes()) for file in files if file.is_file()}
     return Tree(root, dict(sorted(hashes.items())))
 

@@ -1,0 +1,85 @@
+"""A user's git tree, only ever read: its commits, and the source that each of them holds."""
+
+import hashlib
+import io
+import os
+import stat
+from pathlib import Path
+
+from rvjdk.base.errors import BadInput
+from rvjdk.tools.build import builder, git, tree
+from rvjdk.tools.build.tree import Tree
+
+
+class History:
+    def __init__(self, folder: Path) -> None:
+        if not folder.is_dir():
+            raise BadInput(f"--source {folder}: no such folder")
+        if git.attempt(folder, "rev-parse").status != 0:
+            raise BadInput(f"--source {folder} is not the top of a git tree; `rvjdk source DIR` makes one")
+        self.folder = folder
+        # The id that git would give a file, by the file's hash in a `Tree`.
+        self._blobs: dict[str, str] = {}
+
+    def commit(self, revision: str, option: str) -> str:
+        """The full id. `option` is the one through which the user named it."""
+        wanted = ["--verify", "--quiet", "--end-of-options", f"{revision.strip()}^{{commit}}"]
+        finished = git.attempt(self.folder, "rev-parse", *wanted)
+        found = "".join(finished.output.split()[-1:])
+        if finished.status != 0 or not found.isalnum():
+            advice = ", which is a shallow clone: fetch it" if self.path("shallow").exists() else ""
+            raise BadInput(f"{option} {revision!r} is no commit of {self.folder}{advice}")
+        return found
+
+    def title(self, commit: str) -> str:
+        return git.run(
+            self.folder, "log", "--max-count=1", "--no-show-signature", "--abbrev=10", "--format=%h %s", commit
+        )
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return git.attempt(self.folder, "merge-base", "--is-ancestor", older, newer).status == 0
+
+    def path(self, name: str) -> Path:
+        """Of a file of git's own, also in a linked work tree."""
+        return self.folder / git.run(self.folder, "rev-parse", "--git-path", name)
+
+    def working_tree(self) -> Tree:
+        return builder.scan(self.folder)
+
+    def tree_at(self, commit: str, working: Tree) -> Tree:
+        """Only the files that differ from `working` come out of git. The index, which may be stale, has no say."""
+        blobs: dict[str, str] = {}
+        links = []
+        for line in git.raw(self.folder, "ls-tree", "-rz", commit, "--", *tree.BUILT_FROM).split(b"\0")[:-1]:
+            mode, _, blob, name = os.fsdecode(line).replace("\t", " ", 1).split(" ", 3)
+            if not stat.S_ISREG(int(mode, 8)):
+                links.append(f"{name}/")
+            elif not tree.is_litter(name):
+                blobs[name] = blob
+        if tree.VERSION_FILE not in blobs:
+            raise BadInput(f"the commit {self.title(commit)} is no OpenJDK tree: it has no {tree.VERSION_FILE}")
+        differing = {name: blob for name, blob in blobs.items() if not self._holds(working, name, blob)}
+        # What a link or a submodule leads to stays as it is now.
+        added = [name for name in working.hashes if name not in blobs and not f"{name}/".startswith(tuple(links))]
+        changed = working.changed({**dict.fromkeys(added), **self._contents(differing)})
+        return Tree(changed.root, dict(sorted(changed.hashes.items())), changed.patched)
+
+    def _holds(self, working: Tree, name: str, blob: str) -> bool:
+        if name not in working.hashes:
+            return False
+        if working.hashes[name] not in self._blobs:
+            content, algorithm = working.read(name), "sha1" if len(blob) == 40 else "sha256"
+            self._blobs[working.hashes[name]] = hashlib.new(
+                algorithm, b"blob %d\0%s" % (len(content), content)
+            ).hexdigest()
+        return self._blobs[working.hashes[name]] == blob
+
+    def _contents(self, blobs: dict[str, str]) -> dict[str, bytes]:
+        asked = "".join(f"{blob}\n" for blob in blobs.values()).encode()
+        stream, contents = io.BytesIO(git.raw(self.folder, "cat-file", "--batch", given=asked)), {}
+        for name in blobs:
+            size = stream.readline().split()[-1]
+            if not size.isdigit():
+                raise BadInput(f"the git tree at {self.folder} lacks an older version of {name}: fetch its history")
+            contents[name] = stream.read(int(size) + 1)[:-1]
+        return contents
