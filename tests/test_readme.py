@@ -15,6 +15,7 @@ from rvjdk.intrinsics import registry
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parent.parent
+OWN_TREE = "--source ~/jdk --base master"
 SET_UP, OWN_WORK, GATE = (
     block.splitlines() for block in re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "README.md").read_text())
 )
@@ -38,12 +39,14 @@ def passed_stubs(folder):
 
 
 def test_the_set_up_lines_name_real_targets_and_a_valid_check(tmp_path):
-    """`make run` and `make test` take too long to repeat here."""
+    """These targets take too long to repeat here."""
     *targets, activation = (shlex.split(line, comments=True) for line in SET_UP)
     assert activation == [".", ".venv/bin/activate"]
     recipes = "".join(run(shlex.join([*words, "--dry-run"]), ROOT) for words in targets)
-    (check,) = re.findall(r"(?m)^\.venv/bin/(rvjdk check .*)", recipes)
-    assert "TestAESMain" in run(f"{check} -- --collect-only", tmp_path)
+    stock, patched = re.findall(r"(?m)^\.venv/bin/(rvjdk check .*)", recipes.replace("\\\n", " "))
+    assert "TestAESMain" in run(f"{stock} -- --collect-only", tmp_path)
+    listing = run(f"{patched} -- --collect-only", tmp_path)
+    assert [listing.count(test) for test in ("TestAESMain", "TestGHASH", "TestCRC32C")] == [36] * 3
 
 
 def test_the_commands_for_the_readers_own_jdk(tmp_path):
@@ -53,9 +56,10 @@ def test_the_commands_for_the_readers_own_jdk(tmp_path):
     outputs = {}
     for line in lines:
         command = line.split()[1]
-        outputs[command] = run(line, tmp_path, jdk=jdk)
+        outputs[command] = run(line.replace(OWN_TREE, '--base-jdk patched --jdk "$jdk"'), tmp_path, jdk=jdk)
         if command == "check":
-            assert "updateBytesCRC32" in passed_stubs(tmp_path), line
+            assert ("updateBytesAdler32" if "Adler32" in line else "updateBytesCRC32") in passed_stubs(tmp_path), line
+    assert (tmp_path / "rvjdk-out/review.md").read_text().startswith("### rvjdk: NO CHANGE")
     assert outputs["report"].startswith("### rvjdk: PASSED")
     assert re.search(r"(?s)updateBytesCRC32.*\n  len = \d+", outputs["debug"]), outputs["debug"]
 

@@ -13,6 +13,9 @@ from rvjdk.base.errors import BadInput, HarnessError, RvjdkError
 
 COMMANDS = {
     "check": "check a JDK's intrinsics on emulated CPUs",
+    "review": "say what a branch changed and broke, on one page for its pull request",
+    "bisect": "find the commit that broke a stub",
+    "reproduce": "write a failing case as a Java test that needs no rvjdk",
     "java": "run the riscv64 JDK on an emulated CPU",
     "shell": "open a shell in a system-mode guest",
     "debug": "stop in GDB at a stub, at an intrinsic's compilation or at a failing case",

@@ -15,6 +15,7 @@ Check OpenJDK's RISC-V crypto intrinsics under QEMU. Each command has a --help o
 
 examples:
   rvjdk check --cpu zvkn
+  rvjdk review --source ~/jdk --base master
   rvjdk check --jdk "$(rvjdk build-jdk --source ~/jdk)" --stub updateBytesCRC32
   rvjdk check --jdk patched --stub core --expect core --strict
   rvjdk debug --stub updateBytesCRC32"""
@@ -52,4 +53,4 @@ def prints_its_result(args: argparse.Namespace) -> bool:
     """False where the result is a report on disk, which the terminal only repeats."""
     if args.command == "check":
         return any(option in args.rest for option in _LISTING_OPTIONS)
-    return not (args.command == "report" and args.merge)
+    return args.command not in ("review", "reproduce") and not (args.command == "report" and args.merge)

@@ -1,0 +1,1 @@
+"""`rvjdk bisect`: the commit that broke a stub."""

@@ -1,0 +1,74 @@
+"""Find the commit that broke a stub, with `git bisect` in a tree of rvjdk's own. Your tree is only read.
+
+What follows -- goes to `rvjdk check`, and a commit is bad if it fails as --bad does. With nothing there, rvjdk looks
+for a failure of --bad over `--matrix auto`, and follows that one. A commit that does not build, or whose check has an
+error, is skipped. After an interruption, the same command goes on where it stopped.
+
+examples:
+  rvjdk bisect --source ~/jdk --good jdk-27+20
+  rvjdk bisect --source ~/jdk --good HEAD~30 -- --suite stubs --cpu zvkn --stub aescrypt_encryptBlock
+
+exit status:
+  0  the first bad commit was found
+  2  bad usage or input: also --bad passes, or --good fails
+  3  skipped commits hide which one it is, or rvjdk, QEMU or the host failed
+"""
+
+import argparse
+import os
+import re
+from pathlib import Path
+
+from rvjdk.base import cache, ui
+from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.bisect.search import Search
+from rvjdk.check import outfolder
+from rvjdk.commands import check, options, parsing
+from rvjdk.commands.build_jdk import absolute_path
+from rvjdk.report.paths import short_path
+from rvjdk.tools.build import Request
+from rvjdk.tools.build.history import History
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--source", metavar="DIR", type=absolute_path, required=True, help="your OpenJDK git tree")
+    add("--good", metavar="REV", required=True, help="a commit that does not have the fault")
+    add("--bad", metavar="REV", default="HEAD", help="a later commit that has it (default: HEAD)")
+    add("--boot-jdk", metavar="DIR", type=absolute_path, help="the host JDK to build with (default: Debian's)")
+    options.add_out(parser, "the folder for the journal and for each commit's report")
+
+
+def run(args: argparse.Namespace) -> int:
+    named_files = _files_of_check(args.rest)
+    history = History(Path(os.path.realpath(args.source)))
+    good, bad = history.commit(args.good, "--good"), history.commit(args.bad, "--bad")
+    if good == bad or not history.is_ancestor(good, bad):
+        raise BadInput(f"--good {args.good} must be an ancestor of --bad {args.bad}")
+    request = Request(source=history.folder, boot_jdk=args.boot_jdk and Path(os.path.realpath(args.boot_jdk)))
+    with outfolder.own_area(args.out.resolve(), "bisections") as area:
+        folder = area / cache.key_of(good, bad, args.rest, cache.key_of_files(named_files))[:12]
+        with cache.locked(folder):
+            folder.mkdir(exist_ok=True)
+            search = Search(history, request, folder)
+            suspects = search.run(good, bad, args.rest)
+    if suspects[1:]:
+        ui.output.print("Skipped commits hide which is the first bad one. It is one of:")
+        for commit in suspects:
+            ui.output.print(f"  {history.title(commit)}")
+        return HarnessError.exit_status
+    (commit,) = suspects
+    ui.output.print(f"{commit} is the first bad commit\n  {history.title(commit)}")
+    ui.output.print(f"It breaks {ui.listed(search.faults(good, commit))}. See {short_path(str(folder / commit[:12]))}.")
+    return 0
+
+
+def _files_of_check(arguments: list[str]) -> list[Path]:
+    """Vets the arguments before any build. Returns the files that they name, whose contents decide the verdicts."""
+    if own := next((word for word in arguments if re.match(r"--(jdk|out|shard|resume)(=|$)", word)), None):
+        raise BadInput(
+            f"leave out {own.partition('=')[0]} after --: rvjdk bisect runs a check of its own for each commit"
+        )
+    parsed = parsing.parse(["check", *arguments], {"check": ""})
+    check.vet(parsed)
+    return [*parsed.intrinsics, *parsed.profiles, *filter(None, [parsed.case])]

@@ -1,0 +1,1 @@
+"""`rvjdk review`: what a change did to a JDK's intrinsics, on one page."""

@@ -1,0 +1,188 @@
+"""A review from two JDKs to its findings."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+
+from rvjdk.base import ui
+from rvjdk.check.auto import asking
+from rvjdk.check.auto.space import Space
+from rvjdk.check.plan import Options, Plan
+from rvjdk.intrinsics import registry, unchecked
+from rvjdk.jvm import guestcode
+from rvjdk.jvm.target import known_flags
+from rvjdk.jvm.targetspec import TargetSpec
+from rvjdk.report.model import Report
+from rvjdk.results import Verdict
+from rvjdk.review import judging, measuring, running, scope, surroundings
+from rvjdk.review.judging import Judgement
+from rvjdk.review.measuring import Measure
+from rvjdk.review.scope import Duties
+from rvjdk.review.sides import Binaries, Sources, Subject
+from rvjdk.riscv.profiles import Profile
+from rvjdk.suites import userstubs
+from rvjdk.suites.context import Context
+from rvjdk.suites.jtreg import groups, sources
+
+_LIBRARY_FOLDERS = ("base-library", "head-library")
+_REASON = "`rvjdk review` chose the profiles"
+
+
+@dataclass
+class Review:
+    subject: Subject
+    settings: Options
+    places: dict[str, list[Profile]] = field(default_factory=dict)
+    """By changed stub: the tested profiles on which its code differs."""
+    compared: int = 0
+    """On how many CPUs the JDKs were asked for their stubs."""
+    outside: list[str] = field(default_factory=list)
+    unknown: list[str] = field(default_factory=list)
+    """Crypto stubs that changed and that rvjdk cannot judge."""
+    measures: list[Measure] = field(default_factory=list)
+    heads: list[Report] = field(default_factory=list)
+    bases: list[Report] = field(default_factory=list)
+    judgement: Judgement = field(default_factory=Judgement)
+
+
+def conduct(sides: Sources | Binaries, spec: TargetSpec, settings: Options, folder: Path, seed: int) -> Review:
+    review = Review(sides.subject, settings, outside=list(sides.subject.outside))
+    if sides.subject.sameness:
+        return review
+    stubs = [stub for stub in settings.stubs or registry.default() if not registry.is_library(stub)]
+    userstubs.vet(tuple(stubs), seed)
+    base = Context.start(replace(spec, jdk=sides.base()), folder / "base", seed=seed)
+    guestcode.agent()
+    with ThreadPool(1) as pool:
+        # An incremental build leaves a core idle. The answers stay in the cache.
+        ahead = pool.apply_async(_survey_ahead, [Plan(base, settings, []), stubs])
+        head = Context.start(replace(spec, jdk=sides.head()), folder / "head", seed=seed)
+        ahead.wait()
+    duties = _compare(review, base, head, stubs)
+    library = _compare_the_rest(review, base, head, stubs, duties)
+    changed = [stub for stub in review.places if stub in stubs]
+    if changed and "jtreg" in settings.suites:
+        base, head = _with_upstream_tests(review, base, head, changed, duties)
+    _check_both(review, base, head, duties)
+    if library and "stubs" in settings.suites:
+        # These routines jump into each other, where only the strict QEMU sees a misaligned access.
+        strict = [replace(side.spec, qemu=spec.qemu or "strict") for side in (base, head)]
+        on_strict = [Context.start(s, folder / n, seed=seed) for s, n in zip(strict, _LIBRARY_FOLDERS, strict=True)]
+        duty = set(itertools.product(["stubs"], library))
+        _check_both(review, on_strict[0], on_strict[1], dict.fromkeys(scope.named(scope.LIBRARY_SPREAD), duty))
+    review.judgement = judging.of(*([r for one in own for r in one.results] for own in (review.bases, review.heads)))
+    review.measures += _measures(review, base, head, changed)
+    return review
+
+
+def _survey_ahead(plan: Plan, stubs: Sequence[str]) -> None:
+    with asking.surveyed(plan, stubs):
+        pass
+
+
+def _compare(review: Review, base: Context, head: Context, stubs: Sequence[str]) -> Duties:
+    space = Space(known_flags(base.target) | known_flags(head.target))
+    with (
+        ui.progress("Comparing the stubs of the two JDKs"),
+        asking.surveyed(Plan(base, review.settings, []), stubs, space) as before,
+        asking.surveyed(Plan(head, review.settings, []), stubs, space) as after,
+    ):
+        changed = scope.changed_stubs(before, after, stubs)
+        changes = scope.changes(before, after, changed, is_strict=head.target.machine.emulator.is_strict)
+    review.places, review.compared = changes.places, len(after.answers)
+    return changes.duties
+
+
+def _compare_the_rest(review: Review, base: Context, head: Context, stubs: list[str], duties: Duties) -> list[str]:
+    """Adds the tests of stubs whose code is the same. Returns the routines of the library that need tests."""
+    asked = review.settings.stubs
+    found = surroundings.compared(base, head, scope.named(("rv64gc", "v256-strict", "max")), review.settings.workers)
+    library = [name for name in found.code if registry.is_library(name) and (not asked or name in asked)]
+    for name in library:
+        profile, old, new = found.code[name]
+        review.places[name] = [profile]
+        review.measures.append(measuring.of_code(name, profile, old, new))
+    others = [name for name in found.code if name not in registry.stubs()]
+    review.unknown = list(filter(unchecked.is_crypto, others))
+    if others := [name for name in others if name not in review.unknown]:
+        review.outside.append(f"the generated code of {ui.listed(others)}")
+    if found.flags:
+        review.outside.append(f"the final value of {ui.listed(list(found.flags.values()))}")
+    is_wide = bool(review.outside)
+    touches_flags = any("vm_version" in name or "globals" in name for name in review.subject.files)
+    flags_differ = bool(found.flags) or touches_flags
+    # An edit that shows in no instruction may lie in a table that only some CPUs use.
+    suites = ["stubs", "api"] if is_wide else [] if review.places else ["stubs"]
+    for profile, duty in scope.for_unchanged_code(stubs, suites, flags_differ=flags_differ).items():
+        scope.add(duties, [profile], duty)
+    if asked:
+        return [name for name in asked if registry.is_library(name) and (is_wide or name in library)]
+    return list(registry.library()) if is_wide else library
+
+
+def _with_upstream_tests(
+    review: Review, base: Context, head: Context, changed: Sequence[str], duties: Duties
+) -> tuple[Context, Context]:
+    """Each test runs on one profile, where its stubs changed. Both JDKs get the new tests."""
+    chosen = sources.chosen(head.target.jdk, review.settings.test_root, groups.load(["all"]), [])
+    if chosen.root is None:
+        review.subject = replace(review.subject, caveats=(*review.subject.caveats, f"jtreg: {chosen.why_no_root}."))
+        return base, head
+    tests = [test for test in chosen.tests if (chosen.root / test.file).is_file()]
+    for test in tests:
+        left = [stub for stub in changed if stub in test.stubs]
+        while hosts := {
+            p: own for stub in left for p in review.places[stub] if (own := _having(review, head, p, left))
+        }:
+            best = max(hosts, key=lambda profile: (len(hosts[profile]), len(profile.extensions)))
+            scope.add(duties, [best], itertools.product(["jtreg"], hosts[best]))
+            left = [stub for stub in left if stub not in hosts[best]]
+    chosen = replace(chosen, tests=tuple(tests), is_narrowed=True)
+    return base.with_tests(chosen), head.with_tests(chosen)
+
+
+def _having(review: Review, head: Context, profile: Profile, stubs: Sequence[str]) -> list[str]:
+    return [stub for stub in stubs if profile in review.places[stub] and measuring.code_of(head, profile, stub)]
+
+
+def _check_both(review: Review, base: Context, head: Context, duties: Duties) -> None:
+    ui.notice("Checking the new JDK.")
+    if (report := running.check(head, review.settings, duties, _REASON)) is None:
+        return
+    review.heads.append(report)
+    needed: Duties = {}
+    for profile, duty in duties.items():
+        # What the page says of a changed stub before the change comes from these two suites.
+        own = {(suite, stub) for suite, stub in duty if suite in ("stubs", "timing") and stub in review.places}
+        faults = [r for r in report.results if r.profile == profile.name and judging.is_fault(r)]
+        for result in faults:
+            # A crash can lie in a stub that was not being tested.
+            is_of_one = (result.suite, result.routine) in duty
+            own |= {(s, stub) for s, stub in duty if s == result.suite and (stub == result.routine or not is_of_one)}
+        # What a change outside the stubs turns off shows in no comparison of start-up code.
+        absent = {r.routine for r in report.results if r.profile == profile.name and r.verdict == Verdict.ABSENT}
+        own |= {("stubs", stub) for stub in registry.library() if stub in absent and ("stubs", stub) in duty}
+        scope.add(needed, [profile], own)
+    if needed:
+        ui.notice("Checking the base, where its code differs or the new JDK has a fault.")
+        review.bases += filter(None, [running.check(base, review.settings, needed, _REASON)])
+
+
+def _measures(review: Review, base: Context, head: Context, changed: Sequence[str]) -> Iterator[Measure]:
+    """On the poorest and the richest profile on which each stub changed."""
+    wanted: dict[Profile, list[str]] = {}
+    for stub in changed:
+        ordered = sorted(review.places[stub], key=lambda profile: len(profile.extensions))
+        by_code = {tuple(map(_bytes, (base, head), [profile] * 2, [stub] * 2)): profile for profile in ordered[::-1]}
+        distinct = list(by_code.values())
+        for profile in dict.fromkeys(distinct[-1:] + distinct[:1]):
+            wanted.setdefault(profile, []).append(stub)
+    with ThreadPool(review.settings.workers) as pool, ui.progress("Counting instructions", quiet=not wanted):
+        yield from itertools.chain(*pool.starmap(measuring.of, [(base, head, *pair) for pair in wanted.items()]))
+
+
+def _bytes(context: Context, profile: Profile, stub: str) -> bytes | None:
+    code = measuring.code_of(context, profile, stub)
+    return code.code if code else None

@@ -1,0 +1,86 @@
+"""A review's files. Each review has a numbered folder, and the last that was finished also lies at the top."""
+
+import contextlib
+import itertools
+import json
+import shutil
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from rvjdk.base import cache
+from rvjdk.check import outfolder
+from rvjdk.intrinsics import registry
+from rvjdk.review import outcome, page
+from rvjdk.review.conducting import Review
+
+FORMAT = 1
+PAGE = "review.md"
+_FILES = (PAGE, "stubs.diff", "review.json")
+
+
+@contextlib.contextmanager
+def folder_in(out: Path) -> Iterator[Path]:
+    """A review that does not get to its end leaves nothing behind."""
+    with outfolder.own_area(out, "reviews", _FILES) as area:
+        first = 1 + max((int(entry.name) for entry in area.iterdir() if entry.name.isdecimal()), default=0)
+        for folder in (area / str(number) for number in itertools.count(first)):
+            with contextlib.suppress(FileExistsError):
+                folder.mkdir()
+                break
+        try:
+            yield folder
+        except BaseException:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
+
+
+def write(review: Review, folder: Path, out: Path, *, discloses: bool) -> None:
+    diffs = [
+        [f"--- base: {m.stub} on {m.profile}", f"+++ new: {m.stub} on {m.profile}", *m.diff] for m in review.measures
+    ]
+    contents = (
+        page.text(review, discloses=discloses),
+        "".join(f"{line}\n" for lines in diffs for line in lines),
+        json.dumps(_as_json(review, folder.relative_to(out)), indent=1) + "\n",
+    )
+    for place in (folder, out):
+        for name, content in zip(_FILES, contents, strict=True):
+            cache.write_atomically(place / name, content)
+
+
+def _as_json(review: Review, folder: Path) -> dict[str, object]:
+    """It names stubs, and never a fault's cause, so it may be as public as the page."""
+    judgement = review.judgement
+    return {
+        "format": FORMAT,
+        "outcome": outcome.of(review),
+        "headline": page.headline(review),
+        "base": review.subject.base_title,
+        "head": review.subject.head_title,
+        "changed": _reported([*review.places, *review.unknown]),
+        "broke": _reported(outcome.stubs_of(judgement.broke)),
+        "fixed": _reported(outcome.stubs_of(judgement.fixed)),
+        "already_broken": _reported(outcome.stubs_of(judgement.already_broken)),
+        "unjudged": _reported([*outcome.stubs_of(judgement.unjudged), *review.unknown, *outcome.unproven(review)]),
+        "outside": review.outside,
+        "routines": {stub: _routine(review, stub) for stub in review.places},
+        "folder": str(folder),
+    }
+
+
+def _routine(review: Review, stub: str) -> dict[str, object]:
+    return {
+        "stub": registry.reported_name(stub),
+        "profiles": [profile.spec for profile in review.places[stub]],
+        "coverage": [page.covered(reports, stub) for reports in (review.bases, review.heads)],
+        "timing": [page.timed(reports, stub) for reports in (review.bases, review.heads)],
+        "counts": [
+            {"profile": one.profile, "instructions": one.sizes, "bytes": one.length, "executed": one.executed}
+            for one in review.measures
+            if one.stub == stub
+        ],
+    }
+
+
+def _reported(routines: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(map(registry.reported_name, routines)))

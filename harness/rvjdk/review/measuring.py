@@ -1,0 +1,105 @@
+"""A changed stub on one profile, before and after: its code, and the instructions that one call takes."""
+
+import difflib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from rvjdk.base import cache
+from rvjdk.base.errors import HarnessError
+from rvjdk.intrinsics import registry
+from rvjdk.intrinsics.kit.recipe import ALIGNED, Recipe
+from rvjdk.jvm.probe import probe
+from rvjdk.jvm.stubmap import StubCode
+from rvjdk.riscv import disassembly
+from rvjdk.riscv.profiles import Profile
+from rvjdk.suites.context import Context
+from rvjdk.suites.stubs import batch, execution
+from rvjdk.suites.timing import steps
+
+_LENGTH = 1024
+_JUMP = re.compile(r"(?m)^((?:b(?:eq|ne|lt|ge|gt|le)\w*|j|jal) (?:\w+,)*)0x([0-9a-f]+)$")
+
+
+@dataclass(frozen=True)
+class Measure:
+    """Each pair has the base's value and the new one, or None where that JDK lacks the stub or cannot run it."""
+
+    stub: str
+    profile: str
+    sizes: tuple[int | None, int | None]
+    length: int
+    executed: tuple[int | None, int | None]
+    diff: list[str]
+
+
+def code_of(context: Context, profile: Profile, stub: str) -> StubCode | None:
+    return probe(context.target, profile, context.logs / "start-up", context.timeout, is_early=True).stubs.get(stub)
+
+
+def of(base: Context, head: Context, profile: Profile, stubs: Sequence[str]) -> list[Measure]:
+    before, after = (_executed(side, profile, stubs) for side in (base, head))
+    measures = []
+    for stub in stubs:
+        measure = of_code(stub, profile, code_of(base, profile, stub), code_of(head, profile, stub))
+        measures.append(replace(measure, length=_recipe(stub).length, executed=(before.get(stub), after.get(stub))))
+    return measures
+
+
+def of_code(stub: str, profile: Profile, old: StubCode | None, new: StubCode | None) -> Measure:
+    before, after = (len(code.flow.instructions) if code else None for code in (old, new))
+    return Measure(stub, profile.name, (before, after), 0, (None, None), diff(old, new))
+
+
+def diff(old: StubCode | None, new: StubCode | None) -> list[str]:
+    """Without addresses and branch distances, which differ all over when one instruction is added."""
+    before, after = (_lines(code) if code else [] for code in (old, new))
+    old_words, new_words = ([re.sub(r"\bL\d+\b", "L", line) for line in lines] for lines in (before, after))
+    matcher = difflib.SequenceMatcher(None, old_words, new_words, autojunk=len(after) > 4000)
+    if not any(matcher.get_grouped_opcodes()):
+        # Only a branch's target differs.
+        matcher.set_seqs(before, after)
+    shown = []
+    for group in matcher.get_grouped_opcodes():
+        shown.append(f"@@ line {group[0][3] + 1} @@")
+        for action, old_start, old_end, start, end in group:
+            if action != "equal":
+                shown += [f"-{line}" for line in before[old_start:old_end]]
+            shown += [f"{' ' if action == 'equal' else '+'}{line}" for line in after[start:end]]
+    return shown
+
+
+def _lines(code: StubCode) -> list[str]:
+    texts = disassembly.without_addresses(code.code, code.entry)
+    targets = sorted({int(jump[2], 16) for jump in _JUMP.finditer("\n".join(texts.values()))} & texts.keys())
+    labels = {offset: f"L{number}" for number, offset in enumerate(targets, 1)}
+    constants = code.code[: min(texts)]
+    lines = [f"  .data {constants[at : at + 16].hex()}" for at in range(0, len(constants), 16)]
+    for offset, text in texts.items():
+        lines += [f"{labels[offset]}:"] if offset in labels else []
+        lines.append("  " + _JUMP.sub(lambda jump: jump[1] + labels.get(int(jump[2], 16), "outside"), text))
+    return lines
+
+
+def _recipe(name: str) -> Recipe:
+    stub = registry.stubs()[name]
+    return Recipe(stub.nearest_length(_LENGTH), ALIGNED, "random", tuple(axis[0] for axis in stub.axes))
+
+
+def _executed(context: Context, profile: Profile, stubs: Sequence[str]) -> dict[str, int]:
+    """The checks report a stub that cannot finish this call, and a JVM that cannot make it."""
+    folder = context.logs / f"counts-{cache.key_of(profile.spec)}"
+    found = probe(context.target, profile, context.logs / "start-up", context.timeout, is_early=True)
+    work = []
+    for stub in (registry.stubs()[name] for name in stubs if name in found.stubs):
+        one = batch.custom(stub, batch.of_recipes(stub, [_recipe(stub.name)], context.seed), folder)
+        work.append(replace(one, mode=batch.Mode.STEPPED))
+    try:
+        runs = execution.execute(replace(context, probes={profile: found}), profile, work, folder)
+    except HarnessError:
+        return {}
+    return {
+        name: sum(address != steps.NEW_CALL for address, _, _ in steps.parsed(run.records[0].steps))
+        for name, run in runs.items()
+        if run.records and not run.faults
+    }

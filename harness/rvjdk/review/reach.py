@@ -1,0 +1,93 @@
+"""How far an edit can reach, judged from the source: nowhere, only into generated stubs, or anywhere."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from pygments.lexers.c_cpp import CppLexer
+from pygments.lexers.jvm import JavaLexer
+from pygments.token import Comment, Text
+
+from rvjdk.tools.build import tree
+from rvjdk.tools.build.tree import Tree
+
+_GENERATOR = re.compile(r"src/hotspot/cpu/riscv/stubGenerator_riscv\w*\.cpp")
+_ASSEMBLER = "src/hotspot/cpu/riscv/macroAssembler_riscv.cpp"
+_ITS_HEADER = "src/hotspot/cpu/riscv/macroAssembler_riscv.hpp"
+_CALLERS = ("src/hotspot/cpu/riscv/", "src/hotspot/os_cpu/linux_riscv/", "src/hotspot/share/")
+# HotSpot's style starts a definition, and ends it, in the first column.
+_METHOD = re.compile(r"^\w[^\n(;]*\bMacroAssembler::(\w+)\([^{};]*\{ *\n.*?^\}", re.M | re.S)
+_LEXERS = {".cpp": CppLexer, ".hpp": CppLexer, ".c": CppLexer, ".h": CppLexer, ".java": JavaLexer}
+# A branch with more is no edit of comments, and reading each file takes up to a second.
+_MOST_FILES_READ = 12
+
+
+@dataclass(frozen=True)
+class Reach:
+    edited: list[str]
+    """The files that go into the JDK and differ."""
+    meaningful: list[str]
+    """Those that differ in more than comments and white space."""
+    outside: list[str]
+    """Those whose edits may change more than the stubs that HotSpot generates at start-up."""
+
+
+def of(base: Tree, head: Tree) -> Reach:
+    edited = tree.differences(base.hashes, head.hashes)
+    meaningful = [name for name in edited if edited[_MOST_FILES_READ:] or not _means_the_same(name, base, head)]
+    return Reach(edited, meaningful, [name for name in meaningful if not _is_for_stubs(name, base, head)])
+
+
+def _text(source: Tree, name: str) -> str:
+    return source.read(name).decode(errors="surrogateescape") if name in source.hashes else ""
+
+
+def _means_the_same(name: str, base: Tree, head: Tree) -> bool:
+    suffix = "." + name.rpartition(".")[2]
+    if suffix not in _LEXERS or name not in base.hashes or name not in head.hashes:
+        return False
+    return _words(_text(base, name), suffix) == _words(_text(head, name), suffix)
+
+
+def _words(text: str, suffix: str = ".cpp") -> list[str]:
+    """Each run of comments and white space becomes one space."""
+    words = [" "]
+    for kind, value in _LEXERS[suffix]().get_tokens(text):
+        is_blank = kind in (Comment.Single, Comment.Multiline) or (kind in Text and value.isspace())
+        if not is_blank:
+            words.append(value)
+        elif words[-1] != " ":
+            words.append(" ")
+    return words
+
+
+def _is_for_stubs(name: str, base: Tree, head: Tree) -> bool:
+    if name != _ASSEMBLER:
+        return bool(_GENERATOR.fullmatch(name))
+    texts = [_text(side, name) for side in (base, head)]
+    if _words(_METHOD.sub("", texts[0])) != _words(_METHOD.sub("", texts[1])):
+        return False
+    before, after = map(_methods, texts)
+    affected = _with_callers(set(tree.differences(before, after)), after)
+    elsewhere = "\n".join([_METHOD.sub("", texts[1]), *_other_users(head)])
+    return affected.isdisjoint(re.findall(r"\b(\w+) *[(,)]", elsewhere))
+
+
+def _methods(text: str) -> dict[str, str]:
+    """Overloads stand together."""
+    methods: dict[str, str] = {}
+    for found in _METHOD.finditer(text):
+        methods[found[1]] = methods.get(found[1], "") + found[0]
+    return methods
+
+
+def _with_callers(names: set[str], methods: Mapping[str, str]) -> set[str]:
+    grown = names | {name for name, text in methods.items() if names.intersection(re.findall(r"\w+", text))}
+    return names if grown == names else _with_callers(grown, methods)
+
+
+def _other_users(source: Tree) -> Iterator[str]:
+    for name in source.hashes:
+        if name.startswith(_CALLERS) and name != _ASSEMBLER and not _GENERATOR.fullmatch(name):
+            text = _text(source, name)
+            yield re.sub(r"\bvoid +\w+\(", "", text) if name == _ITS_HEADER else text

@@ -1,0 +1,91 @@
+"""The two JDKs of a review, built from a git tree or given."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from rvjdk.base import cache, ui
+from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.review import reach
+from rvjdk.tools import jdk
+from rvjdk.tools.build import Request, build
+from rvjdk.tools.build.history import History
+from rvjdk.tools.build.tree import Tree
+
+_LIBJVM = "lib/server/libjvm.so"
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What is compared, and what is known of the difference before any JVM starts."""
+
+    base_title: str
+    head_title: str
+    sameness: str = ""
+    """Why the two cannot differ; empty if they can."""
+    outside: tuple[str, ...] = ()
+    """In words: what may have changed outside the stubs."""
+    files: tuple[str, ...] = ()
+    caveats: tuple[str, ...] = ()
+
+
+class Sources:
+    """A commit, and the files in the user's tree as they are now."""
+
+    def __init__(self, folder: Path, revision: str, boot_jdk: Path | None) -> None:
+        history = History(folder)
+        commit = history.commit(revision, "--base")
+        self._request = Request(source=folder, boot_jdk=boot_jdk)
+        with ui.progress("Reading the source"):
+            self._head = history.working_tree()
+            self._base = history.tree_at(commit, self._head)
+            found = reach.of(self._base, self._head)
+        sameness, caveats = "", []
+        if not found.edited:
+            sameness = "No file that goes into the JDK differs from the base's."
+        elif not found.meaningful:
+            sameness = f"Only comments and white space differ, in {ui.listed(found.edited)}."
+        if not history.is_ancestor(commit, "HEAD"):
+            caveats.append("The base is no ancestor of the branch, so the base's own later changes count as undone.")
+            ui.notice(caveats[0])
+        outside = (f"the source of {ui.listed(found.outside, 8)}",) if found.outside else ()
+        self.subject = Subject(
+            history.title(commit), "the working tree", sameness, outside, (*found.edited,), (*caveats,)
+        )
+
+    def base(self) -> str:
+        return self._built(self._base, f"the base ({self.subject.base_title})")
+
+    def head(self) -> str:
+        return self._built(self._head, "your tree")
+
+    def _built(self, source: Tree, title: str) -> str:
+        ui.notice(f"Building {title} ...")
+        try:
+            return str(build(self._request, source))
+        except (BadInput, HarnessError) as error:
+            raise type(error)(f"{title} does not build: {error}") from error
+
+
+class Binaries:
+    def __init__(self, base: str, head: str) -> None:
+        self._jdks = [jdk.resolve(base), jdk.resolve(head)]
+        before, after = (_contents(side.home) for side in self._jdks)
+        differing = sorted(name for name in before.keys() | after.keys() if before.get(name) != after.get(name))
+        outside = [f"{_LIBJVM}, whose source is not at hand"] if _LIBJVM in differing else []
+        if others := [name for name in differing if name != _LIBJVM]:
+            outside.append(ui.listed([name.replace("lib/modules", "the class library") for name in others]))
+        titles = [f"JDK {side.version} ({Path(side.argument).name})" for side in self._jdks]
+        sameness = "" if differing else "The two JDKs have the same programs, libraries and classes."
+        self.subject = Subject(titles[0], titles[1], sameness, tuple(outside))
+
+    def base(self) -> str:
+        return self._jdks[0].argument
+
+    def head(self) -> str:
+        return self._jdks[1].argument
+
+
+def _contents(home: Path) -> dict[str, str]:
+    patterns = ("bin/java", "lib/modules", "lib/*.so", "lib/server/*.so", "conf/security/java.security")
+    files = [file for pattern in patterns for file in home.glob(pattern) if file.is_file()]
+    return {str(file.relative_to(home)): cache.key_of_files([file]) for file in files}

@@ -1,0 +1,226 @@
+"""`rvjdk review`. benchmarks/mainline.py runs it with real builds of a real tree."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import gittrees
+from assembler import assemble
+from checks import assert_refused, rvjdk
+from gittrees import GENERATOR
+from reports import report_of, result
+from rvjdk import cli
+from rvjdk.base.errors import BadInput
+from rvjdk.check.auto.survey import Variant
+from rvjdk.jvm.stubmap import StubCode
+from rvjdk.report import comparison, disclosure, markdown
+from rvjdk.review import judging, measuring, reach, scope, sides
+from rvjdk.riscv import relocation
+from rvjdk.tools.build import tree
+from rvjdk.tools.build.history import History
+from test_auto import aes, crc, surveyed
+
+ASSEMBLER = "src/hotspot/cpu/riscv/macroAssembler_riscv.cpp"
+METHODS = "".join(
+    f"void MacroAssembler::{name}(Register r) {{\n  {body};\n}}\n"
+    for name, body in (("fold", "xorr(r, r, 1)"), ("kernel_crc", "fold(r)"), ("fill", "sd(r, 2)"))
+)
+MORE_FILES = {
+    ASSEMBLER: f"static int table[] = {{3}};\n{METHODS}",
+    "src/hotspot/cpu/riscv/macroAssembler_riscv.hpp": "void fold(Register r);\nvoid kernel_crc(Register r);\n",
+    "src/hotspot/cpu/riscv/riscv.ad": "__ fill(r);\n",
+    "src/hotspot/share/opto/library_call.cpp": "#define LENGTH 4\nint length = LENGTH;\n",
+    "src/java.base/share/classes/CRC32.java": 'class CRC32 { String s = "a b"; }\n',
+}
+POLY, MD5 = "poly1305_processBlocks", "md5_implCompress"
+
+
+@pytest.fixture
+def source(tmp_path):
+    return gittrees.create(tmp_path / "my jdk", MORE_FILES)
+
+
+def test_a_commits_source_is_read_whatever_the_index_says(source):
+    history, before = History(source), tree.scan(source)
+    gittrees.git(source, "update-index", "--assume-unchanged", GENERATOR)
+    gittrees.write(source, {GENERATOR: "edited\n", "src/new.cpp": "", "test/Test.java": ""})
+    (source / ASSEMBLER).unlink()
+    untouched = gittrees.snapshot(source)
+    base = history.tree_at(history.commit(" HEAD ", "--base"), history.working_tree())
+    assert list(base.hashes.items()) == list(before.hashes.items())
+    assert base.read(ASSEMBLER).decode() == MORE_FILES[ASSEMBLER]
+    assert gittrees.snapshot(source) == untouched
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "reaches"),
+    [
+        (GENERATOR, "  __ addi", "\n    // A comment.\n    __ addi", "nothing"),
+        (GENERATOR, "a0, 1", "a0, 2", "stubs"),
+        (ASSEMBLER, "r, r, 1", "r, r, 2", "stubs"),
+        (ASSEMBLER, "sd(r, 2)", "sd(r, 4)", "anything"),
+        (ASSEMBLER, "{3}", "{4}", "anything"),
+        ("src/hotspot/share/opto/library_call.cpp", "LENGTH 4", "LENGTH 8", "anything"),
+        ("src/hotspot/share/opto/library_call.cpp", "4\n", "4 ", "anything"),
+        ("src/java.base/share/classes/CRC32.java", "a b", "a  b", "anything"),
+        ("src/java.base/share/classes/CRC32.java", "{ S", "{ /* Why. */ S", "nothing"),
+        ("src/hotspot/cpu/riscv/riscv.ad", "fill", "fold", "anything"),
+    ],
+)
+def test_how_far_an_edit_reaches(source, file, old, new, reaches):
+    base = tree.scan(source)
+    found = reach.of(base, base.changed({file: base.read(file).replace(old.encode(), new.encode())}))
+    assert found.edited == [file]
+    assert ("anything" if found.outside else "stubs" if found.meaningful else "nothing") == reaches
+
+
+def test_only_the_variant_that_changed_is_tested():
+    def edited(cpu):
+        variant = crc(cpu)
+        return replace(variant, key="new") if variant and variant.key == "tables True 256" else variant
+
+    base, head = surveyed(crc=crc, aes=aes), surveyed(crc=edited, aes=aes)
+    assert scope.changed_stubs(base, head, ["crc", "aes"]) == ["crc"]
+    places = scope.changes(base, head, ["crc"], is_strict=False).places["crc"]
+    assert {(cpu.isa, cpu.vlen) for cpu in places} == {("rv64gcv_zba", 256)}
+
+
+def test_a_stub_that_leaves_some_cpus_has_changed():
+    base = surveyed(stub=lambda cpu: Variant("same"))
+    head = surveyed(stub=lambda cpu: None if "zbb" in cpu.extensions else Variant("same"))
+    assert [cpu.isa for cpu in scope.changes(base, head, ["stub"], is_strict=False).places["stub"]] == ["rv64gc_zbb"]
+
+
+@pytest.fixture
+def code(tmp_path):
+    return lambda text: assemble(f".option norvc\n{text}\nret".replace("; ", "\n"), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("new", "is_moved"),
+    [
+        ("auipc t1, 9; addi t1, t1, 8; ld a0, 0(t1); addi a0, a0, 1", True),
+        ("auipc t1, 5; addi t1, t1, 4; ld a0, 0(t1); addi a0, a0, 2", False),
+        ("auipc t1, 5; addi t1, t1, 4; lw a0, 0(t1); addi a0, a0, 1", False),
+        ("auipc t1, 5; addi t1, t1, 4; ld a0, 0(t1)", False),
+    ],
+)
+def test_an_address_is_no_change(code, new, is_moved):
+    old = "auipc t1, 5; addi t1, t1, 4; ld a0, 0(t1); addi a0, a0, 1"
+    assert relocation.is_only_moved(code(old), code(new)) == is_moved
+
+
+def test_a_diff_shows_the_edit_without_what_it_moved(code):
+    old = "auipc t1, 5; addi t1, t1, 4; beqz a1, 1f; 2: addi a1, a1, -1; bnez a1, 2b; 1:"
+    new = "auipc t1, 7; addi t1, t1, 8; beqz a1, 1f; 2: addi a1, a1, -1; xor a0, a0, a1; bnez a1, 2b; 1:"
+    lines = measuring.diff(*(StubCode("stub", 0, code(text)) for text in (old, new)))
+    assert [line for line in lines if line[0] in "+-"] == ["+  xor a0,a0,a1"]
+
+
+PASS, ABSENT, ERROR = (result(POLY, verdict) for verdict in ("pass", "absent", "error"))
+WRONG = result(POLY, "fail", "wrong-result", symptom="wrong result", detail="block of 0xFF")
+KNOWN = result(POLY, "known", "wrong-result", symptom="wrong result", detail="block of 0xFF", defect="lost-carry")
+CRASH = result(POLY, "fail", "crash")
+ELSEWHERE = replace(WRONG, profile="rv64gc")
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "lists"),
+    [
+        ([PASS], [PASS], set()),
+        ([PASS], [WRONG], {"broke"}),
+        ([ABSENT], [KNOWN], {"broke"}),
+        ([PASS], [ABSENT], {"broke"}),
+        ([KNOWN], [KNOWN], {"already_broken"}),
+        ([WRONG], [WRONG], {"already_broken"}),
+        ([WRONG], [replace(WRONG, symptom="another")], {"broke"}),
+        ([KNOWN], [WRONG], {"broke"}),
+        ([KNOWN], [CRASH], {"broke"}),
+        ([KNOWN], [KNOWN, CRASH], {"broke", "already_broken"}),
+        ([WRONG, replace(PASS, profile="rv64gc")], [WRONG, ELSEWHERE], {"broke", "already_broken"}),
+        ([KNOWN], [PASS], {"fixed"}),
+        ([KNOWN], [ABSENT], {"fixed"}),
+        ([WRONG, ELSEWHERE], [PASS, ELSEWHERE], {"already_broken"}),
+        ([KNOWN], [ERROR], {"unjudged"}),
+        ([ERROR], [WRONG], {"unjudged"}),
+    ],
+)
+def test_what_broke(base, head, lists):
+    assert {name for name, results in vars(judging.of(base, head)).items() if results} == lists
+
+
+def test_a_public_summary_withholds_only_what_is_both_old_and_a_risk():
+    checksum = result("updateBytesCRC32", "known", "wrong-result", detail="640 bytes", defect="tail")
+    report = report_of(KNOWN, checksum, result(MD5, "fail", "wrong-result", detail="64 bytes"))
+    public = markdown.summary(report)
+    assert ("0xFF" in public, "lost-carry" in public, disclosure.WHY in public) == (False, False, True)
+    assert ("640 bytes" in public, "64 bytes" in public) == (True, True)
+    assert "0xFF" in markdown.summary(report, discloses=True)
+    fixed = comparison.compare(report_of(KNOWN), report_of(PASS)).text
+    assert ("lost-carry" in fixed, "rv64gcv" in fixed, disclosure.WHY in fixed) == (False, False, True)
+    assert "lost-carry" in comparison.compare(report_of(KNOWN), report_of(PASS), discloses=True).text
+
+
+def reviewed(out):
+    return json.loads((out / "review.json").read_text())
+
+
+def test_an_edit_that_changes_nothing_says_so_and_hides_from_git(source):
+    gittrees.write(source, {GENERATOR: "// Why.\n" + gittrees.FILES[GENERATOR]})
+    finished = rvjdk("review", "--source", ".", "--base", "HEAD", cwd=source)
+    assert finished.returncode == 0, finished.stderr
+    assert finished.stdout.splitlines()[-1] == f"NO CHANGE: Only comments and white space differ, in {GENERATOR}."
+    data = reviewed(source / "rvjdk-out")
+    assert [data[key] for key in ("format", "changed", "broke", "fixed", "already_broken")] == [1, [], [], [], []]
+    assert gittrees.git(source, "status", "--porcelain") == f"M {GENERATOR}"
+
+
+def test_bad_input_is_named_and_leaves_nothing(source, tmp_path):
+    (tmp_path / "plain").mkdir()
+    for arguments, words in [
+        (["--source", source, "--base", "no-such-branch"], "--base 'no-such-branch' is no commit of"),
+        (["--source", source, "--base=--all"], "is no commit of"),
+        (["--source", source, "--base", "HEAD^{tree}"], "is no commit of"),
+        (["--source", tmp_path / "plain", "--base", "HEAD"], "is not the top of a git tree"),
+        (["--source", source, "--jdk", "26"], "give either --source DIR and --base REV"),
+    ]:
+        assert_refused(rvjdk("review", *arguments, "--out", tmp_path / "out"), words)
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("trouble", "status", "words"),
+    [(BadInput("a.cpp:3: error"), 2, "does not build: a.cpp:3: error"), (KeyboardInterrupt(), 130, "interrupted")],
+)
+def test_a_review_that_does_not_end_keeps_the_last(source, tmp_path, monkeypatch, capfd, trouble, status, words):
+    def build(request, source):
+        raise trouble
+
+    command = ["review", "--source", str(source), "--base", "HEAD", "--out", str(tmp_path / "out")]
+    assert cli.main(command) == 0
+    gittrees.write(source, {GENERATOR: "broken"})
+    monkeypatch.setattr(sides, "build", build)
+    before = {file: content for file, (content, _) in gittrees.snapshot(tmp_path).items()}
+    assert cli.main(command) == status
+    assert words in capfd.readouterr().err
+    assert {file: content for file, (content, _) in gittrees.snapshot(tmp_path).items()} == before
+
+
+@pytest.mark.slow
+def test_the_series_fixes_poly1305_and_the_page_does_not_say_how_it_was_wrong(tmp_path):
+    arguments = ["--stub", f"{POLY},{MD5}", "--suite", "stubs,timing", "--out", tmp_path]
+    finished = rvjdk("review", "--base-jdk", "26", "--jdk", "patched", *arguments)
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    data, page = reviewed(tmp_path), (tmp_path / "review.md").read_text()
+    assert [data[key] for key in ("changed", "broke", "fixed", "already_broken")] == [[POLY], [], [POLY], []]
+    assert data["routines"][POLY]["timing"] == ["leaks", "no leak"]
+    before, after = data["routines"][POLY]["counts"][0]["executed"]
+    assert 64 * 20 < before != after < 64 * 100
+    assert ("0xFF" in page, disclosure.WHY in page, "```diff" in page, "libjvm.so" in page) == (False, True, True, True)
+
+    backwards = rvjdk("review", "--base-jdk", "patched", "--jdk", "26", "--stub", POLY, *arguments[2:])
+    assert (backwards.returncode, reviewed(tmp_path)["broke"]) == (1, [POLY])
+    assert "0xFF" in (tmp_path / "review.md").read_text()
+    assert Path(tmp_path, "reviews/1/review.md").read_text() == page
