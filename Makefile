@@ -1,10 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-slow benchmarks lint setup lock gdb-scripts
+.PHONY: run run-patched test test-slow benchmarks lint setup lock gdb-scripts
 
 run: setup
 	$(BIN)/rvjdk check --matrix quick --suite stubs,api,jtreg --jtreg-cpu zvkn
+
+run-patched: setup
+	$(BIN)/rvjdk check --jdk patched --matrix core --suite jtreg --strict \
+		--expect aescrypt_encryptBlock,ghash_processBlocks,updateBytesCRC32C
 
 test: setup
 	$(BIN)/rvjdk doctor --fetch
@@ -22,6 +26,8 @@ benchmarks: setup
 	$(BIN)/python benchmarks/jtreg_cpu_time.py
 	$(BIN)/python benchmarks/check_times.py
 	$(BIN)/python benchmarks/both_qemus.py
+	$(BIN)/python benchmarks/matrices.py
+	$(BIN)/python benchmarks/mainline.py
 	$(BIN)/python benchmarks/instruction_counts.py
 	$(BIN)/python benchmarks/mutation_rates.py
 	$(BIN)/python benchmarks/host_faults.py

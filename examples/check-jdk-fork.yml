@@ -3,7 +3,13 @@ name: RISC-V intrinsics
 
 on:
   pull_request:
-    paths: ["src/hotspot/cpu/riscv/**", "src/hotspot/os_cpu/linux_riscv/**"]
+    paths:
+      - "src/hotspot/cpu/riscv/**"
+      - "src/hotspot/os_cpu/linux_riscv/**"
+      - "src/hotspot/share/opto/library_call.*"
+      - "src/java.base/share/classes/com/sun/crypto/provider/**"
+      - "src/java.base/share/classes/sun/security/provider/**"
+      - "src/java.base/share/classes/java/util/zip/**"
   workflow_dispatch:
 
 permissions:
@@ -14,12 +20,11 @@ env:
   RVJDK_URL: ""
 
 jobs:
-  build:
+  review:
     runs-on: ubuntu-latest
     container: debian:trixie
     steps:
-      - &install
-        name: Install rvjdk
+      - name: Install rvjdk
         run: |
           : "${RVJDK_URL:?write the git URL of rvjdk into this workflow}"
           apt-get update
@@ -27,67 +32,27 @@ jobs:
           python3 -m venv /opt/rvjdk
           /opt/rvjdk/bin/pip install "git+$RVJDK_URL"
           echo /opt/rvjdk/bin >>"$GITHUB_PATH"
+      # This is the pull request merged into its base, which is then the first parent.
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 2
       - uses: actions/cache@v4
         with:
           path: ~/.cache/rvjdk/v1/build/ccache
           key: ccache-${{ github.sha }}
           restore-keys: ccache-
-      - name: Build the JDK
-        run: |
-          home=$(rvjdk build-jdk --source .)
-          tar --create --gzip --file /tmp/jdk.tar.gz --directory "$home/.." jdk
-      - uses: actions/upload-artifact@v4
-        with:
-          name: jdk
-          path: /tmp/jdk.tar.gz
-
-  check:
-    needs: build
-    runs-on: ubuntu-latest
-    container: debian:trixie
-    strategy:
-      fail-fast: false
-      matrix:
-        shard: [1, 2, 3, 4]
-    steps:
-      - *install
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
-        with:
-          name: jdk
-      - name: Check
-        env:
-          SHARD: ${{ matrix.shard }}
-        # As written, this passes on a JDK with all 13 core stubs and no known defect in them, such as JDK 26 with
-        # rvjdk's patch series. Upstream's JDK fails it. Name the stubs that you are responsible for after --stub and
-        # --expect, and pick their jtreg tests with --group.
-        run: >
-          rvjdk check --jdk jdk.tar.gz --test-root . --cpu max --matrix quick --matrix core --suite stubs,api,jtreg
-          --jtreg-cpu max --stub core --expect core --strict --shard "$SHARD/4" --out "shard-$SHARD"
-      - uses: actions/upload-artifact@v4
-        if: ${{ !cancelled() }}
-        with:
-          name: shard-${{ matrix.shard }}
-          path: shard-${{ matrix.shard }}
-
-  report:
-    needs: [build, check]
-    if: ${{ !cancelled() && needs.build.result == 'success' }}
-    runs-on: ubuntu-latest
-    container: debian:trixie
-    steps:
-      - *install
-      - uses: actions/download-artifact@v4
-        with:
-          pattern: shard-*
-      - name: Merge the shards and judge the whole check
-        run: rvjdk report --merge shard-* --out report
+      - name: Review
+        # It fails if the pull request broke something, and not for the defects that the base has already.
+        run: rvjdk review --source . --base HEAD^
       - name: Summarise
-        if: ${{ !cancelled() }}
-        run: rvjdk report report >>"$GITHUB_STEP_SUMMARY"
+        if: ${{ !cancelled() && hashFiles('rvjdk-out/review.md') != '' }}
+        run: cat rvjdk-out/review.md >>"$GITHUB_STEP_SUMMARY"
+      # The checks' own reports stay behind, since they show how to trigger the base's defects.
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
-          name: report
-          path: report
+          name: review
+          path: |
+            rvjdk-out/review.md
+            rvjdk-out/review.json
+            rvjdk-out/stubs.diff
