@@ -14,7 +14,7 @@ from rvjdk.check.auto import choice, cover
 from rvjdk.check.auto.space import Space
 from rvjdk.check.auto.survey import Survey, Variant
 from rvjdk.check.plan import Options, Plan
-from rvjdk.jvm.probe import DOES_NOT_START, Probe
+from rvjdk.jvm.probe import DOES_NOT_START, Probe, probe
 from rvjdk.jvm.targetspec import TargetSpec
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv.profiles import Catalog
@@ -104,11 +104,11 @@ def planned(tmp_path, monkeypatch):
     def plan_with(jvm):
         starts = []
 
-        def probe(target, profile, logs, timeout, *, is_early=False):
+        def ask(target, profile, logs, timeout, *, is_early=False):
             starts.append((profile, is_early))
             return jvm(profile, is_early)
 
-        monkeypatch.setattr(probing, "probe", probe)
+        monkeypatch.setattr(probing, "probe", ask)
         plan = Plan(Context.start(TargetSpec("26"), tmp_path), Options(("stubs",), ("mulAdd",)), FULL)
         planning.complete(plan, [], is_quiet=True)
         return plan, starts
@@ -175,3 +175,11 @@ def test_a_users_own_matrix_called_auto_goes_on_working(tmp_path):
     listed = rvjdk("profiles", "--profiles", file, "--matrix", "auto", "--json")
     assert [profile["name"] for profile in json.loads(listed.stdout)["profiles"]] == ["zba"]
     assert_refused(rvjdk("mutate", "--matrix", "auto", "--out", tmp_path), "--matrix auto is for `rvjdk check`")
+
+
+@pytest.mark.parametrize("release", ["21", "26", "28"])
+def test_an_early_probe_sees_what_a_whole_start_does(tmp_path, release):
+    target, cpu = Context.start(TargetSpec(release), tmp_path).target, Catalog().cpu("v256-strict")
+    early, whole = (probe(target, cpu, tmp_path, 120, is_early=is_early) for is_early in (True, False))
+    assert (early.variants, early.flags) == (whole.variants, whole.flags)
+    assert {"true", "false"} <= set(early.flags.values())

@@ -13,7 +13,7 @@ from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.intrinsics import registry, unchecked
 from rvjdk.jvm import guestcode, inlining, stubmap, watched
 from rvjdk.jvm.stubmap import StubCode, StubMap
-from rvjdk.jvm.target import STARTUP_TIMEOUT, Target, parse_flags
+from rvjdk.jvm.target import STARTUP_TIMEOUT, Target, known_flags, parse_flags
 from rvjdk.results import Result, Verdict
 from rvjdk.riscv.profiles import Profile
 
@@ -97,7 +97,8 @@ def probe(target: Target, profile: Profile, logs: Path, timeout: float, *, is_ea
     try:
         packed = (cache.build_once(store / key, build, quiet=True) / "probe").read_bytes()
     except _Failed as failed:
-        return Probe(failure=failed.failure)
+        # A JVM may only lack what an early probe reads.
+        return probe(target, profile, logs, timeout) if is_early else Probe(failure=failed.failure)
     found = msgspec.msgpack.decode(zlib.decompress(packed), type=Probe)
     return replace(found, stubs={name: replace(stub, code=_kept_once(stub.code)) for name, stub in found.stubs.items()})
 
@@ -128,13 +129,14 @@ def _ask(target: Target, profile: Profile, folder: Path, timeout: float, is_earl
     shutil.rmtree(folder, ignore_errors=True)
     inlined = inlining.among(target.library)
     work = inlining.asking_arguments(inlined) if inlined else ["-version"]
-    if is_early:
-        work = [watched.STOP_EARLY, *work]
+    switches = f"-Drvjdk.switches=,{','.join(name for name in _wanted_flags() if name in known_flags(target))},"
+    work = [watched.STOP_EARLY, switches, *work] if is_early else ["-XX:+PrintFlagsFinal", *work]
     try:
-        jvm = watched.run(target, profile, ["-XX:+PrintFlagsFinal", *work], folder, timeout, None)
+        jvm = watched.run(target, profile, work, folder, timeout, None)
     except HarnessError as error:
         raise failed(Result(None, Verdict.ERROR, detail=str(error))) from error
-    stub_map, flags = stubmap.read(folder), parse_flags(jvm.finished.output)
+    stub_map = stubmap.read(folder)
+    flags = stub_map.switches if stub_map and is_early else parse_flags(jvm.finished.output)
     if jvm.death or stub_map is None or not flags:
         complaint = next((line for line in jvm.finished.output.splitlines() if line.startswith(_REFUSALS)), None)
         if complaint and target.jvm_args:

@@ -3,7 +3,7 @@
 import functools
 import struct
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from elftools.elf.elffile import ELFFile
@@ -45,6 +45,8 @@ class StubMap:
     libjvm: int
     stubs: dict[str, StubCode]
     interpreter: range = range(0)
+    switches: dict[str, str] = field(default_factory=dict)
+    """The flags that the agent was asked for."""
 
     @property
     def trace_range(self) -> range:
@@ -64,7 +66,7 @@ def read(folder: Path) -> StubMap | None:
     lines = file.read_text(errors="surrogateescape").splitlines() if file.is_file() else []
     if lines[-1:] != ["end"]:
         return None
-    rows: dict[str, list[str]] = {"stub": [], "pointer": [], "library": []}
+    rows: dict[str, list[str]] = {"stub": [], "pointer": [], "library": [], "switch": []}
     for kind, _, rest in (line.partition(" ") for line in lines[1:-1]):
         rows.setdefault(kind, []).append(rest)
     pointers = {int(place, 16): int(value, 16) for place, value in map(str.split, rows["pointer"])}
@@ -74,7 +76,8 @@ def read(folder: Path) -> StubMap | None:
         inside = {place: value - address for place, value in pointers.items() if 0 <= value - address < len(code) // 2}
         stubs[name] = StubCode(blob, address, bytes.fromhex(code), _entry(name, inside, Path(rows["library"][0])))
     code_cache, libjvm, interpreter, size = (int(word, 16) for word in lines[0].split()[1::2])
-    return StubMap(code_cache, libjvm, stubs, range(interpreter, interpreter + size))
+    switches = dict(map(str.split, rows["switch"]))
+    return StubMap(code_cache, libjvm, stubs, range(interpreter, interpreter + size), switches)
 
 
 def _entry(name: str, pointers: Mapping[int, int], libjvm: Path) -> int:

@@ -1,7 +1,8 @@
 """Learns from few probes which variant of each stub a JDK generates on every CPU.
 
-The probes so far divide the CPUs into regions with one variant each. A region stands once its poorest and its richest
-CPU have been probed and agree. Where they do not, halving the difference finds the feature that matters.
+The probes so far divide the CPUs into regions with one variant each. A region stands once three of its corners
+agree: its poorest CPU, and its richest at either end of the settings. Where two probes in a region differ, halving the
+difference finds the feature that matters.
 """
 
 import itertools
@@ -74,7 +75,8 @@ class Survey:
                 return [pair[0] ^ sum(differences[: len(differences) // 2])]
             self.features[stub] |= differences[0]
         self.regions[stub] = list(_divided(samples, self.features[stub], 0, 0))
-        return [corner for r in self.regions[stub] for corner in (r.on, r.on | self.space.everything & ~r.fixed)]
+        ends = (0, self.space.everything, self.space.everything & ~SETTINGS)
+        return [region.on | end & ~region.fixed for region in self.regions[stub] for end in ends]
 
 
 def _closest_unexplained(samples: _Samples, features: int) -> tuple[int, int] | None:

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "fail.h"
+#include "switches.h"
 
 enum { MAX_STUBS = 4096, MAX_WORDS = 256 };
 
@@ -87,6 +88,7 @@ static void find_libjvm(jvmtiEnv *jvmti) {
 void collect_stubs(jvmtiEnv *jvmti) {
     find_libjvm(jvmti);
     add_words(jvmti);
+    want_switches(jvmti);
     listing_thread = gettid();
     (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_DYNAMIC_CODE_GENERATED, NULL);
 }
@@ -132,6 +134,7 @@ void write_stub_map(const char *path) {
         fprintf(out, " %s\n", stubs[i].name);
     }
     dl_iterate_phdr(write_pointers, out);
+    write_switches(libjvm_file, out);
     fprintf(out, "library %s\n", libjvm_file);
     /* Or a disk that was full for a moment would leave a hole in a map that looks whole. */
     if (ferror(out) || fputs("end\n", out) < 0 || fclose(out) != 0) give_up("cannot write stubs.txt (is the disk full?)");
