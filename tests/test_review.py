@@ -1,6 +1,7 @@
 """`rvjdk review`. benchmarks/mainline.py runs it with real builds of a real tree."""
 
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -216,6 +217,7 @@ def test_the_series_fixes_poly1305_and_the_page_does_not_say_how_it_was_wrong(tm
     data, page = reviewed(tmp_path), (tmp_path / "review.md").read_text()
     assert [data[key] for key in ("changed", "broke", "fixed", "already_broken")] == [[POLY], [], [POLY], []]
     assert data["routines"][POLY]["timing"] == ["leaks", "no leak"]
+    assert re.search(r"\| (\d+) of \1 → (\d+) of \2 \| leaks → no leak", page)
     before, after = data["routines"][POLY]["counts"][0]["executed"]
     assert 64 * 20 < before != after < 64 * 100
     assert ("0xFF" in page, disclosure.WHY in page, "```diff" in page, "libjvm.so" in page) == (False, True, True, True)

@@ -34,7 +34,7 @@ class Search:
         if self._journal.trials:
             ui.notice(f"Resuming: {ui.counted(len(self._journal.trials), 'commit')} checked so far.")
         if self._journal.arguments is None:
-            self._journal.arguments = list(arguments) or self._narrowed(good, bad)
+            self._journal = journal.Journal(arguments=[*arguments]) if arguments else self._narrowed(good, bad)
         ends = self._ends(good, bad)
         bisection = Bisection(self._history, self._folder / "git", good, bad)
         while commit := bisection.next:
@@ -47,22 +47,26 @@ class Search:
         """Those that came between two commits that were tried."""
         return sorted(map(str, self._trial(commit).faults - self._trial(good).faults))
 
-    def _narrowed(self, good: str, bad: str) -> list[str]:
-        """The arguments that repeat one failure of the bad end, which the good end does not have."""
-        try:
-            report = self._check(bad, _FIRST_CHECK)
-        except _Unusable as unusable:
-            raise _of_an_end("--bad", unusable.trial) from unusable
-        failures = [finding.example for finding in findings.among(report.results) if finding.verdict == Verdict.FAIL]
-        if not failures:
-            _require_failure(judging.trial_of(report))
-        for failure in failures:
+    def _narrowed(self, good: str, bad: str) -> journal.Journal:
+        """With the arguments that repeat one failure of the bad end, which the good end does not have."""
+        report = self._check_end("--bad", bad, _FIRST_CHECK)
+        _require_failure(judging.trial_of(report))
+        for failure in (
+            finding.example for finding in findings.among(report.results) if finding.verdict == Verdict.FAIL
+        ):
             # Its command starts with `rvjdk check --jdk JDK`.
-            self._journal = journal.Journal(arguments=shlex.split(failure.reproduce)[4:])
-            if judging.fault_of(failure) not in self._trial(good).faults:
+            arguments = shlex.split(failure.reproduce)[4:]
+            trial = judging.trial_of(self._check_end("--good", good, arguments))
+            if judging.fault_of(failure) not in trial.faults:
                 break
-        ui.notice(f"Each commit gets: rvjdk check {shlex.join(self._journal.arguments or ())}")
-        return self._journal.arguments or []
+        ui.notice(f"Each commit gets: rvjdk check {shlex.join(arguments)}")
+        return journal.Journal(arguments=arguments, trials={good: trial})
+
+    def _check_end(self, option: str, commit: str, arguments: Sequence[str]) -> Report:
+        try:
+            return self._check(commit, arguments)
+        except _Unusable as unusable:
+            raise _of_an_end(option, unusable.trial) from unusable
 
     def _ends(self, good: str, bad: str) -> tuple[Trial, Trial]:
         _require_failure(last := self._trial(bad))

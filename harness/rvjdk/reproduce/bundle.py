@@ -8,12 +8,12 @@ from pathlib import Path
 from rvjdk.base import process
 from rvjdk.base.errors import HarnessError
 from rvjdk.intrinsics import Stub
+from rvjdk.intrinsics.kit import caller
 from rvjdk.jvm.target import Target
 from rvjdk.reproduce.finding import Candidate
-from rvjdk.reproduce.program import NAME, WRONG
+from rvjdk.reproduce.program import NAME, WRONG, Program
 from rvjdk.riscv.profiles import Profile
 from rvjdk.riscv.profiles.profile import UNLOCK_FLAGS
-from rvjdk.tools import toolchain
 from rvjdk.tools.jdk import OLDEST_RELEASE
 from rvjdk.tools.qemu import KERNEL
 
@@ -84,8 +84,7 @@ def jvm_flags(target: Target, profile: Profile, stub: Stub, candidate: Candidate
     )
 
 
-def write(folder: Path, target: Target, profile: Profile, candidate: Candidate, flags: Sequence[str]) -> None:
-    program = candidate.program
+def write(folder: Path, target: Target, profile: Profile, stub: Stub, program: Program, flags: Sequence[str]) -> None:
     folder.mkdir()
     (folder / f"{NAME}.java").write_text(program.source(flags), encoding="utf-8")
     (folder / "TEST.ROOT").write_text("# This file makes the folder a jtreg suite.\n")
@@ -100,7 +99,7 @@ def write(folder: Path, target: Target, profile: Profile, candidate: Candidate, 
     (folder / SCRIPT).chmod(0o755)
     options = ["-source", str(OLDEST_RELEASE), "-target", str(OLDEST_RELEASE), "-nowarn", "-XDstringConcat=inline"]
     options += [word.replace("opens", "exports", 1) for word in opens]
-    compiled = process.run([toolchain.host_jdk() / "bin/javac", *options, f"{NAME}.java"], cwd=folder)
+    compiled = process.run([caller.host_jdk(stub) / "bin/javac", *options, f"{NAME}.java"], cwd=folder)
     if compiled.status != 0:
         raise HarnessError(f"the reproducer does not compile: {compiled.last_lines(4)}")
 

@@ -93,8 +93,9 @@ class Finder:
                     return
 
     def _is_the_same(self, fault: Result) -> bool:
-        """As far as can be told: the same known defect or none, and a death for a death."""
-        return fault.defect == self.fault.defect and (fault.kind == Kind.WRONG_RESULT or self.fault.kind in DEADLY)
+        """As far as can be told: the same known defect or none, a wrong result for one, and a death for a death."""
+        alike = (Kind.WRONG_RESULT, Kind.ABI) if fault.kind == Kind.WRONG_RESULT else DEADLY
+        return fault.defect == self.fault.defect and self.fault.kind in alike
 
     def _program(self, case: ApiCase, fault: Result) -> Program:
         if case.service == apicase.OWN_CALLER:

@@ -37,7 +37,7 @@ def make(finder: Finder, context: Context, profile: Profile) -> Made:
     off = list(dict.fromkeys(map(switching.by_switch, [finder.stub, *alike])))
     for number, candidate in enumerate(() if why_not else finder.candidates()):
         folder, flags = context.out / f"candidate-{number}", bundle.jvm_flags(target, profile, finder.stub, candidate)
-        bundle.write(folder, target, profile, candidate, flags)
+        bundle.write(folder, target, profile, finder.stub, candidate.program, flags)
         ui.notice("Running the reproducer ...")
         ending = bundle.run(folder, target, context.logs, _TIMEOUT)
         failure = (ending.wrong_result or (ending.death if kind in finding.DEADLY else ""))[:_LONGEST_LINE]

@@ -42,7 +42,7 @@ def program(intrinsic: Intrinsic, case: Case, summary: str) -> Program:
             arguments.append(f"{value}L" if parameter.java_type == "long" else f"({parameter.java_type}) {value}")
     for buffer, array in arrays.items():
         lines.append(
-            f"{array.java_type} {array.name} = {_array(array, made.constant(array.name, bytes(before[buffer])))};"
+            f"{array.java_type} {array.name} = {_array(array, made.constant(f'given_{array.name}', bytes(before[buffer])))};"
         )
         if buffer in right.memory:
             expected = _array(array, made.constant(f"expected_{array.name}", bytes(right.memory[buffer])))

@@ -1,6 +1,8 @@
 """A review from two JDKs to its findings."""
 
+import contextlib
 import itertools
+import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from multiprocessing.pool import ThreadPool
@@ -27,6 +29,7 @@ from rvjdk.suites.context import Context
 from rvjdk.suites.jtreg import groups, sources
 
 _LIBRARY_FOLDERS = ("base-library", "head-library")
+_LONGEST_PROBE = 5
 _REASON = "`rvjdk review` chose the profiles"
 
 
@@ -54,12 +57,8 @@ def conduct(sides: Sources | Binaries, spec: TargetSpec, settings: Options, fold
     stubs = [stub for stub in settings.stubs or registry.default() if not registry.is_library(stub)]
     userstubs.vet(tuple(stubs), seed)
     base = Context.start(replace(spec, jdk=sides.base()), folder / "base", seed=seed)
-    guestcode.agent()
-    with ThreadPool(1) as pool:
-        # An incremental build leaves a core idle. The answers stay in the cache.
-        ahead = pool.apply_async(_survey_ahead, [Plan(base, settings, []), stubs])
+    with _surveying_meanwhile(base, settings, stubs):
         head = Context.start(replace(spec, jdk=sides.head()), folder / "head", seed=seed)
-        ahead.wait()
     duties = _compare(review, base, head, stubs)
     library = _compare_the_rest(review, base, head, stubs, duties)
     changed = [stub for stub in review.places if stub in stubs]
@@ -77,9 +76,23 @@ def conduct(sides: Sources | Binaries, spec: TargetSpec, settings: Options, fold
     return review
 
 
-def _survey_ahead(plan: Plan, stubs: Sequence[str]) -> None:
-    with asking.surveyed(plan, stubs):
-        pass
+@contextlib.contextmanager
+def _surveying_meanwhile(base: Context, settings: Options, stubs: Sequence[str]) -> Iterator[None]:
+    """An incremental build uses one core. The others fill the cache with answers; any error comes up again later."""
+    plan, stop = Plan(base, replace(settings, workers=max(settings.workers - 1, 1)), []), threading.Event()
+
+    def survey() -> None:
+        with asking.surveyed(plan, stubs, stop=stop):
+            pass
+
+    guestcode.agent()
+    with ThreadPool(1) as pool:
+        started = pool.apply_async(survey)
+        try:
+            yield
+        finally:
+            stop.set()
+            started.wait(_LONGEST_PROBE)
 
 
 def _compare(review: Review, base: Context, head: Context, stubs: Sequence[str]) -> Duties:

@@ -110,7 +110,7 @@ def _changes(review: Review) -> Iterator[str]:
     yield _bullets(f"Outside the stubs: {line}." for line in review.outside)
     rows = [["stub", "profiles where it differs", "instructions covered", "timing"]]
     for stub, places in review.places.items():
-        coverage, timing = ((look(own, stub) for own in (review.bases, review.heads)) for look in (covered, timed))
+        coverage, timing = ([look(own, stub) for own in (review.bases, review.heads)] for look in (covered, timed))
         rows.append([stub, listed([profile.name for profile in places], 3), _pair(*coverage), _pair(*timing)])
     yield _table(rows)
     rows = [["stub", "profile", "instructions in the stub", "executed in one call"]]

@@ -34,7 +34,7 @@ def changes(base: Survey, head: Survey, stubs: Sequence[str], *, is_strict: bool
     """What `auto` would test of these stubs in either JDK, less the places where their code is the same."""
     found = Changes({stub: [] for stub in stubs})
     # The base's variants only need to show whether they were wrong, or have gone.
-    for survey, suites in ((head, _SUITES), (base, _SUITES[:1])):
+    for survey, suites in ((head, _SUITES), (base, ("stubs", "timing"))):
         picks = cover.of(survey, stubs, is_strict=is_strict)
         for side in (base, head):
             side.learn(pick.point for pick in picks.values())

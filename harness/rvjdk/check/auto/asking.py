@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -18,13 +19,20 @@ from rvjdk.suites.context import Context
 
 
 @contextlib.contextmanager
-def surveyed(plan: Plan, stubs: Sequence[str], space: Space | None = None) -> Iterator[Survey]:
-    """The survey can go on learning until the block ends."""
+def surveyed(
+    plan: Plan, stubs: Sequence[str], space: Space | None = None, stop: threading.Event | None = None
+) -> Iterator[Survey]:
+    """The survey can go on learning until the block ends. Setting `stop` ends it with an InterruptedError."""
     asking = replace(plan, context=_plain(plan.context))
     with probing.Prober(asking) as prober:
 
         def ask(profiles: Sequence[Profile]) -> dict[Profile, Answer]:
-            return {profile: answer(stubs, found) for profile, found in prober.each(profiles, is_early=True)}
+            answers = {}
+            for profile, found in prober.each(profiles, is_early=True):
+                if stop and stop.is_set():
+                    raise InterruptedError
+                answers[profile] = answer(stubs, found)
+            return answers
 
         yield Survey(space or Space(known_flags(asking.context.target)), stubs, ask)
 
