@@ -33,7 +33,7 @@ def make(finder: Finder, context: Context, profile: Profile) -> Made:
     target, kind = context.target, finder.fault.kind
     why_not = finding.UNSEEN_BY_JAVA.get(kind or Kind.CRASH, "")
     # Java may reach several stubs that have the same defect.
-    alike = [stub for stub in registry.stubs().values() if finder.fault.defect in (d.name for d in stub.defects)]
+    alike = [stub for stub in registry.stubs().values() if finder.fault.defect in [d.name for d in stub.defects]]
     off = list(dict.fromkeys(map(switching.by_switch, [finder.stub, *alike])))
     for number, candidate in enumerate(() if why_not else finder.candidates()):
         folder, flags = context.out / f"candidate-{number}", bundle.jvm_flags(target, profile, finder.stub, candidate)

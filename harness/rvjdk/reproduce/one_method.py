@@ -41,9 +41,8 @@ def program(intrinsic: Intrinsic, case: Case, summary: str) -> Program:
         else:
             arguments.append(f"{value}L" if parameter.java_type == "long" else f"({parameter.java_type}) {value}")
     for buffer, array in arrays.items():
-        lines.append(
-            f"{array.java_type} {array.name} = {_array(array, made.constant(f'given_{array.name}', bytes(before[buffer])))};"
-        )
+        given = made.constant(f"given_{array.name}", bytes(before[buffer]))
+        lines.append(f"{array.java_type} {array.name} = {_array(array, given)};")
         if buffer in right.memory:
             expected = _array(array, made.constant(f"expected_{array.name}", bytes(right.memory[buffer])))
             checks.append(f"expect({expected}, {array.name});")

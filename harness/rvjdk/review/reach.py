@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from pygments.lexers.c_cpp import CppLexer
 from pygments.lexers.jvm import JavaLexer
@@ -17,7 +18,7 @@ _ITS_HEADER = "src/hotspot/cpu/riscv/macroAssembler_riscv.hpp"
 _CALLERS = ("src/hotspot/cpu/riscv/", "src/hotspot/os_cpu/linux_riscv/", "src/hotspot/share/")
 # HotSpot's style starts a definition, and ends it, in the first column.
 _METHOD = re.compile(r"^\w[^\n(;]*\bMacroAssembler::(\w+)\([^{};]*\{ *\n.*?^\}", re.M | re.S)
-_LEXERS = {".cpp": CppLexer, ".hpp": CppLexer, ".c": CppLexer, ".h": CppLexer, ".java": JavaLexer}
+_LEXERS: dict[str, Any] = {".cpp": CppLexer, ".hpp": CppLexer, ".c": CppLexer, ".h": CppLexer, ".java": JavaLexer}
 # A branch with more is no edit of comments, and reading each file takes up to a second.
 _MOST_FILES_READ = 12
 
