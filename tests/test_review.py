@@ -73,8 +73,13 @@ def test_a_commits_source_is_read_whatever_the_index_says(source):
 def test_how_far_an_edit_reaches(source, file, old, new, reaches):
     base = tree.scan(source)
     found = reach.of(base, base.changed({file: base.read(file).replace(old.encode(), new.encode())}))
-    assert found.edited == [file]
+    assert (found.edited, found.is_one_spot) == ([file], reaches == "stubs")
     assert ("anything" if found.outside else "stubs" if found.meaningful else "nothing") == reaches
+
+
+def test_two_edits_far_apart_are_not_one_spot(source):
+    base = tree.scan(source).changed({GENERATOR: b"a;\n" + b"b;\n" * 30 + b"c;\n"})
+    assert not reach.of(base, base.changed({GENERATOR: b"x;\n" + b"b;\n" * 30 + b"y;\n"})).is_one_spot
 
 
 def test_only_the_variant_that_changed_is_tested():

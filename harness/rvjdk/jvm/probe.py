@@ -130,7 +130,11 @@ def _ask(target: Target, profile: Profile, folder: Path, timeout: float, is_earl
     inlined = inlining.among(target.library)
     work = inlining.asking_arguments(inlined) if inlined else ["-version"]
     switches = f"-Drvjdk.switches=,{','.join(name for name in _wanted_flags() if name in known_flags(target))},"
-    work = [watched.STOP_EARLY, switches, *work] if is_early else ["-XX:+PrintFlagsFinal", *work]
+    work = (
+        [watched.STOP_EARLY, switches, *watched.fixed_archive(target), *work]
+        if is_early
+        else ["-XX:+PrintFlagsFinal", *work]
+    )
     try:
         jvm = watched.run(target, profile, work, folder, timeout, None)
     except HarnessError as error:

@@ -50,6 +50,11 @@ def base_flags(target: Target, profile: Profile) -> list[str]:
     return [*flags, *target.jvm_args]
 
 
+def fixed_archive(target: Target) -> list[str]:
+    """Moving the CDS archive is a tenth of a start, and changes only code that looks at an object's class."""
+    return ["-XX:ArchiveRelocationMode=0"] if "ArchiveRelocationMode" in known_flags(target) else []
+
+
 def command(target: Target, profile: Profile, arguments: Sequence[str]) -> list[str]:
     return [str(target.jdk.java), *base_flags(target, profile), f"-agentpath:{guestcode.agent()}=.", *arguments]
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from rvjdk.base import ui
 from rvjdk.check.auto import asking
 from rvjdk.check.auto.space import Space
+from rvjdk.check.auto.survey import Survey
 from rvjdk.check.plan import Options, Plan
 from rvjdk.intrinsics import registry, unchecked
 from rvjdk.jvm import guestcode
@@ -41,6 +42,8 @@ class Review:
     """By changed stub: the tested profiles on which its code differs."""
     compared: int = 0
     """On how many CPUs the JDKs were asked for their stubs."""
+    sampled: int = 0
+    """If the stubs that seem unchanged were only compared on a sample of CPUs: its size."""
     outside: list[str] = field(default_factory=list)
     unknown: list[str] = field(default_factory=list)
     """Crypto stubs that changed and that rvjdk cannot judge."""
@@ -57,8 +60,14 @@ def conduct(sides: Sources | Binaries, spec: TargetSpec, settings: Options, fold
     stubs = [stub for stub in settings.stubs or registry.default() if not registry.is_library(stub)]
     userstubs.vet(tuple(stubs), seed)
     base = Context.start(replace(spec, jdk=sides.base()), folder / "base", seed=seed)
-    with _surveying_meanwhile(base, settings, stubs):
+    with _surveying_meanwhile(review, base, stubs):
         head = Context.start(replace(spec, jdk=sides.head()), folder / "head", seed=seed)
+    if base.target.jdk.identity == head.target.jdk.identity and review.subject.is_hotspot_only:
+        review.subject, review.outside = (
+            replace(review.subject, sameness="The edit compiles to the same libjvm.so."),
+            [],
+        )
+        return review
     duties = _compare(review, base, head, stubs)
     library = _compare_the_rest(review, base, head, stubs, duties)
     changed = [stub for stub in review.places if stub in stubs]
@@ -77,13 +86,14 @@ def conduct(sides: Sources | Binaries, spec: TargetSpec, settings: Options, fold
 
 
 @contextlib.contextmanager
-def _surveying_meanwhile(base: Context, settings: Options, stubs: Sequence[str]) -> Iterator[None]:
+def _surveying_meanwhile(review: Review, base: Context, stubs: Sequence[str]) -> Iterator[None]:
     """An incremental build uses one core. The others fill the cache with answers; any error comes up again later."""
-    plan, stop = Plan(base, replace(settings, workers=max(settings.workers - 1, 1)), []), threading.Event()
+    plan = Plan(base, replace(review.settings, workers=max(review.settings.workers - 1, 1)), [])
+    space, stop = Space(known_flags(base.target)), threading.Event()
 
     def survey() -> None:
-        with asking.surveyed(plan, stubs, stop=stop):
-            pass
+        with asking.asked(plan, stubs, stop) as ask:
+            Survey(space, () if review.subject.is_one_spot else stubs, ask)
 
     guestcode.agent()
     with ThreadPool(1) as pool:
@@ -99,9 +109,15 @@ def _compare(review: Review, base: Context, head: Context, stubs: Sequence[str])
     space = Space(known_flags(base.target) | known_flags(head.target))
     with (
         ui.progress("Comparing the stubs of the two JDKs"),
-        asking.surveyed(Plan(base, review.settings, []), stubs, space) as before,
-        asking.surveyed(Plan(head, review.settings, []), stubs, space) as after,
+        asking.asked(Plan(base, review.settings, []), stubs) as ask_base,
+        asking.asked(Plan(head, review.settings, []), stubs) as ask_head,
     ):
+        if review.subject.is_one_spot:
+            # Once such an edit has shown itself, surveying all other stubs twice is not worth minutes.
+            old, new = (Survey(space, (), ask).answers for ask in (ask_base, ask_head))
+            if seen := [stub for stub in stubs if any(old[cpu].get(stub) != new[cpu].get(stub) for cpu in new)]:
+                stubs, review.sampled = seen, len(new)
+        before, after = Survey(space, stubs, ask_base), Survey(space, stubs, ask_head)
         changed = scope.changed_stubs(before, after, stubs)
         changes = scope.changes(before, after, changed, is_strict=head.target.machine.emulator.is_strict)
     review.places, review.compared = changes.places, len(after.answers)

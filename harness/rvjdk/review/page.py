@@ -191,6 +191,8 @@ def _gaps(review: Review) -> Iterator[str]:
     )
     if unknown:
         yield f"{listed(unknown, 12)}: rvjdk cannot judge these without a description in --intrinsics."
+    if review.sampled:
+        yield f"The edit lies in one spot, so the other stubs' code was compared on only {review.sampled} varied CPUs."
     if review.outside:
         yield (
             f"Stubs whose code is the same ran only on {all_listed(scope.SPREAD)}, and not under jtreg. "

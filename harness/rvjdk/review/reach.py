@@ -1,5 +1,6 @@
 """How far an edit can reach, judged from the source: nowhere, only into generated stubs, or anywhere."""
 
+import itertools
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ _METHOD = re.compile(r"^\w[^\n(;]*\bMacroAssembler::(\w+)\([^{};]*\{ *\n.*?^\}",
 _LEXERS: dict[str, Any] = {".cpp": CppLexer, ".hpp": CppLexer, ".c": CppLexer, ".h": CppLexer, ".java": JavaLexer}
 # A branch with more is no edit of comments, and reading each file takes up to a second.
 _MOST_FILES_READ = 12
+_SPOT = 20
 
 
 @dataclass(frozen=True)
@@ -31,12 +33,27 @@ class Reach:
     """Those that differ in more than comments and white space."""
     outside: list[str]
     """Those whose edits may change more than the stubs that HotSpot generates at start-up."""
+    is_one_spot: bool
+    """Whether all of the edit lies in a few neighbouring lines."""
 
 
 def of(base: Tree, head: Tree) -> Reach:
     edited = tree.differences(base.hashes, head.hashes)
     meaningful = [name for name in edited if edited[_MOST_FILES_READ:] or not _means_the_same(name, base, head)]
-    return Reach(edited, meaningful, [name for name in meaningful if not _is_for_stubs(name, base, head)])
+    outside = [name for name in meaningful if not _is_for_stubs(name, base, head)]
+    is_one_spot = (
+        len(meaningful) == 1 and not outside and _span(*(_text(side, *meaningful) for side in (base, head))) <= _SPOT
+    )
+    return Reach(edited, meaningful, outside, is_one_spot)
+
+
+def _span(old: str, new: str) -> int:
+    """The lines from the first that differs to the last."""
+    before, after = old.splitlines(), new.splitlines()
+    start, end = (
+        sum(1 for _ in itertools.takewhile(bool, map(str.__eq__, before[::way], after[::way]))) for way in (1, -1)
+    )
+    return max(len(before), len(after)) - start - end
 
 
 def _text(source: Tree, name: str) -> str:

@@ -9,7 +9,7 @@ from rvjdk.review import reach
 from rvjdk.tools import jdk
 from rvjdk.tools.build import Request, build
 from rvjdk.tools.build.history import History
-from rvjdk.tools.build.tree import Tree
+from rvjdk.tools.build.tree import Tree, is_hotspot
 
 _LIBJVM = "lib/server/libjvm.so"
 
@@ -26,6 +26,11 @@ class Subject:
     """In words: what may have changed outside the stubs."""
     files: tuple[str, ...] = ()
     caveats: tuple[str, ...] = ()
+    is_one_spot: bool = False
+
+    @property
+    def is_hotspot_only(self) -> bool:
+        return bool(self.files) and all(map(is_hotspot, self.files))
 
 
 class Sources:
@@ -49,7 +54,13 @@ class Sources:
             ui.notice(caveats[0])
         outside = (f"the source of {ui.listed(found.outside, 8)}",) if found.outside else ()
         self.subject = Subject(
-            history.title(commit), "the working tree", sameness, outside, (*found.edited,), (*caveats,)
+            history.title(commit),
+            "the working tree",
+            sameness,
+            outside,
+            (*found.edited,),
+            (*caveats,),
+            found.is_one_spot,
         )
 
     def base(self) -> str:

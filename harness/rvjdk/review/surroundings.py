@@ -42,7 +42,8 @@ def compared(base: Context, head: Context, profiles: Sequence[Profile], workers:
 
 def _view(context: Context, profile: Profile) -> tuple[dict[str, StubCode], dict[str, str]] | None:
     folder = context.logs / "start-up" / f"all-code-{cache.key_of(profile.spec)}"
-    arguments = [watched.STOP_EARLY, "-XX:+PrintFlagsFinal", "-version"]
+    # Where the classes lie is random otherwise, and shows in the code that decodes an object's class.
+    arguments = [watched.STOP_EARLY, *watched.fixed_archive(context.target), "-XX:+PrintFlagsFinal", "-version"]
     jvm = watched.run(replace(context.target, watches_all_code=True), profile, arguments, folder, STARTUP_TIMEOUT, None)
     stub_map, flags = stubmap.read(folder), parse_flags(jvm.finished.output)
     if stub_map is None or not flags:

@@ -1,4 +1,4 @@
-"""Surveys a real JDK."""
+"""A survey's questions, put to a real JDK."""
 
 import contextlib
 import functools
@@ -8,23 +8,18 @@ from dataclasses import replace
 
 from rvjdk.base import cache
 from rvjdk.check import probing
-from rvjdk.check.auto.space import Space
-from rvjdk.check.auto.survey import Answer, Survey, Variant
+from rvjdk.check.auto.survey import Answer, Ask, Variant
 from rvjdk.check.plan import Plan
 from rvjdk.jvm.probe import DOES_NOT_START, Probe
-from rvjdk.jvm.target import known_flags
 from rvjdk.riscv import disassembly, isa
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.context import Context
 
 
 @contextlib.contextmanager
-def surveyed(
-    plan: Plan, stubs: Sequence[str], space: Space | None = None, stop: threading.Event | None = None
-) -> Iterator[Survey]:
-    """The survey can go on learning until the block ends. Setting `stop` ends it with an InterruptedError."""
-    asking = replace(plan, context=_plain(plan.context))
-    with probing.Prober(asking) as prober:
+def asked(plan: Plan, stubs: Sequence[str], stop: threading.Event | None = None) -> Iterator[Ask]:
+    """Setting `stop` ends a question with an InterruptedError."""
+    with probing.Prober(replace(plan, context=_plain(plan.context))) as prober:
 
         def ask(profiles: Sequence[Profile]) -> dict[Profile, Answer]:
             answers = {}
@@ -34,7 +29,7 @@ def surveyed(
                 answers[profile] = answer(stubs, found)
             return answers
 
-        yield Survey(space or Space(known_flags(asking.context.target)), stubs, ask)
+        yield ask
 
 
 def _plain(context: Context) -> Context:

@@ -11,6 +11,7 @@ from rvjdk.check.auto.space import Space
 from rvjdk.check.auto.survey import MOST_VARIANTS, Survey
 from rvjdk.check.plan import ANY_STUB, Duty, Plan
 from rvjdk.intrinsics import registry
+from rvjdk.jvm.target import known_flags
 from rvjdk.riscv.profiles import Catalog, Profile
 from rvjdk.riscv.profiles import extensions as table
 from rvjdk.suites.registry import SUITES
@@ -40,7 +41,8 @@ def make(plan: Plan) -> Choice:
     stubs = plan.options.stubs or tuple(registry.default())
     library = list(filter(registry.is_library, stubs))
     others = [stub for stub in stubs if stub not in library]
-    with ui.progress("Asking the JDK what its stubs depend on"), asking.surveyed(plan, others) as survey:
+    with ui.progress("Asking the JDK what its stubs depend on"), asking.asked(plan, others) as ask:
+        survey = Survey(Space(known_flags(plan.context.target)), others, ask)
         picks = cover.of(survey, others, is_strict=plan.context.target.machine.emulator.is_strict)
     variants = {(need.stub, need.code) for pick in picks.values() for need in pick.needs if need.trial == LEAST_CPU}
     present = {stub for stub, _ in variants}

@@ -1,7 +1,7 @@
 """A test's description: the `@run` lines in upstream's file, and our shortened copy of them."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -77,8 +77,7 @@ def shortened(test: JtregTest, source: str, kept: Collection[Action]) -> str:
             verb += "/othervm"
         return " ".join(["@run", verb, *test.flags, *rest, *test.arguments]) + padding
 
-    for old, new in test.replacements:
-        source = source.replace(old, new)
+    source = _replaced(source, test.replacements)
     pieces, done = [], 0
     for description in tree.descriptions(source, suffix):
         text, runs = _RUN_TAG.subn(rewrite_run, description[0])
@@ -92,8 +91,17 @@ def shortened(test: JtregTest, source: str, kept: Collection[Action]) -> str:
     return "".join([*pieces, source[done:]])
 
 
-def overlay(file: Path, content: str, top: Path, folder: Path) -> Path:
-    """Mirror the tree `top` in `folder` with links, except that `file` has `content`. Returns the new file."""
+def _replaced(source: str, replacements: Iterable[tuple[str, str]]) -> str:
+    for old, new in replacements:
+        source = source.replace(old, new)
+    return source
+
+
+def overlay(file: Path, content: str, top: Path, folder: Path, replacements: Sequence[tuple[str, str]] = ()) -> Path:
+    """Mirror the tree `top` in `folder` with links, except that `file` has `content`. Returns the new file.
+
+    The Java files beside it, which may be its helpers, get the replacements.
+    """
     root = tree.suite_root(file)
     assert root is not None
     top = top if root.is_relative_to(top) else root
@@ -106,6 +114,11 @@ def overlay(file: Path, content: str, top: Path, folder: Path) -> Path:
             elif entry.name != step:
                 (mirror / entry.name).symlink_to(entry)
         top, mirror = top / step, mirror / step
+    for helper in mirror.parent.glob("*.java") if replacements else ():
+        text = helper.read_text(errors="surrogateescape")
+        if _replaced(text, replacements) != text:
+            helper.unlink()
+            helper.write_text(_replaced(text, replacements), errors="surrogateescape")
     mirror.write_text(content, errors="surrogateescape")
     return mirror
 

@@ -52,7 +52,7 @@ def rewritten(context: Context, test: JtregTest, kept: list[Action], folder: Pat
     if not is_shortened(context, test):
         test = replace(test, flags=(), arguments=(), compile_only_exports=(), replacements=())
     content = description.shortened(test, file.read_text(errors="surrogateescape"), kept)
-    return description.overlay(file, content, context.jtreg.root, folder / "overlay")
+    return description.overlay(file, content, context.jtreg.root, folder / "overlay", test.replacements)
 
 
 def jtreg(

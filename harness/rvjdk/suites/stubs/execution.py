@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
+from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit import selection
 from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.inlined import Inlined
@@ -134,7 +135,9 @@ def _attempt(context: Context, profile: Profile, pending: list[BatchRun], folder
     try:
         traced = context.probe(profile).trace_range
         with inputs.guarded((folder / "batches.txt").read_text(errors="surrogateescape").splitlines()):
-            jvm = watched.run(context.target, profile, java_arguments(pending), folder, context.timeout, traced)
+            is_crypto = not any(registry.is_library(run.batch.stub.name) for run in pending)
+            arguments = [*(watched.fixed_archive(context.target) if is_crypto else ()), *java_arguments(pending)]
+            jvm = watched.run(context.target, profile, arguments, folder, context.timeout, traced)
         started = [run for run in pending if (folder / f"{run.batch.name}.out").exists()]
         if jvm.evidence is None or not started or (jvm.death and jvm.death.kind is None):
             raise watched.unexplained_end(jvm)
