@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -85,7 +86,8 @@ def test_a_cache_that_is_damaged_under_a_jvm_gives_error_and_heals(site):
     for names in site.cache.glob("v*/probes/*/flag-names"):
         shutil.rmtree(names)
     healed = checked(site, "--resume")
-    assert (healed.status, healed.verdicts(), healed.text.count("is damaged")) == (0, {"pass"}, 1), healed.text
+    assert (healed.status, healed.verdicts()) == (0, {"pass"}), healed.text
+    assert re.findall(r"is damaged \((\w+)", healed.text) == ["probe", "pool"]
 
 
 def test_a_trace_that_meets_a_full_disk_is_no_stub_that_never_ran(site):
@@ -160,7 +162,7 @@ def test_a_few_trials_of_the_benchmark():
     # Some hosts, such as Ubuntu's, allow no private mount namespace. The tests above need none.
     kinds = ["qemu", "rvjdk", "pytest", "damage" if disks.why_unavailable() else "out-briefly"]
     script = Path(__file__).parent.parent / "benchmarks/host_faults.py"
-    command = [sys.executable, script, "--faults=4", "--jobs=1", "--check=stubs", *(f"--kind={kind}" for kind in kinds)]
+    command = [sys.executable, script, "--faults=4", "--jobs=1", "--check=workers", *(f"--kind={kind}" for kind in kinds)]
     finished = subprocess.run(command, capture_output=True, text=True)
     assert finished.returncode == 0, finished.stderr
     assert "| all | 4 |" in finished.stdout

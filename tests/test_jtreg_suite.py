@@ -126,8 +126,9 @@ def test_shortening_keeps_every_run_and_changes_the_class_only_as_it_says(upstre
     assert {stub for action in actions for stub in action.stubs} == set(test.stubs)
     short = description.shortened(test, source, actions)
     assert [action.stubs for action in description.actions(test, short)] == [action.stubs for action in actions]
+    neighbours = [file.read_text() for file in (upstream / test.path).parent.glob("*.java") if test.replacements]
     for old, new in test.replacements:
-        assert source.count(old) == 1
+        assert (source.count(old) or sum(text.count(old) for text in neighbours)) == 1
         source = source.replace(old, new)
     assert short.rpartition("@run")[2].partition("*/")[2] == source.rpartition("@run")[2].partition("*/")[2]
     assert short.count("\n") == source.count("\n")

@@ -54,7 +54,10 @@ def test_compare_says_what_broke_what_was_fixed_and_what_code_changed(sound, fau
     assert "**Broke**\n\n- md5_implCompress in stubs: pass, now wrong-result, on v128-ones\n" in broke.stdout
     assert "**Code changed**\n\n- md5_implCompress: " in broke.stdout
     assert "base64" not in broke.stdout
-    assert "**Fixed**\n\n- md5_implCompress in stubs: wrong-result, now pass" in fixed.stdout
+    assert "**Fixed**\n\n- md5_implCompress in stubs: " in fixed.stdout
+    assert "wrong-result" not in fixed.stdout
+    disclosed = rvjdk("report", "--compare", faulty, sound, "--disclose")
+    assert "**Fixed**\n\n- md5_implCompress in stubs: wrong-result, now pass" in disclosed.stdout
     assert "No verdict and no stub's code changed" in same.stdout
     assert [finished.returncode for finished in (broke, fixed, same)] == [1, 0, 0]
 

@@ -171,7 +171,7 @@ def _disk_kind(title: str, weight: int, *, is_cache: bool, lasts: bool) -> Kind:
 KINDS = {
     "qemu": Kind("a signal to QEMU", functools.partial(_signal, "QEMU"), 9),
     "worker": Kind("a signal to a worker", functools.partial(_signal, "worker"), 2, ("workers",)),
-    "pytest": Kind("a signal to pytest", functools.partial(_signal, "pytest"), 4),
+    "pytest": Kind("a signal to pytest", functools.partial(_signal, "pytest"), 4, ("workers",)),
     "jtreg": Kind("a signal to jtreg", functools.partial(_signal, "jtreg"), 1, ("jtreg",)),
     "rvjdk": Kind("a signal to rvjdk", functools.partial(_signal, "rvjdk"), 4),
     "pause": Kind("a pause longer than --timeout", _pause, 2),

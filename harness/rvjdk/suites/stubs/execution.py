@@ -101,9 +101,10 @@ def execute(context: Context, profile: Profile, work: Sequence[Batch], folder: P
 def execute_on_idle_cores(context: Context, profile: Profile, work: Sequence[Batch], folder: Path) -> list[BatchRun]:
     """Each further JVM costs a start, so it must get several batches."""
     count = max(min(1 + context.idle_cores, len(work) // _LEAST_BATCHES_FOR_A_JVM), 1)
-    parts = [(work[n::count], folder / f"part-{n + 1}" if n else folder) for n in range(count)]
     if count == 1:
         return list(execute(context, profile, work, folder).values())
+    # No part may lie in another's folder, which is cleared when that JVM ends.
+    parts = [(work[n::count], folder / f"part-{n + 1}") for n in range(count)]
     with ThreadPool(count) as pool:
         runs = ChainMap(*pool.starmap(functools.partial(execute, context, profile), parts))
     return [runs[batch.name] for batch in work]
