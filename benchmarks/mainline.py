@@ -2,7 +2,7 @@
 
 Usage: .venv/bin/python benchmarks/mainline.py [NAME...]
 
-The tree stays in rvjdk-out/benchmarks, and its first build is a full image.
+The tree stays in rvjdk-out/benchmarks.
 """
 
 import json

@@ -17,6 +17,7 @@ from rvjdk.tools.debian import parts
 
 # The release that the series is written against.
 RELEASE = 26
+_WITH_SOURCE_IN_DEBIAN = (RELEASE, 27)
 RECORD = "rvjdk-build.json"
 _CLASSES = "class_library_source"
 _KEPT_JDKS = 10
@@ -184,22 +185,25 @@ def _make(
     return workspace
 
 
-def stock_source() -> tree.Tree:
-    return tree.stock(RELEASE, parts.upstream_version(parts.fetch("jdk", RELEASE).version))
+def stock_source(release: int = RELEASE) -> tree.Tree:
+    return tree.stock(release, parts.upstream_version(parts.fetch("jdk", release).version))
 
 
 def _reusable_debian_jdk(sources: tree.Tree, release: int) -> parts.Part | None:
     """Debian's JDK, if `sources` differs from its source in HotSpot alone."""
+    if release not in _WITH_SOURCE_IN_DEBIAN:
+        ui.notice(f"Building a full image: rvjdk has no class library for JDK {release}.")
+        return None
     try:
-        others = tree.beyond_hotspot(sources, stock_source()) if release == RELEASE else [tree.VERSION_FILE]
+        others = tree.beyond_hotspot(sources, stock_source(release))
     except parts.NotInDebian as error:
         ui.notice(f"Building a full image: {error}.")
         return None
     if others:
         more = f" and {len(others) - 1} more" if len(others) > 1 else ""
-        ui.notice(f"Building a full image: the source differs from Debian's JDK {RELEASE} in {others[0]}{more}.")
+        ui.notice(f"Building a full image: the source differs from Debian's JDK {release} in {others[0]}{more}.")
         return None
-    return parts.fetch("jdk", RELEASE)
+    return parts.fetch("jdk", release)
 
 
 def _clean_up(request: Request) -> None:
