@@ -162,7 +162,14 @@ def test_a_few_trials_of_the_benchmark():
     # Some hosts, such as Ubuntu's, allow no private mount namespace. The tests above need none.
     kinds = ["qemu", "rvjdk", "pytest", "damage" if disks.why_unavailable() else "out-briefly"]
     script = Path(__file__).parent.parent / "benchmarks/host_faults.py"
-    command = [sys.executable, script, "--faults=4", "--jobs=1", "--check=workers", *(f"--kind={kind}" for kind in kinds)]
+    command = [
+        sys.executable,
+        script,
+        "--faults=4",
+        "--jobs=1",
+        "--check=workers",
+        *(f"--kind={kind}" for kind in kinds),
+    ]
     finished = subprocess.run(command, capture_output=True, text=True)
     assert finished.returncode == 0, finished.stderr
     assert "| all | 4 |" in finished.stdout
