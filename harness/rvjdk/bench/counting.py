@@ -4,19 +4,20 @@ That takes the strict QEMU, whose plugin records one thread, or system mode, whe
 """
 
 import contextlib
+import functools
 import itertools
 import os
 import socket
 import tempfile
-from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rvjdk.base.errors import HarnessError
 from rvjdk.bench import execlog, operations
 from rvjdk.bench.execlog import Count, Window
+from rvjdk.cycles.trace import Trace
 from rvjdk.intrinsics import Stub
 from rvjdk.intrinsics.kit import caller
 from rvjdk.jvm import guestcode, stubmap, watched
@@ -62,17 +63,28 @@ class Measurement:
     """`count` is for one call, and `interpreted` of those ran in the interpreter.
 
     `in_stub` is how often each of the stub's instructions ran, by offset, in all of the `calls` that were averaged.
+    `window` has what those calls ran, in order.
     """
 
     count: Count
     interpreted: int
     stub: StubCode | None
     in_stub: dict[int, int]
-    calls: int = 1
+    calls: int
+    window: Window | None
 
     @property
     def in_stub_per_call(self) -> int:
         return round(sum(self.in_stub.values()) / self.calls)
+
+    @functools.cached_property
+    def trace(self) -> Trace:
+        assert self.window is not None
+        return self.window.trace(self.calls)
+
+    def without_order(self) -> "Measurement":
+        """To keep: the order of a large input's instructions takes much memory."""
+        return replace(self, window=None)
 
 
 def measure(
@@ -100,10 +112,11 @@ def measure(
     addresses = code.addresses if code else range(0)
     for size in (size for size, count in repeats.items() if count):
         own, calls = list(itertools.islice(windows, repeats[size])), benchmark.period(size)
-        whole = Window(sum((_least(own[call::calls]).executed for call in range(calls)), Counter()))
+        least = [_least(own[call::calls]) for call in range(calls)]
+        whole, bare = execlog.joined(least), execlog.joined([window.without_marks(empty) for window in least])
         interpreted = sum(whole.within(stub_map.interpreter).values()) // calls
         measured[size] = Measurement(
-            whole.count.per(calls) - empty.count, interpreted, code, whole.within(addresses), calls
+            whole.count.per(calls) - empty.count, interpreted, code, whole.within(addresses), calls, bare
         )
     return measured
 
@@ -119,7 +132,7 @@ def _windows(target: Target, profile: Profile, arguments: list[str], folder: Pat
     finished, recorded = machine.record(profile, command, folder, _TIMEOUT)
     if finished.status != 0:
         raise HarnessError(f"the benchmark's JVM {finished.describe()}: {finished.last_lines()}; see {folder}")
-    return list(execlog.recorded_windows(recorded))
+    return execlog.recorded_windows(recorded)
 
 
 def _least(windows: Sequence[Window]) -> Window:

@@ -2,11 +2,13 @@
 
 import functools
 import itertools
+from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rvjdk.base.errors import HarnessError
+from rvjdk.cycles.trace import Trace
 from rvjdk.machines import recording
 from rvjdk.machines.trace import UNLOGGED, Block, block_runs
 from rvjdk.riscv import isa
@@ -36,9 +38,33 @@ class Count:
 
 @dataclass(frozen=True)
 class Window:
-    """How often each instruction, as address and encoding, ran between two marks."""
+    """What ran between two marks: `runs` are numbers in `blocks`. Only the strict QEMU gives `visits` for them."""
 
-    executed: Counter[tuple[int, int]]
+    runs: "array[int]"
+    blocks: Sequence[Block]
+    visits: Sequence[recording.Visit] = ()
+
+    @functools.cached_property
+    def executed(self) -> Counter[tuple[int, int]]:
+        """How often each instruction ran, by address and encoding."""
+        found: Counter[tuple[int, int]] = Counter()
+        for number, times in Counter(self.runs).items():
+            for instruction in self.blocks[number]:
+                found[instruction] += times
+        return found
+
+    def trace(self, calls: int) -> Trace:
+        return Trace(self.visits, self.runs, calls) if self.visits else Trace.of_blocks(self.blocks, self.runs, calls)
+
+    def without_marks(self, empty: "Window") -> "Window":
+        """Less the way out of the first mark and into the second, which a window around nothing has too."""
+
+        def common(ours: Iterable[int], theirs: Iterable[int]) -> int:
+            same = (self.blocks[one] == empty.blocks[other] for one, other in zip(ours, theirs, strict=False))
+            return len(list(itertools.takewhile(bool, same)))
+
+        start, end = common(self.runs, empty.runs), common(reversed(self.runs), reversed(empty.runs))
+        return replace(self, runs=self.runs[start : len(self.runs) - end])
 
     @property
     def count(self) -> Count:
@@ -51,37 +77,35 @@ class Window:
         return {at - addresses.start: times for (at, _), times in self.executed.items() if at in addresses}
 
 
+def joined(parts: Sequence[Window]) -> Window:
+    """Windows of one recording, one after the other."""
+    return replace(parts[-1], runs=sum((part.runs for part in parts), array("I")))
+
+
 def windows(lines: Iterable[bytes]) -> Iterator[Window]:
     """Marks take turns to open and to close a window."""
     blocks: list[Block] = [()]
     is_mark = functools.cache(lambda number: any(word == _MARK for _, word in blocks[number]))
-    for is_inside, numbers in zip(itertools.cycle((False, True)), _between_marks(block_runs(lines, blocks), is_mark)):
+    for is_inside, runs in zip(itertools.cycle((False, True)), _between_marks(block_runs(lines, blocks), is_mark)):
         if is_inside:
-            if numbers[UNLOGGED]:
+            if UNLOGGED in runs:
                 raise HarnessError("QEMU ran a block that it had not logged, so the count would be wrong")
-            yield _window(numbers, blocks)
+            yield Window(runs, blocks)
 
 
-def recorded_windows(recorded: bytes) -> Iterator[Window]:
+def recorded_windows(recorded: bytes) -> list[Window]:
     """The same from the strict QEMU's plugin."""
     visits: list[recording.Visit] = []
-    for runs in recording.windows(recorded, visits):
-        yield _window(Counter(runs), [visit.instructions for visit in visits])
+    found = list(recording.windows(recorded, visits))
+    blocks = [visit.instructions for visit in visits]
+    return [Window(runs, blocks, visits) for runs in found]
 
 
-def _between_marks(runs: Iterable[int], is_mark: Callable[[int], bool]) -> Iterator[Counter[int]]:
-    counts: Counter[int] = Counter()
+def _between_marks(runs: Iterable[int], is_mark: Callable[[int], bool]) -> Iterator["array[int]"]:
+    numbers = array("I")
     for number in runs:
         if is_mark(number):
-            yield counts
-            counts = Counter()
+            yield numbers
+            numbers = array("I")
         else:
-            counts[number] += 1
-
-
-def _window(runs: Counter[int], blocks: Sequence[Block]) -> Window:
-    executed: Counter[tuple[int, int]] = Counter()
-    for number, times in runs.items():
-        for instruction in blocks[number]:
-            executed[instruction] += times
-    return Window(executed)
+            numbers.append(number)

@@ -1,4 +1,4 @@
-"""Instructions with each intrinsic on and off: the rows of bench.json, and their table and plot."""
+"""Instructions with each intrinsic on and off: the rows of bench.json, and their table."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from rvjdk.base.errors import HarnessError
-from rvjdk.bench import counting, operations
+from rvjdk.bench import counting, estimates, operations
 from rvjdk.bench.counting import Measurement
+from rvjdk.bench.estimates import OnCore
+from rvjdk.cycles.cores import Core
 from rvjdk.intrinsics import registry
 from rvjdk.jvm import switching
 from rvjdk.jvm.target import Target
@@ -30,6 +32,7 @@ class Row:
     on: Measurement
     off: Measurement
     off_by: str
+    on_cores: Sequence[OnCore] = ()
 
     @property
     def remark(self) -> str:
@@ -55,11 +58,18 @@ class Row:
             **parts,
             "in_stub": self.on.in_stub_per_call,
             "off_by": self.off_by,
+            **({"cores": [one.to_json() for one in self.on_cores]} if self.on_cores else {}),
         }
 
 
 def rows(
-    target: Target, profile: Profile, column: str, name: str, wanted_sizes: Sequence[int], logs: Path
+    target: Target,
+    profile: Profile,
+    column: str,
+    name: str,
+    wanted_sizes: Sequence[int],
+    cores: Sequence[Core],
+    logs: Path,
 ) -> list[Row]:
     stub = registry.stubs()[name]
     sizes = operations.sizes_for(stub, wanted_sizes)
@@ -72,7 +82,12 @@ def rows(
     if max(wanted_sizes) >= _SURELY_CALLED and not ran:
         raise HarnessError(f"{name} never ran in its benchmark on {profile.name}")
     off, (flag,) = switching.turned_off([stub], attempt)
-    return [Row(name, target.jdk.argument, profile.name, column, n, on[n], off[n], flag) for n in sizes]
+    found = []
+    for size in sizes:
+        on_cores = estimates.on_cores(cores, profile, size, on[size], off[size])
+        sides = (side[size].without_order() for side in (on, off))
+        found.append(Row(name, target.jdk.argument, profile.name, column, size, *sides, flag, on_cores))
+    return found
 
 
 def table(found: Sequence[Row]) -> Iterator[str]:
@@ -94,23 +109,19 @@ def table(found: Sequence[Row]) -> Iterator[str]:
             yield f"{row.column:{width}}{row.size:10,}{numbers}{ratios}  {row.remark}".rstrip()
 
 
-def plot(found: Sequence[Row], file: Path) -> None:
-    from matplotlib.figure import Figure
-
-    stubs, columns = (list(dict.fromkeys(getattr(row, name) for row in found)) for name in ("stub", "column"))
-    across = min(len(stubs), 4)
-    down = -(-len(stubs) // across)
-    figure = Figure(figsize=(max(4 * across, 7), 3 * down + 1), layout="constrained")
-    legend = {}
-    for number, stub in enumerate(stubs, 1):
-        axes = figure.add_subplot(down, across, number, title=stub, xlabel="bytes", ylabel="instructions a byte")
-        for colour, column in enumerate(columns):
-            own = [row for row in found if (row.stub, row.column) == (stub, column)]
-            for side, style in (("on", "o-"), ("off", "x--")):
-                values = [getattr(row, side).count.total / row.size for row in own]
-                legend[f"{column}, {side}"] = axes.loglog([row.size for row in own], values, style, color=f"C{colour}")[
-                    0
-                ]
-    figure.legend(legend.values(), [text.replace("$", r"\$") for text in legend], loc="outside lower center", ncols=2)
-    figure.suptitle("Instructions executed, not cycles")
-    figure.savefig(file)
+def cycle_table(found: Sequence[Row]) -> Iterator[str]:
+    """Each row is set against the first for that stub, core and size."""
+    width = max(len(row.column) for row in found)
+    pairs = sorted(((row, one) for row in found for one in row.on_cores), key=lambda pair: pair[0].size)
+    for stub, core in dict.fromkeys((row.stub, one.core) for row in found for one in row.on_cores):
+        own = [(row, one) for row, one in pairs if (row.stub, one.core) == (stub, core)]
+        compares = len({row.column for row, _ in own}) > 1
+        yield f"\n{stub}, estimated cycles on the {core.name}"
+        titles = "".join(f"{title:>12}" for title in ("on", "a byte", "off", "a byte"))
+        yield f"{'':{width}}{'bytes':>10}{titles}  off/on{'  on, to first' if compares else ''}"
+        for row, one in own:
+            first = next(other for _, other in own if other.size == one.size)
+            change = f"{one.on_against(first):>14}" if compares else ""
+            remarks = "; ".join(filter(None, [row.remark, *one.remarks]))
+            yield f"{row.column:{width}}{row.size:10,}{one.cells}{change}  {remarks}".rstrip()
+        yield from filter(None, [core.caveat])

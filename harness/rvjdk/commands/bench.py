@@ -1,7 +1,8 @@
-"""Measure what each intrinsic saves: in instructions, with JMH, or in a program of your own.
+"""Measure what each intrinsic saves: in instructions, in cycles on a core, with JMH, or in a program of your own.
 
 examples:
   rvjdk bench --jdk patched --cpu vcrypto --stub counterMode_AESCrypt
+  rvjdk bench --jdk patched --core p670 --stub ghash_processBlocks
   rvjdk bench --jdk 26 --against patched --cpu zbc --stub updateBytesCRC32
   rvjdk bench --jmh --stub updateBytesCRC32 -- -f 1 -wi 2 -i 3
   rvjdk bench --jmh --export for-the-board        then: rvjdk bench --import for-the-board/results
@@ -22,9 +23,11 @@ from pathlib import Path
 
 from rvjdk.base import cache, ui
 from rvjdk.base.errors import BadInput
-from rvjdk.bench import jmh, savings, scores, workload
+from rvjdk.bench import jmh, plot, savings, scores, workload
 from rvjdk.check import outfolder
-from rvjdk.commands import options
+from rvjdk.commands import core_options, options
+from rvjdk.cycles import estimate, llvm
+from rvjdk.cycles.cores import Core
 from rvjdk.intrinsics import registry
 from rvjdk.jvm import guestcode
 from rvjdk.jvm.probe import Probe, working_probe
@@ -44,11 +47,13 @@ class _Column:
     profile: Profile
     probe: Probe
     stubs: list[str]
+    cores: list[Core]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_target(parser)
     options.add_profile_choice(parser)
+    core_options.add(parser)
     options.add_intrinsics(parser)
     add = parser.add_argument
     add("--against", metavar="JDK", help="measure this JDK too")
@@ -82,6 +87,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if core_options.shows_list(args):
+        return 0
+    if args.jmh or args.rest or args.export or args.results:
+        if set(core_options.names(args)) - {"none"}:
+            raise BadInput("--core does not go with --jmh, --export, --import or a program: those measure times")
+        args.core = ["none"]
     options.load_intrinsics(args)
     wanted, pattern = options.crypto_stubs(args.stub, "bench"), _pattern(args.score)
     if min(args.jobs, args.repeat) < 1:
@@ -119,18 +130,18 @@ def _pattern(text: str | None) -> re.Pattern[str] | None:
 
 
 def _columns(args: argparse.Namespace, wanted: list[str], logs: Path) -> list[_Column]:
-    profiles = options.catalog(args).select(args.cpu or ([] if args.matrix else [options.DEFAULT_CPU]), args.matrix)
+    profiles = core_options.with_cores(args, options.catalog(args).select(args.cpu, args.matrix))
     spec, columns = options.target_spec(args), []
     for jdk in [spec.jdk, *filter(None, [args.against])]:
         target = replace(spec, jdk=jdk).target(logs, logs / "consoles")
-        for profile in profiles:
+        for profile, cores in profiles:
             found = working_probe(target.plain, profile, logs)
             name = f"{target.jdk.argument[-24:]} {profile.name}" if args.against else profile.name
             stubs = [stub for stub in wanted or registry.default() if stub in found.variants]
             userstubs.require_switches(target, stubs)
             if absent := [stub for stub in wanted if stub not in stubs]:
                 ui.notice(f"absent on {name}: {', '.join(absent)}")
-            columns += [_Column(name, target, profile, found, stubs)] if stubs else []
+            columns += [_Column(name, target, profile, found, stubs, cores)] if stubs else []
     if not columns:
         raise BadInput("there is no stub to measure; `rvjdk check` says why each is absent")
     return columns
@@ -139,7 +150,7 @@ def _columns(args: argparse.Namespace, wanted: list[str], logs: Path) -> list[_C
 def _count(args: argparse.Namespace, columns: list[_Column], logs: Path) -> int:
     guestcode.classes()
     sizes = sorted(set(args.bytes or _SIZES))
-    work = [(column.target, column.profile, column.name, stub, sizes) for column in columns for stub in column.stubs]
+    work = [(one.target, one.profile, one.name, stub, sizes, one.cores) for one in columns for stub in one.stubs]
     rows: list[savings.Row] = []
     try:
         with (
@@ -151,11 +162,20 @@ def _count(args: argparse.Namespace, columns: list[_Column], logs: Path) -> int:
                 update(done)
     finally:
         if rows:
-            content = {"format": FORMAT, "note": savings.NOT_CYCLES, "rows": [row.to_json() for row in rows]}
-            cache.write_atomically(args.out / "bench.json", json.dumps(content, indent=1) + "\n")
-            savings.plot(rows, args.out / "bench.png")
-            _show([*savings.table(rows), "", savings.NOT_CYCLES, f"bench.json and bench.png are in {args.out}"])
+            _write(rows, args.out)
     return 0
+
+
+def _write(rows: list[savings.Row], out: Path) -> None:
+    content: dict[str, object] = {"format": FORMAT, "note": savings.NOT_CYCLES}
+    lines = [*savings.table(rows), "", savings.NOT_CYCLES]
+    if any(row.on_cores for row in rows):
+        content |= {"cycles_note": estimate.NOT_MODELLED, "llvm": llvm.version()}
+        lines += [*savings.cycle_table(rows), "", estimate.NOT_MODELLED]
+    content["rows"] = [row.to_json() for row in rows]
+    cache.write_atomically(out / "bench.json", json.dumps(content, indent=1) + "\n")
+    plot.write(rows, out / "bench.png")
+    _show([*lines, f"bench.json and bench.png are in {out}"])
 
 
 def _timed(

@@ -32,6 +32,7 @@ _NEEDED_FOR = {
     "cross-gcc": "every check",
     "jtreg": "the jtreg suite",
     "gdb": "rvjdk debug",
+    "llvm": "cycle estimates",
     "qemu-system": "system mode",
     "kernel": "system mode without --image",
     "guest-tools": "system mode",

@@ -1,7 +1,7 @@
 """Reads what the strict QEMU's plugin recorded: the blocks that one thread ran between two marks, in order."""
 
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from rvjdk.riscv import isa
@@ -18,7 +18,7 @@ class Visit(NamedTuple):
     vtype: int
 
 
-def windows(recorded: bytes, visits: list[Visit]) -> Iterator[Sequence[int]]:
+def windows(recorded: bytes, visits: list[Visit]) -> Iterator["array[int]"]:
     """For each pair of marks: the runs between them, by their numbers in `visits`, which this fills."""
     runs, at, mark = array("I"), 0, -1
     while True:

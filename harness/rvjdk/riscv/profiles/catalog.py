@@ -120,6 +120,10 @@ class Catalog:
         with file.blamed("matrix", title):
             return Matrix(title, userfiles.field(entry, "description", ""), self._expand(entry))
 
+    def names_of(self, name: str) -> list[str]:
+        """All that a named profile answers to."""
+        return [key for key, profile in self._names.items() if profile is self.profiles[name]]
+
     def argument_for(self, profile: Profile) -> str:
         """The `--cpu` value that gives this profile to somebody who lacks the user's files."""
         return profile.name if self._built_in.get(_key(profile.name)) == profile else profile.spec

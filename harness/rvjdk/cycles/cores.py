@@ -1,0 +1,105 @@
+"""The cores that LLVM has a scheduling model of, and the boards that have them."""
+
+import contextlib
+import functools
+import re
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from rvjdk.base.errors import BadInput, unknown
+from rvjdk.base.resources import data_folder
+from rvjdk.cycles import llvm
+from rvjdk.riscv.profiles import Catalog, Profile, isastring
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """One of qemu/cores.toml, which explains the fields."""
+
+    aliases: Sequence[str] = ()
+    boards: Sequence[str] = ()
+    extensions: Sequence[str] = ()
+    caveat: str = ""
+
+
+@dataclass(frozen=True)
+class Core:
+    """`model` is LLVM's name for it, and `profile` a CPU with this core."""
+
+    name: str
+    model: str
+    profile: Profile = field(compare=False)
+    caveat: str = ""
+
+    @property
+    def target(self) -> list[str]:
+        return _target(self.model)
+
+
+_ENTRIES = {
+    model: _Entry(**entry)
+    for model, entry in tomllib.loads((data_folder("qemu") / "cores.toml").read_text())["core"].items()
+}
+
+
+def named(text: str) -> Core:
+    """By LLVM's name, with or without the maker's, or by a board's."""
+    models = {_key(name): model for model in llvm.cpus() for name in _names(model)}
+    if model := models.get(_key(text)) or model_of_board(text):
+        return _core(model)
+    with contextlib.suppress(BadInput):
+        Catalog().cpu(text)
+        offered = ", ".join(core.name for core in modelled())
+        raise BadInput(f"LLVM {llvm.version()} has no scheduling model of the core in {text!r}: choose from {offered}")
+    raise unknown("core", text, [core.name for core in modelled()])
+
+
+def modelled() -> list[Core]:
+    found = []
+    for model in llvm.cpus():
+        with contextlib.suppress(BadInput):
+            found.append(_core(model))
+    return found
+
+
+def model_of_board(text: str) -> str | None:
+    """`text` may be any name of the board, with settings after it. This needs no LLVM."""
+    name = _key(text.partition(",")[0])
+    for model, entry in _ENTRIES.items():
+        if any(name in map(_key, _catalog().names_of(board)) for board in entry.boards):
+            return model
+    return None
+
+
+@functools.cache
+def _catalog() -> Catalog:
+    return Catalog()
+
+
+@functools.cache
+def _core(model: str) -> Core:
+    entry, name = _ENTRIES.get(model, _Entry()), _names(model)[0]
+    isa = llvm.isa_of(_target(model))
+    if isa is None or not llvm.has_model(_target(model)):
+        raise BadInput(f"LLVM {llvm.version()} has no scheduling model of a 64-bit {model}; `--core list` has others")
+    try:
+        own = isastring.parse(isa, from_kernel=True).normalised()
+    except BadInput as error:
+        raise BadInput(f"{model} cannot run a JDK, which needs all of rv64g") from error
+    profile = _catalog().cpu(entry.boards[0]) if entry.boards else replace(own, name=name, input_notes=())
+    return Core(name, model, profile, entry.caveat)
+
+
+def _target(model: str) -> list[str]:
+    return [f"-mcpu={model}", *(f"-mattr=+{name}" for name in _ENTRIES.get(model, _Entry()).extensions)]
+
+
+def _names(model: str) -> list[str]:
+    """The usual one first."""
+    short = re.sub(r"^[a-z]+-(?!rv\d)", "", model).removesuffix("-rv64")
+    return [*_ENTRIES.get(model, _Entry()).aliases, short, model]
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]+", "", name.lower())
