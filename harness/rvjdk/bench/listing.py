@@ -46,7 +46,8 @@ def _share(found: Estimate, loop: HotLoop | None, code: StubCode, offset: int) -
 
 def _summary(core: Core, found: Estimate, loop: HotLoop | None, code: StubCode, size: int) -> Iterator[str]:
     inside = sum(cost.cycles for address, cost in found.costs.items() if address in code.addresses)
-    yield f"\nOn the {core.name}: {found.cycles:,.0f} cycles, {found.cycles / size:.2f} a byte, {inside:,.0f} in the stub."
+    whole = f"{found.cycles:,.0f} cycles, {found.cycles / size:.2f} a byte"
+    yield f"\nOn the {core.name}: {whole}, {inside:,.0f} in the stub."
     if loop and loop.is_loop:
         place, each = f"+{loop.offsets[0]:#x} to +{loop.offsets[-1]:#x}", loop.cycles / loop.rounds
         yield f"The hot loop, {place}, takes {loop.cycles / found.cycles:.0%} of all, and {each:,.1f} cycles a round."

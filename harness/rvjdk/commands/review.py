@@ -23,13 +23,13 @@ from pathlib import Path
 from rvjdk.base import ui
 from rvjdk.base.errors import BadInput, unknown
 from rvjdk.check.plan import Options
-from rvjdk.commands import options
+from rvjdk.commands import core_options, options
 from rvjdk.commands.build_jdk import absolute_path
 from rvjdk.intrinsics import registry
 from rvjdk.jvm.targetspec import TargetSpec
 from rvjdk.report import findings
 from rvjdk.report.paths import short_path
-from rvjdk.review import conducting, files, outcome, page, sides
+from rvjdk.review import conducting, estimating, files, outcome, page, sides
 from rvjdk.suites.jtreg import sources
 from rvjdk.tools.qemu import find_qemu
 
@@ -49,6 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--test-root", metavar="DIR", type=options.path, help="the tree with the jtreg tests (default: the new JDK's)")
     add("--qemu", metavar="PATH", help="`strict`, which traps misaligned access, or your own QEMU (default: Debian's)")
     add("--seed", metavar="N", type=int, default=1, help="the seed of the random inputs (default: 1)")
+    core_options.add(parser, ",".join(estimating.USUAL_CORES))
     options.add_disclose(parser)
     options.add_out(parser, "the folder for review.md, review.json and the checks' reports")
     options.add_jobs(parser)
@@ -56,13 +57,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     options.refuse_rest(args)
+    if core_options.shows_list(args):
+        return 0
     options.load_intrinsics(args)
     settings, spec, out = _settings(args), TargetSpec(qemu=options.qemu(args)), args.out.resolve()
     if spec.qemu is not None:
         find_qemu(spec.qemu)
-    both = _sides(args)
+    both, cores = _sides(args), core_options.chosen(args) if args.core else None
     with files.folder_in(out) as folder:
-        review = conducting.conduct(both, spec, settings, folder, args.seed)
+        review = conducting.conduct(both, spec, settings, folder, args.seed, cores)
         files.write(review, folder, out, discloses=args.disclose)
     show = ui.output.print
     show(f"\n{page.text(review, discloses=args.disclose)}")

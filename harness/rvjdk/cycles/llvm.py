@@ -2,7 +2,6 @@
 
 import functools
 import json
-import os
 import re
 import tempfile
 from collections import Counter
@@ -123,5 +122,5 @@ def simulated(target: Sequence[str], lines: Sequence[str], *, with_units: bool) 
 
 def _unit_names(resources: list[str]) -> list[str]:
     """Without the model's name, which all begin with. LLVM numbers equal units with control characters."""
-    start = len(os.path.commonprefix(resources))
+    start = next((at for at, letters in enumerate(zip(*resources, strict=False)) if len(set(letters)) > 1), 0)
     return [re.sub(r"[\0-\x1f]", lambda number: str(ord(number[0])), name[start:]) for name in resources]

@@ -9,17 +9,21 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from rvjdk.base import ui
+from rvjdk.base.errors import HarnessError
 from rvjdk.check.auto import asking
 from rvjdk.check.auto.space import Space
 from rvjdk.check.auto.survey import Survey
 from rvjdk.check.plan import Options, Plan
+from rvjdk.cycles import cores
+from rvjdk.cycles.cores import Core
 from rvjdk.intrinsics import registry, unchecked
 from rvjdk.jvm import guestcode
 from rvjdk.jvm.target import known_flags
 from rvjdk.jvm.targetspec import TargetSpec
 from rvjdk.report.model import Report
 from rvjdk.results import Verdict
-from rvjdk.review import judging, measuring, running, scope, surroundings
+from rvjdk.review import estimating, judging, measuring, running, scope, surroundings
+from rvjdk.review.estimating import Cycles
 from rvjdk.review.judging import Judgement
 from rvjdk.review.measuring import Measure
 from rvjdk.review.scope import Duties
@@ -48,12 +52,21 @@ class Review:
     unknown: list[str] = field(default_factory=list)
     """Crypto stubs that changed and that rvjdk cannot judge."""
     measures: list[Measure] = field(default_factory=list)
+    cores: list[Core] = field(default_factory=list)
+    cycles: list[Cycles] = field(default_factory=list)
     heads: list[Report] = field(default_factory=list)
     bases: list[Report] = field(default_factory=list)
     judgement: Judgement = field(default_factory=Judgement)
 
 
-def conduct(sides: Sources | Binaries, spec: TargetSpec, settings: Options, folder: Path, seed: int) -> Review:
+def conduct(
+    sides: Sources | Binaries,
+    spec: TargetSpec,
+    settings: Options,
+    folder: Path,
+    seed: int,
+    asked_cores: Sequence[Core] | None = None,
+) -> Review:
     review = Review(sides.subject, settings, outside=list(sides.subject.outside))
     if sides.subject.sameness:
         return review
@@ -82,6 +95,8 @@ def conduct(sides: Sources | Binaries, spec: TargetSpec, settings: Options, fold
         _check_both(review, on_strict[0], on_strict[1], dict.fromkeys(scope.named(scope.LIBRARY_SPREAD), duty))
     review.judgement = judging.of(*([r for one in own for r in one.results] for own in (review.bases, review.heads)))
     review.measures += _measures(review, base, head, changed)
+    if changed:
+        _estimate(review, base, head, changed, asked_cores)
     return review
 
 
@@ -204,7 +219,7 @@ def _measures(review: Review, base: Context, head: Context, changed: Sequence[st
     wanted: dict[Profile, list[str]] = {}
     for stub in changed:
         ordered = sorted(review.places[stub], key=lambda profile: len(profile.extensions))
-        by_code = {tuple(map(_bytes, (base, head), [profile] * 2, [stub] * 2)): profile for profile in ordered[::-1]}
+        by_code = {tuple(measuring.bytes_of(side, cpu, stub) for side in (base, head)): cpu for cpu in ordered[::-1]}
         distinct = list(by_code.values())
         for profile in dict.fromkeys(distinct[-1:] + distinct[:1]):
             wanted.setdefault(profile, []).append(stub)
@@ -212,6 +227,13 @@ def _measures(review: Review, base: Context, head: Context, changed: Sequence[st
         yield from itertools.chain(*pool.starmap(measuring.of, [(base, head, *pair) for pair in wanted.items()]))
 
 
-def _bytes(context: Context, profile: Profile, stub: str) -> bytes | None:
-    code = measuring.code_of(context, profile, stub)
-    return code.code if code else None
+def _estimate(
+    review: Review, base: Context, head: Context, changed: Sequence[str], asked: Sequence[Core] | None
+) -> None:
+    try:
+        review.cores = [cores.named(name) for name in estimating.USUAL_CORES] if asked is None else list(asked)
+    except HarnessError as error:
+        review.subject = replace(review.subject, caveats=(*review.subject.caveats, f"Cycles: {error}."))
+    with ThreadPool(review.settings.workers) as pool, ui.progress("Estimating cycles", quiet=not review.cores):
+        work = [(core, base, head, changed) for core in review.cores]
+        review.cycles = list(itertools.chain(*pool.starmap(estimating.on, work)))

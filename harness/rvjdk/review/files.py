@@ -79,6 +79,11 @@ def _routine(review: Review, stub: str) -> dict[str, object]:
             for one in review.measures
             if one.stub == stub
         ],
+        "cycles": [
+            {"core": one.core.name, "bytes": one.length, "cycles": one.figures, "remark": one.remark}
+            for one in review.cycles
+            if one.stub == stub
+        ],
     }
 
 

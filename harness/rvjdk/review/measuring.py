@@ -37,12 +37,17 @@ def code_of(context: Context, profile: Profile, stub: str) -> StubCode | None:
     return probe(context.target, profile, context.logs / "start-up", context.timeout, is_early=True).stubs.get(stub)
 
 
+def bytes_of(context: Context, profile: Profile, stub: str) -> bytes | None:
+    code = code_of(context, profile, stub)
+    return code.code if code else None
+
+
 def of(base: Context, head: Context, profile: Profile, stubs: Sequence[str]) -> list[Measure]:
-    before, after = (_executed(side, profile, stubs) for side in (base, head))
+    before, after = ({name: len(ran) for name, ran in executed(side, profile, stubs).items()} for side in (base, head))
     measures = []
     for stub in stubs:
         measure = of_code(stub, profile, code_of(base, profile, stub), code_of(head, profile, stub))
-        measures.append(replace(measure, length=_recipe(stub).length, executed=(before.get(stub), after.get(stub))))
+        measures.append(replace(measure, length=recipe(stub).length, executed=(before.get(stub), after.get(stub))))
     return measures
 
 
@@ -81,25 +86,28 @@ def _lines(code: StubCode) -> list[str]:
     return lines
 
 
-def _recipe(name: str) -> Recipe:
+def recipe(name: str) -> Recipe:
     stub = registry.stubs()[name]
     return Recipe(stub.nearest_length(_LENGTH), ALIGNED, "random", tuple(axis[0] for axis in stub.axes))
 
 
-def _executed(context: Context, profile: Profile, stubs: Sequence[str]) -> dict[str, int]:
-    """The checks report a stub that cannot finish this call, and a JVM that cannot make it."""
-    folder = context.logs / f"counts-{cache.key_of(profile.spec)}"
+def executed(context: Context, profile: Profile, stubs: Sequence[str]) -> dict[str, list[tuple[int, int]]]:
+    """The address and encoding of each instruction in one call.
+
+    The checks report a stub that cannot finish this call, and a JVM that cannot make it.
+    """
+    folder = context.logs / f"counts-{cache.key_of(profile.spec, stubs)}"
     found = probe(context.target, profile, context.logs / "start-up", context.timeout, is_early=True)
     work = []
     for stub in (registry.stubs()[name] for name in stubs if name in found.stubs):
-        one = batch.custom(stub, batch.of_recipes(stub, [_recipe(stub.name)], context.seed), folder)
+        one = batch.custom(stub, batch.of_recipes(stub, [recipe(stub.name)], context.seed), folder)
         work.append(replace(one, mode=batch.Mode.STEPPED))
     try:
         runs = execution.execute(replace(context, probes={profile: found}), profile, work, folder)
     except HarnessError:
         return {}
     return {
-        name: sum(address != steps.NEW_CALL for address, _, _ in steps.parsed(run.records[0].steps))
+        name: [(at, word) for at, word, _ in steps.parsed(run.records[0].steps) if at != steps.NEW_CALL]
         for name, run in runs.items()
         if run.records and not run.faults
     }

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from rvjdk.base.ui import all_listed, counted, listed
+from rvjdk.cycles import estimate
 from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit import secrets
 from rvjdk.report import descriptions, disclosure, findings, wording
@@ -118,10 +119,24 @@ def _changes(review: Review) -> Iterator[str]:
         executed = f"{_pair(*map(_number, one.executed))}, for {one.length:,} bytes" if one.length else "not counted"
         rows.append([one.stub, one.profile, _pair(*map(_number, one.sizes)), executed])
     yield _table(rows)
+    yield from _cycles(review)
     shown = list({measure.stub: measure for measure in review.measures}.values())
     yield from map(_diff, shown[:_MOST_DIFFS])
     if shown[_MOST_DIFFS:]:
         yield f"stubs.diff has the disassembly of {counted(len(shown) - _MOST_DIFFS, 'more stub')}."
+
+
+def _cycles(review: Review) -> Iterator[str]:
+    rows = [["stub", "core", "estimated cycles in one call", "change"]]
+    for one in review.cycles:
+        figures = f"{_pair(*map(_number, one.figures))}, for {one.length:,} bytes"
+        rows.append([one.stub, one.core.name, figures, one.remark])
+    yield _table(rows)
+    estimated = dict.fromkeys(one.core for one in review.cycles)
+    notes = [estimate.NOT_MODELLED, *(core.caveat for core in estimated)] if estimated else []
+    if same := [core.name for core in review.cores if core not in estimated]:
+        notes.append(f"The code that runs on the {all_listed(same)} did not change.")
+    yield escaped(" ".join(filter(None, notes)))
 
 
 def _diff(measure: Measure) -> str:
@@ -205,4 +220,4 @@ def _gaps(review: Review) -> Iterator[str]:
     if "jtreg" in review.settings.suites and (untested := [stub for stub in review.places if stub not in tested]):
         yield f"No upstream test was run for {listed(untested)}."
     yield "The base ran only where its code differs or the new JDK has a fault, so a fix elsewhere is not listed."
-    yield "A real kernel, and real hardware: QEMU shows nothing about cycles, caches or memory ordering."
+    yield "A real kernel, and real hardware: QEMU shows nothing about real times, caches or memory ordering."
