@@ -29,6 +29,7 @@ benchmarks: setup
 	$(BIN)/python benchmarks/matrices.py
 	$(BIN)/python benchmarks/mainline.py
 	$(BIN)/python benchmarks/instruction_counts.py
+	$(BIN)/python benchmarks/cycle_estimates.py
 	$(BIN)/python benchmarks/mutation_rates.py
 	$(BIN)/python benchmarks/host_faults.py
 	$(BIN)/python benchmarks/report_scale.py

@@ -25,6 +25,10 @@ def counted(out, *arguments):
     return json.loads((out / "bench.json").read_text())["rows"]
 
 
+def cycles(row):
+    return [row["cores"][0][side]["cycles"] for side in ("on", "off")]
+
+
 def test_the_log_is_counted_exactly():
     def block(name, pc, *words):
         translation = (
@@ -46,14 +50,30 @@ def test_the_log_is_counted_exactly():
 
 @pytest.mark.slow
 def test_counts_repeat_prove_on_and_off_and_agree_with_the_profile(tmp_path):
-    runs = [counted(tmp_path / name, *CRC32, "--bytes", 256, "--bytes", 16384) for name in "ab"]
+    runs = [counted(tmp_path / name, *CRC32, "--core", "u74", "--bytes", 256, "--bytes", 16384) for name in "ab"]
     for first, second in zip(*runs, strict=True):
         assert [first["on"], first["off"]] == pytest.approx([second["on"], second["off"]], rel=0.01)
+        assert cycles(first) == pytest.approx(cycles(second), rel=0.01)
         assert first["off_by"] == "-XX:DisableIntrinsic=_updateBytesCRC32"
         assert 0.9 * first["on"] < first["in_stub"] < first["on"]
+    # A VisionFive 2 takes these for the stub and for zlib.
+    assert [cycles(row) for row in runs[0]] == [
+        pytest.approx(board, rel=0.3) for board in ([1034, 1863], [61958, 66313])
+    ]
     text = rvjdk("profile", *CRC32).stdout
     times = [int(number.replace(",", "")) for number in re.findall(r"(?m)^ *[\d.]+% +([\d,]+)  \+0x", text)]
     assert sum(times) == runs[0][1]["in_stub"]
+
+
+@pytest.mark.slow
+def test_counter_mode_keeps_the_aes_unit_of_a_p670_busy():
+    stub = ["--qemu", "strict", "--jdk", "patched", "--stub", "counterMode_AESCrypt"]
+    text = rvjdk("profile", *stub, "--cpu", "p670", "--core", "p670,x60").stdout
+    total = int(re.search(r"On the p670: ([\d,]+) cycles", text)[1].replace(",", ""))
+    assert 10 * 1024 <= total < 10.2 * 1024
+    assert 95 < sum(map(float, re.findall(r"(?m)^ *([\d.]+)% [ *] *[\d.]+% +[\d,]+  \+0x", text))) < 101
+    assert "Its limit is the unit VEXQ0" in text
+    assert re.search(r"No cycles: the x60 lacks v\S+ \(Zv", text)
 
 
 @pytest.mark.slow
@@ -70,6 +90,7 @@ def test_two_jdks_are_compared_with_vector_instructions_apart(tmp_path):
 def test_small_chacha20_calls_share_the_cost_of_their_key_stream(tmp_path):
     small, large = counted(tmp_path, "--cpu", "bpi-f3", "--stub", "chacha20Block", "--bytes", 64, "--bytes", 2048)
     assert small["in_stub"] == pytest.approx(large["in_stub"] / 32, abs=1)
+    assert (large["cores"][0]["core"], large["cores"][0]["ratio"] > 1) == ("x60", True)
     assert small["on_parts"]["interpreted"] == small["off_parts"]["interpreted"] == 0
 
 
@@ -152,6 +173,9 @@ def test_a_workload_is_compared_with_proof(tmp_path):
         (["bench", "--import", __file__], "is not JSON"),
         (["bench", "--backend", "user"], "system mode only"),
         (["bench", "--jmh", "--stub", "ghash_processBlocks"], "no stub to measure"),
+        (["bench", "--core", "p760"], "did you mean p670?"),
+        (["bench", "--core", "u74", "--jmh"], "--core does not go with --jmh"),
+        (["profile", "--core", "u74"], "needs --stub"),
         (["mutate", "--stub", "ghash_processBlocks"], "no stub to mutate"),
         (["mutate", "--count", "0"], "above 0"),
     ],

@@ -225,6 +225,10 @@ def test_the_series_fixes_poly1305_and_the_page_does_not_say_how_it_was_wrong(tm
     assert re.search(r"\| (\d+) of \1 → (\d+) of \2 \| leaks → no leak", page)
     before, after = data["routines"][POLY]["counts"][0]["executed"]
     assert 64 * 20 < before != after < 64 * 100
+    cycles = {one["core"]: one["cycles"] for one in data["routines"][POLY]["cycles"]}
+    assert list(cycles) == ["u74", "x60", "p670"]
+    assert all(64 * 30 < figure < 64 * 60 for figure in cycles["u74"])
+    assert "| u74 | {:,} → {:,}, for 1,024 bytes".format(*cycles["u74"]) in page
     assert ("0xFF" in page, disclosure.WHY in page, "```diff" in page, "libjvm.so" in page) == (False, True, True, True)
 
     backwards = rvjdk("review", "--base-jdk", "patched", "--jdk", "26", "--stub", POLY, *arguments[2:])

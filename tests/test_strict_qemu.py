@@ -124,7 +124,7 @@ def test_half_vl_is_back_beside_vector_crypto_and_splits_no_element_group(check,
 def test_the_plugin_counts_what_system_mode_counts(tmp_path):
     def rows(*machine):
         finished = rvjdk(
-            "bench", *machine, "--cpu", "rv64gcv", "--stub", "updateBytesAdler32", "--bytes", 2048, cwd=tmp_path
+            "bench", *machine, "--cpu", "bpi-f3", "--stub", "updateBytesAdler32", "--bytes", 2048, cwd=tmp_path
         )
         assert finished.returncode == 0, finished.stderr
         return json.loads((tmp_path / "rvjdk-out/bench.json").read_text())["rows"]
@@ -132,3 +132,5 @@ def test_the_plugin_counts_what_system_mode_counts(tmp_path):
     (ours,), (theirs,) = rows(*STRICT), rows()
     assert (ours["in_stub"], ours["on_parts"]["vector"]) == (theirs["in_stub"], theirs["on_parts"]["vector"])
     assert [ours["on"], ours["off"]] == pytest.approx([theirs["on"], theirs["off"]], rel=0.02)
+    # Only the plugin records vtype; in system mode it is worked out from the instructions.
+    assert ours["cores"][0]["on"]["cycles"] == pytest.approx(theirs["cores"][0]["on"]["cycles"], rel=0.02)

@@ -85,7 +85,7 @@ def rows(
     found = []
     for size in sizes:
         on_cores = estimates.on_cores(cores, profile, size, on[size], off[size])
-        sides = (side[size].without_order() for side in (on, off))
+        sides = on[size].without_order(), off[size].without_order()
         found.append(Row(name, target.jdk.argument, profile.name, column, size, *sides, flag, on_cores))
     return found
 

@@ -37,7 +37,7 @@ class Core:
         return _target(self.model)
 
 
-_ENTRIES = {
+_ENTRIES: dict[str, _Entry] = {
     model: _Entry(**entry)
     for model, entry in tomllib.loads((data_folder("qemu") / "cores.toml").read_text())["core"].items()
 }

@@ -46,6 +46,7 @@ public final class Operations {
             case "encode" -> () -> Base64.getEncoder().encode(data, output);
             case "decode" -> decoding(Base64.getEncoder().encode(bytes(size / 4 * 3)), output);
             case "mac" -> algorithm.equals("GHASH") ? Macs.ghash(data) : Macs.poly1305(data);
+            case "tag" -> Macs.poly1305Tag(data);
             case "call" -> calling(algorithm, size);
             default -> throw new IllegalArgumentException(name);
         };
@@ -144,6 +145,21 @@ public final class Operations {
             MethodHandles.Lookup lookup = inside("GHASH");
             Object mac = lookup.findConstructor(lookup.lookupClass(), MethodType.methodType(void.class, byte[].class)).invoke(KEY);
             return () -> (int) GHASH.invokeExact(mac, data, 0, data.length);
+        }
+
+        /** A whole message, from the key to the tag, as in upstream's Poly1305DigestBench. */
+        static Operation poly1305Tag(byte[] data) throws Throwable {
+            MethodHandles.Lookup lookup = inside("Poly1305");
+            Class<?> type = lookup.lookupClass();
+            MethodHandle create = lookup.findConstructor(type, MethodType.methodType(void.class));
+            MethodHandle start = lookup.findVirtual(type, "engineInit", MethodType.methodType(void.class, Key.class, AlgorithmParameterSpec.class));
+            MethodHandle finish = lookup.findVirtual(type, "engineDoFinal", MethodType.methodType(byte[].class));
+            Key key = new SecretKeySpec(LONG_KEY, "RAW");
+            return () -> {
+                Object mac = create.invoke();
+                start.invoke(mac, key, null);
+                return (int) POLY1305.invokeExact(mac, data, 0, data.length) + ((byte[]) finish.invoke(mac))[0];
+            };
         }
 
         static Operation poly1305(byte[] data) throws Throwable {
