@@ -148,8 +148,9 @@ def series() -> Iterator[str]:
         added = [name for name in stubs_of("patched", cpu) if name == CRC32 or name not in stubs_of("26", cpu)]
         for row in bench("patched", cpu, added, [LARGE]):
             ratio = row["cores"][0]["ratio"]
-            table.append([row["routine"], core, f"{cycles(row):,}", f"{cycles(row, 'off'):,}", f"{ratio:.2f}"])
-            yield from [f"{row['routine']} loses on the {core}"] * (ratio < 1)
+            without = [f"{cycles(row, 'off'):,}", f"{ratio:.2f}"] if ratio else ["no figure", ""]
+            table.append([row["routine"], core, f"{cycles(row):,}", *without])
+            yield from [f"{row['routine']} loses on the {core}"] * bool(ratio and ratio < 1)
     print_table(["stub", "core", "on", "off", "off / on"], table)
 
 

@@ -101,7 +101,9 @@ def simulated(target: Sequence[str], lines: Sequence[str], *, with_units: bool) 
     """`lines` are instructions, and comments that tell LLVM the vtype."""
     options = ["-mtriple=riscv64", *target, *_TIMELINE, _CALLS, f"--resource-pressure={str(with_units).lower()}"]
     finished, text = _run("llvm-mca", options, lines)
-    if lacking := re.search(r"(?s)-skip-unsupported-instructions=lack-sched.*?note: instruction:\s*(\S+)", finished.output):
+    if lacking := re.search(
+        r"(?s)-skip-unsupported-instructions=lack-sched.*?note: instruction:\s*(\S+)", finished.output
+    ):
         raise NotInModel(lacking[1])
     if finished.status != 0:
         raise _failure("llvm-mca", finished)
