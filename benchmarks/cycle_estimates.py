@@ -81,7 +81,7 @@ def beside(title: str, size: int, board: float, ours: float, counted: float) -> 
 
 def boards() -> Iterator[str]:
     rows = {(row["routine"], row["bytes"]): row for row in bench("patched", U74, list(GAINS), list(GAINS[CRC32]))}
-    times = [
+    times: list[tuple[str, int, float, float, int]] = [
         (f"{stub}, {side}", size, HERTZ / rate, cycles(rows[stub, size], side), rows[stub, size][side])
         for (stub, side), rates in RATES.items()
         for size, rate in rates.items()
