@@ -11,6 +11,7 @@ import pytest
 from checks import rvjdk
 from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit import modelling, selection
+from rvjdk.intrinsics.kit.recipe import GUARD_AFTER
 from rvjdk.jvm.targetspec import TargetSpec
 from rvjdk.mutate import campaign, operators, proofs
 from rvjdk.mutate.campaign import Campaign
@@ -116,11 +117,14 @@ def test_keys_lie_at_addresses_that_tell_adding_from_flipping_a_bit(tmp_path):
 
 @pytest.mark.slow
 def test_the_audit_tries_input_that_starts_anywhere(tmp_path):
-    profile = Catalog().cpu("vcrypto,misaligned_vector=trap")
+    """Each mutant gives right results, and overlooks one bit of the input's address."""
+    profile = Catalog().cpu("rv64gc_zbb,misaligned_scalar=trap")
     context = Context.start(TargetSpec(jdk="patched"), tmp_path)
-    assert killers(context, CRC32, r"\S+ andi a7,a1,4 -> andi a7,a1,36", profile) == [
-        "misaligned: misaligned vle64.v on input"
-    ]
+    found = killers(context, "sha3_implCompress", r"\S+ andi t1,t0,7 -> andi t1,t0,[356]", profile)
+    assert found == ["misaligned: misaligned ld on input"] * 3
+    audited = selection.audit_recipes(registry.stubs()[CRC32], 1)
+    starts = {-recipe.length % 64 for recipe in audited if recipe.layout == GUARD_AFTER}
+    assert ({start % 8 for start in starts}, {start & 32 for start in starts}) == (set(range(8)), {0, 32})
 
 
 @pytest.mark.slow

@@ -226,9 +226,11 @@ def test_the_series_fixes_poly1305_and_the_page_does_not_say_how_it_was_wrong(tm
     before, after = data["routines"][POLY]["counts"][0]["executed"]
     assert 64 * 20 < before != after < 64 * 100
     cycles = {one["core"]: one["cycles"] for one in data["routines"][POLY]["cycles"]}
-    assert list(cycles) == ["u74", "x60", "p670"]
-    assert all(64 * 30 < figure < 64 * 60 for figure in cycles["u74"])
-    assert "| u74 | {:,} → {:,}, for 1,024 bytes".format(*cycles["u74"]) in page
+    assert list(cycles) == ["x60", "p670"]
+    assert all(64 * 15 < figure < 64 * 40 for figure in cycles["p670"])
+    assert "| p670 | {:,} → {:,}, for 1,024 bytes".format(*cycles["p670"]) in page
+    # Neither JDK has the stub where misaligned access is slow.
+    assert "The code that runs on the u74 did not change." in page
     assert ("0xFF" in page, disclosure.WHY in page, "```diff" in page, "libjvm.so" in page) == (False, True, True, True)
 
     backwards = rvjdk("review", "--base-jdk", "patched", "--jdk", "26", "--stub", POLY, *arguments[2:])
