@@ -15,9 +15,10 @@ from typing import Any
 from running import OUT, RVJDK, chosen, cost_of, print_table
 
 from rvjdk.base import resources
-from rvjdk.bench import counting, operations
+from rvjdk.base.errors import HarnessError
+from rvjdk.bench import counting, operations, savings
 from rvjdk.cycles import cores, estimate
-from rvjdk.intrinsics import Benchmark, registry
+from rvjdk.intrinsics import Benchmark, Stub, registry
 from rvjdk.jvm.probe import working_probe
 from rvjdk.jvm.targetspec import TargetSpec
 from rvjdk.riscv.profiles import Catalog
@@ -58,17 +59,19 @@ def cycles(row: Row, side: str = "on") -> int:
     return int(row["cores"][0][side]["cycles"])
 
 
-def only_on(release: str, cpu: str, core: str, stub: Any, sizes: Sequence[int]) -> dict[int, tuple[float, int]]:
+def only_on(
+    release: str, cpu: str, core: str, stub: Stub, sizes: Sequence[int], flags: Sequence[str] = ()
+) -> dict[int, tuple[float, int]]:
     """Cycles and instructions with the stub on, by size."""
     logs, profile = OUT.absolute() / "cycles", Catalog().cpu(cpu)
     logs.mkdir(parents=True, exist_ok=True)
-    found = {}
-    for size, one in counting.measure(
-        TargetSpec(release, qemu="strict").target(logs, logs), profile, stub, sizes, logs
-    ).items():
+    target, found = TargetSpec(release, qemu="strict").target(logs, logs), {}
+    for size, one in counting.measure(target, profile, stub, sizes, logs, flags).items():
         figure = estimate.of(cores.named(core), one.trace, profile.vlen)
-        if isinstance(figure, estimate.NoFigure) or not one.in_stub:
-            sys.exit(f"no figure for {stub.name} on {cpu}: {figure if one.in_stub else 'it did not run'}")
+        if isinstance(figure, estimate.NoFigure):
+            raise HarnessError(f"no figure for {stub.name} on {cpu}: {figure.reason}")
+        if not one.in_stub or one.interpreted > savings.MOST_INTERPRETED * one.count.total:
+            raise HarnessError(f"{stub.name} did not run on {cpu}, or the interpreter did ({one.interpreted})")
         found[size] = figure.cycles, one.count.total
     return found
 
@@ -88,7 +91,8 @@ def boards() -> Iterator[str]:
     ]
     whole = copy.copy(registry.stubs()[POLY1305])
     whole.benchmark = Benchmark("tag:Poly1305")
-    tags = only_on("26", U74, "u74", whole, list(TAG_RATES))
+    # The key's set-up calls far into the class library.
+    tags = only_on("26", U74, "u74", whole, list(TAG_RATES), ["-XX:CompileThreshold=500"])
     times += [("Poly1305, key to tag", size, HERTZ / rate, *tags[size]) for size, rate in TAG_RATES.items()]
     print_table(["U74", "bytes", "cycles on the board", "estimate", "instructions"], [beside(*one) for one in times])
     yield from (

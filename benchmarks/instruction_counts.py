@@ -36,14 +36,10 @@ SERIES = {
 ARITHMETIC = ("sha3_", "double_keccak", "kyber", "dilithium", "intpoly_")
 # Where the series puts a stub in the place of one that JDK 26 has.
 REPLACED = {"zbc": [CRC32], "rv64gcv_zbc_zvbc": [CRC32], "zvkn": BLOCKS}
-# With the VisionFive 2's own slow misaligned access, the JDK turns its CRC32 stub off.
+# The boards whose cores LLVM has no model of. cycle_estimates.py has the others.
 BOARDS = {
     "k230": [ADLER32],
-    "visionfive2,misaligned_scalar=fast": [CRC32],
-    "visionfive2": [CRC32C],
     "rvb-ice": [POLY1305],
-    "zba": [POLY1305],
-    "bpi-f3": [CHACHA20],
 }
 JMH = [ADLER32, CRC32, CRC32C, POLY1305, CHACHA20, GHASH, *MODES, CTR, GCM]
 Rows = list[dict[str, Any]]
@@ -52,7 +48,7 @@ Rows = list[dict[str, Any]]
 def count(name: str, cpu: str, stub: str, sizes: Sequence[int], *more: str) -> Rows:
     out = OUT / name / f"{cpu}-{stub.partition(',')[0]}"
     arguments = ["--jdk", "patched", "--cpu", cpu, "--stub", stub, *(f"--bytes={size}" for size in sizes), *more]
-    cost_of([*RVJDK, "bench", *arguments, "--out", out])
+    cost_of([*RVJDK, "bench", "--qemu", "strict", "--core", "none", *arguments, "--out", out])
     rows = list(json.loads((out / "bench.json").read_text())["rows"])
     if cold := [row["routine"] for row in rows if row["off_parts"]["interpreted"] > row["off"] * MOST_INTERPRETED]:
         sys.exit(f"without {cold[0]}, the interpreter ran, which would flatter the stub")

@@ -20,7 +20,7 @@ class _Entry:
     aliases: Sequence[str] = ()
     boards: Sequence[str] = ()
     extensions: Sequence[str] = ()
-    caveat: str = ""
+    caveat: str = "rvjdk has no figure from hardware to compare this model with."
 
 
 @dataclass(frozen=True)

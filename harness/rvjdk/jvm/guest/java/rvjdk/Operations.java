@@ -46,7 +46,7 @@ public final class Operations {
             case "encode" -> () -> Base64.getEncoder().encode(data, output);
             case "decode" -> decoding(Base64.getEncoder().encode(bytes(size / 4 * 3)), output);
             case "mac" -> algorithm.equals("GHASH") ? Macs.ghash(data) : Macs.poly1305(data);
-            case "tag" -> Macs.poly1305Tag(data);
+            case "tag" -> Tags.poly1305(data);
             case "call" -> calling(algorithm, size);
             default -> throw new IllegalArgumentException(name);
         };
@@ -147,27 +147,38 @@ public final class Operations {
             return () -> (int) GHASH.invokeExact(mac, data, 0, data.length);
         }
 
-        /** A whole message, from the key to the tag, as in upstream's Poly1305DigestBench. */
-        static Operation poly1305Tag(byte[] data) throws Throwable {
-            MethodHandles.Lookup lookup = inside("Poly1305");
-            Class<?> type = lookup.lookupClass();
-            MethodHandle create = lookup.findConstructor(type, MethodType.methodType(void.class));
-            MethodHandle start = lookup.findVirtual(type, "engineInit", MethodType.methodType(void.class, Key.class, AlgorithmParameterSpec.class));
-            MethodHandle finish = lookup.findVirtual(type, "engineDoFinal", MethodType.methodType(byte[].class));
-            Key key = new SecretKeySpec(LONG_KEY, "RAW");
-            return () -> {
-                Object mac = create.invoke();
-                start.invoke(mac, key, null);
-                return (int) POLY1305.invokeExact(mac, data, 0, data.length) + ((byte[]) finish.invoke(mac))[0];
-            };
-        }
-
         static Operation poly1305(byte[] data) throws Throwable {
             MethodHandles.Lookup lookup = inside("Poly1305");
             Object mac = lookup.findConstructor(lookup.lookupClass(), MethodType.methodType(void.class)).invoke();
             MethodType start = MethodType.methodType(void.class, Key.class, AlgorithmParameterSpec.class);
             lookup.findVirtual(lookup.lookupClass(), "engineInit", start).invoke(mac, new SecretKeySpec(LONG_KEY, "RAW"), null);
             return () -> (int) POLY1305.invokeExact(mac, data, 0, data.length);
+        }
+    }
+
+    /** A whole message, from the key to the tag, as in upstream's Poly1305DigestBench. */
+    private static final class Tags {
+        private static final MethodHandle CREATE, START, FINISH;
+
+        static {
+            try {
+                MethodHandles.Lookup lookup = Macs.inside("Poly1305");
+                Class<?> type = lookup.lookupClass();
+                CREATE = lookup.findConstructor(type, MethodType.methodType(void.class));
+                START = lookup.findVirtual(type, "engineInit", MethodType.methodType(void.class, Key.class, AlgorithmParameterSpec.class));
+                FINISH = lookup.findVirtual(type, "engineDoFinal", MethodType.methodType(byte[].class));
+            } catch (ReflectiveOperationException missing) {
+                throw new LinkageError("Poly1305", missing);
+            }
+        }
+
+        static Operation poly1305(byte[] data) {
+            Key key = new SecretKeySpec(LONG_KEY, "RAW");
+            return () -> {
+                Object mac = CREATE.invoke();
+                START.invoke(mac, key, (AlgorithmParameterSpec) null);
+                return (int) Macs.POLY1305.invokeExact(mac, data, 0, data.length) + ((byte[]) FINISH.invoke(mac))[0];
+            };
         }
     }
 }
