@@ -29,11 +29,11 @@ benchmarks: setup
 	$(BIN)/python benchmarks/matrices.py
 	$(BIN)/python benchmarks/mainline.py
 	$(BIN)/python benchmarks/instruction_counts.py
-	$(BIN)/python benchmarks/cycle_estimates.py
 	$(BIN)/python benchmarks/mutation_rates.py
 	$(BIN)/python benchmarks/host_faults.py
 	$(BIN)/python benchmarks/report_scale.py
 	$(if $(EARLIER),$(BIN)/python benchmarks/against_release.py)
+	$(BIN)/python benchmarks/cycle_estimates.py
 
 lint: setup
 	$(BIN)/ruff check .
