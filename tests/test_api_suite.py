@@ -22,6 +22,7 @@ def test_each_tier_that_uses_a_stub_is_proven_with_both_header_layouts(check):
     assert known == {(f"{h}#C2", "checksum-sign-extension") for h in headers}
 
 
+@pytest.mark.slow
 def test_planted_faults_fail_and_a_crash_costs_only_its_own_stub(check, plant):
     faults = plant(
         aescrypt_encryptBlock="wrong",

@@ -152,6 +152,7 @@ def test_workers_take_probes_and_one_that_is_lost_costs_none(tmp_path, monkeypat
 
 
 @pytest.mark.xdist_group("auto")
+@pytest.mark.slow
 def test_auto_finds_known_defects_and_says_what_it_chose(check):
     checked = check("--matrix", "auto", "--suite", "stubs", "--stub", "poly1305_processBlocks,aescrypt_encryptBlock")
     assert checked.status == 0, checked.text
@@ -177,7 +178,7 @@ def test_a_users_own_matrix_called_auto_goes_on_working(tmp_path):
     assert_refused(rvjdk("mutate", "--matrix", "auto", "--out", tmp_path), "--matrix auto is for `rvjdk check`")
 
 
-@pytest.mark.parametrize("release", ["21", "26", "28"])
+@pytest.mark.parametrize("release", ["21", "26", pytest.param("28", marks=pytest.mark.slow)])
 def test_an_early_probe_sees_what_a_whole_start_does(tmp_path, release):
     target, cpu = Context.start(TargetSpec(release), tmp_path).target, Catalog().cpu("v256-strict")
     early, whole = (probe(target, cpu, tmp_path, 120, is_early=is_early) for is_early in (True, False))

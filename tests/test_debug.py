@@ -67,6 +67,7 @@ def test_inline_and_then_the_stub_in_system_mode():
     assert_inline_then_stub(CRC32, "--backend", "system")
 
 
+@pytest.mark.slow
 def test_the_tutorial_ends_at_the_guilty_instruction(tmp_path):
     tutorial = (ROOT / "docs/guide.md").read_text().partition("## Run a check")[2].partition("## Check your own")[0]
     commands = re.findall(r"(?m)^\$ (.*)", tutorial)

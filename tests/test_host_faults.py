@@ -158,6 +158,7 @@ def test_the_benchmark_notices_each_broken_promise(usual, changes, words):
     assert words in complaint
 
 
+@pytest.mark.slow
 def test_a_few_trials_of_the_benchmark():
     # Some hosts, such as Ubuntu's, allow no private mount namespace. The tests above need none.
     kinds = ["qemu", "rvjdk", "pytest", "damage" if disks.why_unavailable() else "out-briefly"]

@@ -56,6 +56,7 @@ def test_its_case_is_shrunk_replays_and_opens_in_gdb(check, hashed):
     assert re.search(rf"(?s)Entered {HASH}.*length = 17 .*returned \S+ \(0x{got}\)", stopped.stdout), stopped.stdout
 
 
+@pytest.mark.slow
 def test_an_intrinsic_that_is_turned_off_is_absent(check):
     off = ["--jvm-arg=-XX:DisableIntrinsic=_countPositives", "--jvm-arg=-XX:-UseVectorizedHashCodeIntrinsic"]
     checked = check(*STUBS, "--cpu", "rv64gcv", "--stub", f"{HASH},countPositives,equalsB", *off, *STANDARD)

@@ -51,6 +51,7 @@ def test_merged_shards(plain, shards, tmp_path):
     assert_files_are_home(merged)
 
 
+@pytest.mark.slow
 def test_a_merge_refuses_what_is_not_one_whole_check(check, arguments, plain, shards, tmp_path):
     def merge(*folders):
         return rvjdk("report", "--merge", *folders, "--out", tmp_path / "all")

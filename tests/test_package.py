@@ -23,6 +23,7 @@ def run(*command, cwd, status=0):
     return finished.stdout + finished.stderr
 
 
+@pytest.mark.slow
 def test_the_example_passes_skips_and_fails_as_it_should(tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
     example = (tmp_path / "test_checksum.py").read_text()
