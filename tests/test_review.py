@@ -118,6 +118,37 @@ def test_an_address_is_no_change(code, new, is_moved):
     assert relocation.is_only_moved(code(old), code(new)) == is_moved
 
 
+@pytest.mark.parametrize(
+    ("old_end", "new_end", "is_moved"),
+    [
+        ("addi t0, t0, -1248", "addi t0, t0, -1120", True),
+        ("addi t0, t0, -1248", "c.addi t0, 16", True),
+        ("addi t0, t0, -1248", "", True),
+        ("addi t0, t0, -1248", "addi t1, t0, -1248", False),
+        ("2: addi t0, t0, -1; bnez t0, 2b", "2: bnez t0, 2b", False),
+        ("2: nop; 3: addi a2, a2, -1; bnez a2, 2b", "2: nop; 3: addi a2, a2, -1; bnez a2, 3b", False),
+    ],
+)
+def test_an_address_may_take_other_instructions_to_build(code, old_end, new_end, is_moved):
+    start = ".option rvc; beqz a1, 1f; lui t0, 0xaab; addiw t0, t0, 1223; c.slli t0, 13"
+    old, new = (code(f"{start}; {end}; sd t0, 16(s7); 1:") for end in (old_end, new_end))
+    assert relocation.is_only_moved(old, new) == is_moved
+
+
+@pytest.mark.parametrize(
+    ("text", "is_moved"),
+    [
+        ("li t0, 0x7f7f{}", False),
+        ("li t0, 0x01010101010101{}", False),
+        ("li t0, -0x1555555{}", False),
+        ("li t0, 0x15569876{}", True),
+        ("lui t1, 0x1{0}; lui t0, 0x2{0}; slli t1, t1, 18; add t0, t0, t1; jalr 0x{0}(t0)", True),
+    ],
+)
+def test_a_constant_that_can_be_no_address_is_a_change(code, text, is_moved):
+    assert relocation.is_only_moved(code(text.format("10")), code(text.format("20"))) == is_moved
+
+
 def test_a_diff_shows_the_edit_without_what_it_moved(code):
     old = "auipc t1, 5; addi t1, t1, 4; beqz a1, 1f; 2: addi a1, a1, -1; bnez a1, 2b; 1:"
     new = "auipc t1, 7; addi t1, t1, 8; beqz a1, 1f; 2: addi a1, a1, -1; xor a0, a0, a1; bnez a1, 2b; 1:"
@@ -155,6 +186,13 @@ ELSEWHERE = replace(WRONG, profile="rv64gc")
 )
 def test_what_broke(base, head, lists):
     assert {name for name, results in vars(judging.of(base, head)).items() if results} == lists
+
+
+@pytest.mark.parametrize(("old", "is_spared"), [(PASS, True), (WRONG, False), (ERROR, False)])
+def test_the_base_is_spared_an_upstream_test_only_if_direct_calls_show_the_break(old, is_spared):
+    upstream = replace(WRONG, suite="jtreg", test="Poly1305UnitTestDriver")
+    head = [WRONG, upstream, replace(upstream, profile="elsewhere"), replace(upstream, routine=None)]
+    assert judging.explained_by_direct_calls([old], head) == [upstream] * is_spared
 
 
 def test_a_public_summary_withholds_only_what_is_both_old_and_a_risk():

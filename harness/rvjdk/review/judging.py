@@ -47,6 +47,13 @@ def of(base: Sequence[Result], head: Sequence[Result]) -> Judgement:
     return judgement
 
 
+def explained_by_direct_calls(base: Sequence[Result], head: Sequence[Result]) -> list[Result]:
+    """The new JDK's failed upstream tests of stubs that newly fail when they are called directly, on that profile."""
+    broke = of(base, [result for result in head if result.suite == "stubs"]).broke
+    places = {(result.profile, result.routine) for result in broke if result.routine}
+    return [r for r in head if r.suite == "jtreg" and is_fault(r) and (r.profile, r.routine) in places]
+
+
 def _is_gone(old: Result, after: dict[_Place, list[Result]]) -> bool:
     """A test that blames no stub has no result in that place once it passes."""
     results = after.get(_place(old))

@@ -194,6 +194,8 @@ def _tests(review: Review) -> Iterator[str]:
 
 def _gaps(review: Review) -> Iterator[str]:
     yield from review.subject.caveats
+    if tests := sorted(set(map(findings.test_name, review.unrepeated))):
+        yield f"The new JDK also fails {listed(tests)}. The base did not run that, since direct calls show the break."
     if review.subject.sameness:
         yield "No test was run."
         return
