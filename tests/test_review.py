@@ -18,6 +18,7 @@ from rvjdk.check.auto.survey import Variant
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.report import comparison, disclosure, markdown
 from rvjdk.review import judging, measuring, reach, scope, sides
+from rvjdk.review.page import timings
 from rvjdk.riscv import relocation
 from rvjdk.tools.build import tree
 from rvjdk.tools.build.history import History
@@ -207,6 +208,21 @@ def test_a_public_summary_withholds_only_what_is_both_old_and_a_risk():
     assert "lost-carry" in comparison.compare(report_of(KNOWN), report_of(PASS), discloses=True).text
 
 
+@pytest.mark.parametrize(
+    ("base", "head", "discloses", "shown"),
+    [
+        ("fail", "fail", False, ["withheld", "withheld"]),
+        ("fail", "pass", False, ["withheld", "no leak"]),
+        ("pass", "fail", False, ["no leak", "leaks"]),
+        ("fail", "fail", True, ["leaks", "leaks"]),
+    ],
+)
+def test_the_table_of_changes_withholds_an_old_leak(base, head, discloses, shown):
+    outcomes = {"fail": result(POLY, "fail", "timing-leak"), "pass": PASS}
+    before, after = ([report_of(replace(outcomes[side], suite="timing"))] for side in (base, head))
+    assert timings(before, after, POLY, discloses=discloses) == shown
+
+
 def reviewed(out):
     return json.loads((out / "review.json").read_text())
 
@@ -259,8 +275,8 @@ def test_the_series_fixes_poly1305_and_the_page_does_not_say_how_it_was_wrong(tm
     assert finished.returncode == 0, finished.stdout + finished.stderr
     data, page = reviewed(tmp_path), (tmp_path / "review.md").read_text()
     assert [data[key] for key in ("changed", "broke", "fixed", "already_broken")] == [[POLY], [], [POLY], []]
-    assert data["routines"][POLY]["timing"] == ["leaks", "no leak"]
-    assert re.search(r"\| (\d+) of \1 → (\d+) of \2 \| leaks → no leak", page)
+    assert data["routines"][POLY]["timing"] == ["withheld", "no leak"]
+    assert re.search(r"\| (\d+) of \1 → (\d+) of \2 \| withheld → no leak", page)
     before, after = data["routines"][POLY]["counts"][0]["executed"]
     assert 64 * 20 < before != after < 64 * 100
     cycles = {one["core"]: one["cycles"] for one in data["routines"][POLY]["cycles"]}

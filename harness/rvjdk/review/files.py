@@ -41,14 +41,14 @@ def write(review: Review, folder: Path, out: Path, *, discloses: bool) -> None:
     contents = (
         page.text(review, discloses=discloses),
         "".join(f"{line}\n" for lines in diffs for line in lines),
-        json.dumps(_as_json(review, folder.relative_to(out)), indent=1) + "\n",
+        json.dumps(_as_json(review, folder.relative_to(out), discloses), indent=1) + "\n",
     )
     for place in (folder, out):
         for name, content in zip(_FILES, contents, strict=True):
             cache.write_atomically(place / name, content)
 
 
-def _as_json(review: Review, folder: Path) -> dict[str, object]:
+def _as_json(review: Review, folder: Path, discloses: bool) -> dict[str, object]:
     """It names stubs, and never a fault's cause, so it may be as public as the page."""
     judgement = review.judgement
     return {
@@ -63,17 +63,17 @@ def _as_json(review: Review, folder: Path) -> dict[str, object]:
         "already_broken": _reported(outcome.stubs_of(judgement.already_broken)),
         "unjudged": _reported([*outcome.stubs_of(judgement.unjudged), *review.unknown, *outcome.unproven(review)]),
         "outside": review.outside,
-        "routines": {stub: _routine(review, stub) for stub in review.places},
+        "routines": {stub: _routine(review, stub, discloses) for stub in review.places},
         "folder": str(folder),
     }
 
 
-def _routine(review: Review, stub: str) -> dict[str, object]:
+def _routine(review: Review, stub: str, discloses: bool) -> dict[str, object]:
     return {
         "stub": registry.reported_name(stub),
         "profiles": [profile.spec for profile in review.places[stub]],
         "coverage": [page.covered(reports, stub) for reports in (review.bases, review.heads)],
-        "timing": [page.timed(reports, stub) for reports in (review.bases, review.heads)],
+        "timing": page.timings(review.bases, review.heads, stub, discloses=discloses),
         "counts": [
             {"profile": one.profile, "instructions": one.sizes, "bytes": one.length, "executed": one.executed}
             for one in review.measures

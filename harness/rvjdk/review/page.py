@@ -17,6 +17,7 @@ from rvjdk.review.measuring import Measure
 
 # GitHub takes 65,536 characters in a comment.
 _MOST_FINDINGS, _MOST_DIFFS, _MOST_DIFF_LINES, _MOST_ROWS = 12, 8, 80, 60
+_LEAKS = "leaks"
 
 
 def headline(review: Review) -> str:
@@ -53,7 +54,7 @@ def text(review: Review, *, discloses: bool = False) -> str:
     ]
     found = {title: list(_findings(title, results, reports, is_open)) for title, results, reports, is_open in sections}
     blocks += _section("Broke", found.pop("Broke"))
-    blocks += _section("What changed", _changes(review))
+    blocks += _section("What changed", _changes(review, discloses))
     for title, own in found.items():
         blocks += _section(title, own)
     if any(disclosure.WITHHELD in block for block in blocks):
@@ -107,11 +108,12 @@ def _is_from(report: Report, result: Result) -> bool:
     )
 
 
-def _changes(review: Review) -> Iterator[str]:
+def _changes(review: Review, discloses: bool) -> Iterator[str]:
     yield _bullets(f"Outside the stubs: {line}." for line in review.outside)
     rows = [["stub", "profiles where it differs", "instructions covered", "timing"]]
     for stub, places in review.places.items():
-        coverage, timing = ([look(own, stub) for own in (review.bases, review.heads)] for look in (covered, timed))
+        coverage = [covered(reports, stub) for reports in (review.bases, review.heads)]
+        timing = timings(review.bases, review.heads, stub, discloses=discloses)
         rows.append([stub, listed([profile.name for profile in places], 3), _pair(*coverage), _pair(*timing)])
     yield _table(rows)
     rows = [["stub", "profile", "instructions in the stub", "executed in one call"]]
@@ -164,14 +166,21 @@ def covered(reports: Sequence[Report], stub: str) -> str:
     return f"{total - missed:,} of {total:,}" if total else "none"
 
 
-def timed(reports: Sequence[Report], stub: str) -> str:
+def timings(bases: Sequence[Report], heads: Sequence[Report], stub: str, *, discloses: bool) -> list[str]:
+    """Before and after. A leak that the base has is withheld, as its finding is."""
+    states = [_timed(reports, stub) for reports in (bases, heads)]
+    is_withheld = states[0] == _LEAKS and not discloses
+    return ["withheld" if is_withheld and state == _LEAKS else state for state in states]
+
+
+def _timed(reports: Sequence[Report], stub: str) -> str:
     if not secrets.has_secrets(registry.stubs()[stub]):
         return "no secrets"
     own = [
         result for report in reports for result in report.results if (result.suite, result.routine) == ("timing", stub)
     ]
     states = [
-        ("leaks", any(result.kind == Kind.TIMING_LEAK for result in own)),
+        (_LEAKS, any(result.kind == Kind.TIMING_LEAK for result in own)),
         ("not judged", any(result.is_bad for result in own) or all(r.verdict == Verdict.ABSENT for r in own)),
         ("variable, as declared", any(result.declared for result in own)),
     ]
