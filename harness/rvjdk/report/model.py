@@ -2,6 +2,7 @@
 
 import functools
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -118,6 +119,10 @@ class Report:
     def moved(self, out: Path) -> "Report":
         """For a report whose folder is now `out`."""
         return replace(self, out=str(out), results=[result.moved(self.out, str(out)) for result in self.results])
+
+
+def results_of(reports: Iterable[Report]) -> list[Result]:
+    return [result for report in reports for result in report.results]
 
 
 def load(given: Path) -> Report:

@@ -20,7 +20,7 @@ from rvjdk.intrinsics import registry, unchecked
 from rvjdk.jvm import guestcode
 from rvjdk.jvm.target import known_flags
 from rvjdk.jvm.targetspec import TargetSpec
-from rvjdk.report.model import Report
+from rvjdk.report.model import Report, results_of
 from rvjdk.results import Result, Verdict
 from rvjdk.review import estimating, judging, measuring, running, scope, surroundings
 from rvjdk.review.estimating import Cycles
@@ -95,8 +95,8 @@ def conduct(
         on_strict = [Context.start(s, folder / n, seed=seed) for s, n in zip(strict, _LIBRARY_FOLDERS, strict=True)]
         duty = set(itertools.product(["stubs"], library))
         _check_both(review, on_strict[0], on_strict[1], dict.fromkeys(scope.named(scope.LIBRARY_SPREAD), duty))
-    results = [result for result in _results(review.heads) if result not in review.unrepeated]
-    review.judgement = judging.of(_results(review.bases), results)
+    results = [result for result in results_of(review.heads) if result not in review.unrepeated]
+    review.judgement = judging.of(results_of(review.bases), results)
     review.measures += _measures(review, base, head, changed)
     if changed:
         _estimate(review, base, head, changed, asked_cores)
@@ -221,17 +221,13 @@ def _check_base(review: Review, base: Context, new: Report, needed: Duties) -> N
     """Upstream's tests take the longest, so they come last, and only where they can change the answer."""
     first = {profile: {pair for pair in duty if pair[0] != "jtreg"} for profile, duty in needed.items()}
     review.bases += filter(None, [running.check(base, review.settings, first, _REASON)])
-    spared = judging.explained_by_direct_calls(_results(review.bases), new.results)
+    spared = judging.explained_by_direct_calls(results_of(review.bases), new.results)
     review.unrepeated += spared
     for profile, duty in needed.items():
         duty -= first[profile] | {(r.suite, r.routine) for r in spared if r.profile == profile.name}
     if any(needed.values()):
         beside = Context.start(base.spec, base.out.with_name("base-jtreg"), seed=base.seed).with_tests(base.jtreg)
         review.bases += filter(None, [running.check(beside, review.settings, needed, _REASON)])
-
-
-def _results(reports: Sequence[Report]) -> list[Result]:
-    return [result for report in reports for result in report.results]
 
 
 def _measures(review: Review, base: Context, head: Context, changed: Sequence[str]) -> Iterator[Measure]:

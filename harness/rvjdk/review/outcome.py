@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from rvjdk.base.errors import HarnessError
 from rvjdk.report import grid
+from rvjdk.report.model import results_of
 from rvjdk.report.outcome import is_proof
 from rvjdk.results import Result
 from rvjdk.review.conducting import Review
@@ -35,9 +36,7 @@ def exit_status(review: Review) -> int:
 
 def unproven(review: Review) -> list[str]:
     """The changed stubs that the new JDK has, and whose results no test judged."""
-    results = [
-        result for report in review.heads for result in report.results if result.suite in ("stubs", "api", "jtreg")
-    ]
+    results = [result for result in results_of(review.heads) if result.suite in ("stubs", "api", "jtreg")]
     judged = {result.routine for result in results if is_proof(result) or result.is_bad}
     gone = {result.routine for result in results} - {stub for report in review.heads for stub in report.generated}
     return [stub for stub in review.places if stub not in judged and stub not in gone]

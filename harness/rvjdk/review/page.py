@@ -9,7 +9,7 @@ from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit import secrets
 from rvjdk.report import descriptions, disclosure, findings, wording
 from rvjdk.report.markdown import escaped, fenced, finding_blocks
-from rvjdk.report.model import Report
+from rvjdk.report.model import Report, results_of
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.review import outcome, scope
 from rvjdk.review.conducting import Review
@@ -176,9 +176,7 @@ def timings(bases: Sequence[Report], heads: Sequence[Report], stub: str, *, disc
 def _timed(reports: Sequence[Report], stub: str) -> str:
     if not secrets.has_secrets(registry.stubs()[stub]):
         return "no secrets"
-    own = [
-        result for report in reports for result in report.results if (result.suite, result.routine) == ("timing", stub)
-    ]
+    own = [result for result in results_of(reports) if (result.suite, result.routine) == ("timing", stub)]
     states = [
         (_LEAKS, any(result.kind == Kind.TIMING_LEAK for result in own)),
         ("not judged", any(result.is_bad for result in own) or all(r.verdict == Verdict.ABSENT for r in own)),
@@ -189,7 +187,7 @@ def _timed(reports: Sequence[Report], stub: str) -> str:
 
 def _tests(review: Review) -> Iterator[str]:
     for side, reports in (("new JDK", review.heads), ("base", review.bases)):
-        results = [result for report in reports for result in report.results if result.verdict != Verdict.ABSENT]
+        results = [result for result in results_of(reports) if result.verdict != Verdict.ABSENT]
         parts = []
         for suite in dict.fromkeys(result.suite for result in results):
             own = [result for result in results if result.suite == suite]
@@ -227,7 +225,7 @@ def _gaps(review: Review) -> Iterator[str]:
     else:
         cpus = scope.SAFETY_NET if review.places else scope.SPREAD
         yield f"Stubs whose code is the same were only called directly, on {all_listed(cpus)}."
-    tested = {result.routine for report in review.heads for result in report.results if result.suite == "jtreg"}
+    tested = {result.routine for result in results_of(review.heads) if result.suite == "jtreg"}
     if "jtreg" in review.settings.suites and (untested := [stub for stub in review.places if stub not in tested]):
         yield f"No upstream test was run for {listed(untested)}."
     yield "The base ran only where its code differs or the new JDK has a fault, so a fix elsewhere is not listed."
