@@ -18,22 +18,17 @@ test-slow: setup
 	$(BIN)/rvjdk build-jdk
 	$(BIN)/pytest -n auto --dist loadgroup -m slow
 
+BENCHMARKS = jtreg_cpu_time check_times both_qemus matrices mainline instruction_counts cycle_estimates mutation_rates \
+	host_faults report_scale $(if $(EARLIER),against_release)
+
+# A script that misses its target does not keep the later ones from running.
 benchmarks: setup
 	$(BIN)/python benchmarks/cold_start.py
 	$(BIN)/rvjdk doctor --fetch
 	$(BIN)/rvjdk build-jdk
-	$(BIN)/python benchmarks/latencies.py $(IMAGE)
-	$(BIN)/python benchmarks/jtreg_cpu_time.py
-	$(BIN)/python benchmarks/check_times.py
-	$(BIN)/python benchmarks/both_qemus.py
-	$(BIN)/python benchmarks/matrices.py
-	$(BIN)/python benchmarks/mainline.py
-	$(BIN)/python benchmarks/instruction_counts.py
-	$(BIN)/python benchmarks/mutation_rates.py
-	$(BIN)/python benchmarks/host_faults.py
-	$(BIN)/python benchmarks/report_scale.py
-	$(if $(EARLIER),$(BIN)/python benchmarks/against_release.py)
-	$(BIN)/python benchmarks/cycle_estimates.py
+	@missed=; for script in 'latencies.py $(IMAGE)' $(BENCHMARKS:%=%.py); do \
+		echo "benchmarks/$$script"; $(BIN)/python benchmarks/$$script || missed="$$missed $$script"; \
+	done; test -z "$$missed" || { echo "failed or missed a target:$$missed"; exit 1; }
 
 lint: setup
 	$(BIN)/ruff check .
