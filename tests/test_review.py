@@ -14,12 +14,15 @@ from gittrees import GENERATOR
 from reports import report_of, result
 from rvjdk import cli
 from rvjdk.base.errors import BadInput
+from rvjdk.check import planning
 from rvjdk.check.auto.survey import Variant
+from rvjdk.check.plan import Job
 from rvjdk.jvm.stubmap import StubCode
-from rvjdk.report import comparison, disclosure, markdown
-from rvjdk.review import judging, measuring, reach, scope, sides
+from rvjdk.report import comparison, disclosure, markdown, model
+from rvjdk.review import judging, measuring, reach, running, scope, sides
 from rvjdk.review.page import timings
 from rvjdk.riscv import relocation
+from rvjdk.suites.protocol import SuiteTest
 from rvjdk.tools.build import tree
 from rvjdk.tools.build.history import History
 from test_auto import aes, crc, surveyed
@@ -196,6 +199,50 @@ def test_the_base_is_spared_an_upstream_test_only_if_direct_calls_show_the_break
     assert judging.explained_by_direct_calls([old], head) == [upstream] * is_spared
 
 
+@pytest.mark.parametrize(
+    ("changed", "new", "needed"),
+    [
+        ([], PASS, set()),
+        ([POLY], PASS, {("stubs", POLY), ("timing", POLY)}),
+        ([], replace(WRONG, suite="api"), {("api", POLY)}),
+        ([], replace(WRONG, suite="api", profile="elsewhere"), set()),
+        ([], replace(CRASH, suite="jtreg", routine=None), {("jtreg", POLY), ("jtreg", MD5)}),
+    ],
+)
+def test_the_base_runs_what_changed_and_what_the_new_jdk_fails(changed, new, needed):
+    (profile,) = scope.named([PASS.profile])
+    duty = {(suite, stub) for suite in ("stubs", "timing", "api", "jtreg") for stub in (POLY, MD5)}
+    assert running.needed_of_base({profile: duty}, changed, [new]) == {profile: needed}
+
+
+def jobs_of(suites):
+    (profile,) = scope.named(["max"])
+    return [Job(suite, SuiteTest(str(n), str(n), (), ()), profile, {}) for n, suite in enumerate(suites.split())]
+
+
+@pytest.mark.parametrize(
+    ("done", "workers", "is_time"),
+    [([1, 2], 2, True), ([2], 2, False), ([2], 3, True), ([0, 1], 2, False), ([1, 2], 1, False), ([0, 1, 2], 2, False)],
+)
+def test_the_base_starts_early_only_on_an_idle_worker_and_with_all_direct_results(done, workers, is_time):
+    jobs = jobs_of("jtreg jtreg api")
+    assert running.only_upstream_is_left(jobs, [jobs[n].key for n in done], workers) == is_time
+
+
+@pytest.mark.parametrize(
+    ("suites", "workers", "order"),
+    [
+        ("jtreg api stubs timing", 2, "0312"),
+        ("jtreg jtreg jtreg stubs timing", 2, "03142"),
+        ("jtreg api stubs", 2, "012"),
+        ("jtreg api stubs timing", 1, "0123"),
+        ("api api stubs timing", 2, "0123"),
+    ],
+)
+def test_no_long_job_waits_behind_an_upstream_test(suites, workers, order):
+    assert "".join(job.test.title for job in planning.dealt_apart(jobs_of(suites), workers)) == order
+
+
 def test_a_public_summary_withholds_only_what_is_both_old_and_a_risk():
     checksum = result("updateBytesCRC32", "known", "wrong-result", detail="640 bytes", defect="tail")
     report = report_of(KNOWN, checksum, result(MD5, "fail", "wrong-result", detail="64 bytes"))
@@ -287,7 +334,11 @@ def test_the_series_fixes_poly1305_and_the_page_does_not_say_how_it_was_wrong(tm
     assert "The code that runs on the u74 did not change." in page
     assert ("0xFF" in page, disclosure.WHY in page, "```diff" in page, "libjvm.so" in page) == (False, True, True, True)
 
-    backwards = rvjdk("review", "--base-jdk", "patched", "--jdk", "26", "--stub", POLY, *arguments[2:])
+    with_upstream = ["--stub", POLY, "--suite", "stubs,jtreg", "--out", tmp_path]
+    backwards = rvjdk("review", "--base-jdk", "patched", "--jdk", "26", *with_upstream)
     assert (backwards.returncode, reviewed(tmp_path)["broke"]) == (1, [POLY])
     assert "0xFF" in (tmp_path / "review.md").read_text()
+    suites = [{one.suite for one in model.load(folder).results} for folder in sorted(tmp_path.glob("reviews/2/*/"))]
+    assert suites == [{"stubs"}, {"stubs", "jtreg"}]
+    assert len(reviewed(tmp_path)["routines"][POLY]["cycles"]) == 2
     assert Path(tmp_path, "reviews/1/review.md").read_text() == page

@@ -1,6 +1,7 @@
 """Fills in a plan: probes the profiles, lays out the jobs, and explains absent stubs."""
 
 import functools
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from multiprocessing.pool import ThreadPool
@@ -82,6 +83,15 @@ def _lay_out(plan: Plan, stubs: tuple[str, ...], jtreg_profiles: Sequence[Profil
         plan.jobs.sort(key=lambda job: (len(job.profile.extensions), job.suite != "stubs"))
     else:
         plan.jobs.sort(key=lambda job: all(run.profile != job.profile for run in job.runs))
+        plan.jobs = dealt_apart(plan.jobs, plan.options.workers)
+
+
+def dealt_apart(jobs: list[Job], workers: int) -> list[Job]:
+    """xdist starts each worker with two neighbours. An upstream test, being long, gets a short one."""
+    count = len(list(itertools.takewhile(lambda job: job.suite == "jtreg", jobs[:workers])))
+    if not count or not 2 < 2 * workers <= len(jobs):
+        return jobs
+    return [*itertools.chain(*zip(jobs[:count], jobs[-count:], strict=True)), *jobs[count:-count]]
 
 
 def _probe_all(plan: Plan, ask: Callable[[Profile], Probe], profiles: Iterable[Profile], title: str) -> None:

@@ -6,7 +6,7 @@ import sys
 import time
 import traceback
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from rvjdk.base import cache, process, ui
@@ -19,6 +19,8 @@ _PYTEST_BAD_USAGE, _PYTEST_NO_TESTS = 4, 5
 _LISTING_ONLY = {"--collect-only", "--co", "-h", "--help"}
 _LINES_PER_LOG = 100
 _NO_ROOM = 1 << 20
+Watcher = Callable[[Mapping[str, Sequence[Result]]], None]
+"""Gets the results so far, by job, while the workers run. They go on for as long as it takes."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ def listing(plan: Plan, pytest_args: Sequence[str]) -> str:
     return finished.output
 
 
-def run(plan: Plan, pytest_args: Sequence[str], on_start: Callable[[], None]) -> Session:
+def run(plan: Plan, pytest_args: Sequence[str], on_start: Callable[[], None], watch: Watcher | None = None) -> Session:
     """`on_start` is called, perhaps often, once pytest has accepted its arguments."""
     reader = journal.Reader(plan)
     if reader.read_new():
@@ -50,7 +52,7 @@ def run(plan: Plan, pytest_args: Sequence[str], on_start: Callable[[], None]) ->
     if len(plan.pending) == 1 and not pytest_args and not plan.options.remote:
         finished = _run_here(plan, reader, on_start)
     elif plan.pending:
-        finished = _run_pytest(plan, pytest_args, reader, on_start)
+        finished = _run_pytest(plan, pytest_args, reader, on_start, watch)
     results = [result for own in reader.by_job.values() for result in own]
     if finished is not None:
         # Without arguments of the user's, these statuses mean that pytest or its workers were disturbed.
@@ -105,7 +107,6 @@ def _run_here(plan: Plan, reader: journal.Reader, on_start: Callable[[], None]) 
         with ui.progress("Running 1 test"):
             results = jobs.perform(plan, job)
     except KeyboardInterrupt:
-        ui.notice("Interrupted: keeping the results so far.")
         return None
     except Exception as error:
         (plan.context.logs / "pytest.log").write_text(traceback.format_exc(), errors="replace")
@@ -117,7 +118,7 @@ def _run_here(plan: Plan, reader: journal.Reader, on_start: Callable[[], None]) 
 
 
 def _run_pytest(
-    plan: Plan, pytest_args: Sequence[str], reader: journal.Reader, on_start: Callable[[], None]
+    plan: Plan, pytest_args: Sequence[str], reader: journal.Reader, on_start: Callable[[], None], watch: Watcher | None
 ) -> process.Finished | None:
     """None if the user interrupts it."""
     with ui.progress(f"Running {ui.counted(len(plan.pending), 'test')}", 1) as update:
@@ -130,11 +131,15 @@ def _run_pytest(
                 on_start()
             update(len(reader.by_job) / max(reader.total, 1))
 
+        def tick() -> None:
+            show_progress()
+            if watch:
+                watch(reader.by_job)
+
         try:
             log = plan.context.logs / "pytest.log"
-            return process.run(_command(plan, pytest_args), env=_environment(), log=log, tick=show_progress)
+            return process.run(_command(plan, pytest_args), env=_environment(), log=log, tick=tick)
         except KeyboardInterrupt:
-            ui.notice("Interrupted: keeping the results so far.")
             return None
         finally:
             show_progress()

@@ -203,6 +203,8 @@ def _with_qemu_for_library(spec: TargetSpec, settings: Options) -> TargetSpec:
 
 
 def _conclude(plan: Plan, ended: session.Session) -> int:
+    if ended.interrupted:
+        ui.notice("Interrupted: keeping the results so far.")
     report = making.report_of(plan, ended)
     try:
         files.write(report)

@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
@@ -21,7 +21,7 @@ from rvjdk.jvm import guestcode
 from rvjdk.jvm.target import known_flags
 from rvjdk.jvm.targetspec import TargetSpec
 from rvjdk.report.model import Report, results_of
-from rvjdk.results import Result, Verdict
+from rvjdk.results import Result
 from rvjdk.review import estimating, judging, measuring, running, scope, surroundings
 from rvjdk.review.estimating import Cycles
 from rvjdk.review.judging import Judgement
@@ -35,7 +35,6 @@ from rvjdk.suites.jtreg import groups, sources
 
 _LIBRARY_FOLDERS = ("base-library", "head-library")
 _LONGEST_PROBE = 5
-_REASON = "`rvjdk review` chose the profiles"
 
 
 @dataclass
@@ -88,18 +87,21 @@ def conduct(
     changed = [stub for stub in review.places if stub in stubs]
     if changed and "jtreg" in settings.suites:
         base, head = _with_upstream_tests(review, base, head, changed, duties)
-    _check_both(review, base, head, duties)
+
+    def measure() -> None:
+        if changed:
+            review.measures += _measures(review, base, head, changed)
+            _estimate(review, base, head, changed, asked_cores)
+
+    _check_both(review, base, head, duties, measure)
     if library and "stubs" in settings.suites:
         # These routines jump into each other, where only the strict QEMU sees a misaligned access.
         strict = [replace(side.spec, qemu=spec.qemu or "strict") for side in (base, head)]
         on_strict = [Context.start(s, folder / n, seed=seed) for s, n in zip(strict, _LIBRARY_FOLDERS, strict=True)]
-        duty = set(itertools.product(["stubs"], library))
-        _check_both(review, on_strict[0], on_strict[1], dict.fromkeys(scope.named(scope.LIBRARY_SPREAD), duty))
+        duties = {cpu: {("stubs", name) for name in library} for cpu in scope.named(scope.LIBRARY_SPREAD)}
+        _check_both(review, on_strict[0], on_strict[1], duties, lambda: None)
     results = [result for result in results_of(review.heads) if result not in review.unrepeated]
     review.judgement = judging.of(results_of(review.bases), results)
-    review.measures += _measures(review, base, head, changed)
-    if changed:
-        _estimate(review, base, head, changed, asked_cores)
     return review
 
 
@@ -194,40 +196,11 @@ def _having(review: Review, head: Context, profile: Profile, stubs: Sequence[str
     return [stub for stub in stubs if profile in review.places[stub] and measuring.code_of(head, profile, stub)]
 
 
-def _check_both(review: Review, base: Context, head: Context, duties: Duties) -> None:
-    ui.notice("Checking the new JDK.")
-    if (report := running.check(head, review.settings, duties, _REASON)) is None:
-        return
-    review.heads.append(report)
-    needed: Duties = {}
-    for profile, duty in duties.items():
-        # What the page says of a changed stub before the change comes from these two suites.
-        own = {(suite, stub) for suite, stub in duty if suite in ("stubs", "timing") and stub in review.places}
-        faults = [r for r in report.results if r.profile == profile.name and judging.is_fault(r)]
-        for result in faults:
-            # A crash can lie in a stub that was not being tested.
-            is_of_one = (result.suite, result.routine) in duty
-            own |= {(s, stub) for s, stub in duty if s == result.suite and (stub == result.routine or not is_of_one)}
-        # What a change outside the stubs turns off shows in no comparison of start-up code.
-        absent = {r.routine for r in report.results if r.profile == profile.name and r.verdict == Verdict.ABSENT}
-        own |= {("stubs", stub) for stub in registry.library() if stub in absent and ("stubs", stub) in duty}
-        scope.add(needed, [profile], own)
-    if needed:
-        ui.notice("Checking the base, where its code differs or the new JDK has a fault.")
-        _check_base(review, base, report, needed)
-
-
-def _check_base(review: Review, base: Context, new: Report, needed: Duties) -> None:
-    """Upstream's tests take the longest, so they come last, and only where they can change the answer."""
-    first = {profile: {pair for pair in duty if pair[0] != "jtreg"} for profile, duty in needed.items()}
-    review.bases += filter(None, [running.check(base, review.settings, first, _REASON)])
-    spared = judging.explained_by_direct_calls(results_of(review.bases), new.results)
-    review.unrepeated += spared
-    for profile, duty in needed.items():
-        duty -= first[profile] | {(r.suite, r.routine) for r in spared if r.profile == profile.name}
-    if any(needed.values()):
-        beside = Context.start(base.spec, base.out.with_name("base-jtreg"), seed=base.seed).with_tests(base.jtreg)
-        review.bases += filter(None, [running.check(beside, review.settings, needed, _REASON)])
+def _check_both(review: Review, base: Context, head: Context, duties: Duties, chores: Callable[[], None]) -> None:
+    checks = running.both(base, head, review.settings, duties, review.places, chores)
+    review.heads += checks.heads
+    review.bases += checks.bases
+    review.unrepeated += checks.unrepeated
 
 
 def _measures(review: Review, base: Context, head: Context, changed: Sequence[str]) -> Iterator[Measure]:
