@@ -225,7 +225,7 @@ def jobs_of(suites):
     [([1, 2], 2, True), ([2], 2, False), ([2], 3, True), ([0, 1], 2, False), ([1, 2], 1, False), ([0, 1, 2], 2, False)],
 )
 def test_the_base_starts_early_only_on_an_idle_worker_and_with_all_direct_results(done, workers, is_time):
-    jobs = jobs_of("jtreg jtreg api")
+    jobs = jobs_of("jtreg jtreg api timing")
     assert running.only_upstream_is_left(jobs, [jobs[n].key for n in done], workers) == is_time
 
 

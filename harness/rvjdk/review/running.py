@@ -49,7 +49,7 @@ def both(
     def watch(jobs: Sequence[Job], done: Mapping[str, Sequence[Result]]) -> None:
         if not early and only_upstream_is_left(jobs, done, settings.workers):
             check_base_directly([result for own in done.values() for result in own])
-            ui.notice("Waiting for upstream's tests of the new JDK.")
+            ui.notice("Going on with the new JDK.")
 
     ui.notice("Checking the new JDK.")
     checks.heads += filter(None, [_check(head, settings, duties, watch)])
@@ -84,8 +84,8 @@ def needed_of_base(duties: Duties, changed: Collection[str], results: Sequence[R
 
 
 def only_upstream_is_left(jobs: Sequence[Job], done: Collection[str], workers: int) -> bool:
-    """And so few of its tests that a worker is idle."""
-    left = [job for job in jobs if job.key not in done]
+    """And so few of its tests that a worker is idle. The base runs `timing` in any case, so that may be left too."""
+    left = [job for job in jobs if job.key not in done and job.suite != "timing"]
     return 0 < len(left) < workers and all(job.suite == "jtreg" for job in left)
 
 
