@@ -47,9 +47,13 @@ def reach(release: str) -> Iterator[str]:
     yield from (f"{release}: auto misses a variant of {name}" for name, _ in of_full - tested)
 
 
+def dangling(folder: str, names: list[str]) -> list[str]:
+    return [name for name in names if not Path(folder, name).exists()]
+
+
 def on_a_fresh_jdk(rvjdk: Sequence[object], arguments: Sequence[str], out: Path) -> Cost:
     with tempfile.TemporaryDirectory(dir=OUT) as folder:
-        home = shutil.copytree(jdk.resolve("26").home, Path(folder, "jdk"), ignore_dangling_symlinks=True)
+        home = shutil.copytree(jdk.resolve("26").home, Path(folder, "jdk"), ignore=dangling)
         return cost_of([*rvjdk, "check", "--jdk", home, "--suite", "stubs", *arguments, "--out", out])
 
 
