@@ -52,9 +52,13 @@ def dangling(folder: str, names: list[str]) -> list[str]:
 
 
 def on_a_fresh_jdk(rvjdk: Sequence[object], arguments: Sequence[str], out: Path) -> Cost:
-    with tempfile.TemporaryDirectory(dir=OUT) as folder:
-        home = shutil.copytree(jdk.resolve("26").home, Path(folder, "jdk"), ignore=dangling)
-        return cost_of([*rvjdk, "check", "--jdk", home, "--suite", "stubs", *arguments, "--out", out])
+    """A check of one profile is short, so it gets the median of five."""
+    costs = []
+    for _ in range(5 if "--cpu" in arguments else 1):
+        with tempfile.TemporaryDirectory(dir=OUT) as folder:
+            home = shutil.copytree(jdk.resolve("26").home, Path(folder, "jdk"), ignore=dangling)
+            costs.append(cost_of([*rvjdk, "check", "--jdk", home, "--suite", "stubs", *arguments, "--out", out]))
+    return sorted(costs, key=lambda cost: cost.seconds)[len(costs) // 2]
 
 
 def speed() -> Iterator[str]:

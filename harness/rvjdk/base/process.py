@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -118,10 +119,12 @@ def run(
     with log.open("w+b") if log else memory_file() as sink:
         streams = {"stdin": subprocess.DEVNULL, "stdout": sink, "stderr": subprocess.STDOUT}
         with supervised(command, cwd=cwd, env=environment(env), pass_fds=pass_fds, **streams) as child:
-            status = None
+            # `child.wait` with a timeout polls, and would notice the end up to 50 ms late.
+            status, waiter = None, threading.Thread(target=child.wait, daemon=True)
+            waiter.start()
             while status is None and clock.read(child.pid) < (math.inf if timeout is None else timeout):
-                with contextlib.suppress(subprocess.TimeoutExpired):
-                    status = child.wait(0.2)
+                waiter.join(0.2)
+                status = child.returncode
                 if tick:
                     tick()
         return Finished(status, tail(sink), clock.read())

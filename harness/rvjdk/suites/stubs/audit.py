@@ -1,6 +1,6 @@
 """The alignment audit, for profiles whose CPU would trap where QEMU does not. guest/audit.c does the watching."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -35,9 +35,15 @@ def sites(code: StubCode, profile: Profile) -> dict[int, tuple[int, isa.Access]]
 
 def run(context: Context, profile: Profile, plain: Sequence[BatchRun], folder: Path) -> dict[str, BatchRun]:
     """Audit the stubs that have been run plainly, and add the misaligned accesses to their faults."""
+    audited = execution.execute(context, profile, batches(context, profile, plain, folder), folder)
+    add_faults(plain, audited)
+    return audited
+
+
+def batches(context: Context, profile: Profile, plain: Sequence[BatchRun], folder: Path) -> list[batch.Batch]:
     if context.target.machine.emulator.is_strict:
         # It has seen every access of every case already.
-        return {}
+        return []
     work = []
     for first in plain:
         # A stub that cannot finish a call has failed already.
@@ -50,11 +56,13 @@ def run(context: Context, profile: Profile, plain: Sequence[BatchRun], folder: P
             else:
                 cases = [first.batch.case(0)]
             work.append(replace(batch.custom(stub, cases, folder, watched), change=first.batch.change))
-    audited = execution.execute(context, profile, work, folder)
+    return work
+
+
+def add_faults(plain: Sequence[BatchRun], audited: Mapping[str, BatchRun]) -> None:
     for first in plain:
         faults = audited[first.batch.name].faults if first.batch.name in audited else {}
         first.faults |= {symptom: group for symptom, group in faults.items() if group.fault.kind == Kind.MISALIGNED}
-    return audited
 
 
 def gap(plain: BatchRun, audited: BatchRun | None) -> str:

@@ -103,8 +103,10 @@ def execute_on_idle_cores(context: Context, profile: Profile, work: Sequence[Bat
     count = max(min(1 + context.idle_cores, len(work) // _LEAST_BATCHES_FOR_A_JVM), 1)
     if count == 1:
         return list(execute(context, profile, work, folder).values())
+    # Dealt there and back, since a cheap stub and its dear sibling for many blocks take turns in the list.
+    shares = [[*work[n :: 2 * count], *work[2 * count - 1 - n :: 2 * count]] for n in range(count)]
     # No part may lie in another's folder, which is cleared when that JVM ends.
-    parts = [(work[n::count], folder / f"part-{n + 1}") for n in range(count)]
+    parts = [(share, folder / f"part-{n}") for n, share in enumerate(shares, 1)]
     with ThreadPool(count) as pool:
         runs = ChainMap(*pool.starmap(functools.partial(execute, context, profile), parts))
     return [runs[batch.name] for batch in work]

@@ -1,6 +1,7 @@
 """Shrinks each failure to a shorter and plainer case that fails in the same way."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rvjdk.intrinsics import Stub
@@ -17,8 +18,14 @@ _MOST_ROUNDS = 24
 _SHORT_ENOUGH = 16
 
 
-def shrink(context: Context, profile: Profile, runs: Sequence[BatchRun], folder: Path) -> None:
-    """Each round tries the candidates of all faults in one JVM. Hangs and dead JVMs cost too much to repeat."""
+def shrink(
+    context: Context, profile: Profile, runs: Sequence[BatchRun], folder: Path, audits: Sequence[batch.Batch] = ()
+) -> dict[str, BatchRun]:
+    """Each round tries the candidates of all faults in one JVM. Hangs and dead JVMs cost too much to repeat.
+
+    The `audits` save a start by running in the first round's JVM. Returns their runs.
+    """
+    audited: dict[str, BatchRun] = {}
     shrinking = [
         (run.batch.stub, group)
         for run in runs
@@ -31,10 +38,17 @@ def shrink(context: Context, profile: Profile, runs: Sequence[BatchRun], folder:
         for stub, group in shrinking:
             if group.recipe and (simpler := selection.simpler(stub, group.recipe)):
                 candidates.setdefault(stub, []).extend(simpler)
-        here = folder / f"shrink-{number}"
-        work = [batch.custom(s, batch.of_recipes(s, recipes, context.seed), here) for s, recipes in candidates.items()]
-        tried = execution.execute(context, profile, work, here)
-        shrinking = [(s, group) for s, group in shrinking if s.name in tried and _improve(group, tried[s.name])]
+        here = folder / (f"shrink-{number}" if candidates else "audit")
+        work = {s: _batch(s, recipes, context.seed, here) for s, recipes in candidates.items()}
+        tried = execution.execute(context, profile, [*work.values(), *audits], here)
+        shrinking = [(s, group) for s, group in shrinking if s in work and _improve(group, tried[work[s].name])]
+        audited |= {audit.name: tried[audit.name] for audit in audits}
+        audits = ()
+    return audited
+
+
+def _batch(stub: Stub, recipes: Sequence[Recipe], seed: int, folder: Path) -> batch.Batch:
+    return replace(batch.custom(stub, batch.of_recipes(stub, recipes, seed), folder), label=f"{stub.name}-shrunk")
 
 
 def _improve(group: FaultGroup, tried: BatchRun) -> bool:

@@ -12,6 +12,7 @@ from rvjdk.intrinsics.kit import mistakes, vetting
 from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.inlined import Inlined
 from rvjdk.jvm import headers
+from rvjdk.jvm.probe import probe
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv import isa
 from rvjdk.riscv.profiles import Profile
@@ -43,8 +44,9 @@ class StubsSuite:
         context = replace(context, target=replace(context.target, jvm_args=jvm_args))
         work = [_batch(context, stub, folder) for stub in context.present(profile, run.stubs)]
         plain = execution.execute_on_idle_cores(context, profile, work, folder)
-        shrink.shrink(context, profile, plain, folder)
-        audited = audit.run(context, profile, plain, folder / "audit")
+        audits = audit.batches(context, profile, plain, folder / "audit")
+        audited = shrink.shrink(context, profile, plain, folder, audits)
+        audit.add_faults(plain, audited)
         results = []
         for own in plain:
             verdicts = _verdicts(context, profile, own, audit.gap(own, audited.get(own.batch.name)), folder)
@@ -95,11 +97,16 @@ def _defect(context: Context, profile: Profile, run: BatchRun, group: FaultGroup
     stub, fault = run.batch.name, group.fault
 
     def control(other: Profile, flags: list[str]) -> bool:
-        if failure := context.probe(other).failure:
-            raise HarnessError(f"the control run of {stub} did not start: {failure.detail}")
-        if stub not in context.probe(other).variants:
+        # The run itself starts a whole JVM, and the early answer is mostly at hand.
+        found = context.probes.get(other) or probe(
+            context.target, other, context.logs / "start-up", context.timeout, is_early=True
+        )
+        if found.failure:
+            raise HarnessError(f"the control run of {stub} did not start: {found.failure.detail}")
+        if stub not in found.variants:
             return False
-        again = execution.execute(context, other, [run.batch], folder / f"control-{stub}")[stub]
+        there = replace(context, probes={other: found})
+        again = execution.execute(there, other, [run.batch], folder / f"control-{stub}")[stub]
         return not again.gap and not again.deaths and fault.kind not in again.kinds
 
     seen = known.Sighting("stubs", profile, stub, fault.kind, fault.symptom, group.case.length)
