@@ -75,10 +75,10 @@ def review(old: str, new: str, outcome: str, changed: list[str]) -> float:
 
 
 def one_line() -> None:
-    rounds = 11 + uuid.uuid4().int % 16
-    harmless = f"    __ mv(t1, {uuid.uuid4().int % 2000});\n{BLOCK}"
+    unseen = uuid.uuid4().int % 10**9
+    harmful, harmless = f"      __ mv(loop, {unseen}); __ mv(loop, 9);\n", f"    __ mv(t1, {unseen});\n{BLOCK}"
     times = [
-        review(ROUNDS, ROUNDS.replace("10", str(rounds)), "broke", ["chacha20Block"]),
+        review(ROUNDS, harmful, "broke", ["chacha20Block"]),
         review(BLOCK, harmless, "nothing-broke", ["poly1305_processBlocks"]),
     ]
     if max(times) > MOST_SECONDS:
