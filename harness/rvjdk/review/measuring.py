@@ -9,7 +9,6 @@ from rvjdk.base import cache
 from rvjdk.base.errors import HarnessError
 from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit.recipe import ALIGNED, Recipe
-from rvjdk.jvm.probe import probe
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.riscv import disassembly
 from rvjdk.riscv.profiles import Profile
@@ -34,7 +33,7 @@ class Measure:
 
 
 def code_of(context: Context, profile: Profile, stub: str) -> StubCode | None:
-    return probe(context.target, profile, context.logs / "start-up", context.timeout, is_early=True).stubs.get(stub)
+    return context.early_probe(profile).stubs.get(stub)
 
 
 def bytes_of(context: Context, profile: Profile, stub: str) -> bytes | None:
@@ -97,7 +96,7 @@ def executed(context: Context, profile: Profile, stubs: Sequence[str]) -> dict[s
     The checks report a stub that cannot finish this call, and a JVM that cannot make it.
     """
     folder = context.logs / f"counts-{cache.key_of(profile.spec, stubs)}"
-    found = probe(context.target, profile, context.logs / "start-up", context.timeout, is_early=True)
+    found = context.early_probe(profile)
     work = []
     for stub in (registry.stubs()[name] for name in stubs if name in found.stubs):
         one = batch.custom(stub, batch.of_recipes(stub, [recipe(stub.name)], context.seed), folder)

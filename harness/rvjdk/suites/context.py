@@ -49,6 +49,10 @@ class Context:
             self.probes[profile] = probe(self.target, profile, self.logs / "start-up", self.timeout)
         return self.probes[profile]
 
+    def early_probe(self, profile: Profile) -> Probe:
+        """It does not show that a JVM gets through its start, so it is not kept in `probes`."""
+        return probe(self.target, profile, self.logs / "start-up", self.timeout, is_early=True)
+
     def present(self, profile: Profile, stubs: tuple[str, ...]) -> list[str]:
         return [stub for stub in stubs if stub in self.probe(profile).variants]
 

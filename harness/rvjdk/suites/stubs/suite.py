@@ -12,7 +12,6 @@ from rvjdk.intrinsics.kit import mistakes, vetting
 from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.inlined import Inlined
 from rvjdk.jvm import headers
-from rvjdk.jvm.probe import probe
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv import isa
 from rvjdk.riscv.profiles import Profile
@@ -98,9 +97,7 @@ def _defect(context: Context, profile: Profile, run: BatchRun, group: FaultGroup
 
     def control(other: Profile, flags: list[str]) -> bool:
         # The run itself starts a whole JVM, and the early answer is mostly at hand.
-        found = context.probes.get(other) or probe(
-            context.target, other, context.logs / "start-up", context.timeout, is_early=True
-        )
+        found = context.probes.get(other) or context.early_probe(other)
         if found.failure:
             raise HarnessError(f"the control run of {stub} did not start: {found.failure.detail}")
         if stub not in found.variants:
