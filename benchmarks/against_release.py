@@ -11,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from running import OUT, RVJDK, Cost, chosen, cost_of, print_table
+from stopwatch import OUT, RVJDK, Cost, chosen, cost_of, print_table
 
 MOST_RATIO_FOR_ALL_STUBS = 3
 # The first release's `quick`.

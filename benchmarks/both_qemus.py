@@ -5,7 +5,7 @@ Usage: .venv/bin/python benchmarks/both_qemus.py
 
 import sys
 
-from running import OUT, RVJDK, cost_of
+from stopwatch import OUT, RVJDK, cost_of
 
 from rvjdk.report import model
 from rvjdk.riscv.profiles import Catalog

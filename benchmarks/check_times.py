@@ -6,9 +6,9 @@ Usage: [IMAGE=BUILDROOT IMAGE] .venv/bin/python benchmarks/check_times.py [NAME.
 import os
 import subprocess
 
-from running import OUT, RVJDK, chosen, cost_of
+from stopwatch import OUT, RVJDK, chosen, cost_of
 
-from rvjdk.report import headline, model, wording
+from rvjdk.report import headline, model, remarks
 
 PATCHED = "--jdk patched --strict"
 CHECKS = {
@@ -45,7 +45,7 @@ def measure(name: str, arguments: list[str]) -> str:
     cost = cost_of([*RVJDK, "check", *arguments, "--out", OUT / name])
     report = model.load(OUT / name)
     size = f"report.html has {(OUT / name / 'report.html').stat().st_size / 1e6:.1f} MB"
-    return "; ".join([f"{name}: {cost}", headline.of(report), *wording.coverage(report), size])
+    return "; ".join([f"{name}: {cost}", headline.of(report), *remarks.coverage(report), size])
 
 
 if __name__ == "__main__":

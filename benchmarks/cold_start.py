@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from running import chosen, cost_of
+from stopwatch import chosen, cost_of
 
 RVJDK = ".venv/bin/rvjdk"
 # What comes first and is not timed, and what is.

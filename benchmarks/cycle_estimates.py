@@ -12,11 +12,11 @@ from collections.abc import Iterator, Sequence
 from multiprocessing.pool import ThreadPool
 from typing import Any
 
-from running import OUT, RVJDK, chosen, cost_of, print_table
+from stopwatch import OUT, RVJDK, chosen, cost_of, print_table
 
 from rvjdk.base import resources
 from rvjdk.base.errors import HarnessError
-from rvjdk.bench import counting, operations, savings
+from rvjdk.bench import instruction_counter, operations, savings
 from rvjdk.cycles import cores, estimate
 from rvjdk.intrinsics import Benchmark, Stub, registry
 from rvjdk.jvm.probe import working_probe
@@ -66,8 +66,8 @@ def only_on(
     logs, profile = OUT.absolute() / "cycles", Catalog().cpu(cpu)
     logs.mkdir(parents=True, exist_ok=True)
     target, found = TargetSpec(release, qemu="strict").target(logs, logs), {}
-    for size, one in counting.measure(target, profile, stub, sizes, logs, flags).items():
-        figure = estimate.of(cores.named(core), one.trace, profile.vlen)
+    for size, one in instruction_counter.measure(target, profile, stub, sizes, logs, flags).items():
+        figure = estimate.estimate_cycles(cores.named(core), one.trace, profile.vlen)
         if isinstance(figure, estimate.NoFigure):
             raise HarnessError(f"no figure for {stub.name} on {cpu}: {figure.reason}")
         if not one.in_stub or one.interpreted > savings.MOST_INTERPRETED * one.count.total:

@@ -20,7 +20,7 @@ from injection import disks, trials
 from injection.faults import CHECKS, KINDS
 from injection.sites import Site
 from injection.trials import Lane, Record
-from running import print_table
+from stopwatch import print_table
 
 # Most faults go to the cheapest check.
 _SHARES = {"stubs": 84, "workers": 6, "api": 6, "jtreg": 4}

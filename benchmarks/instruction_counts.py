@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from running import OUT, RVJDK, chosen, cost_of, print_table
+from stopwatch import OUT, RVJDK, chosen, cost_of, print_table
 
 from rvjdk.bench.savings import MOST_INTERPRETED
 from rvjdk.intrinsics import registry

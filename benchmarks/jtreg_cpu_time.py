@@ -7,7 +7,7 @@ import shlex
 import tempfile
 from pathlib import Path
 
-from running import RVJDK, cost_of
+from stopwatch import RVJDK, cost_of
 
 from rvjdk.jvm.target import Target
 from rvjdk.machines.user import UserMachine

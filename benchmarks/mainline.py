@@ -13,7 +13,7 @@ import time
 import uuid
 from pathlib import Path
 
-from running import OUT, RVJDK, chosen, cost_of
+from stopwatch import OUT, RVJDK, chosen, cost_of
 
 from rvjdk.tools.build import checkout, tools, tree
 from rvjdk.tools.debian import parts

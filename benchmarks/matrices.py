@@ -13,9 +13,9 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from running import OUT, RVJDK, Cost, chosen, cost_of, print_table
+from stopwatch import OUT, RVJDK, Cost, chosen, cost_of, print_table
 
-from rvjdk.check import probing
+from rvjdk.check import probe_pool
 from rvjdk.check.plan import Options, Plan
 from rvjdk.jvm.targetspec import TargetSpec
 from rvjdk.report import model
@@ -37,7 +37,7 @@ def reach(release: str) -> Iterator[str]:
     judged = (r for r in report.results if r.routine and r.verdict in (Verdict.PASS, Verdict.KNOWN))
     tested = {(r.routine, report.code[report.profiles[r.profile].code[str(r.routine)]].shape) for r in judged}
     settings = Options((), workers=len(os.sched_getaffinity(0)))
-    with probing.Prober(Plan(Context.start(TargetSpec(release), OUT / "probes"), settings, [])) as prober:
+    with probe_pool.Prober(Plan(Context.start(TargetSpec(release), OUT / "probes"), settings, [])) as prober:
         probes = prober.sparingly(Catalog().select([], ["full"]), "Asking for the stubs of `full`")
     codes = {(name, stub.code, stub.entry) for probe in probes.values() for name, stub in probe.stubs.items()}
     of_full = {(name, disassembly.shape(code, entry)) for name, code, entry in codes}

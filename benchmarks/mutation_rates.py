@@ -14,7 +14,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from running import OUT, RVJDK, Cost, chosen, cost_of, print_table
+from stopwatch import OUT, RVJDK, Cost, chosen, cost_of, print_table
 
 SEED = os.environ.get("SEED") or random.randrange(1000, 1_000_000)
 COUNT, SAMPLE = 1000, 130

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from running import RVJDK, cost_of, print_table
+from stopwatch import RVJDK, cost_of, print_table
 
 from rvjdk.report import files
 from rvjdk.report.model import Code, Cpu, Progress, Report

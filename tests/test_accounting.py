@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from rvjdk.base.errors import HarnessError
 from rvjdk.base.process import Finished
-from rvjdk.check import accounting
+from rvjdk.check import ledger
 from rvjdk.jvm import deaths
 from rvjdk.jvm.evidence import Evidence
 from rvjdk.jvm.probe import DOES_NOT_START, Probe
@@ -16,7 +16,7 @@ from rvjdk.jvm.stubmap import StubCode, StubMap
 from rvjdk.jvm.watched import Watched
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv.profiles import Catalog
-from rvjdk.suites import confirming, known
+from rvjdk.suites import confirmation, known
 from rvjdk.suites.api import execution as api
 from rvjdk.suites.api.suite import ApiSuite
 from rvjdk.suites.context import Context
@@ -47,7 +47,7 @@ def troubles(results):
 
 @given(any_results, selections, selections)
 def test_each_due_stub_gets_a_verdict_and_none_that_was_not_earned(results, due, absent):
-    settled = accounting.settled(results, due, absent)
+    settled = ledger.settled(results, due, absent)
     assert {result.routine for result in settled} >= set(due)
     assert troubles(settled) >= troubles(results)
     assert [result for result in results if result.routine and result not in settled] == []
@@ -58,16 +58,16 @@ def test_each_due_stub_gets_a_verdict_and_none_that_was_not_earned(results, due,
 @given(any_results, selections, st.data())
 def test_no_fail_or_error_is_lost_however_jobs_divide_a_run(results, ran, data):
     first = data.draw(st.lists(st.sampled_from(ran), unique=True)) if ran else []
-    shares = [accounting.share_of(results, own, ran) for own in (first, [stub for stub in ran if stub not in first])]
+    shares = [ledger.share_of(results, own, ran) for own in (first, [stub for stub in ran if stub not in first])]
     assert all(any(result in share for share in shares) for result in results if result.is_bad)
     assert all(r.routine in (None, *first) for r in shares[0] if r.verdict == Verdict.PASS)
 
 
 @given(any_results, selections)
 def test_resume_keeps_only_what_is_whole_and_free_of_errors(results, due):
-    settled = accounting.settled(results, due, [])
-    assert accounting.is_final(settled, due) == all(result.verdict != Verdict.ERROR for result in settled)
-    assert not accounting.is_final([result for result in results if result.routine != MD5], [MD5])
+    settled = ledger.settled(results, due, [])
+    assert ledger.is_final(settled, due) == all(result.verdict != Verdict.ERROR for result in settled)
+    assert not ledger.is_final([result for result in results if result.routine != MD5], [MD5])
 
 
 ENDS = {
@@ -105,7 +105,7 @@ def test_api_passes_only_what_it_saw_whatever_becomes_of_a_jvm(tmp_path_factory,
             results = ApiSuite().run(context, Run("api", "standard-headers", PLAIN, tuple(stubs)), folder)
         except HarnessError as error:
             results = [Result(None, Verdict.ERROR, detail=str(error))]
-    settled = accounting.settled(results, stubs, [])
+    settled = ledger.settled(results, stubs, [])
     assert {result.routine for result in settled} == set(stubs)
     assert {(r.routine, r.test.partition("#")[2]) for r in settled if r.verdict == Verdict.PASS} <= seen
     assert any(result.is_bad for result in settled) == (end != "finishes" or lost_window in range(3 * len(stubs) + 2))
@@ -126,7 +126,7 @@ def test_api_passes_only_what_it_saw_whatever_becomes_of_a_jvm(tmp_path_factory,
     ],
 )
 def test_whose_fault_a_death_is(tmp_path, status, output, expected):
-    assert deaths.of(Finished(status, output, 1), tmp_path).verdict == expected
+    assert deaths.cause_of_death(Finished(status, output, 1), tmp_path).verdict == expected
 
 
 @pytest.mark.parametrize(
@@ -157,7 +157,7 @@ def test_an_upstream_test_passes_only_stubs_that_ran_and_never_loses_a_failure(a
     assert {result.routine for result in passed} == set(aimed_at) & set(chosen)
     assert all((result.verdict == Verdict.PASS) == (result.routine in entered) for result in passed)
     failed = jtreg.of_failure(Result(None, Verdict.FAIL, Kind.TEST_FAILED), stubs)
-    assert troubles(accounting.share_of(failed, chosen, chosen))
+    assert troubles(ledger.share_of(failed, chosen, chosen))
 
 
 UNUSED = Result(MD5, Verdict.FAIL, Kind.NOT_EXECUTED, "never ran")
@@ -165,8 +165,8 @@ UNUSED = Result(MD5, Verdict.FAIL, Kind.NOT_EXECUTED, "never ran")
 
 def test_a_doubtful_fault_must_happen_twice():
     wrong = Result(SHA1, Verdict.FAIL, Kind.WRONG_RESULT)
-    assert confirming.repeated([UNUSED, wrong], [UNUSED]) == [UNUSED, wrong]
-    assert [r.verdict for r in confirming.repeated([UNUSED, wrong], [Result(MD5, Verdict.PASS)])] == ["error", "fail"]
+    assert confirmation.repeated([UNUSED, wrong], [UNUSED]) == [UNUSED, wrong]
+    assert [r.verdict for r in confirmation.repeated([UNUSED, wrong], [Result(MD5, Verdict.PASS)])] == ["error", "fail"]
 
 
 @pytest.mark.parametrize(
@@ -179,7 +179,7 @@ def test_a_doubtful_fault_must_happen_twice():
     ],
 )
 def test_a_users_flag_excuses_a_stub_only_if_it_runs_without(control, expected):
-    assert confirming.excused([UNUSED], control)[0].verdict == expected
+    assert confirmation.excused([UNUSED], control)[0].verdict == expected
 
 
 TAIL = Result(CRC32, Verdict.KNOWN, defect="crc32-vector-tail")

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from checks import assert_refused, rvjdk
-from rvjdk.check import planning, probing
+from rvjdk.check import planner, probe_pool
 from rvjdk.check.auto import choice, cover
 from rvjdk.check.auto.space import Space
 from rvjdk.check.auto.survey import Survey, Variant
@@ -45,7 +45,7 @@ def surveyed(**stubs):
 
 
 def profiles_for(stub, survey, is_strict=False):
-    duties = choice.duties_of(cover.of(survey, survey.regions, is_strict=is_strict), list(survey.regions))
+    duties = choice.duties_of(cover.pick_profiles(survey, survey.regions, is_strict=is_strict), list(survey.regions))
     return [profile for profile, duty in duties.items() if ("stubs", stub) in duty]
 
 
@@ -86,15 +86,15 @@ def test_each_variant_meets_each_hostile_setting_that_applies():
 
 def test_code_that_differs_on_every_cpu_ends_the_survey_of_that_stub_alone():
     survey = surveyed(moving=lambda cpu: Variant(cpu.spec), aes=aes)
-    assert (survey.restless, list(survey.regions)) == (["moving"], ["aes"])
+    assert (survey.unstable, list(survey.regions)) == (["moving"], ["aes"])
 
 
 def test_the_sample_of_a_large_matrix_has_every_three_traits():
-    sample = probing.sample(FULL, [])
+    sample = probe_pool.sample(FULL, [])
     assert len(sample) < 100
     for traits in itertools.combinations(["Zba", "Zbb", "Zbc", "Zvbb", "Zvbc", "Zvkned", "Zvkg", "VLEN 512"], 3):
         assert len({tuple(trait in cpu.traits for trait in traits) for cpu in sample}) == 8
-    assert probing.sample(FULL[:9], FULL[:4]) == FULL[4:9]
+    assert probe_pool.sample(FULL[:9], FULL[:4]) == FULL[4:9]
 
 
 @pytest.fixture
@@ -108,9 +108,9 @@ def planned(tmp_path, monkeypatch):
             starts.append((profile, is_early))
             return jvm(profile, is_early)
 
-        monkeypatch.setattr(probing, "probe", ask)
+        monkeypatch.setattr(probe_pool, "probe", ask)
         plan = Plan(Context.start(TargetSpec("26"), tmp_path), Options(("stubs",), ("mulAdd",)), FULL)
-        planning.complete(plan, [], is_quiet=True)
+        planner.complete(plan, [], is_quiet=True)
         return plan, starts
 
     return plan_with
@@ -139,13 +139,13 @@ def test_a_jvm_that_dies_late_in_its_start_is_found_on_every_such_profile(planne
 
 
 def test_workers_take_probes_and_one_that_is_lost_costs_none(tmp_path, monkeypatch):
-    monkeypatch.setattr(probing, "FEW", 0)
-    here, real = [], probing.probe
-    monkeypatch.setattr(probing, "probe", lambda *a, **k: here.append(a[1]) or real(*a, **k))
+    monkeypatch.setattr(probe_pool, "FEW", 0)
+    here, real = [], probe_pool.probe
+    monkeypatch.setattr(probe_pool, "probe", lambda *a, **k: here.append(a[1]) or real(*a, **k))
     # With a JVM argument nothing comes from the cache.
     context = Context.start(TargetSpec("26", jvm_args=("-Dfresh",)), tmp_path)
     cpus = Catalog().select(["rv64gc", "zba", "zbc", "rv64gcv"], [])
-    with probing.Prober(Plan(context, Options((), remote=("2*popen", "popen//python=/no/python")), [])) as prober:
+    with probe_pool.Prober(Plan(context, Options((), remote=("2*popen", "popen//python=/no/python")), [])) as prober:
         found = prober.all(cpus, "Asking", is_early=True)
     assert ["updateBytesCRC32" in found[cpu].variants for cpu in cpus] == [False, True, True, True]
     assert len(here) < len(cpus)

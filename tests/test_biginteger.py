@@ -8,7 +8,7 @@ from checks import rvjdk
 from rvjdk.base import process
 from rvjdk.intrinsics import Observed, biginteger, registry
 from rvjdk.intrinsics.biginteger.operands import ints_of, number_of
-from rvjdk.intrinsics.kit import modelling, selection
+from rvjdk.intrinsics.kit import oracle, selection
 from rvjdk.intrinsics.kit.recipe import ALIGNED, Recipe
 from rvjdk.tools import toolchain
 
@@ -22,7 +22,7 @@ FAULTY = ",".join(sorted(stub for stub, _ in DEFECTS))
 
 def case_of(name, *tags):
     stub = registry.built_in()[name]
-    return stub, modelling.case_of(stub, Recipe(32, ALIGNED, "random", tags), 1)
+    return stub, oracle.case_of(stub, Recipe(32, ALIGNED, "random", tags), 1)
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,7 @@ def test_montgomerys_product_may_be_unreduced_but_not_so_far_that_java_would_han
     case.buffers[0].pieces, case.buffers[1].pieces = [ints_of(5, 8)], [ints_of(n, 8)]
     product = 25 * pow(2, -256, n) % n + moduli * n + rest
     got = Observed([], {"product": bytearray(ints_of(product, 8))})
-    assert (modelling.difference(stub, case, got) is None) == is_right
+    assert (oracle.difference(stub, case, got) is None) == is_right
 
 
 @pytest.mark.parametrize(
@@ -42,15 +42,15 @@ def test_montgomerys_product_may_be_unreduced_but_not_so_far_that_java_would_han
 )
 def test_a_left_shift_may_change_only_what_its_caller_overwrites(place, at, is_right):
     stub, case = case_of("bigIntegerLeftShiftWorker", place, "random shift")
-    got = modelling.expected(stub, case)
+    got = oracle.expected(stub, case)
     got.memory["newArr"][at] ^= 1
-    assert (modelling.difference(stub, case, got) is None) == is_right
+    assert (oracle.difference(stub, case, got) is None) == is_right
 
 
 @pytest.mark.parametrize("stub", [biginteger.MontgomeryMultiply(), biginteger.MontgomerySquare()], ids=lambda s: s.name)
 def test_a_modulus_is_one_that_modpow_can_pass(stub):
     for recipe in selection.recipes(stub, 2)[::5]:
-        case = modelling.case_of(stub, recipe, 2)
+        case = oracle.case_of(stub, recipe, 2)
         n, (length, inverse) = number_of(case.memory()["n"]), case.calls[0][-3:-1]
         assert n > 1
         assert n.bit_length() > 32 * (length - 2)

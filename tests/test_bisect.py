@@ -7,8 +7,8 @@ from checks import assert_refused, rvjdk
 from gittrees import GENERATOR
 from rvjdk import cli
 from rvjdk.base.errors import BadInput, HarnessError
-from rvjdk.bisect import judging, search
-from rvjdk.bisect.judging import NO_STUB, Fault, Trial
+from rvjdk.bisect import marks, search
+from rvjdk.bisect.marks import NO_STUB, Fault, Trial
 from rvjdk.tools import jdk
 
 SOUGHT, OLD = Fault("aes", "wrong-result"), Fault("md5", "abi")
@@ -32,11 +32,11 @@ CHECK = ["--", "--strict", "--suite", "stubs", "--cpu", "rv64gc", "--stub", "pol
     ],
 )
 def test_only_the_fault_that_is_sought_makes_a_commit_bad(trial, mark):
-    assert judging.mark(trial, GOOD, BAD)[0] == mark
+    assert marks.mark(trial, GOOD, BAD)[0] == mark
 
 
 def test_a_stub_that_is_not_written_yet_is_good():
-    assert judging.mark(Trial(), Trial(), BAD)[0] == "good"
+    assert marks.mark(Trial(), Trial(), BAD)[0] == "good"
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rvjdk.intrinsics import Observed, aes, ghash, registry
-from rvjdk.intrinsics.kit import budgeted, modelling, selection, vetting
+from rvjdk.intrinsics.kit import budgeted, oracle, selection, validation
 from rvjdk.intrinsics.kit.recipe import ALIGNED, GUARD_AFTER, LAYOUTS, LOW_LAYOUTS, Recipe
 from rvjdk.suites.stubs import casejson
 
@@ -19,12 +19,12 @@ STUBS = registry.built_in()
 def plain_case(name, length, **changes):
     stub = STUBS[name]
     recipe = Recipe(length, ALIGNED, "random", selection.plain_tags(stub))._replace(**changes)
-    return stub, modelling.case_of(stub, recipe, 1)
+    return stub, oracle.case_of(stub, recipe, 1)
 
 
 def accepted_value(name, length, claimed, **changes):
     stub, case = plain_case(name, length, **changes)
-    return modelling.expected(stub, case, Observed([claimed], modelling.expected(stub, case).memory)).values[0]
+    return oracle.expected(stub, case, Observed([claimed], oracle.expected(stub, case).memory)).values[0]
 
 
 def test_the_core_13():
@@ -40,7 +40,7 @@ def test_the_core_13():
 def test_the_model_gives_the_published_answers_and_passes_what_a_users_must(name):
     stub = STUBS[name]
     assert stub.vectors or stub.java, "nothing but itself says that this model is right"
-    vetting.vet(stub, 1)
+    validation.vet(stub, 1)
 
 
 @pytest.mark.parametrize("name", STUBS)
@@ -49,9 +49,9 @@ def test_cases_cover_the_contract_and_stay_within_it(name):
     recipes = [recipe for recipe in selection.recipes(contract, 1) if not recipe.given]
     allowed = contract.lengths
     for recipe in recipes[::37]:
-        case = modelling.case_of(contract, recipe, 1)
-        modelling.require_legal(contract.signature, case)
-        modelling.require_legal_contents(contract, case)
+        case = oracle.case_of(contract, recipe, 1)
+        oracle.require_legal(contract.signature, case)
+        oracle.require_legal_contents(contract, case)
     whole = {recipe.length for recipe in recipes if not recipe.split and recipe.pattern == "random"}
     assert whole >= {length for length in range(4097) if length in allowed}
     assert all(recipe.length in allowed for recipe in recipes)
@@ -68,7 +68,7 @@ def test_cases_cover_the_contract_and_stay_within_it(name):
 def test_split_updates_give_the_answer_of_one_call(stub, blocks, salt):
     contract, whole = plain_case(stub, 16 * blocks, salt=salt)
     split = plain_case(stub, 16 * blocks, salt=salt, split=True)[1]
-    assert contract.answer(modelling.expected(contract, split)) == contract.answer(modelling.expected(contract, whole))
+    assert contract.answer(oracle.expected(contract, split)) == contract.answer(oracle.expected(contract, whole))
 
 
 @given(st.binary(min_size=16, max_size=16), st.integers(0, 5))
@@ -101,4 +101,4 @@ def test_a_base64_decoder_may_leave_short_input_to_java_but_not_all():
 def test_a_case_survives_json(name):
     stub, case = plain_case(name, STUBS[name].nearest_length(384))
     copy = casejson.from_json(stub, json.loads(json.dumps(casejson.to_json(case))), "a case")
-    assert modelling.expected(stub, copy) == modelling.expected(stub, case)
+    assert oracle.expected(stub, copy) == oracle.expected(stub, case)

@@ -11,14 +11,14 @@ import pytest
 from assembler import encodings
 from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.bench import plot, savings
-from rvjdk.bench.counting import Measurement
 from rvjdk.bench.estimates import OnCore
 from rvjdk.bench.execlog import Count, Window
+from rvjdk.bench.instruction_counter import Measurement
 from rvjdk.commands import core_options
 from rvjdk.cycles import cores, estimate, hotloop, llvm, pieces
 from rvjdk.cycles.estimate import Estimate, NoFigure
 from rvjdk.cycles.trace import Trace
-from rvjdk.machines.recording import Visit
+from rvjdk.machines.recorder import Visit
 from rvjdk.riscv.profiles import Catalog
 
 START, APART = 0x10000, 0x1000
@@ -38,7 +38,7 @@ def blocks(tmp_path):
 
 
 def on(core, blocks, runs, vlen=128, **options):
-    return estimate.of(cores.named(core), Trace.of_blocks(blocks, runs), vlen, **options)
+    return estimate.estimate_cycles(cores.named(core), Trace.of_blocks(blocks, runs), vlen, **options)
 
 
 def loop(*lines):
@@ -47,7 +47,7 @@ def loop(*lines):
 
 def hot_loop(core, block):
     found = on(core, [block], [0] * 5000, in_detail=True)
-    return hotloop.of(found, START, {address - START: word for address, word in block})
+    return hotloop.find_hot_loop(found, START, {address - START: word for address, word in block})
 
 
 @pytest.mark.parametrize("core", ["u74", "x60", "p550", "p670"])
@@ -80,7 +80,7 @@ def test_a_vtype_from_a_register_needs_a_recording_that_has_it(blocks):
     runs, e32_m8 = array("I", [0, *[1] * 100]), 0xD3
     assert "from a register" in on("p670", [setting, work], runs).reason
     recorded = Trace([Visit(setting, 0, 0), Visit(work, 32, e32_m8)], runs)
-    assert estimate.of(cores.named("p670"), recorded, 128).cycles == pytest.approx(800, rel=0.01)
+    assert estimate.estimate_cycles(cores.named("p670"), recorded, 128).cycles == pytest.approx(800, rel=0.01)
 
 
 def irregular(count):
@@ -108,7 +108,7 @@ def test_the_pieces_add_up_to_the_whole(blocks, monkeypatch, core, runs, error):
 @pytest.mark.parametrize("runs", [[2, *[0, 0, 1] * 300_000], irregular(300_000)], ids=["loop", "irregular"])
 def test_the_simulation_of_a_long_trace_is_short_and_stands_for_all_of_it(blocks, runs):
     trace = Trace.of_blocks(blocks(*PARTS), runs)
-    cut = [(Counter(trace.steps(p.before)), Counter(trace.steps(p.runs)), p.weight) for p in pieces.of(trace)]
+    cut = [(Counter(trace.steps(p.before)), Counter(trace.steps(p.runs)), p.weight) for p in pieces.cut_trace(trace)]
     assert sum(before.total() + own.total() for before, own, _ in cut) <= pieces.MOST_SIMULATED
     assert sum(own.total() * weight for _, own, weight in cut) == pytest.approx(trace.executed.total())
 

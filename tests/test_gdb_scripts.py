@@ -12,7 +12,7 @@ import pytest
 import assembler
 from rvjdk.base import process
 from rvjdk.intrinsics import registry
-from rvjdk_gdb import comparison, decoder, parsing, routines, tracefile
+from rvjdk_gdb import command_syntax, comparison, decoder, routines, tracefile
 from rvjdk_gdb.tracefile import Step, Trace
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -58,7 +58,7 @@ def test_an_instructions_text_gives_its_registers_back(tmp_path):
     for instruction, text in zip(instructions, texts, strict=True):
         if instruction.form.extensions[0] not in ("i", "m", "a", "f", "d", "c", "zicsr"):
             text = str(instruction)
-        parsed = parsing.with_same_registers(text)
+        parsed = command_syntax.with_same_registers(text)
         if not text.startswith(".insn") and (parsed is None or effects(parsed) != effects(instruction)):
             differing.append(text)
     assert not differing, differing

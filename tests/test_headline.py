@@ -11,7 +11,7 @@ import pytest
 from checks import rvjdk
 from reports import PROFILES, report_of, result
 from rvjdk.base.errors import BadInput
-from rvjdk.report import comparison, descriptions, files, headline, junit, markdown, model, terminal, wording
+from rvjdk.report import comparison, descriptions, files, headline, junit, markdown, model, remarks, terminal
 
 PASS = result("md5", "pass")
 ABSENT = [result("ghash", "absent", None, name, detail="it needs Zvkg") for name in PROFILES]
@@ -75,7 +75,7 @@ def test_every_form_has_the_same_headline(tmp_path, capsys):
 
 
 def title(*results, **changes):
-    (finding,) = descriptions.of(replace(report_of(*results), **changes))
+    (finding,) = descriptions.describe_findings(replace(report_of(*results), **changes))
     return finding.title
 
 
@@ -93,7 +93,7 @@ def test_a_title_says_what_is_wrong_and_where():
 
 def test_an_absence_has_one_reason():
     lacking = [result("aes", "absent", None, name, detail=f"it needs {name}'s lack") for name in PROFILES[:2]]
-    assert list(wording.absences(report_of(*lacking, *ABSENT))) == [
+    assert list(remarks.absences(report_of(*lacking, *ABSENT))) == [
         "absent everywhere (it needs Zvkg): ghash",
         "absent on 2 profiles (on rv64gc, it needs rv64gc's lack): aes",
     ]

@@ -7,7 +7,7 @@ import pytest
 from checks import rvjdk
 from rvjdk.base import process
 from rvjdk.intrinsics import mldsa, mlkem, registry
-from rvjdk.intrinsics.kit import modelling, selection
+from rvjdk.intrinsics.kit import oracle, selection
 from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.maker import Maker
 from rvjdk.intrinsics.kit.recipe import ALIGNED, Recipe
@@ -43,7 +43,7 @@ def test_the_stubs_get_the_tables_that_the_jdk_passes(printing_tables, release):
 def all_inputs(name, buffer, code):
     stub = registry.stubs()[name]
     for recipe in selection.recipes(stub, 1):
-        case = modelling.case_of(stub, recipe, 1)
+        case = oracle.case_of(stub, recipe, 1)
         memory = case.memory()
         yield case, set(memoryview(memory[buffer if buffer in memory else "lowPart"]).cast(code))
 
@@ -66,10 +66,10 @@ def accepts(name, arguments, result):
     stub = registry.stubs()[name]
     make = Maker(Recipe(stub.lengths[0], ALIGNED, "random", ()), 1)
     case = Case("", 0, make.buffers, [make.laid_out(stub.signature, arguments)], 1, 0)
-    got = modelling.expected(stub, case)
+    got = oracle.expected(stub, case)
     output = next(array for array in stub.signature.arrays if array.output)
     memoryview(got.memory[output.name]).cast(output.code)[0] = result
-    return modelling.difference(stub, case, got) is None
+    return oracle.difference(stub, case, got) is None
 
 
 def first(value):

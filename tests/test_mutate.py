@@ -10,7 +10,7 @@ import pytest
 
 from checks import rvjdk
 from rvjdk.intrinsics import registry
-from rvjdk.intrinsics.kit import modelling, selection
+from rvjdk.intrinsics.kit import oracle, selection
 from rvjdk.intrinsics.kit.recipe import GUARD_AFTER
 from rvjdk.jvm.targetspec import TargetSpec
 from rvjdk.mutate import campaign, operators, proofs
@@ -96,7 +96,7 @@ def test_every_seed_reaches_the_rarest_carry_in_poly1305_several_times(seed):
     """The stub folds the product's top back in two additions, once and four times. The first seldom carries."""
     contract, reached = registry.built_in()["poly1305_processBlocks"], 0
     for recipe in (recipe for recipe in selection.recipes(contract, seed) if recipe.length == 16):
-        given = modelling.case_of(contract, recipe, seed).memory()
+        given = oracle.case_of(contract, recipe, seed).memory()
         r, start = (
             sum(limb << 26 * n for n, limb in enumerate(struct.unpack("<5q", given[name])))
             for name in ("r", "accumulator")

@@ -12,7 +12,7 @@ from rvjdk.riscv.analysis.invariants import Contract
 from rvjdk.riscv.decoder import decode
 
 # a0 is the result, a1 is even and from 2 to 100, and a2 points to a word below 2^26.
-CONTRACT = Contract(128, True, {11: range(2, 101, 2)}, {(12, 0, 8): ranges.of(range(1 << 26))})
+CONTRACT = Contract(128, True, {11: range(2, 101, 2)}, {(12, 0, 8): ranges.from_range(range(1 << 26))})
 FRAME = "addi sp,sp,-16; sd ra,8(sp); {}; [ld ra,8(sp)|nop]; addi sp,sp,16"
 SPILL = "addi sp,sp,-16; [sd a3,8(sp)|{}]; {}; addi sp,sp,16"
 FIXED = "vsetivli zero,{},ta,ma; {}; vs1r.v v2,(a3)"

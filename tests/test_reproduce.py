@@ -9,7 +9,7 @@ import pytest
 from checks import assert_refused, rvjdk
 from rvjdk.base import process
 from rvjdk.intrinsics import registry
-from rvjdk.intrinsics.kit import apicase, caller, modelling, selection
+from rvjdk.intrinsics.kit import apicase, caller, oracle, selection
 from rvjdk.intrinsics.kit.inlined import Inlined
 from rvjdk.reproduce import one_method, public_api
 from rvjdk.suites.api import cases
@@ -89,7 +89,7 @@ def programs():
                 by_form.setdefault(stub, one_method.program(stub, caller.decoded(stub.signature, case.input), "A test"))
     for stub in registry.library().values():
         if isinstance(stub, Inlined) and stub.name.startswith(("vectorizedHashCode", "countPos", "clear", "round")):
-            case = modelling.case_of(stub, selection.recipes(stub, 1)[40], 1)
+            case = oracle.case_of(stub, selection.recipes(stub, 1)[40], 1)
             by_form[stub] = one_method.program(stub, case, "A test")
     return list(by_form.values())
 

@@ -14,12 +14,12 @@ from gittrees import GENERATOR
 from reports import report_of, result
 from rvjdk import cli
 from rvjdk.base.errors import BadInput
-from rvjdk.check import planning
+from rvjdk.check import planner
 from rvjdk.check.auto.survey import Variant
 from rvjdk.check.plan import Job
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.report import comparison, disclosure, markdown, model
-from rvjdk.review import judging, measuring, reach, running, scope, sides
+from rvjdk.review import code_diff, judging, reach, running, scope, sides
 from rvjdk.review.page import timings
 from rvjdk.riscv import relocation
 from rvjdk.suites.protocol import SuiteTest
@@ -76,14 +76,14 @@ def test_a_commits_source_is_read_whatever_the_index_says(source):
 )
 def test_how_far_an_edit_reaches(source, file, old, new, reaches):
     base = tree.scan(source)
-    found = reach.of(base, base.changed({file: base.read(file).replace(old.encode(), new.encode())}))
+    found = reach.find_reach(base, base.changed({file: base.read(file).replace(old.encode(), new.encode())}))
     assert (found.edited, found.is_one_spot) == ([file], reaches == "stubs")
     assert ("anything" if found.outside else "stubs" if found.meaningful else "nothing") == reaches
 
 
 def test_two_edits_far_apart_are_not_one_spot(source):
     base = tree.scan(source).changed({GENERATOR: b"a;\n" + b"b;\n" * 30 + b"c;\n"})
-    assert not reach.of(base, base.changed({GENERATOR: b"x;\n" + b"b;\n" * 30 + b"y;\n"})).is_one_spot
+    assert not reach.find_reach(base, base.changed({GENERATOR: b"x;\n" + b"b;\n" * 30 + b"y;\n"})).is_one_spot
 
 
 def test_only_the_variant_that_changed_is_tested():
@@ -156,7 +156,7 @@ def test_a_constant_that_can_be_no_address_is_a_change(code, text, is_moved):
 def test_a_diff_shows_the_edit_without_what_it_moved(code):
     old = "auipc t1, 5; addi t1, t1, 4; beqz a1, 1f; 2: addi a1, a1, -1; bnez a1, 2b; 1:"
     new = "auipc t1, 7; addi t1, t1, 8; beqz a1, 1f; 2: addi a1, a1, -1; xor a0, a0, a1; bnez a1, 2b; 1:"
-    lines = measuring.diff(*(StubCode("stub", 0, code(text)) for text in (old, new)))
+    lines = code_diff.diff(*(StubCode("stub", 0, code(text)) for text in (old, new)))
     assert [line for line in lines if line[0] in "+-"] == ["+  xor a0,a0,a1"]
 
 
@@ -240,7 +240,7 @@ def test_the_base_starts_early_only_on_an_idle_worker_and_with_all_direct_result
     ],
 )
 def test_no_long_job_waits_behind_an_upstream_test(suites, workers, order):
-    assert "".join(job.test.title for job in planning.dealt_apart(jobs_of(suites), workers)) == order
+    assert "".join(job.test.title for job in planner.interleave_long_jobs(jobs_of(suites), workers)) == order
 
 
 def test_a_public_summary_withholds_only_what_is_both_old_and_a_risk():

@@ -98,7 +98,7 @@ def range_around(chooser, value):
     step = min(value & -value or 1, 1 << chooser.randrange(6))
     below, above = (step * chooser.getrandbits(chooser.choice([0, 0, 2, 20, 58])) for _ in range(2))
     low, high = max(signed(value) - below, -(1 << 63)), min(signed(value) + above, (1 << 63) - step)
-    return ranges.of(range(low, high + 1, step), chooser.choice([ONES, value | number(chooser)]))
+    return ranges.from_range(range(low, high + 1, step), chooser.choice([ONES, value | number(chooser)]))
 
 
 def has(values, value):

@@ -5,7 +5,7 @@ import hashlib
 import pytest
 
 from rvjdk.intrinsics import p256, registry, sha3
-from rvjdk.intrinsics.kit import modelling, selection
+from rvjdk.intrinsics.kit import oracle, selection
 
 MULT = "intpoly_montgomeryMult_P256"
 
@@ -22,8 +22,8 @@ def test_products_reach_both_sides_of_the_final_subtraction_and_operands_above_2
     stub, prime, radix = registry.built_in()[MULT], p256.PRIME, 2**260
     distances, operands = set(), set()
     for recipe in selection.recipes(stub, 1):
-        case = modelling.case_of(stub, recipe, 1)
-        views = modelling.viewed(stub.signature, case.calls[0], case.memory())
+        case = oracle.case_of(stub, recipe, 1)
+        views = oracle.viewed(stub.signature, case.calls[0], case.memory())
         a, b = (sum(limb << 52 * n for n, limb in enumerate(view)) for view in views[:2])
         quotient = -a * b * pow(prime, -1, radix) % radix
         distances.add((a * b + quotient * prime) // radix - prime)

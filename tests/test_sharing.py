@@ -1,6 +1,6 @@
 from collections import defaultdict
 
-from rvjdk.check import sharing
+from rvjdk.check import shared_runs
 from rvjdk.jvm.probe import Probe
 from rvjdk.report.traits import TraitIndex
 from rvjdk.riscv.profiles import Catalog
@@ -14,7 +14,7 @@ def leaders(codes, flags=None):
         CATALOG.cpu(cpu): Probe({STUB: code}, flags=defaultdict(str, (flags or {}).get(cpu, {})))
         for cpu, code in codes.items()
     }
-    return {profile.name: leader.name for profile, leader in sharing.leaders(list(probes), probes, [STUB]).items()}
+    return {profile.name: leader.name for profile, leader in shared_runs.leaders(list(probes), probes, [STUB]).items()}
 
 
 def test_a_run_serves_only_cpus_that_have_all_its_extensions():

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from running import RVJDK
+from stopwatch import RVJDK
 
 from injection.family import Family, Member
 from injection.sites import Site

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import gdb
 
-from rvjdk_gdb import breakpoints, calls, comparison, routines, signals, stubs, target, tracefile, tracing, vectors
+from rvjdk_gdb import breakpoints, calls, comparison, routines, signals, stubs, target, tracefile, tracer, vectors
 
 
 def _break_stub(text: str) -> None:
@@ -94,7 +94,7 @@ def _trace(text: str) -> None:
     words = gdb.string_to_argv(text)
     if len(words) not in (1, 2):
         raise gdb.GdbError("Usage: rvjdk trace FILE [LIMIT]")
-    tracing.trace(Path(words[0]).expanduser(), _count("".join(words[1:]), tracing.USUAL_LIMIT))
+    tracer.trace(Path(words[0]).expanduser(), _count("".join(words[1:]), tracer.USUAL_LIMIT))
 
 
 def _compare(text: str) -> None:

@@ -54,7 +54,7 @@ class _Replay:
             if _pattern(ours) != _pattern(theirs):
                 pair = [f"  {name}  {step.place} {step.instruction}" for name, step in zip(self._names, (ours, theirs))]
                 return [f"The two runs have different code from instruction {number + 1} on:", *pair]
-            used = operands.of(ours.instruction, self._states[0])
+            used = operands.parse_operands(ours.instruction, self._states[0])
             origin = self._read(used.reads, number)
             following = steps[number + 1] if number + 1 < len(steps) else (ours, ours)
             slot = self._stack_slot(ours)
@@ -108,7 +108,9 @@ class _Replay:
         before = [dict(state) for state in self._states]
         # What merely passes on a difference from the entry, such as a saved register, is nobody's fault.
         inherits = any(
-            self._differing(part) for part in operands.of(steps[0].instruction, before[0]).reads if not part.is_vector
+            self._differing(part)
+            for part in operands.parse_operands(steps[0].instruction, before[0]).reads
+            if not part.is_vector
         )
         for state, step in zip(self._states, steps):
             state.update({name: value for name, value in step.changes.items() if name in state})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from rvjdk_gdb import parsing
+from rvjdk_gdb import command_syntax
 from rvjdk_gdb.decoder import VL, VTYPE, Control, Extent, File, Layout, Register, Vtype
 
 _ELEMENT_GROUP_BYTES = 16
@@ -32,9 +32,9 @@ class Operands:
     is_branch: bool = False
 
 
-def of(text: str, state: dict[str, str]) -> Operands:
+def parse_operands(text: str, state: dict[str, str]) -> Operands:
     """`state` has the registers before the instruction."""
-    instruction = parsing.with_same_registers(text)
+    instruction = command_syntax.with_same_registers(text)
     if instruction is None:
         return Operands([], [])
     # Which scalar registers it uses does not depend on vtype.

@@ -48,10 +48,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _run(arguments: list[str]) -> int:
     from rvjdk.base import process
-    from rvjdk.commands import parsing
+    from rvjdk.commands import commandline
 
     process.exit_on_sigterm()
-    args = parsing.parse(arguments, COMMANDS)
+    args = commandline.parse(arguments, COMMANDS)
     return int(args.run(args))
 
 
@@ -62,17 +62,17 @@ def _run_as_process() -> int:
 
     stdout = streams.protect()
     from rvjdk.base import process
-    from rvjdk.commands import parsing
+    from rvjdk.commands import commandline
 
     try:
-        args = parsing.parse(sys.argv[1:], COMMANDS)
+        args = commandline.parse(sys.argv[1:], COMMANDS)
     except SystemExit:
         # It has printed the help or the version.
         status, prints_its_result = 0, True
     else:
         _on_stop_signals(signal.default_int_handler)
         process.exit_on_sigterm()
-        status, prints_its_result = int(args.run(args)), parsing.prints_its_result(args)
+        status, prints_its_result = int(args.run(args)), commandline.prints_its_result(args)
     sys.stdout.flush()
     # A closed pipe means that its reader has seen enough.
     if prints_its_result and stdout.failure and not isinstance(stdout.failure, BrokenPipeError):

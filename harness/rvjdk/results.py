@@ -1,8 +1,9 @@
 """A result: one verdict on one stub, from one test on one profile."""
 
 import enum
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -33,6 +34,23 @@ class Kind(enum.StrEnum):
 
 
 @dataclass(frozen=True)
+class FailingCases:
+    """Which cases show a fault, so that two checks can be compared case by case."""
+
+    among: str
+    """A key for the list of cases that were tried."""
+    by_symptom: dict[str, Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]+\Z")]] = field(hash=False)
+    """A hexadecimal number, whose bit N is set if case N fails so."""
+
+    @classmethod
+    def numbered(cls, among: str, numbers: Mapping[str, Iterable[int]]) -> "FailingCases":
+        return cls(among, {symptom: f"{sum(1 << n for n in set(places)):x}" for symptom, places in numbers.items()})
+
+    def bits(self, symptom: str) -> int:
+        return int(self.by_symptom.get(symptom, "0"), 16)
+
+
+@dataclass(frozen=True)
 class Result:
     """docs/commands.md describes the fields. A suite fills in what it knows, and the job the rest."""
 
@@ -56,6 +74,11 @@ class Result:
     declared: str = ""
     relies_on: tuple[str, ...] = ()
     unfollowed: tuple[str, ...] = ()
+    failing_cases: FailingCases | None = None
+    resembles: str | None = None
+    """The known defect that a failure looks like, in code that no released JDK has."""
+    gap: str = ""
+    """Why a pass does not cover the whole stub. It makes the check incomplete."""
 
     @property
     def is_bad(self) -> bool:
@@ -68,8 +91,9 @@ class Result:
             "verdict": self.verdict.value,
             "kind": self.kind and self.kind.value,
             "seconds": round(self.seconds, 2),
+            **({"failing_cases": vars(self.failing_cases)} if self.failing_cases else {}),
         }
-        seldom = ("sites", "declared", "relies_on", "unfollowed")
+        seldom = ("sites", "declared", "relies_on", "unfollowed", "failing_cases", "resembles", "gap")
         return {**head, **{name: value for name, value in vars(self).items() if value or name not in seldom}, **plain}
 
     def moved(self, old: str, new: str) -> "Result":

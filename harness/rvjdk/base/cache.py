@@ -139,11 +139,11 @@ def _record_as_it_is(entry: Path) -> None:
     """The entry is usable either way, so a read-only cache, a full disk or a taken lock does not matter."""
     if os.access(entry, os.W_OK):
         with suppress(OSError), _lock(entry).acquire(timeout=0):
-            write_atomically(entry / contents.RECORD, contents.of(entry).as_json())
+            write_atomically(entry / contents.RECORD, contents.scan(entry).as_json())
 
 
 def _put_in_place(side: Path, entry: Path) -> None:
-    record = contents.of(side)
+    record = contents.scan(side)
     # On a full disk this fails, even where a tool that `build` ran said nothing of its own cut-off output.
     write_atomically(side / contents.RECORD, record.as_json())
     if os.path.lexists(entry):

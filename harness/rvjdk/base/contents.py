@@ -81,7 +81,7 @@ def recorded(folder: Path) -> Contents | None:
         raise Damaged("its list of files is unreadable") from error
 
 
-def of(folder: Path) -> Contents:
+def scan(folder: Path) -> Contents:
     found = Contents({}, {}, [])
     for name, status in _walk(folder):
         if stat.S_ISDIR(status.st_mode):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rvjdk.base import ui
-from rvjdk.bench.counting import Measurement
+from rvjdk.bench.instruction_counter import Measurement
 from rvjdk.cycles import estimate
 from rvjdk.cycles.cores import Core
 from rvjdk.cycles.estimate import Estimate, NoFigure
@@ -65,4 +65,7 @@ class OnCore:
 
 
 def on_cores(cores: Sequence[Core], profile: Profile, size: int, on: Measurement, off: Measurement) -> list[OnCore]:
-    return [OnCore(core, size, *(estimate.of(core, side.trace, profile.vlen) for side in (on, off))) for core in cores]
+    return [
+        OnCore(core, size, *(estimate.estimate_cycles(core, side.trace, profile.vlen) for side in (on, off)))
+        for core in cores
+    ]

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from rvjdk.base.errors import HarnessError
 from rvjdk.cycles.trace import Trace
-from rvjdk.machines import recording
+from rvjdk.machines import recorder
 from rvjdk.machines.trace import UNLOGGED, Block, block_runs
 from rvjdk.riscv import isa
 
@@ -42,7 +42,7 @@ class Window:
 
     runs: "array[int]"
     blocks: Sequence[Block]
-    visits: Sequence[recording.Visit] = ()
+    visits: Sequence[recorder.Visit] = ()
 
     @functools.cached_property
     def executed(self) -> Counter[tuple[int, int]]:
@@ -95,8 +95,8 @@ def windows(lines: Iterable[bytes]) -> Iterator[Window]:
 
 def recorded_windows(recorded: bytes) -> list[Window]:
     """The same from the strict QEMU's plugin."""
-    visits: list[recording.Visit] = []
-    found = list(recording.windows(recorded, visits))
+    visits: list[recorder.Visit] = []
+    found = list(recorder.windows(recorded, visits))
     blocks = [visit.instructions for visit in visits]
     return [Window(runs, blocks, visits) for runs in found]
 

@@ -17,7 +17,7 @@ from rvjdk.base.resources import GUEST
 from rvjdk.bench import operations, scores
 from rvjdk.intrinsics import Stub
 from rvjdk.intrinsics.kit import caller
-from rvjdk.jvm import evidence, guestcode, switching
+from rvjdk.jvm import evidence, guestcode, off_switches
 from rvjdk.jvm.launcher import Launcher
 from rvjdk.jvm.probe import Probe
 from rvjdk.jvm.target import Target
@@ -129,7 +129,7 @@ def export(stubs: Sequence[Stub], sizes: Sequence[int], folder: Path) -> None:
         f'"${{JAVA:-java}}" -jar {JAR} {shlex.join(_arguments(stub, sizes, flags))} '
         f'${{FLAGS:+-jvmArgsAppend "$FLAGS"}} -rff results/{stub.name}-{side}.json "$@"\n'
         for stub in stubs
-        for side, flags in (("on", []), ("off", [switching.by_name(stub.reported_name)]))
+        for side, flags in (("on", []), ("off", [off_switches.by_name(stub.reported_name)]))
     ]
     (folder / "run.sh").write_text(_SCRIPT + "".join(lines))
 
@@ -167,5 +167,5 @@ def run(
     called = {scores.name_of(stub.name, size) for window, size in enumerate(sizes, 1) if window in windows}
     if not called:
         raise HarnessError(f"{stub.name} never ran while JMH measured: give it a larger --bytes or a longer warm-up")
-    both = on + switching.turned_off([stub], attempt_off)[0]
+    both = on + off_switches.turned_off([stub], attempt_off)[0]
     return [score if score.name in called else replace(score, name=f"{score.name} (stub not called)") for score in both]

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Mapping
 
 from rvjdk.base import ui
-from rvjdk.bench.counting import Measurement
+from rvjdk.bench.instruction_counter import Measurement
 from rvjdk.cycles import hotloop
 from rvjdk.cycles.cores import Core
 from rvjdk.cycles.estimate import Cost, Estimate, NoFigure
@@ -19,7 +19,10 @@ def lines(
     assert measured.stub is not None
     code, runs, total = measured.stub, measured.in_stub, measured.count.total * measured.calls
     figures = {core: found for core, found in on_cores.items() if isinstance(found, Estimate)}
-    loops = {core: hotloop.of(found, code.addresses.start, code.flow.instructions) for core, found in figures.items()}
+    loops = {
+        core: hotloop.find_hot_loop(found, code.addresses.start, code.flow.instructions)
+        for core, found in figures.items()
+    }
     titles = "".join(f"{f'{core.name} cycles':>16}  " for core in figures)
     yield f"{titles}{'share':>7} {'times':>9}{f' in {measured.calls} calls' if measured.calls > 1 else ''}"
     offsets = sorted(code.flow.instructions.keys() | runs.keys())

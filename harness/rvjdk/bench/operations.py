@@ -5,9 +5,9 @@ from pathlib import Path
 
 from rvjdk.base import cache
 from rvjdk.intrinsics import Benchmark, Stub, registry
-from rvjdk.intrinsics.kit import caller, mistakes, modelling, selection
+from rvjdk.intrinsics.kit import caller, mistakes, oracle, selection
 from rvjdk.intrinsics.kit.recipe import ALIGNED, Recipe
-from rvjdk.jvm import switching
+from rvjdk.jvm import off_switches
 
 _OPEN_PROVIDER = "--add-opens=java.base/com.sun.crypto.provider=ALL-UNNAMED"
 _SEED = 1
@@ -20,7 +20,7 @@ def benchmark(stub: Stub) -> Benchmark:
 
 
 def flags_on(stub: Stub) -> list[str]:
-    return [_OPEN_PROVIDER, *caller.jvm_flags([stub]), *map(switching.by_name, benchmark(stub).without)]
+    return [_OPEN_PROVIDER, *caller.jvm_flags([stub]), *map(off_switches.by_name, benchmark(stub).without)]
 
 
 def own_classes(stub: Stub, sizes: Iterable[int]) -> list[Path]:
@@ -34,7 +34,7 @@ def own_classes(stub: Stub, sizes: Iterable[int]) -> list[Path]:
             recipe = Recipe(stub.nearest_length(size), ALIGNED, "random", selection.plain_tags(stub))
             file = folder / f"{caller.class_name(stub).replace('.', '/')}-{size}"
             file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(modelling.first_call(stub, recipe, _SEED))
+            file.write_bytes(oracle.first_call(stub, recipe, _SEED))
 
     key = cache.key_of(stub.name, registry.key_of(stub.name), wanted)
     return [caller.classes(stub), cache.build_once(cache.root() / "guest" / f"calls-{key}", write_calls, quiet=True)]

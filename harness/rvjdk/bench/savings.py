@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from rvjdk.base.errors import HarnessError
-from rvjdk.bench import counting, estimates, operations
-from rvjdk.bench.counting import Measurement
+from rvjdk.bench import estimates, instruction_counter, operations
 from rvjdk.bench.estimates import OnCore
+from rvjdk.bench.instruction_counter import Measurement
 from rvjdk.cycles.cores import Core
 from rvjdk.intrinsics import registry
-from rvjdk.jvm import switching
+from rvjdk.jvm import off_switches
 from rvjdk.jvm.target import Target
 from rvjdk.riscv.profiles import Profile
 
@@ -75,13 +75,13 @@ def rows(
     sizes = operations.sizes_for(stub, wanted_sizes)
 
     def attempt(flags: list[str]) -> tuple[dict[int, Measurement], set[str]]:
-        found = counting.measure(target, profile, stub, sizes, logs, flags)
+        found = instruction_counter.measure(target, profile, stub, sizes, logs, flags)
         return found, {name for measurement in found.values() if measurement.in_stub}
 
     on, ran = attempt([])
     if max(wanted_sizes) >= _SURELY_CALLED and not ran:
         raise HarnessError(f"{name} never ran in its benchmark on {profile.name}")
-    off, (flag,) = switching.turned_off([stub], attempt)
+    off, (flag,) = off_switches.turned_off([stub], attempt)
     found = []
     for size in sizes:
         on_cores = estimates.on_cores(cores, profile, size, on[size], off[size])

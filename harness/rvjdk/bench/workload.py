@@ -10,7 +10,7 @@ from rvjdk.base import cache, process
 from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.bench.scores import Score
 from rvjdk.intrinsics import registry
-from rvjdk.jvm import evidence, switching
+from rvjdk.jvm import evidence, off_switches
 from rvjdk.jvm.launcher import Launcher
 from rvjdk.jvm.probe import Probe
 from rvjdk.jvm.target import Target
@@ -42,7 +42,7 @@ def run(
     on, used = attempt([])
     if not used:
         raise BadInput(f"this program never ran {', '.join(stubs) if len(stubs) < 4 else 'any of those stubs'}")
-    off, _ = switching.turned_off([registry.stubs()[stub] for stub in stubs], attempt)
+    off, _ = off_switches.turned_off([registry.stubs()[stub] for stub in stubs], attempt)
     unit = "score" if pattern else "runs/h"
     return [
         Score("workload", side, statistics.mean(values), statistics.stdev(values) if values[1:] else math.nan, unit)

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from rvjdk.base import cache, userfiles
-from rvjdk.bisect.judging import Trial
+from rvjdk.bisect.marks import Trial
 
 FORMAT = 1
 FILE = "bisect.json"

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from rvjdk.base.errors import HarnessError
-from rvjdk.bisect.judging import Mark
+from rvjdk.bisect.marks import Mark
 from rvjdk.tools.build import git
 from rvjdk.tools.build.history import History
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from rvjdk.base import process, ui
 from rvjdk.base.errors import BadInput, HarnessError
-from rvjdk.bisect import journal, judging
-from rvjdk.bisect.judging import Trial
+from rvjdk.bisect import journal, marks
+from rvjdk.bisect.marks import Trial
 from rvjdk.bisect.repository import Bisection
 from rvjdk.report import findings, model
 from rvjdk.report.model import Report
@@ -38,7 +38,7 @@ class Search:
         ends = self._ends(good, bad)
         bisection = Bisection(self._history, self._folder / "git", good, bad)
         while commit := bisection.next:
-            mark, reason = judging.mark(self._trial(commit), *ends)
+            mark, reason = marks.mark(self._trial(commit), *ends)
             ui.notice(f"{mark}: {self._history.title(commit)}" + (f": {reason}" if reason else ""))
             bisection.mark(mark)
         return bisection.suspects
@@ -50,14 +50,14 @@ class Search:
     def _narrowed(self, good: str, bad: str) -> journal.Journal:
         """With the arguments that repeat one failure of the bad end, which the good end does not have."""
         report = self._check_end("--bad", bad, _FIRST_CHECK)
-        _require_failure(judging.trial_of(report))
+        _require_failure(marks.trial_of(report))
         for failure in (
             finding.example for finding in findings.among(report.results) if finding.verdict == Verdict.FAIL
         ):
             # Its command starts with `rvjdk check --jdk JDK`.
             arguments = shlex.split(failure.reproduce)[4:]
-            trial = judging.trial_of(self._check_end("--good", good, arguments))
-            if judging.fault_of(failure) not in trial.faults:
+            trial = marks.trial_of(self._check_end("--good", good, arguments))
+            if marks.fault_of(failure) not in trial.faults:
                 break
         ui.notice(f"Each commit gets: rvjdk check {shlex.join(arguments)}")
         return journal.Journal(arguments=arguments, trials={good: trial})
@@ -79,7 +79,7 @@ class Search:
     def _trial(self, commit: str) -> Trial:
         if commit not in self._journal.trials:
             try:
-                trial = judging.trial_of(self._check(commit, self._journal.arguments or ()))
+                trial = marks.trial_of(self._check(commit, self._journal.arguments or ()))
             except _Unusable as unusable:
                 trial = unusable.trial
             self._journal.trials[commit] = trial

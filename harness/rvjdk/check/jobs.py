@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rvjdk.check import accounting, runs, sharing
+from rvjdk.check import ledger, runs, shared_runs
 from rvjdk.check.plan import Job, Plan
 from rvjdk.intrinsics import registry
 from rvjdk.jvm.absence import UNEXPLAINED
@@ -35,14 +35,14 @@ def abandoned(plan: Plan, job: Job, reason: str) -> list[Result]:
 def completed(plan: Plan, job: Job, results: Sequence[Result]) -> list[Result]:
     found = plan.context.probe(job.profile)
     absent = [] if found.failure else [stub for stub in job.test.due if stub not in found.variants]
-    return [labelled(plan, job, result) for result in accounting.settled(results, job.test.due, absent)]
+    return [labelled(plan, job, result) for result in ledger.settled(results, job.test.due, absent)]
 
 
 def _from_run(plan: Plan, job: Job, run: Run, stubs: tuple[str, ...]) -> list[Result]:
-    results = accounting.share_of(runs.once(plan, run), stubs, run.stubs)
+    results = ledger.share_of(runs.once(plan, run), stubs, run.stubs)
     if run.profile == job.profile:
         return results
-    if all(map(sharing.carries_over, results)):
+    if all(map(shared_runs.carries_over, results)):
         return [replace(result, shared_with=run.profile.name, seconds=0.0, coverage=None) for result in results]
     own = stubs if SUITES[job.suite].sharing == Sharing.EACH_STUB else run.stubs
     return _from_run(plan, job, replace(run, profile=job.profile, stubs=own), stubs)

@@ -11,7 +11,7 @@ import msgspec
 
 from rvjdk.base import cache, userfiles
 from rvjdk.base.errors import BadInput
-from rvjdk.check import accounting, runs
+from rvjdk.check import ledger, runs
 from rvjdk.check.plan import Plan
 from rvjdk.results import Result
 
@@ -74,9 +74,9 @@ def _entry(line: bytes) -> _Entry:
 
 def start(plan: Plan, earlier: dict[str, tuple[Result, ...]]) -> None:
     """Begin the journal with the jobs that need not run again, and note them in the plan."""
-    kept = [job.key for job in plan.jobs if job.key in earlier and accounting.is_final(earlier[job.key], job.test.due)]
+    kept = [job.key for job in plan.jobs if job.key in earlier and ledger.is_final(earlier[job.key], job.test.due)]
     for file in plan.context.logs.glob(f"*/{runs.RESULTS_FILE}"):
-        if not accounting.is_final(runs.kept_in(file.parent) or (), ()):
+        if not ledger.is_final(runs.kept_in(file.parent) or (), ()):
             file.unlink()
     plan.done = set(kept)
     lines = [asdict(_head(plan)), *(_job_line(key, earlier[key]) for key in kept)]

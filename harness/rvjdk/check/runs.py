@@ -15,7 +15,7 @@ from rvjdk.check.plan import Plan
 from rvjdk.intrinsics.kit import mistakes
 from rvjdk.results import Result, Verdict
 from rvjdk.riscv.profiles import Profile
-from rvjdk.suites import confirming
+from rvjdk.suites import confirmation
 from rvjdk.suites.protocol import Run
 from rvjdk.suites.registry import SUITES
 
@@ -48,7 +48,7 @@ def _make(plan: Plan, run: Run, folder: Path) -> list[Result]:
     folder.mkdir()
     context = replace(plan.context, direct_calls=functools.partial(_direct_calls, plan))
     try:
-        results = confirming.confirmed_run(SUITES[run.suite], context, run, folder)
+        results = confirmation.confirmed_run(SUITES[run.suite], context, run, folder)
         context.target.require_same_jdk()
     except (RvjdkError, OSError) as error:
         symptom = mistakes.SYMPTOM if isinstance(error, mistakes.Mistake) else ""

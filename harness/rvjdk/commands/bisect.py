@@ -23,7 +23,7 @@ from rvjdk.base import cache, ui
 from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.bisect.search import Search
 from rvjdk.check import outfolder
-from rvjdk.commands import check, options, parsing
+from rvjdk.commands import check, commandline, options
 from rvjdk.commands.build_jdk import absolute_path
 from rvjdk.report.paths import short_path
 from rvjdk.tools.build import Request
@@ -69,6 +69,6 @@ def _files_of_check(arguments: list[str]) -> list[Path]:
         raise BadInput(
             f"leave out {own.partition('=')[0]} after --: rvjdk bisect runs a check of its own for each commit"
         )
-    parsed = parsing.parse(["check", *arguments], {"check": ""})
+    parsed = commandline.parse(["check", *arguments], {"check": ""})
     check.vet(parsed)
     return [*parsed.intrinsics, *parsed.profiles, *filter(None, [parsed.case])]

@@ -30,7 +30,7 @@ from dataclasses import replace
 
 from rvjdk.base import cache, ui
 from rvjdk.base.errors import BadInput, unknown
-from rvjdk.check import journal, outfolder, planning, session
+from rvjdk.check import journal, outfolder, planner, session
 from rvjdk.check.auto import choice
 from rvjdk.check.plan import Options, Plan
 from rvjdk.commands import options
@@ -43,8 +43,10 @@ from rvjdk.riscv.profiles.catalog import AUTO
 from rvjdk.suites import casefile
 from rvjdk.suites.context import Context
 from rvjdk.suites.jtreg import groups, sources
-from rvjdk.suites.registry import DEFAULT, SUITES
+from rvjdk.suites.protocol import Trait
+from rvjdk.suites.registry import SUITES, suites_with
 
+DEFAULT = suites_with(Trait.DEFAULT)
 _TIMEOUT, _UPSTREAM_TIMEOUT = 600, 7200
 
 
@@ -147,7 +149,7 @@ def run(args: argparse.Namespace) -> int:
             _add_auto(plan, jtreg_profiles)
         jtreg_profiles = _take_own_shard(plan, jtreg_profiles or plan.profiles, catalog)
         earlier = journal.earlier_results(plan)
-        planning.complete(plan, jtreg_profiles)
+        planner.complete(plan, jtreg_profiles)
         if not plan.jobs and settings.suites == ("timing",) and not settings.shard:
             raise BadInput(f"there is no timing to check: no argument of {ui.listed(settings.stubs)} is marked secret")
         if not plan.jobs and not settings.shard:

@@ -26,7 +26,7 @@ from rvjdk.debug import debuggees, session
 from rvjdk.debug.server import Debuggee
 from rvjdk.debug.session import Orders
 from rvjdk.intrinsics import registry
-from rvjdk.intrinsics.kit import modelling, selection
+from rvjdk.intrinsics.kit import oracle, selection
 from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.secrets import Secrets
 from rvjdk.jvm import guestcode
@@ -220,9 +220,7 @@ def _debuggee(
         return debuggees.for_case(context, profile, saved.stub, saved.case.cases, folder)
     if library := list(filter(registry.is_library, orders.stubs)):
         stub = registry.stubs()[library[0]]
-        cases = [
-            modelling.case_of(stub, recipe, context.seed) for recipe in selection.audit_recipes(stub, context.seed)
-        ]
+        cases = [oracle.case_of(stub, recipe, context.seed) for recipe in selection.audit_recipes(stub, context.seed)]
         return debuggees.for_case(context, profile, stub.name, cases, folder)
     patterns = ["*" if name == "crypto" else name.lower().removeprefix("inline_") for name in orders.inlines]
     existing = [stub for stub in registry.default() if stub in context.probe(profile).variants]

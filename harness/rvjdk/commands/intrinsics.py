@@ -17,7 +17,7 @@ from rvjdk.debug import table
 from rvjdk.intrinsics import Stub, registry, starter
 from rvjdk.intrinsics.kit import mistakes
 from rvjdk.intrinsics.kit.inlined import Inlined
-from rvjdk.jvm import switching
+from rvjdk.jvm import off_switches
 from rvjdk.suites import userstubs
 
 
@@ -44,7 +44,7 @@ def _remarks(stub: Stub) -> Iterator[str]:
     is_library, is_inlined = registry.is_library(stub.name), isinstance(stub, Inlined)
     # HotSpot has no name in vmIntrinsics for the library's stubs, nor for what C2 emits by itself.
     if not is_library or (isinstance(stub, Inlined) and stub.method):
-        yield f"{switching.by_switch(stub)} turns it off"
+        yield f"{off_switches.by_switch(stub)} turns it off"
     if is_inlined:
         yield "C2 inlines it"
     if is_library or stub.is_core:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from rvjdk.base import cache, ui
 from rvjdk.base.errors import BadInput
-from rvjdk.bench import counting, listing, operations, savings
+from rvjdk.bench import instruction_counter, listing, operations, savings
 from rvjdk.commands import core_options, options
 from rvjdk.cycles import estimate
 from rvjdk.cycles.cores import Core
@@ -65,10 +65,10 @@ def _show(
     args: argparse.Namespace, target: Target, profile: Profile, cores: Sequence[Core], stub: str, logs: Path
 ) -> None:
     (size,) = operations.sizes_for(registry.stubs()[stub], [args.bytes])
-    measured = counting.measure(target, profile, registry.stubs()[stub], [size], logs)[size]
+    measured = instruction_counter.measure(target, profile, registry.stubs()[stub], [size], logs)[size]
     if not measured.in_stub:
         raise BadInput(f"the JDK does not call {stub} for {size:,} bytes: give a larger --bytes")
     total, inside = measured.count.total, measured.in_stub_per_call
     ui.output.print(f"{stub} on {profile.name}, {size:,} bytes: {total:,} instructions, {inside:,} in the stub")
-    on_cores = {core: estimate.of(core, measured.trace, profile.vlen, in_detail=True) for core in cores}
+    on_cores = {core: estimate.estimate_cycles(core, measured.trace, profile.vlen, in_detail=True) for core in cores}
     ui.output.print("\n".join(listing.lines(measured, size, on_cores, show_all=args.all)), end="\n\n")

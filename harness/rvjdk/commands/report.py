@@ -16,7 +16,7 @@ from pathlib import Path
 from rvjdk.base.errors import BadInput
 from rvjdk.check import outfolder
 from rvjdk.commands import options
-from rvjdk.report import comparison, files, markdown, merging, model, outcome, terminal
+from rvjdk.report import comparison, files, markdown, merge, model, outcome, terminal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,13 +55,13 @@ def run(args: argparse.Namespace) -> int:
 def _merge(given: list[Path], out: Path) -> int:
     if not given:
         raise BadInput("--merge takes the output folder of each shard")
-    shards = merging.ordered([model.load(path) for path in given])
+    shards = merge.ordered([model.load(path) for path in given])
     for shard in shards:
         if out in (Path(shard.out), Path(shard.out.removesuffix("/previous"))):
             raise BadInput(f"the shard {shard.out} is in the way of the merged report: give another --out")
     with outfolder.claimed(out) as rotate:
         rotate()
-        report = outcome.with_expectations(merging.merged(shards, out))
+        report = outcome.with_expectations(merge.merged(shards, out))
         files.write(report)
     terminal.show(report)
     return outcome.exit_status(report)

@@ -24,8 +24,8 @@ from rvjdk.base import ui
 from rvjdk.base.errors import BadInput, unwritable
 from rvjdk.commands import options
 from rvjdk.report.paths import short_path
-from rvjdk.reproduce import bundle, draft, making
-from rvjdk.reproduce.finding import Finder
+from rvjdk.reproduce import bundle, draft, reproducer
+from rvjdk.reproduce.candidates import Finder
 from rvjdk.results import Kind
 from rvjdk.suites import casefile
 from rvjdk.suites.context import Context
@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
         context = replace(context, cpu_arguments={profile.name: profile.spec})
         ui.notice("Replaying the case, and looking for the same fault through Java ...")
         finder = Finder(context, profile, saved)
-        made = making.make(finder, context, profile)
+        made = reproducer.make(finder, context, profile)
         shutil.copyfile(args.case, made.folder / draft.CASE)
         try:
             shutil.copytree(made.folder, out, dirs_exist_ok=True)

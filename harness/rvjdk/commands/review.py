@@ -29,7 +29,7 @@ from rvjdk.intrinsics import registry
 from rvjdk.jvm.targetspec import TargetSpec
 from rvjdk.report import findings
 from rvjdk.report.paths import short_path
-from rvjdk.review import conducting, estimating, files, outcome, page, sides
+from rvjdk.review import cycle_table, files, outcome, page, pipeline, sides
 from rvjdk.suites.jtreg import sources
 from rvjdk.tools.qemu import find_qemu
 
@@ -49,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--test-root", metavar="DIR", type=options.path, help="the tree with the jtreg tests (default: the new JDK's)")
     add("--qemu", metavar="PATH", help="`strict`, which traps misaligned access, or your own QEMU (default: Debian's)")
     add("--seed", metavar="N", type=int, default=1, help="the seed of the random inputs (default: 1)")
-    core_options.add(parser, ",".join(estimating.USUAL_CORES))
+    core_options.add(parser, ",".join(cycle_table.USUAL_CORES))
     options.add_disclose(parser)
     options.add_out(parser, "the folder for review.md, review.json and the checks' reports")
     options.add_jobs(parser)
@@ -65,7 +65,7 @@ def run(args: argparse.Namespace) -> int:
         find_qemu(spec.qemu)
     both, cores = _sides(args), core_options.chosen(args) if args.core else None
     with files.folder_in(out) as folder:
-        review = conducting.conduct(both, spec, settings, folder, args.seed, cores)
+        review = pipeline.conduct(both, spec, settings, folder, args.seed, cores)
         files.write(review, folder, out, discloses=args.disclose)
     show = ui.output.print
     show(f"\n{page.text(review, discloses=args.disclose)}")

@@ -47,7 +47,7 @@ class NoFigure:
     reason: str
 
 
-def of(core: Core, trace: Trace, vlen: int, *, in_detail: bool = False) -> Estimate | NoFigure:
+def estimate_cycles(core: Core, trace: Trace, vlen: int, *, in_detail: bool = False) -> Estimate | NoFigure:
     """`vlen` is that of the CPU on which the trace was made. `in_detail` adds units and chains to the costs."""
     words = list(dict.fromkeys(step.word for step in trace.executed))
     try:
@@ -67,7 +67,7 @@ def _simulated(core: Core, trace: Trace, texts: Mapping[int, str], *, in_detail:
     fences = {word for word, text in texts.items() if text.split()[0] in _FENCES}
     steps: list[Step] = []
     spans = []
-    for piece in pieces.of(trace):
+    for piece in pieces.cut_trace(trace):
         steps += trace.steps(piece.before)
         start = len(steps)
         steps += trace.steps(piece.runs)

@@ -39,7 +39,7 @@ class HotLoop:
         return f"Its limit is no single unit or chain: its instructions wait for several units in turn. {busiest}"
 
 
-def of(estimate: Estimate, start: int, words: Mapping[int, int]) -> HotLoop | None:
+def find_hot_loop(estimate: Estimate, start: int, words: Mapping[int, int]) -> HotLoop | None:
     """`words` are the encodings of the stub that begins at `start`, by offset. None if it took no cycles."""
     costs = {offset: estimate.costs[start + offset] for offset in words if start + offset in estimate.costs}
 

@@ -29,7 +29,7 @@ class Piece:
     weight: float
 
 
-def of(trace: Trace) -> list[Piece]:
+def cut_trace(trace: Trace) -> list[Piece]:
     """The operation follows on itself, as in a benchmark's loop. `before` is empty if the last piece serves."""
     total = trace.executed.total()
     if total <= _WHOLE:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from rvjdk.machines.recording import Visit
+from rvjdk.machines.recorder import Visit
 from rvjdk.machines.trace import Block
 from rvjdk.riscv.decoder import decode
 

@@ -16,7 +16,7 @@ from rvjdk.riscv.profiles import Profile
 from rvjdk.riscv.profiles.profile import UNLOCK_FLAGS
 from rvjdk.suites.api import execution as api
 from rvjdk.suites.context import Context
-from rvjdk.suites.jtreg import running
+from rvjdk.suites.jtreg import runner
 from rvjdk.suites.jtreg.groups import JtregTest
 from rvjdk.suites.stubs import batch, execution
 
@@ -59,20 +59,20 @@ def for_test(
     context: Context, profile: Profile, test: JtregTest, number: int | None, stubs: Sequence[str], folder: Path
 ) -> Debuggee:
     """The run with this `number`, or else the first that reaches one of `stubs`."""
-    actions = running.actions_of(context, test)
+    actions = runner.actions_of(context, test)
     runs = [action for action in actions if not action.is_helper]
     if number is not None and not 1 <= number <= len(runs):
         raise BadInput(f"--run {number}: {test.name} has runs 1 to {len(runs)}")
     chosen = runs[number - 1] if number else next((run for run in runs if set(run.stubs) & set(stubs)), runs[0])
     if chosen.line.startswith("shell"):
         raise BadInput(f"{chosen.name} is a shell test: give the arguments of its JVM after --")
-    flags = watched.QUICK_START if running.is_shortened(context, test) else []
-    file = running.rewritten(
+    flags = watched.QUICK_START if runner.is_shortened(context, test) else []
+    file = runner.rewritten(
         context, test, [action for action in actions if action.is_helper or action is chosen], folder
     )
     with context.target.machine.user_mode.launcher(profile, range(1)) as emulator:
         launcher = Launcher(context.target, profile, emulator, folder, flags, _RECORD_COMMAND, for_jtreg=True)
-        finished = running.jtreg(context, launcher, file, chosen.part, folder, running.javac_options(context, test))
+        finished = runner.jtreg(context, launcher, file, chosen.part, folder, runner.javac_options(context, test))
     record = next((launch / "command" for launch in launcher.launches() if (launch / "command").exists()), None)
     if record is None:
         raise HarnessError(f"jtreg started no JVM for {chosen.name}: {finished.last_lines()}")

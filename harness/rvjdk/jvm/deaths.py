@@ -15,7 +15,7 @@ _FATAL_SIGNALS = (signal.SIGILL, signal.SIGSEGV, signal.SIGBUS, signal.SIGABRT, 
 _HEADLINES = re.compile(r"SIG[A-Z]+ |Internal Error|fatal error:|guarantee\(|assert\(|[vVJjC] +\S")
 
 
-def of(finished: process.Finished, folder: Path) -> Result | None:
+def cause_of_death(finished: process.Finished, folder: Path) -> Result | None:
     """The verdict on the end of the JVM that ran in `folder`; None if it exited with status 0."""
     if finished.status == 0:
         return None

@@ -29,7 +29,7 @@ def _refuse(damaged: Iterator[Path]) -> None:
 
 def _state(entry: Path) -> dict[str, tuple[int, int, int]]:
     try:
-        files = {name: os.lstat(entry / name) for name in (contents.recorded(entry) or contents.of(entry)).files}
+        files = {name: os.lstat(entry / name) for name in (contents.recorded(entry) or contents.scan(entry)).files}
     except (OSError, contents.Damaged):
         return {}
     return {name: (status.st_ino, status.st_size, status.st_mtime_ns) for name, status in files.items()}

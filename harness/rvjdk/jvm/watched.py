@@ -89,7 +89,9 @@ def _once(
     for dump in folder.glob("*.core"):
         dump.unlink()
     target.require_same_jdk()
-    return Watched(finished, deaths.of(finished, folder), None if traced is None else evidence.read(folder, traced))
+    return Watched(
+        finished, deaths.cause_of_death(finished, folder), None if traced is None else evidence.read(folder, traced)
+    )
 
 
 def unexplained_end(watched: Watched) -> HarnessError:

@@ -86,7 +86,7 @@ class UserMachine:
     def record(
         self, profile: Profile, command: process.Command, folder: Path, timeout: float
     ) -> tuple[process.Finished, bytes]:
-        """Run a command with the strict QEMU's plugin. recording.py reads the bytes."""
+        """Run a command with the strict QEMU's plugin. recorder.py reads the bytes."""
         with process.memory_file() as recorded:
             # QEMU would take a comma in the path for the end of it.
             plugin = str(self.emulator.path.with_name(PLUGIN)).replace(",", ",,")

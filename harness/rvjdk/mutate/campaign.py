@@ -16,7 +16,7 @@ from rvjdk.base import cache, resources, ui, userfiles
 from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit.case import Case
-from rvjdk.mutate import aiming, carries, operators, proofs
+from rvjdk.mutate import carries, carry_solver, operators, proofs
 from rvjdk.mutate.trials import DirectTrial, JavaTrial, Mutant
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.context import Context
@@ -176,7 +176,9 @@ class Judging:
             earlier = found.setdefault(mutant.stub, [])
             kill = trial.killing_case(mutant, earlier) if earlier else None
             if kill is None:
-                new = aiming.candidates(registry.stubs()[mutant.stub], mutant, trial.short_cases(_CASES_TO_AIM_FROM))
+                new = carry_solver.candidates(
+                    registry.stubs()[mutant.stub], mutant, trial.short_cases(_CASES_TO_AIM_FROM)
+                )
                 if kill := trial.killing_case(mutant, new) if new else None:
                     earlier.append(kill[0])
             self._seconds[mutant] += time.monotonic() - started

@@ -40,7 +40,7 @@ def contract_of(signature: Signature, vlen: int) -> Contract:
             numbers[register] = parameter.values or range(-(1 << parameter.bits - 1), 1 << parameter.bits - 1)
         elif _has_known_elements(parameter):
             for index in range(int(parameter.size)):
-                values = ranges.of(parameter.values_at(index), parameter.bits_at(index) & semantics.ONES)
+                values = ranges.from_range(parameter.values_at(index), parameter.bits_at(index) & semantics.ONES)
                 elements[register, index * parameter.width, parameter.width] = values
     return Contract(vlen, signature.returns is not None, numbers, elements)
 

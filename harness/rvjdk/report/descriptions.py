@@ -33,7 +33,7 @@ class Description:
     commands: list[tuple[str, str]]
 
 
-def of(report: Report, *, is_public: bool = False) -> list[Description]:
+def describe_findings(report: Report, *, is_public: bool = False) -> list[Description]:
     """The gravest first."""
     return [
         withheld(finding) if is_public and disclosure.is_released_risk(finding) else described(report, finding)

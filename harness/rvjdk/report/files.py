@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from rvjdk.base import cache
-from rvjdk.check import outfolder, sharing
+from rvjdk.check import outfolder, shared_runs
 from rvjdk.report import headline, html, junit, outcome
 from rvjdk.report.model import Report
 
 
 def write(report: Report) -> None:
     contents: tuple[str | bytes, ...] = (
-        report.to_json(outcome=outcome.of(report), headline=headline.of(report), sharing=sharing.RULE),
+        report.to_json(outcome=outcome.of(report), headline=headline.of(report), sharing=shared_runs.RULE),
         junit.document(report),
         html.page(report),
     )

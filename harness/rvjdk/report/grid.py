@@ -29,7 +29,7 @@ class Grid:
     cells: dict[tuple[str, str], Verdict]
 
 
-def of(report: Report) -> Grid:
+def build_grid(report: Report) -> Grid:
     cells: dict[tuple[str, str], Verdict] = {}
     for result in report.results:
         # The legend would call it proof.

@@ -8,7 +8,7 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from rvjdk.report import descriptions, grid, headline, outcome, wording
+from rvjdk.report import descriptions, grid, headline, outcome, remarks
 from rvjdk.report.descriptions import Description
 from rvjdk.report.model import Report
 from rvjdk.results import Verdict
@@ -21,17 +21,19 @@ def page(report: Report) -> str:
     script = (_FOLDER / "page.js").read_text()
     jdk = report.environment["jdk"]
     versions = [f"JDK: {jdk['argument']}, identity {jdk['identity']}", f"rvjdk {report.environment['rvjdk']}"]
-    found = [_finding(finding, is_first=place == 0) for place, finding in enumerate(descriptions.of(report))]
+    found = [
+        _finding(finding, is_first=place == 0) for place, finding in enumerate(descriptions.describe_findings(report))
+    ]
     state, facts = headline.state(report), headline.facts(report)
     return string.Template((_FOLDER / "page.html").read_text()).substitute(
         state=escape(state),
         tone=_TONES.get(outcome.of(report), "error"),
         facts=escape(facts),
-        setting=escape(f"{wording.setting(report)}. {wording.duration(report)}."),
-        unproven=_items(list(wording.unproven(report))),
+        setting=escape(f"{remarks.setting(report)}. {remarks.duration(report)}."),
+        unproven=_items(list(remarks.unproven(report))),
         findings="\n".join(found) or "<p>None.</p>",
-        coverage=_items(list(wording.coverage(report))),
-        circumstances=_items([*wording.circumstances(report), *wording.absences(report), *versions]),
+        coverage=_items(list(remarks.coverage(report))),
+        circumstances=_items([*remarks.circumstances(report), *remarks.absences(report), *versions]),
         style=(_FOLDER / "page.css").read_text(),
         # Without a "<", no text of a guest's can end the element that holds the data.
         data=json.dumps(_data(report), separators=(",", ":")).replace("<", "\\u003c"),
@@ -67,7 +69,7 @@ def _data(report: Report) -> dict[str, Any]:
         row = [result.profile, result.routine or grid.NO_STUB, result.suite, result.test, result.verdict]
         row += [result.kind or "", result.detail, result.shared_with or "", result.reproduce if is_finding else ""]
         rows.append([texts.setdefault(text, len(texts)) for text in row])
-    missed = wording.never_run(report)
+    missed = remarks.never_run(report)
     users: dict[str, list[str]] = {}
     for name, cpu in report.profiles.items():
         for key in cpu.code.values():
@@ -75,7 +77,7 @@ def _data(report: Report) -> dict[str, Any]:
     return {
         "texts": list(texts),
         "results": rows,
-        "stubs": grid.of(report).rows,
+        "stubs": grid.build_grid(report).rows,
         "profiles": [{"name": cpu.name, "spec": cpu.spec, "traits": cpu.traits} for cpu in report.cpus],
         "code": [
             {

@@ -11,7 +11,7 @@ from rvjdk.machines.system.machine import SystemMachine
 from rvjdk.report import outcome
 from rvjdk.report.model import Code, Cpu, Progress, Report
 from rvjdk.riscv import disassembly
-from rvjdk.suites.jtreg import running
+from rvjdk.suites.jtreg import runner
 
 
 def report_of(plan: Plan, session: Session) -> Report:
@@ -57,7 +57,7 @@ def _environment(plan: Plan) -> dict[str, Any]:
     context, options = plan.context, plan.options
     jdk, machine = context.target.jdk, context.target.machine
     qemu = machine.emulator
-    shortened = [running.is_shortened(context, test) for test in context.jtreg.tests]
+    shortened = [runner.is_shortened(context, test) for test in context.jtreg.tests]
     return {
         "rvjdk": importlib.metadata.version("rvjdk"),
         "jdk": {"home": str(jdk.home), "version": jdk.version, "argument": jdk.argument, "identity": jdk.identity},

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from rvjdk.report import descriptions, disclosure, grid, headline, wording
+from rvjdk.report import descriptions, disclosure, grid, headline, remarks
 from rvjdk.report.model import Report
 
 # GitHub takes 65,536 characters in a comment.
@@ -11,7 +11,7 @@ _MOST_FINDINGS = 25
 
 
 def summary(report: Report, *, discloses: bool = False) -> str:
-    found = descriptions.of(report, is_public=not discloses)
+    found = descriptions.describe_findings(report, is_public=not discloses)
     blocks = [f"### rvjdk: {escaped(headline.of(report))}", _table(report)]
     for finding in found[:_MOST_FINDINGS]:
         blocks += finding_blocks(finding.verdict.upper(), finding)
@@ -20,12 +20,12 @@ def summary(report: Report, *, discloses: bool = False) -> str:
     if found[_MOST_FINDINGS:]:
         blocks.append(f"report.html has {len(found) - _MOST_FINDINGS} more findings.")
     facts = [
-        *wording.unproven(report),
-        wording.setting(report),
-        *wording.circumstances(report),
-        *wording.coverage(report),
-        *wording.absences(report),
-        wording.duration(report),
+        *remarks.unproven(report),
+        remarks.setting(report),
+        *remarks.circumstances(report),
+        *remarks.coverage(report),
+        *remarks.absences(report),
+        remarks.duration(report),
     ]
     return "\n\n".join([*filter(None, blocks), "\n".join(f"- {_with_commands(fact)}" for fact in facts)]) + "\n"
 
@@ -53,7 +53,7 @@ def _with_commands(text: str) -> str:
 
 
 def _table(report: Report) -> str:
-    table = grid.of(report)
+    table = grid.build_grid(report)
     if not table.rows:
         return ""
     titles = [escaped(grid.column_title(report, members)) for members in table.columns]

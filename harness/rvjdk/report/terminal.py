@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from rich.text import Text
 
 from rvjdk.base import ui
-from rvjdk.report import descriptions, grid, headline, outcome, wording
+from rvjdk.report import descriptions, grid, headline, outcome, remarks
 from rvjdk.report.descriptions import Description
 from rvjdk.report.model import Report
 from rvjdk.report.paths import short_path
@@ -30,11 +30,11 @@ _INDENT = " " * 6
 def show(report: Report) -> None:
     sections: list[Iterable[Text | str]] = [
         _table(report),
-        _wrapped(wording.absences(report), "", " " * 8),
-        _wrapped(wording.coverage(report), "", "  "),
-        *map(_finding, descriptions.of(report)),
-        [wording.setting(report), *wording.circumstances(report)],
-        [*wording.unproven(report), f"{wording.duration(report)}; report in {short_path(report.out)}"],
+        _wrapped(remarks.absences(report), "", " " * 8),
+        _wrapped(remarks.coverage(report), "", "  "),
+        *map(_finding, descriptions.describe_findings(report)),
+        [remarks.setting(report), *remarks.circumstances(report)],
+        [*remarks.unproven(report), f"{remarks.duration(report)}; report in {short_path(report.out)}"],
         [_headline(report)],
     ]
     for section in sections:
@@ -50,7 +50,7 @@ def _headline(report: Report) -> Text:
 
 
 def _table(report: Report) -> Iterator[Text | str]:
-    table = grid.of(report)
+    table = grid.build_grid(report)
     if not table.rows:
         return
     margin = max(map(len, table.rows)) + 2

@@ -10,7 +10,7 @@ from rvjdk.base.errors import HarnessError
 from rvjdk.intrinsics import Stub
 from rvjdk.intrinsics.kit import caller
 from rvjdk.jvm.target import Target
-from rvjdk.reproduce.finding import Candidate
+from rvjdk.reproduce.candidates import Candidate
 from rvjdk.reproduce.program import NAME, WRONG, Program
 from rvjdk.riscv.profiles import Profile
 from rvjdk.riscv.profiles.profile import UNLOCK_FLAGS

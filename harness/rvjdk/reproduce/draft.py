@@ -6,7 +6,7 @@ from rvjdk.intrinsics import registry
 from rvjdk.jvm.target import Target
 from rvjdk.report import disclosure
 from rvjdk.report.markdown import escaped, fenced
-from rvjdk.reproduce.finding import Finder
+from rvjdk.reproduce.candidates import Finder
 from rvjdk.riscv.profiles import Profile
 
 FILE = "bug-report.md"

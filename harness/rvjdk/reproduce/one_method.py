@@ -4,7 +4,7 @@ import re
 import textwrap
 
 from rvjdk.intrinsics import Intrinsic
-from rvjdk.intrinsics.kit import caller, inlined, modelling
+from rvjdk.intrinsics.kit import caller, inlined, oracle
 from rvjdk.intrinsics.kit.case import Case, Pointer
 from rvjdk.intrinsics.kit.inlined import Inlined
 from rvjdk.intrinsics.kit.signature import Array
@@ -30,9 +30,9 @@ static MethodHandle method(String owner, String names, Class<?>... parameters) {
 def program(intrinsic: Intrinsic, case: Case, summary: str) -> Program:
     """`case` has one call, and each of its buffers is a whole Java array."""
     made, signature = Program(summary, imports={"java.lang.invoke.MethodHandle"}), intrinsic.signature
-    right, before = modelling.expected(intrinsic, case), case.memory()
+    right, before = oracle.expected(intrinsic, case), case.memory()
     # Where several results are right, the JDK's Java, which runs in the first rounds, may give another.
-    javas = modelling.expected(intrinsic, case, by_java=True) if intrinsic.java and intrinsic.runs_on_host else right
+    javas = oracle.expected(intrinsic, case, by_java=True) if intrinsic.java and intrinsic.runs_on_host else right
     lines, arguments, checks, arrays = [], [], [], dict[str, Array]()
     for parameter, value in zip(signature.parameters, case.calls[0], strict=True):
         if isinstance(parameter, Array) and isinstance(value, Pointer):

@@ -11,7 +11,7 @@ from rvjdk.base import cache
 from rvjdk.check import outfolder
 from rvjdk.intrinsics import registry
 from rvjdk.review import outcome, page
-from rvjdk.review.conducting import Review
+from rvjdk.review.pipeline import Review
 
 FORMAT = 1
 PAGE = "review.md"

@@ -8,7 +8,7 @@ from rvjdk.report import grid
 from rvjdk.report.model import results_of
 from rvjdk.report.outcome import is_proof
 from rvjdk.results import Result
-from rvjdk.review.conducting import Review
+from rvjdk.review.pipeline import Review
 
 
 class Outcome(enum.StrEnum):
@@ -24,7 +24,7 @@ def of(review: Review) -> Outcome:
         (Outcome.BROKE, review.judgement.broke),
         (Outcome.ERROR, review.judgement.unjudged),
         (Outcome.INCOMPLETE, review.unknown or unproven(review)),
-        (Outcome.NO_CHANGE, review.subject.sameness),
+        (Outcome.NO_CHANGE, review.subject.why_identical),
         (Outcome.NOTHING_BROKE, review.places or review.outside or review.settings.stubs),
     ]
     return next((outcome for outcome, holds in gravest_first if holds), Outcome.NO_CHANGE)

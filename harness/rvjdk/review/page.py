@@ -7,13 +7,13 @@ from rvjdk.base.ui import all_listed, counted, listed
 from rvjdk.cycles import estimate
 from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit import secrets
-from rvjdk.report import descriptions, disclosure, findings, wording
+from rvjdk.report import descriptions, disclosure, findings, remarks
 from rvjdk.report.markdown import escaped, fenced, finding_blocks
 from rvjdk.report.model import Report, results_of
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.review import outcome, scope
-from rvjdk.review.conducting import Review
-from rvjdk.review.measuring import Measure
+from rvjdk.review.code_diff import Measure
+from rvjdk.review.pipeline import Review
 
 # GitHub takes 65,536 characters in a comment.
 _MOST_FINDINGS, _MOST_DIFFS, _MOST_DIFF_LINES, _MOST_ROWS = 12, 8, 80, 60
@@ -22,7 +22,7 @@ _LEAKS = "leaks"
 
 def headline(review: Review) -> str:
     judgement, state = review.judgement, outcome.of(review)
-    sentences = [review.subject.sameness.removesuffix(".")]
+    sentences = [review.subject.why_identical.removesuffix(".")]
     if judgement.broke:
         sentences.append(f"Broke {listed(outcome.stubs_of(judgement.broke)) or 'a test that blames no single stub'}")
     if judgement.unjudged:
@@ -160,7 +160,7 @@ def covered(reports: Sequence[Report], stub: str) -> str:
     """Over all its variants that were tested."""
     total = missed = 0
     for report in reports:
-        for key, unreached in wording.never_run(report).items():
+        for key, unreached in remarks.never_run(report).items():
             if report.code[key].routine == stub:
                 total, missed = total + len(report.code[key].listing), missed + len(unreached)
     return f"{total - missed:,} of {total:,}" if total else "none"
@@ -196,14 +196,14 @@ def _tests(review: Review) -> Iterator[str]:
             parts.append(f"{suite} ({what}, on {counted(len({result.profile for result in own}), 'profile')})")
         if parts:
             yield f"On the {side}: {all_listed(parts)}."
-    yield f"{wording.setting(review.heads[0])}."
+    yield f"{remarks.setting(review.heads[0])}."
 
 
 def _gaps(review: Review) -> Iterator[str]:
     yield from review.subject.caveats
     if tests := sorted(set(map(findings.test_name, review.unrepeated))):
         yield f"The new JDK also fails {listed(tests)}. The base did not run that, since direct calls show the break."
-    if review.subject.sameness:
+    if review.subject.why_identical:
         yield "No test was run."
         return
     if review.settings.stubs:

@@ -37,7 +37,7 @@ class Reach:
     """Whether all of the edit lies in a few neighbouring lines."""
 
 
-def of(base: Tree, head: Tree) -> Reach:
+def find_reach(base: Tree, head: Tree) -> Reach:
     edited = tree.differences(base.hashes, head.hashes)
     meaningful = [name for name in edited if edited[_MOST_FILES_READ:] or not _means_the_same(name, base, head)]
     outside = [name for name in meaningful if not _is_for_stubs(name, base, head)]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from rvjdk.base import cache, ui
-from rvjdk.check import journal, planning, session
+from rvjdk.check import journal, planner, session
 from rvjdk.check.plan import Job, Options, Plan
 from rvjdk.intrinsics import registry
 from rvjdk.report import files, making
@@ -106,7 +106,7 @@ def _check(
     context = replace(context, cpu_arguments=arguments, probes={}).with_library(stubs)
     plan = Plan(context, replace(settings, suites=suites, stubs=stubs), profiles, cache.key_of(sorted(pairs)), duties)
     plan.reasons = [_REASON]
-    planning.complete(plan, profiles, is_quiet=True)
+    planner.complete(plan, profiles, is_quiet=True)
     if not plan.jobs:
         return None
     journal.start(plan, {})

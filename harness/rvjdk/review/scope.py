@@ -27,7 +27,7 @@ class Changes:
 
 def changed_stubs(base: Survey, head: Survey, stubs: Sequence[str]) -> list[str]:
     """One that a survey gave up on may have changed."""
-    return [stub for stub in stubs if stub in (*base.restless, *head.restless) or _witness(base, head, stub)]
+    return [stub for stub in stubs if stub in (*base.unstable, *head.unstable) or _witness(base, head, stub)]
 
 
 def changes(base: Survey, head: Survey, stubs: Sequence[str], *, is_strict: bool) -> Changes:
@@ -35,14 +35,14 @@ def changes(base: Survey, head: Survey, stubs: Sequence[str], *, is_strict: bool
     found = Changes({stub: [] for stub in stubs})
     # The base's variants only need to show whether they were wrong, or have gone.
     for survey, suites in ((head, _SUITES), (base, ("stubs", "timing"))):
-        picks = cover.of(survey, stubs, is_strict=is_strict)
+        picks = cover.pick_profiles(survey, stubs, is_strict=is_strict)
         for side in (base, head):
             side.learn(pick.point for pick in picks.values())
         for profile, duty in choice.duties_of(picks, stubs).items():
             own = {stub for _, stub in duty if _differs_at(base, head, stub, picks[profile].point)}
             _add(found, profile, duty.intersection(itertools.product(suites, own)))
     for stub in stubs:
-        if stub in (*base.restless, *head.restless):
+        if stub in (*base.unstable, *head.unstable):
             profiles = Catalog().select([], ["quick"])
         else:
             # A variant can also come to, or leave, CPUs on which neither side is tested.

@@ -20,7 +20,7 @@ class Subject:
 
     base_title: str
     head_title: str
-    sameness: str = ""
+    why_identical: str = ""
     """Why the two cannot differ; empty if they can."""
     outside: tuple[str, ...] = ()
     """In words: what may have changed outside the stubs."""
@@ -43,12 +43,12 @@ class Sources:
         with ui.progress("Reading the source"):
             self._head = history.working_tree()
             self._base = history.tree_at(commit, self._head)
-            found = reach.of(self._base, self._head)
-        sameness, caveats = "", []
+            found = reach.find_reach(self._base, self._head)
+        why_identical, caveats = "", []
         if not found.edited:
-            sameness = "No file that goes into the JDK differs from the base's."
+            why_identical = "No file that goes into the JDK differs from the base's."
         elif not found.meaningful:
-            sameness = f"Only comments and white space differ, in {ui.listed(found.edited)}."
+            why_identical = f"Only comments and white space differ, in {ui.listed(found.edited)}."
         if not history.is_ancestor(commit, "HEAD"):
             caveats.append("The base is no ancestor of the branch, so the base's own later changes count as undone.")
             ui.notice(caveats[0])
@@ -56,7 +56,7 @@ class Sources:
         self.subject = Subject(
             history.title(commit),
             "the working tree",
-            sameness,
+            why_identical,
             outside,
             (*found.edited,),
             (*caveats,),
@@ -86,8 +86,8 @@ class Binaries:
         if others := [name for name in differing if name != _LIBJVM]:
             outside.append(ui.listed([name.replace("lib/modules", "the class library") for name in others]))
         titles = [f"JDK {side.version} ({Path(side.argument).name})" for side in self._jdks]
-        sameness = "" if differing else "The two JDKs have the same programs, libraries and classes."
-        self.subject = Subject(titles[0], titles[1], sameness, tuple(outside))
+        why_identical = "" if differing else "The two JDKs have the same programs, libraries and classes."
+        self.subject = Subject(titles[0], titles[1], why_identical, tuple(outside))
 
     def base(self) -> str:
         return self._jdks[0].argument

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from rvjdk.intrinsics import Defect, registry
-from rvjdk.jvm import switching
+from rvjdk.jvm import off_switches
 from rvjdk.results import Kind
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.context import Context
@@ -24,6 +24,9 @@ class Sighting:
     kind: Kind
     symptom: str
     length: int | None = None
+    is_direct: bool = False
+    """Whether the stub was called directly, with no Java around it."""
+    is_shrunk: bool = False
 
 
 def defect_behind(context: Context, seen: Sighting, control: Control) -> str | None:
@@ -40,13 +43,12 @@ def _looks_like(defect: Defect, seen: Sighting) -> bool:
         return False
     if seen.length is None or not defect.shortest:
         return True
-    # Only the stubs suite shrinks a case.
     shortest = defect.shortest.get(seen.profile.vlen, 0)
-    return seen.length == shortest if seen.suite == "stubs" else seen.length >= shortest
+    return seen.length == shortest if seen.is_shrunk else seen.length >= shortest
 
 
 def _is_found_directly(context: Context, defect: Defect, seen: Sighting) -> bool:
-    if seen.suite in ("stubs", "timing"):
+    if seen.is_direct:
         return True
     results = context.direct_calls(seen.profile, seen.stub) if context.direct_calls else []
     return any(result.defect == defect.name for result in results) and not any(result.is_bad for result in results)
@@ -56,4 +58,4 @@ def _vanishes(defect: Defect, seen: Sighting, control: Control) -> bool:
     if profile := defect.control(seen.profile):
         return profile != seen.profile and control(profile, [])
     # An upstream test says too little about how it failed, so it must at least pass without the stub.
-    return seen.length is not None or control(seen.profile, [switching.by_switch(registry.stubs()[seen.stub])])
+    return seen.length is not None or control(seen.profile, [off_switches.by_switch(registry.stubs()[seen.stub])])

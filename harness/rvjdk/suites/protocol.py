@@ -18,6 +18,24 @@ class Sharing(enum.Enum):
     WHOLE_TEST = enum.auto()
 
 
+class Trait(enum.Flag):
+    """What the rest of rvjdk may know of a suite. It asks for these, and never for a name."""
+
+    DEFAULT = enum.auto()
+    """A check without --suite runs it."""
+    JUDGES_RESULTS = enum.auto()
+    """It looks at what a stub computes, so its pass says that the stub is right."""
+    CALLS_DIRECTLY = enum.auto()
+    """It is the reference: it has the most cases, starts a JVM on each profile, and takes the library's routines."""
+    CALLS_FROM_JAVA = enum.auto()
+    """It calls each stub through C2's call site, with cases of rvjdk's own."""
+    FOLLOWS_SECRETS = enum.auto()
+    JUDGES_FLAGS = enum.auto()
+    """It judges the JVM as a whole, so its pass counts without naming a stub."""
+    RUNS_UPSTREAM_TESTS = enum.auto()
+    NEEDS_KERNEL = enum.auto()
+
+
 @dataclass(frozen=True)
 class SuiteTest:
     """A test that a suite offers, to be run on each profile."""
@@ -47,6 +65,9 @@ class Run:
 class Suite(Protocol):
     name: ClassVar[str]
     sharing: ClassVar[Sharing]
+    traits: ClassVar[Trait]
+    cost: ClassVar[int]
+    """The seconds of one test, roughly. The workers end at about the same time if they start with the long ones."""
 
     def tests(self, context: Context, stubs: tuple[str, ...]) -> list[SuiteTest]:
         """The tests for these stubs. It also fetches and compiles what they need, so that workers only run them."""

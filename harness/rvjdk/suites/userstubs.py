@@ -6,7 +6,7 @@ from pathlib import Path
 from rvjdk.base import ui
 from rvjdk.base.errors import unknown
 from rvjdk.intrinsics import Stub, registry, userfile
-from rvjdk.intrinsics.kit import mistakes, vetting
+from rvjdk.intrinsics.kit import mistakes, validation
 from rvjdk.jvm.target import Target, known_flags
 from rvjdk.suites import seedcache
 from rvjdk.suites.api import cases
@@ -18,7 +18,7 @@ def vet(stubs: Iterable[str], seed: int = 1) -> None:
 
         def try_on_the_host(folder: Path, stub: Stub = stub) -> None:
             with ui.progress(f"Computing the expected values of {stub.name}"):
-                vetting.vet(stub, seed, twin=userfile.load_all(registry.user_files()).get(stub.name))
+                validation.vet(stub, seed, twin=userfile.load_all(registry.user_files()).get(stub.name))
                 batch.standard(stub.name, seed)
                 cases.standard_file(stub.name, seed)
             (folder / "vetted").touch()

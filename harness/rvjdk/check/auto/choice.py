@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rvjdk.base import ui
-from rvjdk.check.auto import asking, cover
+from rvjdk.check.auto import cover, questions
 from rvjdk.check.auto.cover import LEAST_CPU, Pick
 from rvjdk.check.auto.space import Space
 from rvjdk.check.auto.survey import MOST_VARIANTS, Survey
@@ -41,9 +41,9 @@ def make(plan: Plan) -> Choice:
     stubs = plan.options.stubs or tuple(registry.default())
     library = list(filter(registry.is_library, stubs))
     others = [stub for stub in stubs if stub not in library]
-    with ui.progress("Asking the JDK what its stubs depend on"), asking.asked(plan, others) as ask:
+    with ui.progress("Asking the JDK what its stubs depend on"), questions.asked(plan, others) as ask:
         survey = Survey(Space(known_flags(plan.context.target)), others, ask)
-        picks = cover.of(survey, others, is_strict=plan.context.target.machine.emulator.is_strict)
+        picks = cover.pick_profiles(survey, others, is_strict=plan.context.target.machine.emulator.is_strict)
     variants = {(need.stub, need.code) for pick in picks.values() for need in pick.needs if need.trial == LEAST_CPU}
     present = {stub for stub, _ in variants}
     duties = duties_of(picks, others)
@@ -52,7 +52,7 @@ def make(plan: Plan) -> Choice:
     # Here the report learns what is absent, and which stubs rvjdk does not know.
     rest = set(itertools.product(SUITES, [ANY_STUB, *(stub for stub in others if stub not in present)]))
     duties.setdefault(richest(survey.space), set()).update(rest)
-    if unsurveyed := [*library, *survey.restless]:
+    if unsurveyed := [*library, *survey.unstable]:
         for profile in Catalog().select(["rva23"], ["quick"]):
             duties.setdefault(profile, set()).update(itertools.product(SUITES, unsurveyed))
     summary = (
@@ -114,7 +114,7 @@ def _dependencies(survey: Survey, library: Sequence[str]) -> Iterator[str]:
         cause = f"depending on {ui.all_listed(titles)}" if titles else "the same on every CPU"
         yield f"{ui.all_listed(stubs)}: {ui.counted(count, 'variant')}, {cause}"
     fallback = "tested over `quick` and on rva23"
-    if survey.restless:
-        yield f"{ui.all_listed(survey.restless)}: more than {MOST_VARIANTS} variants, so {fallback}"
+    if survey.unstable:
+        yield f"{ui.all_listed(survey.unstable)}: more than {MOST_VARIANTS} variants, so {fallback}"
     if library:
         yield f"{ui.counted(len(library), 'routine')} of the set `library`: not surveyed, and {fallback}"

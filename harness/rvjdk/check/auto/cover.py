@@ -28,7 +28,7 @@ class Pick:
     needs: frozenset[Need]
 
 
-def of(survey: Survey, stubs: Collection[str], *, is_strict: bool) -> dict[Profile, Pick]:
+def pick_profiles(survey: Survey, stubs: Collection[str], *, is_strict: bool) -> dict[Profile, Pick]:
     """Each pick has been probed, and has the variants that it was picked for."""
     while True:
         own = [stub for stub in survey.regions if stub in stubs]

@@ -45,7 +45,7 @@ class Survey:
         self.features = dict.fromkeys(stubs, 0)
         """By stub: those that change its code."""
         self.regions: dict[str, list[Region]] = {}
-        self.restless: list[str] = []
+        self.unstable: list[str] = []
         """The stubs with too many variants, which have no regions."""
         self._points: dict[int, Answer] = {}
         self.learn(space.scattered())
@@ -59,7 +59,7 @@ class Survey:
             self._points |= {point: self.answers[profile] for point, profile in profiles.items()}
             samples = {stub: {p: answer.get(stub) for p, answer in self._points.items()} for stub in self.features}
             for stub in [stub for stub, own in samples.items() if len(set(own.values())) > MOST_VARIANTS]:
-                self.restless.append(stub)
+                self.unstable.append(stub)
                 del self.features[stub], samples[stub]
                 self.regions.pop(stub, None)
             wanted = [point for stub, own in samples.items() for point in self._open(stub, own) if point not in own]

@@ -15,7 +15,7 @@ from rvjdk.intrinsics.biginteger.operands import (
     operand,
     store,
 )
-from rvjdk.intrinsics.kit import modelling
+from rvjdk.intrinsics.kit import oracle
 from rvjdk.intrinsics.kit.case import Case
 
 # From these lengths on, multiply() and square() split their operands. Only modPow, whose lengths are even, goes on.
@@ -162,7 +162,7 @@ class MulAdd(Stub):
         return carry
 
     def diagnose(self, case: Case, got: Observed) -> str | None:
-        right = modelling.expected(self, case)
+        right = oracle.expected(self, case)
         is_masked = got.values == [value % (1 << 31) for value in right.values]
         return _SEEMS_POSITIVE if is_masked and got.memory == right.memory else None
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from rvjdk.intrinsics.kit import modelling
+from rvjdk.intrinsics.kit import oracle
 from rvjdk.intrinsics.kit.case import Case, Observed
 from rvjdk.intrinsics.kit.intrinsic import Stub
 from rvjdk.intrinsics.kit.maker import Maker
@@ -145,7 +145,7 @@ class PolynomialStub(Stub):
                 right[at] = given[at]
 
     def diagnose(self, case: Case, got: Observed) -> str | None:
-        right, given = self._coefficients(modelling.expected(self, case, got)), self._coefficients(got)
+        right, given = self._coefficients(oracle.expected(self, case, got)), self._coefficients(got)
         if right != given and all((a - b) % self.ring.q == 0 for a, b in zip(right, given, strict=True)):
             return "right modulo q, but outside the range that the next step takes"
         return None

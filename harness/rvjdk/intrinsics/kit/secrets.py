@@ -5,7 +5,7 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from rvjdk.intrinsics.kit import modelling, pool, selection
+from rvjdk.intrinsics.kit import oracle, pool, selection
 from rvjdk.intrinsics.kit.case import Case, Pointer
 from rvjdk.intrinsics.kit.intrinsic import Intrinsic
 from rvjdk.intrinsics.kit.recipe import Recipe
@@ -51,7 +51,7 @@ def groups(intrinsic: Intrinsic, seed: int) -> list[list[Case]]:
 
 
 def _case(intrinsic: Intrinsic, recipe: Recipe, seed: int) -> Case:
-    case = modelling.case_of(intrinsic, recipe, seed)
+    case = oracle.case_of(intrinsic, recipe, seed)
     return replace(case, calls=case.calls[:_MOST_CALLS])
 
 
@@ -86,7 +86,7 @@ def with_secrets_of(intrinsic: Intrinsic, case: Case, donor: Case) -> Case | Non
     buffers = [replace(b, pieces=theirs.get(b.name, [])) if b.name in names else b for b in case.buffers]
     mixed = replace(case, label=donor.label, buffers=buffers, calls=calls)
     try:
-        modelling.require_legal_contents(intrinsic, mixed)
+        oracle.require_legal_contents(intrinsic, mixed)
     except ValueError:
         return None
     return mixed

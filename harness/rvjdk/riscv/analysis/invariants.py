@@ -50,7 +50,7 @@ def find(graph: Graph, contract: Contract) -> dict[int, Facts]:
     """By offset. An instruction that no legal call reaches is missing."""
     registers = [Range(0, 0, 64, number, number == SP.number) for number in range(32)]
     for number, values in contract.numbers.items():
-        registers[number] = ranges.of(values)
+        registers[number] = ranges.from_range(values)
     found = {graph.entry: Facts(tuple(registers), {}, are_arguments_intact=True)}
     pending, joins = [graph.entry], Counter[int]()
     while pending:

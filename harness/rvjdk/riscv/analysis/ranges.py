@@ -40,7 +40,7 @@ def exactly(word: int) -> Range:
     return Range(signed(word), signed(word), _trailing_zeros(word & ONES))
 
 
-def of(values: range, bits: int = ONES) -> Range:
+def from_range(values: range, bits: int = ONES) -> Range:
     ends = sorted((values[0], values[-1]))
     return _masked(_between(ends[0], ends[1], min(_trailing_zeros(values[0]), _trailing_zeros(values.step))), bits)
 

@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from rvjdk.base import userfiles
 from rvjdk.intrinsics import ApiCase, Intrinsic
-from rvjdk.intrinsics.kit import caller, modelling
+from rvjdk.intrinsics.kit import caller, oracle
 from rvjdk.intrinsics.kit.apicase import BYTE_FIELDS, OWN_CALLER, STREAM_SERVICES
 
 _Size = Annotated[int, Meta(ge=0, le=1 << 24)]
@@ -56,6 +56,6 @@ def _require_legal_call(stub: Intrinsic, case: ApiCase) -> None:
     if not stub.java or case.algorithm != caller.class_name(stub):
         raise ValueError(f"{stub.name} has no caller {case.algorithm}")
     try:
-        modelling.require_legal(stub.signature, caller.decoded(stub.signature, case.input))
+        oracle.require_legal(stub.signature, caller.decoded(stub.signature, case.input))
     except struct.error as error:
         raise ValueError(f"its input is no call of {stub.signature}") from error

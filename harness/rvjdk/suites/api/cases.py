@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from rvjdk.intrinsics import ApiCase, Intrinsic, registry
-from rvjdk.intrinsics.kit import apicase, caller, mistakes, modelling, selection
+from rvjdk.intrinsics.kit import apicase, caller, mistakes, oracle, selection
 from rvjdk.suites import seedcache
 from rvjdk.suites.context import Context
 
@@ -26,8 +26,8 @@ def of_seed(stub: Intrinsic, seed: int) -> list[ApiCase]:
 
 def _own_calls(stub: Intrinsic, seed: int) -> Iterator[ApiCase]:
     for number, recipe in enumerate(selection.for_java(stub, seed) if stub.java else ()):
-        call = modelling.first_call(stub, recipe, seed)
-        answer = caller.answer_of(modelling.expected(stub, caller.decoded(stub.signature, call)))
+        call = oracle.first_call(stub, recipe, seed)
+        answer = caller.answer_of(oracle.expected(stub, caller.decoded(stub.signature, call)))
         name, label = caller.class_name(stub), recipe.label
         case = ApiCase(apicase.OWN_CALLER, name, call, answer, updates=(len(call),), own_label=label)
         yield replace(case, in_every_tier=not stub.budget or number < _OWN_CALLS_IN_LOWER_TIERS)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from rvjdk.intrinsics import ApiCase, Intrinsic
-from rvjdk.intrinsics.kit import caller, modelling
+from rvjdk.intrinsics.kit import caller, oracle
 from rvjdk.results import Kind
 
 
@@ -26,7 +26,7 @@ def mismatch(stub: Intrinsic, case: ApiCase, tier: str, verb: str, words: list[s
         return Mismatch(Kind.WRONG_RESULT, f"throws {words[0]}{data}", "", case)
     if verb == "gave":
         call = caller.decoded(stub.signature, case.input)
-        found = modelling.difference(stub, call, caller.outcome_of(stub.signature, call, bytes.fromhex(words[0])))
+        found = oracle.difference(stub, call, caller.outcome_of(stub.signature, call, bytes.fromhex(words[0])))
         return Mismatch(Kind.WRONG_RESULT, *found, case) if found else None
     row, got = int(words[0]), "".join(words[1:])
     expected = case.expected[row : row + 16].hex()

@@ -6,23 +6,25 @@ from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
-from rvjdk.base import ui
+from rvjdk.base import cache, ui
 from rvjdk.intrinsics import Stub, registry
 from rvjdk.intrinsics.kit import mistakes
 from rvjdk.jvm import guestcode, headers
-from rvjdk.results import Kind, Result, Verdict
+from rvjdk.results import FailingCases, Kind, Result, Verdict
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import casefile, known
-from rvjdk.suites.api import execution
+from rvjdk.suites.api import cases, execution
 from rvjdk.suites.api.execution import TIERS, TierRun
 from rvjdk.suites.api.judge import Mismatch
 from rvjdk.suites.context import Context
-from rvjdk.suites.protocol import Run, Sharing, SuiteTest
+from rvjdk.suites.protocol import Run, Sharing, SuiteTest, Trait
 
 
 class ApiSuite:
     name: ClassVar[str] = "api"
     sharing: ClassVar[Sharing] = Sharing.NOTHING
+    traits: ClassVar[Trait] = Trait.DEFAULT | Trait.JUDGES_RESULTS | Trait.CALLS_FROM_JAVA
+    cost: ClassVar[int] = 15
 
     def tests(self, context: Context, stubs: tuple[str, ...]) -> list[SuiteTest]:
         guestcode.classes()
@@ -97,7 +99,15 @@ class _Judge:
         failure = f"{first.kind}: {first.symptom}"
         file = casefile.save(context.out, context.origin(self._run.profile), tier.stub, first.case, failure)
         verdict = Verdict.KNOWN if defect else Verdict.FAIL
-        return Result(tier.stub, verdict, first.kind, detail, defect=defect, case=str(file), symptom=first.symptom)
+        result = Result(tier.stub, verdict, first.kind, detail, defect=defect, case=str(file), symptom=first.symptom)
+        return replace(result, failing_cases=self._failing_cases(tier.stub, mismatches))
+
+    def _failing_cases(self, stub: str, mismatches: list[Mismatch]) -> FailingCases:
+        tried = cases.chosen(self._context, stub)
+        numbers: dict[str, list[int]] = {}
+        for mismatch in mismatches:
+            numbers.setdefault(mismatch.symptom, []).append(tried.index(mismatch.case))
+        return FailingCases.numbered(cache.key_of_files([cases.file_of(self._context, stub, self._folder)]), numbers)
 
     def _defect(self, tier: TierRun, mismatch: Mismatch) -> str | None:
         def control(profile: Profile, flags: list[str]) -> bool:

@@ -17,7 +17,7 @@ from rvjdk.suites.context import Context
 from rvjdk.suites.flags import rules, starts
 from rvjdk.suites.flags.rules import Breach
 from rvjdk.suites.flags.starts import Outcome, Start
-from rvjdk.suites.protocol import Run, Sharing, SuiteTest
+from rvjdk.suites.protocol import Run, Sharing, SuiteTest, Trait
 
 _TESTS = ("intrinsics", "extensions", "rva", "kernels")
 
@@ -25,6 +25,8 @@ _TESTS = ("intrinsics", "extensions", "rva", "kernels")
 class FlagsSuite:
     name: ClassVar[str] = "flags"
     sharing: ClassVar[Sharing] = Sharing.NOTHING
+    traits: ClassVar[Trait] = Trait.JUDGES_FLAGS
+    cost: ClassVar[int] = 10
 
     def tests(self, context: Context, stubs: tuple[str, ...]) -> list[SuiteTest]:
         return [SuiteTest(test, test, stubs, ()) for test in _TESTS]

@@ -13,7 +13,7 @@ from rvjdk.jvm.launcher import Launcher
 from rvjdk.machines.trace import TRACE_FILE
 from rvjdk.results import Result, Verdict
 from rvjdk.suites.context import Context
-from rvjdk.suites.jtreg import description, jtr, running, startup, verdicts
+from rvjdk.suites.jtreg import description, jtr, runner, startup, verdicts
 from rvjdk.suites.jtreg.description import Action
 from rvjdk.suites.jtreg.groups import JtregTest, with_part
 from rvjdk.suites.protocol import Run
@@ -28,18 +28,18 @@ _MARK_SHELL_JVM = f'[ -z "$TESTJAVA" ] || : >"$here/{_SHELL}"\n'
 def execute(
     context: Context, run: Run, test: JtregTest, kept: list[Action], flags: list[str], folder: Path
 ) -> list[Result]:
-    file, hook = running.file_of(context, test), ""
-    if running.is_shortened(context, test):
+    file, hook = runner.file_of(context, test), ""
+    if runner.is_shortened(context, test):
         flags = [*startup.flags(context.target, test, file.read_text(errors="replace"), kept), *flags]
         hook = startup.class_path_hook()
-    if hook or kept != running.actions_of(context, test):
-        file = running.rewritten(context, test, kept, folder)
+    if hook or kept != runner.actions_of(context, test):
+        file = runner.rewritten(context, test, kept, folder)
     with context.target.machine.launcher(run.profile, context.probe(run.profile).trace_range) as emulator:
         launcher = Launcher(
             context.target, run.profile, emulator, folder, flags, _MARK_SHELL_JVM + hook, for_jtreg=True
         )
         with inputs.guarded([guestcode.agent()]):
-            finished = running.jtreg(context, launcher, file, test.part, folder, running.javac_options(context, test))
+            finished = runner.jtreg(context, launcher, file, test.part, folder, runner.javac_options(context, test))
     try:
         context.target.require_same_jdk()
         launcher.share_traces()

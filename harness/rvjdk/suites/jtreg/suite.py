@@ -12,16 +12,18 @@ from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import known
 from rvjdk.suites.context import Context
-from rvjdk.suites.jtreg import execution, running
+from rvjdk.suites.jtreg import execution, runner
 from rvjdk.suites.jtreg.description import Action
 from rvjdk.suites.jtreg.groups import ChosenTests, JtregTest
-from rvjdk.suites.protocol import Run, Sharing, SuiteTest
+from rvjdk.suites.protocol import Run, Sharing, SuiteTest, Trait
 from rvjdk.tools import toolchain
 
 
 class JtregSuite:
     name: ClassVar[str] = "jtreg"
     sharing: ClassVar[Sharing] = Sharing.WHOLE_TEST
+    traits: ClassVar[Trait] = Trait.JUDGES_RESULTS | Trait.RUNS_UPSTREAM_TESTS
+    cost: ClassVar[int] = 60
 
     def tests(self, context: Context, stubs: tuple[str, ...]) -> list[SuiteTest]:
         if context.jtreg.root:
@@ -32,9 +34,9 @@ class JtregSuite:
 
     def run(self, context: Context, run: Run, folder: Path) -> list[Result]:
         test = next(test for test in context.jtreg.tests if test.path == run.test)
-        actions = running.actions_of(context, test)
+        actions = runner.actions_of(context, test)
         can_leave_out = len({action.part for action in actions}) == 1
-        if can_leave_out and context.jtreg.is_narrowed and running.is_shortened(context, test):
+        if can_leave_out and context.jtreg.is_narrowed and runner.is_shortened(context, test):
             actions = _reaching(actions, set(run.stubs))
         results: list[Result] = []
         for attempt in itertools.count():

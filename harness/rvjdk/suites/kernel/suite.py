@@ -10,7 +10,7 @@ from rvjdk.jvm import guestcode
 from rvjdk.results import Result
 from rvjdk.suites.context import Context
 from rvjdk.suites.kernel import detection, interruption
-from rvjdk.suites.protocol import Run, Sharing, SuiteTest
+from rvjdk.suites.protocol import Run, Sharing, SuiteTest, Trait
 
 _TESTS = {"detection": detection.perform, "interruption": interruption.perform}
 
@@ -18,6 +18,8 @@ _TESTS = {"detection": detection.perform, "interruption": interruption.perform}
 class KernelSuite:
     name: ClassVar[str] = "kernel"
     sharing: ClassVar[Sharing] = Sharing.NOTHING
+    traits: ClassVar[Trait] = Trait.JUDGES_RESULTS | Trait.NEEDS_KERNEL
+    cost: ClassVar[int] = 5
 
     def tests(self, context: Context, stubs: tuple[str, ...]) -> list[SuiteTest]:
         guestcode.classes()

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from rvjdk.base import cache
 from rvjdk.intrinsics import Stub, registry
-from rvjdk.intrinsics.kit import mistakes, modelling, pool, selection
+from rvjdk.intrinsics.kit import mistakes, oracle, pool, selection
 from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.recipe import Recipe
 from rvjdk.riscv.isa import Access
@@ -66,14 +66,14 @@ def standard(name: str, seed: int) -> Batch:
     def case(number: int) -> tuple[Recipe | None, Case]:
         if number >= len(recipes()):
             return None, kept()[number - len(recipes())]
-        return recipes()[number], modelling.case_of(stub, recipes()[number], seed)
+        return recipes()[number], oracle.case_of(stub, recipes()[number], seed)
 
     def build(folder: Path) -> None:
         cases, answers = [], []
         for recipe, made in map(case, range(len(recipes()) + len(kept()))):
-            right = modelling.expected(stub, made)
+            right = oracle.expected(stub, made)
             if recipe:
-                modelling.require_published_answer(stub, recipe, right)
+                oracle.require_published_answer(stub, recipe, right)
             cases.append(made)
             answers.append((right.values, zlib.crc32(b"".join(right.memory.values()))))
         wire.write_batch(folder / "batch", stub.signature, cases)
@@ -98,7 +98,7 @@ def _kept_case(stub: Stub, file: Path, seed: int) -> Case:
     if saved.stub != stub.name or not isinstance(saved.case, Case):
         raise mistakes.in_member(stub, "case_files", f"{file} is no case of this stub in the stubs suite")
     try:
-        modelling.require_legal_contents(stub, saved.case)
+        oracle.require_legal_contents(stub, saved.case)
     except ValueError as error:
         raise mistakes.in_member(stub, "case_files", f"{file}: {error}") from error
     return replace(saved.case, seed=seed)
@@ -117,4 +117,4 @@ def custom(
 
 
 def of_recipes(stub: Stub, recipes: Sequence[Recipe], seed: int) -> list[tuple[Recipe | None, Case]]:
-    return [(recipe, modelling.case_of(stub, recipe, seed)) for recipe in recipes]
+    return [(recipe, oracle.case_of(stub, recipe, seed)) for recipe in recipes]

@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from rvjdk.base import userfiles
 from rvjdk.intrinsics import Intrinsic
-from rvjdk.intrinsics.kit import modelling, pool
+from rvjdk.intrinsics.kit import oracle, pool
 from rvjdk.intrinsics.kit.case import AT_END, AT_START, Buffer, Case, Pointer, Storage
 
 _PLACES = {AT_END: "end", AT_START: "start"}
@@ -63,9 +63,9 @@ def from_json(stub: Intrinsic, data: object, where: str) -> Case:
     if len(names) < len(buffers) or stored.across_2_gib not in (None, *names):
         raise ValueError("each buffer needs a name of its own, and across_2_gib must be one of them")
     case = Case(stored.label, stored.length, buffers, calls, stored.seed, stored.poison, stored.across_2_gib)
-    modelling.require_legal(stub.signature, case)
+    oracle.require_legal(stub.signature, case)
     try:
-        modelling.difference(stub, case, modelling.expected(stub, case))
+        oracle.difference(stub, case, oracle.expected(stub, case))
     except LookupError as error:
         raise ValueError(f"it lacks the buffer {error}") from error
     return case

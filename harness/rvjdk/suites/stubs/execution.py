@@ -37,9 +37,14 @@ class FaultGroup:
     fault: Fault
     recipe: Recipe | None
     case: Case
-    count: int = 1
+    numbers: list[int] = field(default_factory=list)
+    """The place in the batch of each case that fails so."""
     sites: dict[str, None] = field(default_factory=dict)
     """The instructions to blame, where the cases name them."""
+
+    @property
+    def count(self) -> int:
+        return len(self.numbers)
 
 
 @dataclass
@@ -77,9 +82,9 @@ class BatchRun:
         is_changed = self.batch.change is not None and self.batch.change[0] == entry
         return bool(self.executed) if is_changed else entry in self.executed
 
-    def add(self, fault: Fault, recipe: Recipe | None, case: Case) -> None:
-        group, stub = self.faults.setdefault(fault.symptom, FaultGroup(fault, recipe, case, 0)), self.batch.stub
-        group.count += 1
+    def add(self, fault: Fault, number: int, recipe: Recipe | None, case: Case) -> None:
+        group, stub = self.faults.setdefault(fault.symptom, FaultGroup(fault, recipe, case)), self.batch.stub
+        group.numbers.append(number)
         group.sites |= dict.fromkeys(fault.sites)
         if recipe and group.recipe and selection.complexity(stub, recipe) < selection.complexity(stub, group.recipe):
             group.fault, group.recipe, group.case = fault, recipe, case
@@ -94,7 +99,7 @@ def execute(context: Context, profile: Profile, work: Sequence[Batch], folder: P
         pending = _attempt(context, profile, pending, folder / f"restart-{restarts}" if restarts else folder)
     for run in runs.values():
         for fault in judge.faults_in_code(run.code) if run.code and run.batch.mode == Mode.CHECKED else ():
-            run.add(fault, *run.batch.case(0))
+            run.add(fault, 0, *run.batch.case(0))
     return runs
 
 
@@ -176,11 +181,11 @@ def _read(run: BatchRun, code: StubCode, profile: Profile, file: Path) -> None:
             run.records.append(record)
             for incident in filter(lambda incident: incident.happening == wire.Happening.FAULT, record.incidents):
                 recipe, case = batch.case(run.done)
-                run.add(judge.of_incident(case, incident, code, profile), recipe, case)
+                run.add(judge.of_incident(case, incident, code, profile), run.done, recipe, case)
         elif not (batch.answers and _is_settled_quickly(run, record)):
             recipe, case = batch.case(run.done)
             for fault in judge.one_for_each_symptom(judge.faults(batch.stub, case, record, code, profile)):
-                run.add(fault, recipe, case)
+                run.add(fault, run.done, recipe, case)
         run.done += 1
 
 
@@ -197,14 +202,14 @@ def _is_settled_quickly(run: BatchRun, record: wire.Record) -> bool:
         stub, group.recipe
     ):
         return False
-    group.count += 1
+    group.numbers.append(run.done)
     return True
 
 
 def _after_death(run: BatchRun, death: Result) -> list[BatchRun]:
     """The case under way gets the blame, and the batch goes on after it."""
     number = min(run.done, run.batch.count - 1)
-    run.add(Fault(death.kind or Kind.CRASH, "brings down the JVM", death.detail), *run.batch.case(number))
+    run.add(Fault(death.kind or Kind.CRASH, "brings down the JVM", death.detail), number, *run.batch.case(number))
     run.done = number + 1
     run.deaths += 1
     most_deaths = 1 if run.batch.change else _MOST_DEATHS

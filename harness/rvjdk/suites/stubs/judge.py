@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from rvjdk.intrinsics import Intrinsic
-from rvjdk.intrinsics.kit import modelling, pool
+from rvjdk.intrinsics.kit import oracle, pool
 from rvjdk.intrinsics.kit.case import Case, Observed, Storage
 from rvjdk.intrinsics.kit.signature import round_key_bytes, signed
 from rvjdk.jvm.stubmap import StubCode
@@ -67,7 +67,7 @@ def faults(stub: Intrinsic, case: Case, record: Record, code: StubCode, profile:
             symptom = ZERO_EXTENDED if register >> 32 == 0 else "int result has garbage in its upper half"
             yield Fault(Kind.ABI, symptom, f"a0: expected {value % 2**64:016x}, got {register % 2**64:016x}")
             break
-    if difference := modelling.difference(stub, case, Observed(values, case.written(record.outputs))):
+    if difference := oracle.difference(stub, case, Observed(values, case.written(record.outputs))):
         yield Fault(Kind.WRONG_RESULT, *difference)
 
 

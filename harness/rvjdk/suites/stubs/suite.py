@@ -5,19 +5,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
-from rvjdk.base import ui
+from rvjdk.base import cache, ui
 from rvjdk.base.errors import HarnessError
 from rvjdk.intrinsics import registry
-from rvjdk.intrinsics.kit import mistakes, vetting
+from rvjdk.intrinsics.kit import mistakes, validation
 from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.inlined import Inlined
 from rvjdk.jvm import headers
-from rvjdk.results import Kind, Result, Verdict
+from rvjdk.results import FailingCases, Kind, Result, Verdict
 from rvjdk.riscv import isa
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import casefile, known
 from rvjdk.suites.context import Context
-from rvjdk.suites.protocol import Run, Sharing, SuiteTest
+from rvjdk.suites.protocol import Run, Sharing, SuiteTest, Trait
 from rvjdk.suites.stubs import audit, batch, execution, shrink
 from rvjdk.suites.stubs.execution import BatchRun, FaultGroup
 
@@ -27,6 +27,8 @@ _MOST_SYMPTOMS_SHOWN, _MOST_SITES_SHOWN = 4, 6
 class StubsSuite:
     name: ClassVar[str] = "stubs"
     sharing: ClassVar[Sharing] = Sharing.EACH_STUB
+    traits: ClassVar[Trait] = Trait.DEFAULT | Trait.JUDGES_RESULTS | Trait.CALLS_DIRECTLY
+    cost: ClassVar[int] = 8
 
     def tests(self, context: Context, stubs: tuple[str, ...]) -> list[SuiteTest]:
         library = tuple(filter(registry.is_library, stubs))
@@ -79,7 +81,7 @@ def _verdicts(context: Context, profile: Profile, run: BatchRun, audit_gap: str,
 def _fault(context: Context, profile: Profile, run: BatchRun, groups: list[FaultGroup], defect: str | None) -> Result:
     stub, fault, case = run.batch.name, groups[0].fault, groups[0].case
     if fault.kind == Kind.WRONG_RESULT and mistakes.is_users(run.batch.stub):
-        vetting.require_right_model(run.batch.stub, case)
+        validation.require_right_model(run.batch.stub, case)
     counts = [f"{g.fault.symptom}, in {ui.counted(g.count, 'case')}" for g in groups[:_MOST_SYMPTOMS_SHOWN]]
     lines = ["; ".join(counts), f"smallest case: {case.label}", fault.detail]
     sites = tuple(dict.fromkeys(site for group in groups for site in group.sites))
@@ -89,7 +91,15 @@ def _fault(context: Context, profile: Profile, run: BatchRun, groups: list[Fault
         lines.append(f"gave up after {run.done:,} of {run.batch.count:,} cases")
     file = casefile.save(context.out, context.origin(profile), stub, case, f"{fault.kind}: {fault.symptom}")
     verdict, detail = Verdict.KNOWN if defect else Verdict.FAIL, "\n".join(filter(None, lines))
-    return Result(stub, verdict, fault.kind, detail, defect=defect, case=str(file), symptom=fault.symptom, sites=sites)
+    result = Result(
+        stub, verdict, fault.kind, detail, defect=defect, case=str(file), symptom=fault.symptom, sites=sites
+    )
+    return replace(result, failing_cases=_failing_cases(context, run, groups))
+
+
+def _failing_cases(context: Context, run: BatchRun, groups: list[FaultGroup]) -> FailingCases:
+    cases = (context.seed, run.batch.answers) if run.batch.answers else groups[0].case
+    return FailingCases.numbered(cache.key_of(cases), {group.fault.symptom: group.numbers for group in groups})
 
 
 def _defect(context: Context, profile: Profile, run: BatchRun, group: FaultGroup, folder: Path) -> str | None:
@@ -106,7 +116,9 @@ def _defect(context: Context, profile: Profile, run: BatchRun, group: FaultGroup
         again = execution.execute(there, other, [run.batch], folder / f"control-{stub}")[stub]
         return not again.gap and not again.deaths and fault.kind not in again.kinds
 
-    seen = known.Sighting("stubs", profile, stub, fault.kind, fault.symptom, group.case.length)
+    seen = known.Sighting(
+        "stubs", profile, stub, fault.kind, fault.symptom, group.case.length, is_direct=True, is_shrunk=True
+    )
     return known.defect_behind(context, seen, control)
 
 

@@ -50,7 +50,7 @@ def instruction_of(word: int) -> Instruction:
 
 
 @functools.lru_cache(maxsize=1 << 16)
-def of(word: int, vtype: int, vl: int, vlenb: int) -> Effect:
+def effect_of(word: int, vtype: int, vl: int, vlenb: int) -> Effect:
     instruction = instruction_of(word)
     guarded, scalars, vectors = list[tuple[int | Bytes, Sort]](), list[int](), list[Bytes]()
     result, vector_result = NO_REGISTER, None

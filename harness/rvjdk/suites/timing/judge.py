@@ -11,9 +11,9 @@ from rvjdk.intrinsics.kit.signature import round_key_bytes
 from rvjdk.riscv import latency
 from rvjdk.riscv.latency import Promise
 from rvjdk.suites.timing import effects, steps
-from rvjdk.suites.timing.following import Follower
 from rvjdk.suites.timing.leaks import Leak, Sort
 from rvjdk.suites.timing.steps import NEW_CALL, Step
+from rvjdk.suites.timing.taint import Follower
 
 _A0 = 10
 _MOST_PATHS_FOLLOWED = 3
@@ -36,7 +36,7 @@ class Judgement:
     """The address of each instruction that ran."""
 
 
-def of(stub: Intrinsic, groups: Iterable[Sequence[tuple[Case, bytes]]], vlen: int) -> Judgement:
+def find_leaks(stub: Intrinsic, groups: Iterable[Sequence[tuple[Case, bytes]]], vlen: int) -> Judgement:
     """Each group has cases that differ in their secrets alone, with their steps."""
     judgement = Judgement()
     for group in groups:

@@ -20,7 +20,7 @@ from rvjdk.riscv.latency import Promise
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import casefile, known, seedcache
 from rvjdk.suites.context import Context
-from rvjdk.suites.protocol import Run, Sharing, SuiteTest
+from rvjdk.suites.protocol import Run, Sharing, SuiteTest, Trait
 from rvjdk.suites.stubs import batch, execution
 from rvjdk.suites.stubs.batch import Batch, Mode
 from rvjdk.suites.stubs.execution import BatchRun
@@ -34,6 +34,8 @@ _MOST_LINKS_SHOWN, _MOST_LEAKS_SHOWN = 8, 6
 class TimingSuite:
     name: ClassVar[str] = "timing"
     sharing: ClassVar[Sharing] = Sharing.EACH_STUB
+    traits: ClassVar[Trait] = Trait.DEFAULT | Trait.FOLLOWS_SECRETS
+    cost: ClassVar[int] = 6
 
     def tests(self, context: Context, stubs: tuple[str, ...]) -> list[SuiteTest]:
         with_secrets = tuple(stub for stub in stubs if secrets.has_secrets(registry.stubs()[stub]))
@@ -82,7 +84,9 @@ def _verdicts(
     assert plain.code is not None
     recordings = _recordings(stepped)
     try:
-        judgement = judge.of(stub, ([(case, next(recordings)) for case in group] for group in groups), profile.vlen)
+        judgement = judge.find_leaks(
+            stub, ([(case, next(recordings)) for case in group] for group in groups), profile.vlen
+        )
     except HarnessError as error:
         return [Result(stub.name, Verdict.ERROR, detail=str(error))]
     # A leak that two inputs really show comes first.
@@ -136,7 +140,13 @@ def _faults(context: Context, profile: Profile, stub: Stub, code: StubCode, find
     by_defect: dict[str | None, list[Finding]] = {}
     for finding in findings:
         seen = known.Sighting(
-            "timing", profile, stub.name, Kind.TIMING_LEAK, _symptom(finding.leak), finding.cases[0].length
+            "timing",
+            profile,
+            stub.name,
+            Kind.TIMING_LEAK,
+            _symptom(finding.leak),
+            finding.cases[0].length,
+            is_direct=True,
         )
         by_defect.setdefault(known.defect_behind(context, seen, lambda *_: False), []).append(finding)
     results = []

@@ -7,7 +7,7 @@ from rvjdk.cycles import estimate
 from rvjdk.cycles.cores import Core
 from rvjdk.cycles.estimate import Estimate, NoFigure
 from rvjdk.cycles.trace import Trace
-from rvjdk.review import measuring
+from rvjdk.review import code_diff
 from rvjdk.suites.context import Context
 
 USUAL_CORES = ("u74", "x60", "p670")
@@ -37,19 +37,19 @@ class Cycles:
 def on(core: Core, base: Context, head: Context, changed: Sequence[str]) -> list[Cycles]:
     """Each JDK runs on the core's own CPU, since a stub's code depends on it."""
     stubs = [
-        stub for stub in changed if len({measuring.bytes_of(side, core.profile, stub) for side in (base, head)}) > 1
+        stub for stub in changed if len({code_diff.bytes_of(side, core.profile, stub) for side in (base, head)}) > 1
     ]
     if not stubs:
         return []
     before, after = (_of_side(core, side, stubs) for side in (base, head))
-    return [Cycles(stub, core, measuring.recipe(stub).length, before[stub], after[stub]) for stub in stubs]
+    return [Cycles(stub, core, code_diff.recipe(stub).length, before[stub], after[stub]) for stub in stubs]
 
 
 def _of_side(core: Core, side: Context, stubs: Sequence[str]) -> dict[str, Estimate | NoFigure]:
-    ran = measuring.executed(side, core.profile, stubs)
+    ran = code_diff.executed(side, core.profile, stubs)
     return {
-        stub: estimate.of(core, Trace.of_instructions(ran[stub]), core.profile.vlen)
+        stub: estimate.estimate_cycles(core, Trace.of_instructions(ran[stub]), core.profile.vlen)
         if ran.get(stub)
-        else NoFigure("the call failed" if measuring.code_of(side, core.profile, stub) else "no stub")
+        else NoFigure("the call failed" if code_diff.code_of(side, core.profile, stub) else "no stub")
         for stub in stubs
     }

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.intrinsics import ApiCase, Stub, registry
-from rvjdk.intrinsics.kit import apicase, caller, modelling
+from rvjdk.intrinsics.kit import apicase, caller, oracle
 from rvjdk.intrinsics.kit.case import LAST_RESULT, Case
 from rvjdk.intrinsics.kit.inlined import Inlined
 from rvjdk.jvm import headers
@@ -16,7 +16,7 @@ from rvjdk.reproduce import one_method, public_api
 from rvjdk.reproduce.program import Program
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv.profiles import Profile
-from rvjdk.suites import casefile, confirming
+from rvjdk.suites import casefile, confirmation
 from rvjdk.suites.api import cases
 from rvjdk.suites.casefile import AnyCase, SavedCase
 from rvjdk.suites.context import Context
@@ -68,7 +68,7 @@ class Finder:
         folder.mkdir()
         context = replace(self._context, replay=case, direct_calls=self._direct)
         run = Run(suite, mode, profile or self._profile, (self.stub.name,))
-        return confirming.confirmed_run(SUITES[suite], context, run, folder)
+        return confirmation.confirmed_run(SUITES[suite], context, run, folder)
 
     def candidates(self) -> Iterator[Candidate]:
         """Those that are nearest to the case come first, and the public API before the JDK's own methods."""
@@ -116,8 +116,8 @@ class Finder:
             made = [own for own in self.stub.api_cases(chooser) if chooser.given[0] in (own.input, own.expected)]
             found = [replace(own, input_offset=offset, updates=(own.length,)) for own in made[:_MOST_OWN_CASES]]
         if self.stub.java and LAST_RESULT not in case.calls[0]:
-            call = caller.encoded(signature, modelling.viewed(signature, case.calls[0], memory))
-            answer = caller.answer_of(modelling.expected(self.stub, caller.decoded(signature, call)))
+            call = caller.encoded(signature, oracle.viewed(signature, case.calls[0], memory))
+            answer = caller.answer_of(oracle.expected(self.stub, caller.decoded(signature, call)))
             own_call = ApiCase(apicase.OWN_CALLER, caller.class_name(self.stub), call, answer, updates=(len(call),))
             # Where the public API shows the fault too, that says more to a reader.
             found += [*filter(_is_public_and_extreme, cases.of_seed(self.stub, case.seed)), own_call]

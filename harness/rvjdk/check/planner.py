@@ -7,7 +7,7 @@ from dataclasses import replace
 from multiprocessing.pool import ThreadPool
 
 from rvjdk.base import ui
-from rvjdk.check import probing, prospects, sharing
+from rvjdk.check import probe_pool, prospects, shared_runs
 from rvjdk.check.plan import Job, Plan, share_of
 from rvjdk.intrinsics import registry
 from rvjdk.jvm import guestcode
@@ -36,10 +36,10 @@ def complete(plan: Plan, jtreg_profiles: Sequence[Profile], *, is_quiet: bool = 
     known_flags(context.target)
     guestcode.agent()
     everywhere = list({profile.name: profile for profile in (*plan.profiles, *jtreg_profiles)}.values())
-    with probing.Prober(plan) as prober:
+    with probe_pool.Prober(plan) as prober:
         can_spare = can_stop_early(context.target) and not context.target.jvm_args
         # The stubs suite starts a JVM on most profiles of a small matrix anyway.
-        if can_spare and ("stubs" in plan.options.suites or len(everywhere) > probing.FEW):
+        if can_spare and ("stubs" in plan.options.suites or len(everywhere) > probe_pool.FEW):
             context.probes.update(prober.sparingly(everywhere, _ASKING))
             plan.unstarted = set(everywhere)
         else:
@@ -55,7 +55,7 @@ def complete(plan: Plan, jtreg_profiles: Sequence[Profile], *, is_quiet: bool = 
         _explain_absences(plan)
 
 
-def _all_start(plan: Plan, prober: probing.Prober, profiles: Sequence[Profile]) -> bool:
+def _all_start(plan: Plan, prober: probe_pool.Prober, profiles: Sequence[Profile]) -> bool:
     """An early probe misses a later death. One among the sample makes every profile get a whole start."""
 
     def start(some: Sequence[Profile]) -> bool:
@@ -65,7 +65,7 @@ def _all_start(plan: Plan, prober: probing.Prober, profiles: Sequence[Profile]) 
         return not any(answer.failure for answer in found.values())
 
     tested = {run.profile for job in plan.jobs if job.suite == "stubs" for run in job.runs}
-    if start(probing.sample(profiles, tested)):
+    if start(probe_pool.sample(profiles, tested)):
         return True
     start([profile for profile in profiles if profile in plan.unstarted])
     return False
@@ -83,10 +83,10 @@ def _lay_out(plan: Plan, stubs: tuple[str, ...], jtreg_profiles: Sequence[Profil
         plan.jobs.sort(key=lambda job: (len(job.profile.extensions), job.suite != "stubs"))
     else:
         plan.jobs.sort(key=lambda job: all(run.profile != job.profile for run in job.runs))
-        plan.jobs = dealt_apart(plan.jobs, plan.options.workers)
+        plan.jobs = interleave_long_jobs(plan.jobs, plan.options.workers)
 
 
-def dealt_apart(jobs: list[Job], workers: int) -> list[Job]:
+def interleave_long_jobs(jobs: list[Job], workers: int) -> list[Job]:
     """xdist starts each worker with two neighbours. An upstream test, being long, gets a short one."""
     count = len(list(itertools.takewhile(lambda job: job.suite == "jtreg", jobs[:workers])))
     if not count or not 2 < 2 * workers <= len(jobs):
@@ -102,7 +102,7 @@ def _probe_all(plan: Plan, ask: Callable[[Profile], Probe], profiles: Iterable[P
 
 
 def _leaders(plan: Plan, profiles: Sequence[Profile], stubs: Sequence[str]) -> dict[Profile, Profile]:
-    return sharing.leaders(
+    return shared_runs.leaders(
         profiles, plan.context.probes, stubs, is_strict=plan.context.target.machine.emulator.is_strict
     )
 

@@ -13,10 +13,10 @@ from typing import Any
 import z3
 
 from rvjdk.intrinsics import AesKey, Array, Pointer, Stub
-from rvjdk.intrinsics.kit import modelling
+from rvjdk.intrinsics.kit import oracle
 from rvjdk.intrinsics.kit.case import Case
+from rvjdk.mutate.concolic import Call, Shadowed
 from rvjdk.mutate.proofs import FIRST_ARGUMENT
-from rvjdk.mutate.shadowing import Call, Shadowed
 from rvjdk.mutate.trials import Mutant
 from rvjdk.riscv.analysis import semantics, symbolic
 from rvjdk.riscv.analysis.graph import Graph
@@ -58,15 +58,15 @@ def _in_turn(cases: Sequence[Case]) -> list[Case]:
 
 def _is_legal(stub: Stub, case: Case) -> bool:
     try:
-        modelling.require_legal(stub.signature, case)
-        modelling.require_legal_contents(stub, case)
+        oracle.require_legal(stub.signature, case)
+        oracle.require_legal_contents(stub, case)
     except ValueError:
         return False
     return True
 
 
 def _view(stub: Stub, array: Array, case: Case, memory: dict[str, bytearray]) -> Any:
-    return modelling.viewed(stub.signature, case.calls[0], memory)[stub.signature.parameters.index(array)]
+    return oracle.viewed(stub.signature, case.calls[0], memory)[stub.signature.parameters.index(array)]
 
 
 def _variable_bits(stub: Stub, array: Array, cases: Sequence[Case]) -> list[int]:

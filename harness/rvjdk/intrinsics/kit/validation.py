@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterator
 
 from rvjdk.base.errors import unknown
-from rvjdk.intrinsics.kit import mistakes, modelling, selection
+from rvjdk.intrinsics.kit import mistakes, oracle, selection
 from rvjdk.intrinsics.kit.case import Case, Observed
 from rvjdk.intrinsics.kit.intrinsic import Intrinsic
 from rvjdk.intrinsics.kit.maker import KEYS, STATES, Maker
@@ -16,19 +16,19 @@ def vet(intrinsic: Intrinsic, seed: int, twin: Intrinsic | None = None) -> None:
     """`twin` comes from loading the same file again, as each worker does."""
     can_fail = False
     for recipe in selection.for_vetting(intrinsic, seed):
-        case = modelling.case_of(intrinsic, recipe, seed)
-        if any(case != modelling.case_of(other, recipe, seed) for other in (intrinsic, twin) if other):
+        case = oracle.case_of(intrinsic, recipe, seed)
+        if any(case != oracle.case_of(other, recipe, seed) for other in (intrinsic, twin) if other):
             raise mistakes.in_member(intrinsic, "inputs", "it must take all its randomness from `make`")
         with mistakes.blamed(intrinsic, "inputs"):
             intrinsic.inputs(_TagChecker(intrinsic, recipe, seed))
         _require_exact_sizes(intrinsic, case)
-        right = modelling.expected(intrinsic, case)
-        modelling.require_published_answer(intrinsic, recipe, right)
-        if found := modelling.difference(intrinsic, case, right):
-            member = "model" if right != modelling.expected(intrinsic, case) else _judging_member(intrinsic)
+        right = oracle.expected(intrinsic, case)
+        oracle.require_published_answer(intrinsic, recipe, right)
+        if found := oracle.difference(intrinsic, case, right):
+            member = "model" if right != oracle.expected(intrinsic, case) else _judging_member(intrinsic)
             raise mistakes.in_member(intrinsic, member, f"it rejects its own answer ({found.detail}), for {case.label}")
         require_right_model(intrinsic, case)
-        can_fail = can_fail or any(modelling.difference(intrinsic, case, wrong) for wrong in _spoiled(right))
+        can_fail = can_fail or any(oracle.difference(intrinsic, case, wrong) for wrong in _spoiled(right))
     if not can_fail:
         problem = "it accepts every outcome, so a pass would prove nothing"
         raise mistakes.in_member(intrinsic, _judging_member(intrinsic), problem)
@@ -36,7 +36,7 @@ def vet(intrinsic: Intrinsic, seed: int, twin: Intrinsic | None = None) -> None:
 
 def require_right_model(intrinsic: Intrinsic, case: Case) -> None:
     if intrinsic.has_model and intrinsic.java and intrinsic.runs_on_host:
-        modelling.require_agreement_with_java(intrinsic, case)
+        oracle.require_agreement_with_java(intrinsic, case)
 
 
 class _TagChecker(Maker):
@@ -57,7 +57,7 @@ def _require_exact_sizes(intrinsic: Intrinsic, case: Case) -> None:
     if len(case.calls) > 1:
         return
     memory, signature = case.memory(), intrinsic.signature
-    for parameter, view in zip(signature.parameters, modelling.viewed(signature, case.calls[0], memory), strict=True):
+    for parameter, view in zip(signature.parameters, oracle.viewed(signature, case.calls[0], memory), strict=True):
         if not isinstance(parameter, Array) or not isinstance(view, memoryview):
             continue
         skipped = parameter.width * case.number(signature, parameter.first) if parameter.first else 0

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rvjdk.base import ui
 from rvjdk.base.ui import listed
-from rvjdk.check import sharing
+from rvjdk.check import shared_runs
 from rvjdk.report import findings, grid, headline, outcome
 from rvjdk.report.model import Report
 from rvjdk.results import Verdict
@@ -82,7 +82,7 @@ def circumstances(report: Report) -> Iterator[str]:
     yield from _notes(report)
     yield from _timing_notes(report)
     if any(result.shared_with for result in report.results):
-        yield f"Some results come from another profile's run. {sharing.RULE}"
+        yield f"Some results come from another profile's run. {shared_runs.RULE}"
 
 
 def unproven(report: Report) -> Iterator[str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from rvjdk.base import cache
-from rvjdk.check import probing
+from rvjdk.check import probe_pool
 from rvjdk.check.auto.survey import Answer, Ask, Variant
 from rvjdk.check.plan import Plan
 from rvjdk.jvm.probe import DOES_NOT_START, Probe
@@ -19,7 +19,7 @@ from rvjdk.suites.context import Context
 @contextlib.contextmanager
 def asked(plan: Plan, stubs: Sequence[str], stop: threading.Event | None = None) -> Iterator[Ask]:
     """Setting `stop` ends a question with an InterruptedError."""
-    with probing.Prober(replace(plan, context=_plain(plan.context))) as prober:
+    with probe_pool.Prober(replace(plan, context=_plain(plan.context))) as prober:
 
         def ask(profiles: Sequence[Profile]) -> dict[Profile, Answer]:
             answers = {}

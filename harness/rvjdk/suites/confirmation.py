@@ -8,9 +8,9 @@ from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit import mistakes
 from rvjdk.jvm import deaths
 from rvjdk.results import Kind, Result, Verdict
-from rvjdk.suites import trapping
+from rvjdk.suites import misalignment
 from rvjdk.suites.context import Context
-from rvjdk.suites.protocol import Run, Suite
+from rvjdk.suites.protocol import Run, Suite, Trait
 
 UNUSED_BY_FLAGS = "--jvm-arg keeps the JVM from calling it"
 
@@ -26,8 +26,8 @@ def confirmed_run(suite: Suite, context: Context, run: Run, folder: Path) -> lis
         results = excused(results, control)
     if context.target.machine.emulator.is_strict:
         # The stubs suite must not ask itself whether a fault is known.
-        asking = replace(context, direct_calls=None) if run.suite == "stubs" else context
-        results = trapping.with_misaligned(asking, run.profile, results, folder)
+        asking = replace(context, direct_calls=None) if Trait.CALLS_DIRECTLY in suite.traits else context
+        results = misalignment.with_misaligned(asking, run.profile, results, folder)
     return list(map(_with_doubt_about_callers, results))
 
 

@@ -8,8 +8,8 @@ from rvjdk.intrinsics.kit import pool, secrets
 from rvjdk.riscv import latency
 from rvjdk.riscv.decoder import all_forms
 from rvjdk.riscv.latency import Promise
-from rvjdk.suites.timing.following import Follower
 from rvjdk.suites.timing.leaks import Sort
+from rvjdk.suites.timing.taint import Follower
 
 KEY, STACK, E8, E32 = 0x1FF8, 0x8000, 0, 0x10
 BRANCH = "beq t3, t3, ."

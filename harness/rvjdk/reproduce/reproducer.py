@@ -5,10 +5,10 @@ from pathlib import Path
 
 from rvjdk.base import ui
 from rvjdk.intrinsics import registry
-from rvjdk.jvm import switching
+from rvjdk.jvm import off_switches
 from rvjdk.report.markdown import fenced
-from rvjdk.reproduce import bundle, draft, finding
-from rvjdk.reproduce.finding import Finder
+from rvjdk.reproduce import bundle, candidates, draft
+from rvjdk.reproduce.candidates import Finder
 from rvjdk.reproduce.program import NAME
 from rvjdk.results import Kind
 from rvjdk.riscv.profiles import Profile
@@ -31,16 +31,16 @@ class Made:
 
 def make(finder: Finder, context: Context, profile: Profile) -> Made:
     target, kind = context.target, finder.fault.kind
-    why_not = finding.UNSEEN_BY_JAVA.get(kind or Kind.CRASH, "")
+    why_not = candidates.UNSEEN_BY_JAVA.get(kind or Kind.CRASH, "")
     # Java may reach several stubs that have the same defect.
     alike = [stub for stub in registry.stubs().values() if finder.fault.defect in [d.name for d in stub.defects]]
-    off = list(dict.fromkeys(map(switching.by_switch, [finder.stub, *alike])))
+    off = list(dict.fromkeys(map(off_switches.by_switch, [finder.stub, *alike])))
     for number, candidate in enumerate(() if why_not else finder.candidates()):
         folder, flags = context.out / f"candidate-{number}", bundle.jvm_flags(target, profile, finder.stub, candidate)
         bundle.write(folder, target, profile, finder.stub, candidate.program, flags)
         ui.notice("Running the reproducer ...")
         ending = bundle.run(folder, target, context.logs, _TIMEOUT)
-        failure = (ending.wrong_result or (ending.death if kind in finding.DEADLY else ""))[:_LONGEST_LINE]
+        failure = (ending.wrong_result or (ending.death if kind in candidates.DEADLY else ""))[:_LONGEST_LINE]
         if failure and bundle.run(folder, target, context.logs, _TIMEOUT, [*UNLOCK_FLAGS, *off]).passed:
             how = [
                 f"`{NAME}.java` is a jtreg test. `{bundle.SCRIPT}` runs it with the JVM flags and QEMU's `-cpu`:",

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rvjdk.base import ui
 from rvjdk.base.errors import HarnessError
-from rvjdk.check.auto import asking
+from rvjdk.check.auto import questions
 from rvjdk.check.auto.space import Space
 from rvjdk.check.auto.survey import Survey
 from rvjdk.check.plan import Options, Plan
@@ -22,10 +22,10 @@ from rvjdk.jvm.target import known_flags
 from rvjdk.jvm.targetspec import TargetSpec
 from rvjdk.report.model import Report, results_of
 from rvjdk.results import Result
-from rvjdk.review import estimating, judging, measuring, running, scope, surroundings
-from rvjdk.review.estimating import Cycles
+from rvjdk.review import code_diff, cycle_table, judging, running, scope, surroundings
+from rvjdk.review.code_diff import Measure
+from rvjdk.review.cycle_table import Cycles
 from rvjdk.review.judging import Judgement
-from rvjdk.review.measuring import Measure
 from rvjdk.review.scope import Duties
 from rvjdk.review.sides import Binaries, Sources, Subject
 from rvjdk.riscv.profiles import Profile
@@ -69,7 +69,7 @@ def conduct(
     asked_cores: Sequence[Core] | None = None,
 ) -> Review:
     review = Review(sides.subject, settings, outside=list(sides.subject.outside))
-    if sides.subject.sameness:
+    if sides.subject.why_identical:
         return review
     stubs = [stub for stub in settings.stubs or registry.default() if not registry.is_library(stub)]
     userstubs.vet(tuple(stubs), seed)
@@ -78,7 +78,7 @@ def conduct(
         head = Context.start(replace(spec, jdk=sides.head()), folder / "head", seed=seed)
     if base.target.jdk.identity == head.target.jdk.identity and review.subject.is_hotspot_only:
         review.subject, review.outside = (
-            replace(review.subject, sameness="The edit compiles to the same libjvm.so."),
+            replace(review.subject, why_identical="The edit compiles to the same libjvm.so."),
             [],
         )
         return review
@@ -112,7 +112,7 @@ def _surveying_meanwhile(review: Review, base: Context, stubs: Sequence[str]) ->
     space, stop = Space(known_flags(base.target)), threading.Event()
 
     def survey() -> None:
-        with asking.asked(plan, stubs, stop) as ask:
+        with questions.asked(plan, stubs, stop) as ask:
             Survey(space, () if review.subject.is_one_spot else stubs, ask)
 
     guestcode.agent()
@@ -129,8 +129,8 @@ def _compare(review: Review, base: Context, head: Context, stubs: Sequence[str])
     space = Space(known_flags(base.target) | known_flags(head.target))
     with (
         ui.progress("Comparing the stubs of the two JDKs"),
-        asking.asked(Plan(base, review.settings, []), stubs) as ask_base,
-        asking.asked(Plan(head, review.settings, []), stubs) as ask_head,
+        questions.asked(Plan(base, review.settings, []), stubs) as ask_base,
+        questions.asked(Plan(head, review.settings, []), stubs) as ask_head,
     ):
         if review.subject.is_one_spot:
             # Once such an edit has shown itself, surveying all other stubs twice is not worth minutes.
@@ -152,7 +152,7 @@ def _compare_the_rest(review: Review, base: Context, head: Context, stubs: list[
     for name in library:
         profile, old, new = found.code[name]
         review.places[name] = [profile]
-        review.measures.append(measuring.of_code(name, profile, old, new))
+        review.measures.append(code_diff.of_code(name, profile, old, new))
     others = [name for name in found.code if name not in registry.stubs()]
     review.unknown = list(filter(unchecked.is_crypto, others))
     if others := [name for name in others if name not in review.unknown]:
@@ -193,7 +193,7 @@ def _with_upstream_tests(
 
 
 def _having(review: Review, head: Context, profile: Profile, stubs: Sequence[str]) -> list[str]:
-    return [stub for stub in stubs if profile in review.places[stub] and measuring.code_of(head, profile, stub)]
+    return [stub for stub in stubs if profile in review.places[stub] and code_diff.code_of(head, profile, stub)]
 
 
 def _check_both(review: Review, base: Context, head: Context, duties: Duties, chores: Callable[[], None]) -> None:
@@ -208,21 +208,21 @@ def _measures(review: Review, base: Context, head: Context, changed: Sequence[st
     wanted: dict[Profile, list[str]] = {}
     for stub in changed:
         ordered = sorted(review.places[stub], key=lambda profile: len(profile.extensions))
-        by_code = {tuple(measuring.bytes_of(side, cpu, stub) for side in (base, head)): cpu for cpu in ordered[::-1]}
+        by_code = {tuple(code_diff.bytes_of(side, cpu, stub) for side in (base, head)): cpu for cpu in ordered[::-1]}
         distinct = list(by_code.values())
         for profile in dict.fromkeys(distinct[-1:] + distinct[:1]):
             wanted.setdefault(profile, []).append(stub)
     with ThreadPool(review.settings.workers) as pool, ui.progress("Counting instructions", quiet=not wanted):
-        yield from itertools.chain(*pool.starmap(measuring.of, [(base, head, *pair) for pair in wanted.items()]))
+        yield from itertools.chain(*pool.starmap(code_diff.of, [(base, head, *pair) for pair in wanted.items()]))
 
 
 def _estimate(
     review: Review, base: Context, head: Context, changed: Sequence[str], asked: Sequence[Core] | None
 ) -> None:
     try:
-        review.cores = [cores.named(name) for name in estimating.USUAL_CORES] if asked is None else list(asked)
+        review.cores = [cores.named(name) for name in cycle_table.USUAL_CORES] if asked is None else list(asked)
     except HarnessError as error:
         review.subject = replace(review.subject, caveats=(*review.subject.caveats, f"Cycles: {error}."))
     with ThreadPool(review.settings.workers) as pool, ui.progress("Estimating cycles", quiet=not review.cores):
         work = [(core, base, head, changed) for core in review.cores]
-        review.cycles = list(itertools.chain(*pool.starmap(estimating.on, work)))
+        review.cycles = list(itertools.chain(*pool.starmap(cycle_table.on, work)))

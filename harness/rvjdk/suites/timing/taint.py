@@ -35,14 +35,14 @@ class Follower:
     def follow(self, steps: Iterable[Step]) -> None:
         for pc, word, values in steps:
             if word & 0x7F in _VECTOR_OPCODES:
-                effect = effects.of(word, self._vtype, self._vl, self._vlenb)
+                effect = effects.effect_of(word, self._vtype, self._vl, self._vlenb)
             else:
-                effect = effects.of(word, 0, 0, 0)
+                effect = effects.effect_of(word, 0, 0, 0)
             form = effect.instruction.form
             if form.is_vector and (form.is_fault_only_first or effect.instruction.sets_vtype):
                 *values, self._vl, vtype = values
                 self._vtype = vtype & 0xFF
-                effect = effects.of(word, self._vtype, self._vl, self._vlenb)
+                effect = effects.effect_of(word, self._vtype, self._vl, self._vlenb)
             steering = None
             for place, sort in effect.guarded:
                 if trail := self._trail_of(place):
