@@ -1,6 +1,5 @@
 """Runs a user's Java class with proof of execution. The `rvjdk` fixture gives a Runner."""
 
-import contextlib
 import functools
 import re
 import tempfile
@@ -12,6 +11,7 @@ import pytest
 
 from rvjdk.base import process, userfiles
 from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.base.log import ignoring
 from rvjdk.intrinsics import registry, unchecked
 from rvjdk.intrinsics.kit import mistakes
 from rvjdk.jvm import watched
@@ -99,7 +99,7 @@ class Runner:
         wanted, usual = self._target.jdk.release, toolchain.host_release()
         compiled = attempt(toolchain.host_jdk(), min(wanted, usual))
         if compiled.status != 0 and wanted > usual:
-            with contextlib.suppress(HarnessError):
+            with ignoring(HarnessError):
                 return attempt(toolchain.host_jdk_of(wanted), wanted)
         return compiled
 

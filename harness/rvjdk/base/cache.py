@@ -9,13 +9,14 @@ import shutil
 import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from rvjdk.base import contents, ui
 from rvjdk.base.errors import BadInput
+from rvjdk.base.log import ignoring, swallowed
 
 FORMAT = 1
 # Entries in these folders take the network to make, so the lack of a record is no reason to make them again.
@@ -61,7 +62,8 @@ def locked(path: Path, *, quiet: bool = False) -> Iterator[None]:
     lock = _lock(path)
     try:
         lock.acquire(timeout=2)
-    except Timeout:
+    except Timeout as error:
+        swallowed(error)
         if not quiet:
             ui.notice(f"Waiting for another rvjdk that is preparing {path.name} ...")
         lock.acquire()
@@ -105,7 +107,8 @@ def is_usable(entry: Path, inspect: Inspection | None = None) -> bool:
     """Whether `build_once` would take `entry` as it is."""
     try:
         return _verify(entry, inspect)
-    except contents.Damaged:
+    except contents.Damaged as error:
+        swallowed(error)
         return False
 
 
@@ -126,7 +129,8 @@ def _verify(entry: Path, inspect: Inspection | None) -> bool:
         is_kept = is_read_only or entry.parent.name in _DOWNLOADS or contents.is_large(entry)
         if not is_kept or not any(entry.iterdir()):
             return False
-    except FileNotFoundError:
+    except FileNotFoundError as error:
+        swallowed(error)
         # Another process is replacing it.
         return False
     if inspect:
@@ -138,7 +142,7 @@ def _verify(entry: Path, inspect: Inspection | None) -> bool:
 def _record_as_it_is(entry: Path) -> None:
     """The entry is usable either way, so a read-only cache, a full disk or a taken lock does not matter."""
     if os.access(entry, os.W_OK):
-        with suppress(OSError), _lock(entry).acquire(timeout=0):
+        with ignoring(OSError), _lock(entry).acquire(timeout=0):
             write_atomically(entry / contents.RECORD, contents.scan(entry).as_json())
 
 
@@ -148,7 +152,7 @@ def _put_in_place(side: Path, entry: Path) -> None:
     write_atomically(side / contents.RECORD, record.as_json())
     if os.path.lexists(entry):
         # Other processes may be using the old entry, so it stays if only its record was amiss.
-        with suppress(contents.Damaged, OSError):
+        with ignoring(contents.Damaged, OSError):
             record.compare(entry)
             (side / contents.RECORD).replace(entry / contents.RECORD)
             return

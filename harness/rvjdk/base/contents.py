@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from rvjdk.base.log import swallowed
+
 RECORD = ".rvjdk-contents.json"
 # Up to this size, an entry's files are all read. Above it, only those whose date has changed.
 SMALL = 32 << 20
@@ -75,7 +77,8 @@ def recorded(folder: Path) -> Contents | None:
         data = json.loads((folder / RECORD).read_bytes())
         files = {name: File(*facts) for name, facts in data["files"].items()}
         return Contents(files, dict(data["links"]), list(data["folders"]))
-    except FileNotFoundError:
+    except FileNotFoundError as error:
+        swallowed(error)
         return None
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise Damaged("its list of files is unreadable") from error

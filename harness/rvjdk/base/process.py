@@ -1,9 +1,11 @@
 """Child processes that have a time limit and never outlive rvjdk."""
 
 import contextlib
+import logging
 import math
 import os
 import re
+import shlex
 import signal
 import socket
 import subprocess
@@ -17,8 +19,10 @@ from pathlib import Path
 from typing import IO, Any
 
 from rvjdk.base.errors import HarnessError
+from rvjdk.base.log import swallowed
 
 Command = Sequence[str | Path]
+_LOG = logging.getLogger(__name__)
 
 # Leads the child's process group and kills the group when its stdin closes. That happens however rvjdk
 # ends, even by SIGKILL, and it reaches grandchildren, such as the QEMUs that jtreg starts.
@@ -80,7 +84,8 @@ class Stopwatch:
 def _is_stopped(pid: int) -> bool:
     try:
         return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2][:1] in (b"T", b"t")
-    except OSError:
+    except OSError as error:
+        swallowed(error)
         return False
 
 
@@ -89,9 +94,14 @@ def memory_file() -> IO[bytes]:
     return os.fdopen(os.memfd_create("rvjdk"), "w+b")
 
 
+def log_command(command: Command) -> None:
+    _LOG.debug("running %s", shlex.join(map(str, command)))
+
+
 @contextlib.contextmanager
 def supervised(command: Command, **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
     """`subprocess.Popen`, except that the child and all its descendants end with the `with` block."""
+    log_command(command)
     with subprocess.Popen(_REAPER, stdin=subprocess.PIPE, process_group=0) as reaper:
         try:
             child = subprocess.Popen(list(command), process_group=reaper.pid, **options)

@@ -7,6 +7,8 @@ import select
 import sys
 from typing import Any, TextIO
 
+from rvjdk.base.log import swallowed
+
 _ESCAPE = "rvjdk-escape"
 
 
@@ -32,7 +34,8 @@ def protect() -> Sink:
     for descriptor in (0, 1, 2):
         try:
             os.fstat(descriptor)
-        except OSError:
+        except OSError as error:
+            swallowed(error)
             # Otherwise the next file to be opened would take its number. Writing still fails, as it should.
             os.set_inheritable(os.open(os.devnull, os.O_RDONLY), True)
     codecs.register_error(_ESCAPE, _escape)
@@ -52,5 +55,6 @@ def _escape(error: UnicodeError) -> tuple[str | bytes, int]:
     assert isinstance(error, UnicodeEncodeError)
     try:
         return codecs.lookup_error("surrogateescape")(error)
-    except UnicodeError:
+    except UnicodeError as failure:
+        swallowed(failure)
         return codecs.backslashreplace_errors(error)

@@ -1,10 +1,12 @@
 """Progress and notices. They go to stderr, so that stdout holds only a command's result."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 from rich.console import Console
+
+from rvjdk.base.log import ignoring
 
 _HANDFUL = 5
 
@@ -13,7 +15,7 @@ class _Messages(Console):
     """Drops what cannot be written. A worker or a user's pytest has streams that `streams` does not protect."""
 
     def print(self, *objects: Any, **options: Any) -> None:
-        with suppress(OSError):
+        with ignoring(OSError):
             super().print(*objects, **options)
 
     def on_broken_pipe(self) -> None:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from rvjdk.base import ui
+from rvjdk.base.log import ignoring
 from rvjdk.check import planfile, remote
 from rvjdk.check.plan import Plan
 from rvjdk.jvm.probe import Probe, is_known, probe
@@ -94,7 +95,7 @@ class Prober:
         for text in self._specs:
             count, spec = re.findall(r"(?s)^(?:(\d+)\*)?(.*)", text)[0]
             for _ in range(int(count or 1)):
-                with contextlib.suppress(Exception):
+                with ignoring(Exception):
                     channel = group.makegateway(spec).remote_exec(f"import {__name__} as own; own.serve(channel)")
                     channel.send(planfile.dumps(self._plan))
                     self._idle.put(self._on_worker(channel))
@@ -103,7 +104,7 @@ class Prober:
 
     def _on_worker(self, channel: "execnet.Channel") -> _Asker:
         def ask(profile: Profile, is_early: bool) -> Probe:
-            with contextlib.suppress(EOFError, OSError, channel.RemoteError):
+            with ignoring(EOFError, OSError, channel.RemoteError):
                 channel.send(pickle.dumps((profile, is_early)))
                 found: Probe = pickle.loads(channel.receive())
                 # A failure is made again here, where its logs are wanted.

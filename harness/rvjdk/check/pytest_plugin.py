@@ -1,6 +1,5 @@
 """Turns a plan into pytest tests, and writes their results to the journal as they arrive."""
 
-import contextlib
 import functools
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +10,7 @@ import pytest
 
 from rvjdk.base import cache
 from rvjdk.base.errors import RvjdkError
+from rvjdk.base.log import ignoring
 from rvjdk.check import jobs, journal, planfile, remote
 from rvjdk.check.plan import Job, Plan
 from rvjdk.results import Result
@@ -129,7 +129,7 @@ class _Controller:
 
 def _forgiving(replace_worker: Callable[[object], object]) -> Callable[[object], None]:
     def attempt(worker: object) -> None:
-        with contextlib.suppress(Exception):
+        with ignoring(Exception):
             replace_worker(worker)
 
     return attempt

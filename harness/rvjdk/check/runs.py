@@ -11,6 +11,7 @@ import msgspec
 
 from rvjdk.base import cache
 from rvjdk.base.errors import HarnessError, RvjdkError
+from rvjdk.base.log import swallowed
 from rvjdk.check.plan import Plan
 from rvjdk.intrinsics.kit import mistakes
 from rvjdk.results import Result, Verdict
@@ -39,7 +40,8 @@ def kept_in(folder: Path) -> list[Result] | None:
     """None unless the run's results are there, and whole."""
     try:
         return [Result.from_json(entry) for entry in json.loads((folder / RESULTS_FILE).read_bytes())]
-    except (OSError, ValueError, TypeError, msgspec.ValidationError):
+    except (OSError, ValueError, TypeError, msgspec.ValidationError) as error:
+        swallowed(error)
         return None
 
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from rvjdk.base import cache, process, ui
 from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.base.log import swallowed
 from rvjdk.check import jobs, journal, planfile
 from rvjdk.check.plan import Plan
 from rvjdk.results import Result, Verdict
@@ -106,7 +107,8 @@ def _run_here(plan: Plan, reader: journal.Reader, on_start: Callable[[], None]) 
     try:
         with ui.progress("Running 1 test"):
             results = jobs.perform(plan, job)
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as error:
+        swallowed(error)
         return None
     except Exception as error:
         (plan.context.logs / "pytest.log").write_text(traceback.format_exc(), errors="replace")
@@ -139,7 +141,8 @@ def _run_pytest(
         try:
             log = plan.context.logs / "pytest.log"
             return process.run(_command(plan, pytest_args), env=_environment(), log=log, tick=tick)
-        except KeyboardInterrupt:
+        except KeyboardInterrupt as error:
+            swallowed(error)
             return None
         finally:
             show_progress()

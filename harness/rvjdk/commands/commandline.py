@@ -7,6 +7,7 @@ import os
 from collections.abc import Mapping
 from typing import NoReturn
 
+from rvjdk.base import log
 from rvjdk.base.errors import BadInput
 
 _LISTING_OPTIONS = ("--collect-only", "--co", "-h", "--help")
@@ -43,10 +44,14 @@ def parse(arguments: list[str], summaries: Mapping[str, str]) -> argparse.Namesp
             command.description = module.__doc__
             command.set_defaults(run=module.run, rest=arguments[cut + 1 :])
             module.add_arguments(command)
+            command.add_argument("--verbose", action="store_true", help="log each step and command to stderr")
     if is_completing:
         chosen = commands.choices.get("".join(arguments))
         importlib.import_module("rvjdk.commands.completion").answer(parser, chosen)
-    return parser.parse_args(arguments[:cut])
+    args = parser.parse_args(arguments[:cut])
+    if args.verbose:
+        log.show_everything()
+    return args
 
 
 def prints_its_result(args: argparse.Namespace) -> bool:

@@ -12,6 +12,7 @@ import argparse
 import os
 import signal
 
+from rvjdk.base import process
 from rvjdk.base.errors import BadInput
 from rvjdk.commands import options
 from rvjdk.machines import children
@@ -39,4 +40,5 @@ def run(args: argparse.Namespace) -> int:
     # With LD_LIBRARY_PATH set, the launcher may execute itself again, which needs binfmt_misc.
     environment = {k: v for k, v in os.environ.items() if k != "LD_LIBRARY_PATH" and not k.startswith("QEMU_")}
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    process.log_command(command)
     return os.execve(command[0], command, environment)

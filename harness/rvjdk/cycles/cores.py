@@ -1,6 +1,5 @@
 """The cores that LLVM has a scheduling model of, and the boards that have them."""
 
-import contextlib
 import functools
 import re
 import tomllib
@@ -8,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from rvjdk.base.errors import BadInput, unknown
+from rvjdk.base.log import ignoring
 from rvjdk.base.resources import data_folder
 from rvjdk.cycles import llvm
 from rvjdk.riscv.profiles import Catalog, Profile, isastring
@@ -48,7 +48,7 @@ def named(text: str) -> Core:
     models = {_key(name): model for model in llvm.cpus() for name in _names(model)}
     if model := models.get(_key(text)) or model_of_board(text):
         return _core(model)
-    with contextlib.suppress(BadInput):
+    with ignoring(BadInput):
         Catalog().cpu(text)
         offered = ", ".join(core.name for core in modelled())
         raise BadInput(f"LLVM {llvm.version()} has no scheduling model of the core in {text!r}: choose from {offered}")
@@ -58,7 +58,7 @@ def named(text: str) -> Core:
 def modelled() -> list[Core]:
     found = []
     for model in llvm.cpus():
-        with contextlib.suppress(BadInput):
+        with ignoring(BadInput):
             found.append(_core(model))
     return found
 

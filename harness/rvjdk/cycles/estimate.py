@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from rvjdk.base import ui
+from rvjdk.base.log import swallowed
 from rvjdk.cycles import chains, llvm, pieces
 from rvjdk.cycles.cores import Core
 from rvjdk.cycles.trace import UNKNOWN, Step, Trace, vtype_after
@@ -108,7 +109,8 @@ def _lacks_vtype(step: Step) -> bool:
     try:
         if instruction and step.vtype == UNKNOWN:
             instruction.reads() | instruction.writes()
-    except UnknownVtype:
+    except UnknownVtype as error:
+        swallowed(error)
         return True
     return False
 

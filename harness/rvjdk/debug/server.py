@@ -12,6 +12,7 @@ from pathlib import Path
 
 from rvjdk.base import process
 from rvjdk.base.errors import HarnessError, RvjdkError
+from rvjdk.base.log import ignoring
 from rvjdk.debug.relay import Relay
 from rvjdk.machines.protocol import Machine, UserMode
 from rvjdk.machines.system.guest import Streams
@@ -49,7 +50,7 @@ def serving(
     failures: list[RvjdkError] = []
 
     def serve(talk: Callable[[socket.socket], None]) -> None:
-        with contextlib.suppress(OSError), listener.accept()[0] as connection:
+        with ignoring(OSError), listener.accept()[0] as connection:
             if connection.family != socket.AF_UNIX:
                 connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             try:
@@ -96,7 +97,7 @@ def _in_user_mode(
             time.sleep(0.02)
 
         def relay(outer: socket.socket) -> None:
-            with contextlib.suppress(ValueError):
+            with ignoring(ValueError):
                 Relay(outer, inner, qemu).run()
 
         yield relay

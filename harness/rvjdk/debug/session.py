@@ -12,6 +12,7 @@ from pathlib import Path
 
 from rvjdk.base import process, resources, ui
 from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.base.log import ignoring
 from rvjdk.debug import server, table
 from rvjdk.debug.server import Debuggee
 from rvjdk.jvm.target import Target
@@ -127,6 +128,7 @@ def _in_batch(command: list[str], environment: dict[str, str]) -> int:
 
 def _at_terminal(command: list[str], environment: dict[str, str]) -> int:
     """GDB stays in the terminal's process group, and Ctrl-C is for it alone."""
+    process.log_command(command)
     with process.on_sigint(lambda *_: None), _terminal_kept(), subprocess.Popen(command, env=environment) as gdb:
         try:
             return gdb.wait()
@@ -141,5 +143,5 @@ def _terminal_kept() -> Iterator[None]:
         yield
     finally:
         if settings:
-            with contextlib.suppress(termios.error):
+            with ignoring(termios.error):
                 termios.tcsetattr(sys.stdin, termios.TCSADRAIN, settings)

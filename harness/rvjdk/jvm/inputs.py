@@ -8,6 +8,7 @@ from pathlib import Path
 
 from rvjdk.base import cache, contents
 from rvjdk.base.errors import HarnessError
+from rvjdk.base.log import swallowed
 
 
 @contextmanager
@@ -30,6 +31,7 @@ def _refuse(damaged: Iterator[Path]) -> None:
 def _state(entry: Path) -> dict[str, tuple[int, int, int]]:
     try:
         files = {name: os.lstat(entry / name) for name in (contents.recorded(entry) or contents.scan(entry)).files}
-    except (OSError, contents.Damaged):
+    except (OSError, contents.Damaged) as error:
+        swallowed(error)
         return {}
     return {name: (status.st_ino, status.st_size, status.st_mtime_ns) for name, status in files.items()}

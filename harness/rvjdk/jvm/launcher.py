@@ -1,6 +1,5 @@
 """A folder that jtreg and JMH take for a JDK. Its bin/java starts QEMU, and keeps each JVM's evidence apart."""
 
-import contextlib
 import itertools
 import os
 import shlex
@@ -9,6 +8,7 @@ import signal
 from pathlib import Path
 
 from rvjdk.base import cache, process
+from rvjdk.base.log import ignoring
 from rvjdk.jvm import guestcode, watched
 from rvjdk.jvm.target import Target
 from rvjdk.machines.system.image import INIT
@@ -122,7 +122,7 @@ class Launcher:
     def kill_overdue(self, timeout: float) -> None:
         """End each JVM that has run for too long, and leave a file `hung` in its folder. Call it often."""
         for folder in self.launches():
-            with contextlib.suppress(OSError, ValueError):
+            with ignoring(OSError, ValueError):
                 pid = int((folder / "pid").read_text())
                 # The number may have gone to another process since.
                 is_running = os.fsencode(f"={folder}\0") in Path(f"/proc/{pid}/cmdline").read_bytes()

@@ -12,6 +12,7 @@ from typing import Any
 
 import z3
 
+from rvjdk.base.log import swallowed
 from rvjdk.intrinsics import AesKey, Array, Pointer, Stub
 from rvjdk.intrinsics.kit import oracle
 from rvjdk.intrinsics.kit.case import Case
@@ -60,7 +61,8 @@ def _is_legal(stub: Stub, case: Case) -> bool:
     try:
         oracle.require_legal(stub.signature, case)
         oracle.require_legal_contents(stub, case)
-    except ValueError:
+    except ValueError as error:
+        swallowed(error)
         return False
     return True
 

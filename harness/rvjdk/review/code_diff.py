@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from rvjdk.base import cache
 from rvjdk.base.errors import HarnessError
+from rvjdk.base.log import swallowed
 from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit.recipe import ALIGNED, Recipe
 from rvjdk.jvm.stubmap import StubCode
@@ -103,7 +104,8 @@ def executed(context: Context, profile: Profile, stubs: Sequence[str]) -> dict[s
         work.append(replace(one, mode=batch.Mode.STEPPED))
     try:
         runs = execution.execute(replace(context, probes={profile: found}), profile, work, folder)
-    except HarnessError:
+    except HarnessError as error:
+        swallowed(error)
         return {}
     return {
         name: [(at, word) for at, word, _ in steps.parsed(run.records[0].steps) if at != steps.NEW_CALL]

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from rvjdk.base import cache
+from rvjdk.base.log import ignoring
 from rvjdk.check import outfolder
 from rvjdk.intrinsics import registry
 from rvjdk.review import outcome, page
@@ -24,7 +25,7 @@ def folder_in(out: Path) -> Iterator[Path]:
     with outfolder.own_area(out, "reviews", _FILES) as area:
         first = 1 + max((int(entry.name) for entry in area.iterdir() if entry.name.isdecimal()), default=0)
         for folder in (area / str(number) for number in itertools.count(first)):
-            with contextlib.suppress(FileExistsError):
+            with ignoring(FileExistsError):
                 folder.mkdir()
                 break
         try:

@@ -1,6 +1,5 @@
 """The cases and expected values of a seed, computed once and kept for a day after their last use."""
 
-import contextlib
 import functools
 import shutil
 import time
@@ -8,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from rvjdk.base import cache, resources
+from rvjdk.base.log import ignoring
 from rvjdk.intrinsics import registry
 
 _LIFETIME = 24 * 3600
@@ -28,7 +28,7 @@ def _folder(seed: int) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     folder.touch()
     for other in folder.parent.iterdir():
-        with contextlib.suppress(FileNotFoundError):
+        with ignoring(FileNotFoundError):
             if time.time() - other.stat().st_mtime > _LIFETIME:
                 shutil.rmtree(other)
     return folder

@@ -12,6 +12,7 @@ from elftools.elf.gnuversions import GNUVerDefSection, GNUVerNeedSection
 
 from rvjdk.base import cache, process, ui, userfiles
 from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.base.log import swallowed
 from rvjdk.tools import toolchain
 from rvjdk.tools.debian import elf, parts
 from rvjdk.tools.stamps import Stamps
@@ -140,7 +141,8 @@ def default() -> Jdk:
     for release in sorted(releases, key=lambda release: parts.cached("jdk", release) is None):
         try:
             parts.fetch("jdk", release)
-        except parts.NotInDebian:
+        except parts.NotInDebian as error:
+            swallowed(error)
             continue
         if release != releases[0]:
             ui.notice(f"Debian has moved on: using JDK {release} in place of {DEFAULT}.")

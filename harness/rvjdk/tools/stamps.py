@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from rvjdk.base.log import swallowed
+
 
 class _Stamp(NamedTuple):
     place: tuple[int, int]
@@ -17,7 +19,8 @@ class _Stamp(NamedTuple):
 def _stamp(path: Path) -> _Stamp | None:
     try:
         status = os.lstat(path)
-    except OSError:
+    except OSError as error:
+        swallowed(error)
         return None
     place = status.st_dev, status.st_ino
     return _Stamp(place, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_nlink)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rvjdk.base import process
+from rvjdk.base.log import ignoring
 from rvjdk.intrinsics.kit import caller, mistakes
 from rvjdk.intrinsics.kit.intrinsic import Intrinsic
 
@@ -56,7 +57,7 @@ def _start(intrinsic: Intrinsic) -> "subprocess.Popen[bytes]":
 def _exchange(jvm: "subprocess.Popen[bytes]", question: bytes) -> tuple[int, bytes]:
     assert jvm.stdin is not None
     assert jvm.stdout is not None
-    with contextlib.suppress(BrokenPipeError):
+    with ignoring(BrokenPipeError):
         jvm.stdin.write(b"?" + len(question).to_bytes(4) + question)
         jvm.stdin.flush()
     size = int.from_bytes(jvm.stdout.read(4), signed=True)

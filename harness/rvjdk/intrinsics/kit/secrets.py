@@ -5,6 +5,7 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from rvjdk.base.log import swallowed
 from rvjdk.intrinsics.kit import oracle, pool, selection
 from rvjdk.intrinsics.kit.case import Case, Pointer
 from rvjdk.intrinsics.kit.intrinsic import Intrinsic
@@ -87,6 +88,7 @@ def with_secrets_of(intrinsic: Intrinsic, case: Case, donor: Case) -> Case | Non
     mixed = replace(case, label=donor.label, buffers=buffers, calls=calls)
     try:
         oracle.require_legal_contents(intrinsic, mixed)
-    except ValueError:
+    except ValueError as error:
+        swallowed(error)
         return None
     return mixed

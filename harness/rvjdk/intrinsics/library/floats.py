@@ -5,6 +5,7 @@ import struct
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
+from rvjdk.base.log import swallowed
 from rvjdk.intrinsics import Arguments, Int, Long, Maker, Observed, Signature, Stub
 from rvjdk.intrinsics.kit.case import MOST_CALLS, Case
 from rvjdk.intrinsics.kit.inlined import Inlined, Method
@@ -23,7 +24,8 @@ def _value(bits: int, size: int) -> float:
 def _bits(value: float, size: int) -> int:
     try:
         packed = struct.pack(_FORMATS[size], value)
-    except OverflowError:
+    except OverflowError as error:
+        swallowed(error)
         packed = struct.pack(_FORMATS[size], math.copysign(math.inf, value))
     return int.from_bytes(packed, "little", signed=True)
 

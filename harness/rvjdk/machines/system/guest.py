@@ -17,6 +17,7 @@ from typing import IO
 
 from rvjdk.base import process
 from rvjdk.base.errors import GuestLost
+from rvjdk.base.log import ignoring, swallowed
 from rvjdk.machines.system.channel import LONGEST_INPUT, Channel, Message, Request
 
 _ANSWER_TIMEOUT = 30
@@ -139,7 +140,7 @@ class Guest:
             raise self._lost("") from None
 
     def _lost(self, symptom: str) -> GuestLost:
-        with contextlib.suppress(subprocess.TimeoutExpired):
+        with ignoring(subprocess.TimeoutExpired):
             self._qemu.wait(0 if symptom else 5)
         ending = process.Finished(self._qemu.returncode, "", 0).describe()
         self.close()
@@ -154,7 +155,8 @@ class Guest:
 def _read(descriptor: int) -> bytes:
     try:
         return os.read(descriptor, LONGEST_INPUT)
-    except OSError:
+    except OSError as error:
+        swallowed(error)
         return b""
 
 
@@ -162,6 +164,7 @@ def _write(descriptor: int, data: bytes) -> bool:
     try:
         while data:
             data = data[os.write(descriptor, data) :]
-    except (BrokenPipeError, ConnectionResetError):
+    except (BrokenPipeError, ConnectionResetError) as error:
+        swallowed(error)
         return False
     return True

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from rvjdk.base import cache, process
+from rvjdk.base.log import swallowed
 from rvjdk.machines.system import shares
 from rvjdk.machines.system.channel import Request
 from rvjdk.machines.system.guest import Guest, Streams
@@ -185,7 +186,8 @@ def firmware_options(qemu: Qemu) -> list[str]:
 def _accept(listener: socket.socket) -> socket.socket | None:
     try:
         return listener.accept()[0]
-    except OSError:
+    except OSError as error:
+        swallowed(error)
         return None
 
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rvjdk.base import process
+from rvjdk.base.log import ignoring
 from rvjdk.machines.system.channel import Message
 from rvjdk.machines.system.guest import Guest, Streams
 from rvjdk.machines.system.machine import SystemMachine
@@ -48,5 +49,5 @@ def _raw_terminal(guest: Guest) -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGWINCH, handler)
-        with contextlib.suppress(termios.error):
+        with ignoring(termios.error):
             termios.tcsetattr(_STDIN, termios.TCSADRAIN, settings)

@@ -1,6 +1,5 @@
 """The named profiles and matrices: those in `qemu/`, and those in a user's files."""
 
-import contextlib
 import functools
 import itertools
 import re
@@ -11,6 +10,7 @@ from typing import Any
 
 from rvjdk.base import ui, userfiles
 from rvjdk.base.errors import BadInput, unknown
+from rvjdk.base.log import ignoring
 from rvjdk.base.resources import data_folder
 from rvjdk.riscv.profiles import cpuinfo, isastring, parse
 from rvjdk.riscv.profiles import extensions as table
@@ -195,7 +195,7 @@ def _cpuinfo_in(typed: str) -> tuple[str, str] | None:
     pieces = typed.split(",")
     for count in range(min(len(pieces), _MOST_COMMAS_IN_A_PATH), 0, -1):
         text = ",".join(pieces[:count])
-        with contextlib.suppress(OSError, ValueError, RuntimeError):
+        with ignoring(OSError, ValueError, RuntimeError):
             path = Path(text).expanduser()
             if path.exists() and ("/" in text or not path.is_dir()):
                 return userfiles.read_text(path), ",".join(pieces[count:])

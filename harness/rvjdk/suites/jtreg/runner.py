@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rvjdk.base import process
 from rvjdk.base.errors import HarnessError
+from rvjdk.base.log import swallowed
 from rvjdk.jvm.launcher import Launcher
 from rvjdk.suites.context import Context
 from rvjdk.suites.jtreg import compiler, description, groups, tree
@@ -72,7 +73,8 @@ def jtreg(
         return finished
     try:
         own = toolchain.host_jdk_of(jdk.release)
-    except parts.NotInDebian:
+    except parts.NotInDebian as error:
+        swallowed(error)
         return finished
     shutil.rmtree(work)
     launcher.forget()

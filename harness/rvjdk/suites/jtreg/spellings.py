@@ -1,6 +1,5 @@
 """From what a user gives to `--test`, in jtreg's or `make test`'s words, to the files that it means."""
 
-import contextlib
 import fnmatch
 import functools
 import glob
@@ -9,6 +8,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from rvjdk.base.errors import BadInput, unknown
+from rvjdk.base.log import ignoring
 from rvjdk.suites.jtreg import tree
 from rvjdk.suites.jtreg.testgroups import SuiteGroups
 
@@ -38,7 +38,7 @@ def _split(word: str) -> tuple[str, str]:
 
 def path_of(root: Path, name: str) -> Path | None:
     # A name may be too long for a path, or start with a ~ that is nobody's home.
-    with contextlib.suppress(OSError, RuntimeError):
+    with ignoring(OSError, RuntimeError):
         paths = (base / Path(name).expanduser() for base in _bases(root))
         return next((path.resolve() for path in paths if name and path.exists()), None)
     return None

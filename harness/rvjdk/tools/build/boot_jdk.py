@@ -5,6 +5,7 @@ from pathlib import Path
 
 from rvjdk.base import process
 from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.base.log import swallowed
 from rvjdk.tools import toolchain
 from rvjdk.tools.build import tools
 from rvjdk.tools.debian import parts
@@ -36,6 +37,7 @@ def choose(given: Path | None, acceptable: list[int]) -> Path:
     for release in sorted(acceptable, key=lambda release: parts.cached("boot-jdk", release) is None):
         try:
             return toolchain.host_jdk_of(release)
-        except parts.NotInDebian:
+        except parts.NotInDebian as error:
+            swallowed(error)
             continue
     raise BadInput(f"{needed}, and Debian has none: give one with --boot-jdk")

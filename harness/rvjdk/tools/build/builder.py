@@ -1,6 +1,5 @@
 """From a request to a JDK's folder: look it up by content, or else build it and keep it."""
 
-import contextlib
 import json
 import re
 import shutil
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from rvjdk.base import cache, resources, ui
 from rvjdk.base.errors import BadInput, RvjdkError
+from rvjdk.base.log import ignoring
 from rvjdk.tools import jdk, toolchain
 from rvjdk.tools.build import boot_jdk, diagnosis, image, patches, settings, store, tools, tree
 from rvjdk.tools.build.patches import Patch
@@ -157,7 +157,7 @@ def _build(request: Request, inputs: _Inputs, folder: Path) -> None:
 def _earlier_image(request: Request, classes: str) -> Path | None:
     """A JDK that was built in full from the same source, but for HotSpot."""
     for entry in store.newest_first(request.jdks_folder.glob("*")):
-        with contextlib.suppress(OSError, ValueError):
+        with ignoring(OSError, ValueError):
             is_alike = json.loads((entry / "jdk" / RECORD).read_bytes()).get(_CLASSES) == classes
             if is_alike and cache.is_usable(entry) and store.hold(entry):
                 return entry / "jdk"

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from rvjdk.base import cache, process, ui
 from rvjdk.base.errors import BadInput, HarnessError, unwritable
+from rvjdk.base.log import ignoring, swallowed
 from rvjdk.tools.build import builder, git, patches, tools, tree
 from rvjdk.tools.debian import parts
 
@@ -98,7 +99,8 @@ def _discard_if_damaged(repository: Path) -> bool:
         try:
             git.run(repository, "rev-parse", "--verify", "HEAD")
             git.run(repository, "fsck")
-        except HarnessError:
+        except HarnessError as error:
+            swallowed(error)
             ui.notice("The cache's commit of the stock source is damaged, so it is made again.")
             shutil.rmtree(repository)
             return True
@@ -131,7 +133,7 @@ def all_or_nothing(folder: Path) -> Iterator[Path]:
         with process.on_sigint(lambda number, frame: None):
             _remove(made)
             for path in missing:
-                with contextlib.suppress(OSError):
+                with ignoring(OSError):
                     path.rmdir()
         raise
 

@@ -1,6 +1,5 @@
 """Running git without the user's configuration, and writing commits straight into a repository."""
 
-import contextlib
 import os
 import re
 import shutil
@@ -11,6 +10,7 @@ from pathlib import Path
 
 from rvjdk.base import process
 from rvjdk.base.errors import HarnessError
+from rvjdk.base.log import ignoring
 from rvjdk.tools.build.tree import File
 
 BRANCH = "master"
@@ -81,10 +81,10 @@ def add_commits(repository: Path, commits: Iterable[Commit], date: int, parent: 
             assert git.stdin
             # When git stops reading, its own message says why.
             try:
-                with contextlib.suppress(BrokenPipeError):
+                with ignoring(BrokenPipeError):
                     git.stdin.writelines(_import_stream(commits, date, parent))
             finally:
-                with contextlib.suppress(BrokenPipeError):
+                with ignoring(BrokenPipeError):
                     git.stdin.close()
             git.wait()
         if git.returncode != 0:

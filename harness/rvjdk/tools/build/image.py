@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from rvjdk.base import process, ui
+from rvjdk.base.log import swallowed
 from rvjdk.tools import jdk
 from rvjdk.tools.qemu import find_qemu
 
@@ -55,5 +56,6 @@ def _replicate(source: Path, home: Path, copy: Callable[[Path, Path], object], w
 def _link(source: Path, target: Path) -> None:
     try:
         target.hardlink_to(source)
-    except OSError:
+    except OSError as error:
+        swallowed(error)
         shutil.copy(source, target)

@@ -1,11 +1,12 @@
 """Keeping the cache's folders while they are in use, and removing the old ones."""
 
-import contextlib
 import fcntl
 import os
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
+
+from rvjdk.base.log import ignoring, swallowed
 
 _held: dict[Path, int] = {}
 
@@ -14,13 +15,14 @@ def hold(folder: Path) -> bool:
     """Mark `folder` as just used, and keep it until this process ends. False if there is no such folder."""
     try:
         descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    except FileNotFoundError:
+    except FileNotFoundError as error:
+        swallowed(error)
         return False
     fcntl.flock(descriptor, fcntl.LOCK_SH)
     if folder in _held:
         os.close(_held[folder])
     _held[folder] = descriptor
-    with contextlib.suppress(OSError):
+    with ignoring(OSError):
         os.utime(folder)
     return folder.is_dir()
 
@@ -28,7 +30,7 @@ def hold(folder: Path) -> bool:
 def newest_first(folders: Iterable[Path]) -> list[Path]:
     dated = []
     for folder in folders:
-        with contextlib.suppress(FileNotFoundError):
+        with ignoring(FileNotFoundError):
             dated.append((folder.stat().st_mtime_ns, folder))
     return [folder for _, folder in sorted(dated, reverse=True) if not folder.name.startswith(".")]
 
@@ -51,7 +53,8 @@ def _remove(folder: Path) -> bool:
             folder.rename(trash)
         finally:
             os.close(descriptor)
-    except OSError:
+    except OSError as error:
+        swallowed(error)
         return False
     shutil.rmtree(trash, ignore_errors=True)
     return True
@@ -61,6 +64,6 @@ def _command_lines() -> bytes:
     """A program that was handed a JDK's folder holds no lock on it, but names it here."""
     lines = []
     for file in Path("/proc").glob("[0-9]*/cmdline"):
-        with contextlib.suppress(OSError):
+        with ignoring(OSError):
             lines.append(file.read_bytes())
     return b"\0".join(lines)

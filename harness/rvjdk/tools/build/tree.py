@@ -1,6 +1,5 @@
 """Source trees, known by their contents, and copies of them that keep the dates of unchanged files."""
 
-import contextlib
 import hashlib
 import json
 import os
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from rvjdk.base import cache, process, ui
 from rvjdk.base.errors import BadInput
+from rvjdk.base.log import ignoring
 from rvjdk.tools.build import tools
 from rvjdk.tools.debian import parts
 
@@ -153,7 +153,7 @@ class Mirror:
             if name not in tree.hashes and (self.folder / name).is_file():
                 (self.folder / name).unlink()
                 # To OpenJDK's build, even an empty folder is a module or a library.
-                with contextlib.suppress(OSError):
+                with ignoring(OSError):
                     os.removedirs((self.folder / name).parent)
         for name in changed:
             if name in tree.hashes:

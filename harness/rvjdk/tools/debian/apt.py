@@ -6,12 +6,13 @@ import re
 import shutil
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from rvjdk.base import cache, process, ui
 from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.base.log import ignoring
 from rvjdk.tools.debian import hostsources
 
 _DEFAULT_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
@@ -109,7 +110,7 @@ class Index:
         with ui.progress(f"Fetching {title} ({size / 1e6:.0f} MB)", size) as update:
 
             def tick() -> None:
-                with suppress(FileNotFoundError):
+                with ignoring(FileNotFoundError):
                     update(sum(file.stat().st_size for file in folder.iterdir()))
 
             self._apt(command, f"download {title}", cwd=folder, tick=tick)

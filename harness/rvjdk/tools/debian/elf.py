@@ -6,6 +6,8 @@ from elftools.common.exceptions import ELFError
 from elftools.construct import ConstructError
 from elftools.elf.elffile import ELFFile
 
+from rvjdk.base.log import swallowed
+
 MAGIC = b"\x7fELF"
 
 
@@ -27,6 +29,7 @@ def is_whole(path: Path) -> bool:
                 return bool(elf["e_phnum"])
             stream.seek(elf["e_shoff"] + (elf["e_shnum"] - 1) * elf["e_shentsize"])
             last = elf.structs.Elf_Shdr.parse_stream(stream)
-        except (ELFError, ConstructError, OverflowError, ValueError):
+        except (ELFError, ConstructError, OverflowError, ValueError) as error:
+            swallowed(error)
             return False
     return bool(last["sh_type"] != "SHT_NULL" and last["sh_offset"] and last["sh_size"])

@@ -4,6 +4,7 @@ import platform
 import re
 
 from rvjdk.base import process
+from rvjdk.base.log import swallowed
 
 _DEBIAN_SUITES = re.compile(r"bullseye|bookworm|trixie|forky|duke|sid|(old)*stable|testing|unstable")
 _USUAL_PLACE = re.compile(r"^\w+://[^/]+/debian/?$|^mirror\+")
@@ -44,5 +45,6 @@ def _listed(field: str, *options: str) -> list[tuple[str, str]]:
 def _os_release() -> dict[str, str]:
     try:
         return platform.freedesktop_os_release()
-    except OSError:
+    except OSError as error:
+        swallowed(error)
         return {}
