@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run run-patched test test-slow benchmarks lint setup lock gdb-scripts
+.PHONY: run run-patched test test-unit test-slow benchmarks lint setup lock gdb-scripts
 
 run: setup
 	$(BIN)/rvjdk check --matrix quick --suite stubs,api,jtreg --jtreg-cpu zvkn
@@ -13,6 +13,9 @@ run-patched: setup
 test: setup
 	$(BIN)/rvjdk doctor --fetch
 	$(BIN)/pytest -n auto --dist loadgroup
+
+test-unit: setup
+	$(BIN)/pytest tests/unit
 
 test-slow: setup
 	$(BIN)/rvjdk build-jdk

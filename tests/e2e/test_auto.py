@@ -1,0 +1,106 @@
+"""`--matrix auto`, and the probes that a large matrix is spared."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from checks import assert_refused, rvjdk
+from rvjdk.check import planner, probe_pool
+from rvjdk.check.plan import Options, Plan
+from rvjdk.jvm.probe import DOES_NOT_START, Probe, probe
+from rvjdk.jvm.targetspec import TargetSpec
+from rvjdk.results import Kind, Result, Verdict
+from rvjdk.riscv.profiles import Catalog
+from rvjdk.suites.context import Context
+
+FULL = Catalog().select([], ["full"])
+
+
+@pytest.fixture
+def planned(tmp_path, monkeypatch):
+    """Plans `stubs` over `full` for JDK 26's flags, with a made-up JVM. Gives the plan and the starts."""
+
+    def plan_with(jvm):
+        starts = []
+
+        def ask(target, profile, logs, timeout, *, is_early=False):
+            starts.append((profile, is_early))
+            return jvm(profile, is_early)
+
+        monkeypatch.setattr(probe_pool, "probe", ask)
+        plan = Plan(Context.start(TargetSpec("26"), tmp_path), Options(("stubs",), ("mulAdd",)), FULL)
+        planner.complete(plan, [], is_quiet=True)
+        return plan, starts
+
+    return plan_with
+
+
+def answer(code):
+    flags = ["AvoidUnalignedAccesses", "UseUnalignedAccesses", "UseAES", "UseSHA", "UseCompactObjectHeaders"]
+    return Probe({"mulAdd": code}, flags=dict.fromkeys([*flags, "UseMulAddIntrinsic"], "true"))
+
+
+def test_profiles_with_the_same_flags_share_a_probe_unless_the_jdk_tells_them_apart(planned):
+    _, starts = planned(lambda cpu, _: answer("same"))
+    assert len(starts) < 0.6 * len(FULL)
+    # JDK 26 has no flag for Zbc.
+    plan, _ = planned(lambda cpu, _: answer(str("zbc" in cpu.extensions)))
+    assert all(plan.context.probes[cpu].variants["mulAdd"] == str("zbc" in cpu.extensions) for cpu in FULL)
+
+
+def test_a_jvm_that_dies_late_in_its_start_is_found_on_every_such_profile(planned):
+    def dies(cpu):
+        return {"zbb", "zvkg"} <= cpu.extensions and cpu.vlen == 512
+
+    death = Probe(failure=Result(None, Verdict.FAIL, Kind.CRASH, symptom=DOES_NOT_START))
+    plan, _ = planned(lambda cpu, is_early: death if dies(cpu) and not is_early else answer("same"))
+    assert [cpu for cpu in FULL if plan.context.probes[cpu].failure] == list(filter(dies, FULL))
+
+
+def test_workers_take_probes_and_one_that_is_lost_costs_none(tmp_path, monkeypatch):
+    monkeypatch.setattr(probe_pool, "FEW", 0)
+    here, real = [], probe_pool.probe
+    monkeypatch.setattr(probe_pool, "probe", lambda *a, **k: here.append(a[1]) or real(*a, **k))
+    # With a JVM argument nothing comes from the cache.
+    context = Context.start(TargetSpec("26", jvm_args=("-Dfresh",)), tmp_path)
+    cpus = Catalog().select(["rv64gc", "zba", "zbc", "rv64gcv"], [])
+    with probe_pool.Prober(Plan(context, Options((), remote=("2*popen", "popen//python=/no/python")), [])) as prober:
+        found = prober.all(cpus, "Asking", is_early=True)
+    assert ["updateBytesCRC32" in found[cpu].variants for cpu in cpus] == [False, True, True, True]
+    assert len(here) < len(cpus)
+
+
+@pytest.mark.xdist_group("auto")
+@pytest.mark.slow
+def test_auto_finds_known_defects_and_says_what_it_chose(check):
+    checked = check("--matrix", "auto", "--suite", "stubs", "--stub", "poly1305_processBlocks,aescrypt_encryptBlock")
+    assert checked.status == 0, checked.text
+    assert set(checked.report["defects"]) == {"poly1305-lost-carry", "aes-misaligned-elements"}
+    assert "aescrypt_encryptBlock: 1 variant, depending on V and Zvkn" in checked.text
+    assert "--matrix auto chose" in checked.report["environment"]["auto"][0]
+    least = checked.report["profiles"]["rv64gc"]
+    assert least["description"] == "the least CPU for a variant of poly1305_processBlocks"
+    assert checked.verdicts("aescrypt_encryptBlock", profile="rv64gc") == set()
+
+
+@pytest.mark.slow
+def test_auto_finds_planted_faults_that_need_one_setting_each(check, plant):
+    faults = {"aescrypt_encryptBlock": "tail", "aescrypt_decryptBlock": "one_vlen", "sha256_implCompress": "mask"}
+    checked = check("--matrix", "auto", "--suite", "stubs", *plant(**faults))
+    assert {stub for stub in faults if "fail wrong-result" in checked.verdicts(stub)} == set(faults)
+
+
+def test_a_users_own_matrix_called_auto_goes_on_working(tmp_path):
+    Path(file := tmp_path / "mine.toml").write_text('format = 1\n[matrix.auto]\nprofiles = ["zba"]\n')
+    listed = rvjdk("profiles", "--profiles", file, "--matrix", "auto", "--json")
+    assert [profile["name"] for profile in json.loads(listed.stdout)["profiles"]] == ["zba"]
+    assert_refused(rvjdk("mutate", "--matrix", "auto", "--out", tmp_path), "--matrix auto is for `rvjdk check`")
+
+
+@pytest.mark.parametrize("release", ["21", "26", pytest.param("28", marks=pytest.mark.slow)])
+def test_an_early_probe_sees_what_a_whole_start_does(tmp_path, release):
+    target, cpu = Context.start(TargetSpec(release), tmp_path).target, Catalog().cpu("v256-strict")
+    early, whole = (probe(target, cpu, tmp_path, 120, is_early=is_early) for is_early in (True, False))
+    assert (early.variants, early.flags) == (whole.variants, whole.flags)
+    assert {"true", "false"} <= set(early.flags.values())

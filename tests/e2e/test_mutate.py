@@ -1,0 +1,189 @@
+"""Mutants of real stubs."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from checks import rvjdk
+from rvjdk.intrinsics import registry
+from rvjdk.intrinsics.kit import selection
+from rvjdk.intrinsics.kit.recipe import GUARD_AFTER
+from rvjdk.jvm.targetspec import TargetSpec
+from rvjdk.mutate import campaign, operators, proofs
+from rvjdk.mutate.campaign import Campaign
+from rvjdk.mutate.operators import Change
+from rvjdk.mutate.trials import DirectTrial, JavaTrial, Mutant
+from rvjdk.riscv import disassembly, isa
+from rvjdk.riscv.profiles import Catalog
+from rvjdk.suites.context import Context
+from rvjdk.suites.jtreg import groups, sources
+
+PROFILE = Catalog().cpu("zvkn,fill=ones")
+AES, ADLER, CRC32 = "aescrypt_encryptBlock", "updateBytesAdler32", "updateBytesCRC32"
+
+
+@pytest.fixture
+def context(tmp_path):
+    return Context.start(TargetSpec(), tmp_path, timeout=60)
+
+
+def mutants_at_entry(context, stub, *words):
+    """The stubs start with `c.addi sp, -16`."""
+    probe = context.probe(PROFILE)
+    changes = [Change(0, word.to_bytes(2, "little"), "opcode", "", "") for word in words]
+    return [Mutant(stub, probe.variants[stub], probe.stubs[stub], change, (PROFILE,)) for change in changes]
+
+
+def test_every_operator_has_mutants_that_change_one_instruction(context):
+    code = context.probe(PROFILE).stubs[ADLER].code
+    found, instructions = operators.changes(code), isa.control_flow(code).instructions
+    assert tuple(found) == operators.OPERATORS
+    for change in (change for own in found.values() for change in own):
+        assert len(change.code) == isa.length(instructions[change.offset]) == isa.length(change.code[0])
+        assert change.applied_to(code) != code
+    assert all(("tu" in c.before and "ta" in c.after) or "mu" in c.before for c in found["tail policy"])
+
+
+def test_a_hang_and_a_crash_are_kills_and_a_known_defect_is_none(context):
+    """The last one changes nothing. This stub fails the suite anyway, by its sign extension."""
+    jump_to_itself, illegal, unchanged = 0xA001, 0x0000, 0x1141
+    kills = DirectTrial(context, ADLER).kills(mutants_at_entry(context, ADLER, jump_to_itself, illegal, unchanged))
+    assert [killer.partition(":")[0] for _, killer in kills] == ["hang", "illegal-instruction", ""]
+
+
+def test_a_harmless_mutant_at_the_entry_is_judged(context):
+    code = context.probe(PROFILE).stubs["bigIntegerLeftShiftWorker"].code
+    assert disassembly.listing(code)[0].startswith("beqz a4,")
+    assert killers(context, "bigIntegerLeftShiftWorker", r"\+0x0 beqz a4,\S+ -> nop") == [""]
+
+
+def killers(context, stub, wanted, profile=PROFILE):
+    """What kills each mutant whose change matches."""
+    variant, original = context.probe(profile).variants[stub], context.probe(profile).stubs[stub]
+    changes = [change for own in operators.changes(original.code).values() for change in own]
+    mutants = [Mutant(stub, variant, original, c, (profile,)) for c in changes if re.fullmatch(wanted, str(c))]
+    return [killer for _, killer in DirectTrial(context, stub).kills(mutants)]
+
+
+def test_sp_as_a_scratch_register_is_caught_though_the_frame_restores_it(context):
+    assert killers(context, CRC32, r"\S+ vsetivli zero,1,e32\S+ -> vsetivli sp,.*") == [
+        "abi: uses sp as a scratch register"
+    ]
+
+
+def test_a_load_that_a_cpu_may_cut_short_is_caught(context):
+    found = killers(context, ADLER, r"\+0x70 vle8.v \S+ -> vle8ff.v .*")
+    assert found == ["abi: never reads the vl that a fault-only-first load leaves"]
+
+
+def test_a_vector_length_from_a_register_that_was_never_set_is_caught(context):
+    found = killers(context, ADLER, r"\S+ vsetvli t3,t6,e8,m2\S+ -> vsetvli t3,s11,.*")
+    assert found == ["wrong-result: wrong result"]
+
+
+def test_the_rarest_carry_in_poly1305_is_reached(context):
+    """Of the four carries into the top word, the two in the loop can happen."""
+    found = killers(context, "poly1305_processBlocks", r"\S+ add s4,s4,t2 -> nop")
+    assert list(map(bool, found)) == [True, True, False, False]
+
+
+@pytest.mark.slow
+def test_keys_lie_at_addresses_that_tell_adding_from_flipping_a_bit(tmp_path):
+    context = Context.start(TargetSpec(jdk="patched"), tmp_path)
+    assert list(map(bool, killers(context, AES, r"\S+ addi a2,a2,128 -> xori a2,a2,128"))) == [True]
+
+
+@pytest.mark.slow
+def test_the_audit_tries_input_that_starts_anywhere(tmp_path):
+    """Each mutant gives right results, and overlooks one bit of the input's address."""
+    profile = Catalog().cpu("rv64gc_zbb,misaligned_scalar=trap")
+    context = Context.start(TargetSpec(jdk="patched"), tmp_path)
+    found = killers(context, "sha3_implCompress", r"\S+ andi t1,t0,7 -> andi t1,t0,[356]", profile)
+    assert found == ["misaligned: misaligned ld on input"] * 3
+    audited = selection.audit_recipes(registry.stubs()[CRC32], 1)
+    starts = {-recipe.length % 64 for recipe in audited if recipe.layout == GUARD_AFTER}
+    assert ({start % 8 for start in starts}, {start & 32 for start in starts}) == (set(range(8)), {0, 32})
+
+
+@pytest.mark.slow
+def test_jtreg_gets_the_mutant_too(context):
+    chosen = groups.ChosenTests(tuple(groups.load(["adler32"])), sources.matching_root(context.target.jdk))
+    kills = JavaTrial(context.with_tests(chosen), "jtreg", ADLER).kills(
+        mutants_at_entry(context, ADLER, 0xA001, 0x1141)
+    )
+    assert [killer for _, killer in kills] == ["hang in TestAdler32", ""]
+
+
+@pytest.mark.slow
+def test_a_java_suite_gets_the_mutant_too(context):
+    kills = JavaTrial(context, "api", AES).kills(mutants_at_entry(context, AES, 0x0000, 0x1141))
+    assert [killer.partition(" ")[0] for _, killer in kills] == ["illegal-instruction", ""]
+
+
+def mutate(out, *arguments, status=0):
+    finished = rvjdk("mutate", "--out", out, *arguments)
+    assert finished.returncode == status, finished.stdout + finished.stderr
+    return finished.stdout, json.loads((out / "mutants.json").read_text())["mutants"]
+
+
+def test_a_run_is_seeded_resumes_and_records_its_reasons(tmp_path):
+    _, few = mutate(tmp_path, "--stub", AES, "--count", 4)
+    _, more = mutate(tmp_path, "--stub", AES, "--count", 12)
+    assert more[:4] == few
+    assert all(mutant["reason"] and not mutant["proof"] for mutant in more if mutant["outcome"] == "killed")
+    assert 6 < sum(mutant["outcome"] == "killed" for mutant in more) < 12
+
+
+# Random operands alone miss the carry out of adding one int to a word.
+WEAK = """
+from pathlib import Path
+from rvjdk.intrinsics import Budget
+from rvjdk.intrinsics.biginteger import MultiplyToLen
+
+class Weak(MultiplyToLen):
+    name = "multiplyToLen"
+    lengths = range(8, 41, 4)
+    budget = Budget(200)
+    case_files = sorted(Path(__file__).parent.glob("kept/*.json"))
+
+    def inputs(self, make):
+        xlen, ylen = make.length // 4, make.random.randint(2, 9)
+        return make.random.randbytes(4 * xlen), xlen, make.random.randbytes(4 * ylen), ylen, None, xlen + ylen
+
+INTRINSICS = [Weak()]
+"""
+
+
+@pytest.mark.slow
+def test_the_solver_finds_the_carry_that_random_input_misses_and_a_user_can_keep_it(tmp_path):
+    (tmp_path / "weak.py").write_text(WEAK)
+    arguments = ("--carries", "--intrinsics", tmp_path / "weak.py", "--stub", "multiplyToLen")
+    text, mutants = mutate(tmp_path / "first", *arguments)
+    found = {Path(mutant["case"]) for mutant in mutants if mutant["case"]}
+    assert found
+    assert all(str(file) in text for file in found)
+    (tmp_path / "kept").mkdir()
+    for file in found:
+        shutil.copy(file, tmp_path / "kept")
+    _, again = mutate(tmp_path / "second", *arguments)
+    assert {(mutant["outcome"], mutant["case"]) for mutant in again} == {("killed", None)}
+
+
+@pytest.mark.slow
+def test_every_carry_of_poly1305_is_killed_or_proven_impossible(tmp_path):
+    _, mutants = mutate(tmp_path, "--jdk", "patched", "--carries", "--stub", "poly1305_processBlocks")
+    into_top_word = [(m["outcome"], m["proof"]) for m in mutants if m["change"].endswith("add s4,s4,t2 -> nop")]
+    assert into_top_word == [("killed", None)] * 2 + [("equivalent", "solver")] * 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stub", [ADLER, "counterMode_AESCrypt", "montgomeryMultiply"])
+def test_no_mutant_that_is_proven_equivalent_is_killed(tmp_path, stub):
+    context, profile = Context.start(TargetSpec(jdk="patched"), tmp_path), Catalog().cpu("max,vlen=256,fill=ones")
+    mutants = campaign.chosen(Campaign(context, "stubs", [profile], 1), [stub], 80)
+    proven = [mutant for mutant in mutants if proofs.proof_of(mutant)][:8]
+    assert proven
+    assert [(str(m.change), killer) for m, killer in DirectTrial(context, stub).kills(proven) if killer] == []

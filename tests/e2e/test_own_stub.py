@@ -1,0 +1,99 @@
+"""A user's description of a stub of stock JDK 26: no model, a 64-bit argument, and code before the entry."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from checks import assert_refused, rvjdk
+from paths import DATA
+
+PROGRAMS = DATA / "programs"
+FILE = PROGRAMS / "montgomery.py"
+STUB = ["--cpu=rv64gc", "--stub=montgomeryMultiply"]
+MODEL_THAT_IS_WRONG_AT_ONE_LENGTH = """
+    def model(self, a, b, n, count, inv, product):
+        a, b, n = (number_in(bytearray(view)) for view in (a, b, n))
+        result = (a * b * pow(2, -32 * count, n) + (count == 20)) % n
+        product.cast("B").cast("I")[:] = __import__("array").array("I", words(result, count))
+
+    def allow("""
+
+
+def copy_in(folder, old="", new=""):
+    assert old in FILE.read_text()
+    (folder / "mine.py").write_text(FILE.read_text().replace(old, new))
+    return folder / "mine.py"
+
+
+def test_it_is_checked_and_an_edit_is_not_resumed(check, tmp_path):
+    arguments = [*STUB, "--suite=stubs,api", "--intrinsics", copy_in(tmp_path)]
+    checked = check(*arguments)
+    assert checked.status == 0, checked.text
+    assert checked.verdicts(suite="stubs") == checked.verdicts(suite="api") == {"pass"}
+    (coverage,) = [result["coverage"] for result in checked.results(suite="stubs")]
+    assert len(coverage["unreached"]) < coverage["instructions"] / 10
+    copy_in(tmp_path, "range(8, 129, 8)", "range(8, 65, 8)")
+    assert_refused(rvjdk("check", *arguments, "--out", checked.out, "--resume"), "cannot resume")
+
+
+def test_gdb_stops_at_its_entry_and_names_its_arguments():
+    finished = rvjdk("debug", *STUB, "--intrinsics", FILE, "--batch", "-ex", "x/i $pc", "-ex", "rvjdk finish")
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    assert re.search(r"=> \w+ <montgomeryMultiply\+\d+>:\s+beqz\s+a3", finished.stdout)
+    assert re.search(r"inv = -?\d{11,} \(0x\w+\)\n  product = 0x\w+, 8 bytes", finished.stdout)
+
+
+@pytest.mark.parametrize(
+    ("suite", "old", "new", "line", "words"),
+    [
+        (
+            "stubs",
+            "MultiplyIntrinsic",
+            "MultiplyIntrinsics",
+            "switch =",
+            "did you mean UseMontgomeryMultiplyIntrinsic?",
+        ),
+        ("stubs", "\n    def allow(", MODEL_THAT_IS_WRONG_AT_ONE_LENGTH, "def model", "for 80 bytes"),
+        ("api", "static final", "static", "java =", "never called it"),
+        (
+            "api",
+            '"implMontgomeryMultiply"',
+            'System.getProperty("os.arch").equals("riscv64") ? "gone" : "implMontgomeryMultiply"',
+            "gone",
+            "in the JDK under test, `java` throws java.lang.NoSuchMethodException",
+        ),
+    ],
+    ids=["switch", "model", "unreached", "unlinked"],
+)
+def test_a_mistake_that_only_shows_in_the_jdk_is_no_fail(check, tmp_path, suite, old, new, line, words):
+    file = copy_in(tmp_path, old, new)
+    checked = check(*STUB, "--suite", suite, "--intrinsics", file, "-j1", "--", "-k", "not compact")
+    number = next(n for n, text in enumerate(file.read_text().split("\n"), 1) if line in text)
+    last = checked.text.splitlines()[-1]
+    assert checked.status == 2, checked.text
+    assert last.startswith(f"rvjdk: {file}:{number}: montgomeryMultiply: ")
+    assert words in last
+    assert "FAIL" not in checked.text
+
+
+def test_the_fixture_sees_any_stub_and_compiles_for_the_jdk_under_test(tmp_path):
+    (tmp_path / "test_mine.py").write_text(f"""
+import pytest
+
+def test_it(rvjdk):
+    rvjdk.skip_unless("multiplyToLen", "arrayof_jbyte_disjoint_arraycopy", "montgomeryMultiply")
+    run = rvjdk.run({str(PROGRAMS / "BigNumbers.java")!r}, jvm_args=["-Xbatch", "-XX:CompileThresholdScaling=0.2"])
+    assert run.output == "ML-KEM-768\\n"
+    assert run.stubs_run == {{"multiplyToLen"}}
+    assert "arrayof_jbyte_disjoint_arraycopy" in run.all_stubs_run
+    run.assert_ran("multiplyToLen", "arrayof_jbyte_disjoint_arraycopy")
+    with pytest.raises(pytest.fail.Exception, match="montgomeryMultiply never ran"):
+        run.assert_ran("montgomeryMultiply")
+    with pytest.raises(pytest.fail.Exception, match="this JVM has no vectorizedMismatch"):
+        run.assert_ran("vectorizedMismatch")
+""")
+    command = [sys.executable, "-m", "pytest", "--rvjdk-cpu=rv64gc", f"--rvjdk-intrinsics={FILE}"]
+    finished = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert "1 passed" in finished.stdout, finished.stdout + finished.stderr

@@ -1,0 +1,168 @@
+"""`rvjdk review`. benchmarks/mainline.py runs it with real builds of a real tree."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import gittrees
+from assembler import assemble
+from checks import assert_refused, rvjdk
+from gittrees import GENERATOR
+from rvjdk import cli
+from rvjdk.base.errors import BadInput
+from rvjdk.jvm.stubmap import StubCode
+from rvjdk.report import disclosure, model
+from rvjdk.review import code_diff, sides
+from rvjdk.riscv import relocation
+
+ASSEMBLER = "src/hotspot/cpu/riscv/macroAssembler_riscv.cpp"
+METHODS = "".join(
+    f"void MacroAssembler::{name}(Register r) {{\n  {body};\n}}\n"
+    for name, body in (("fold", "xorr(r, r, 1)"), ("kernel_crc", "fold(r)"), ("fill", "sd(r, 2)"))
+)
+MORE_FILES = {
+    ASSEMBLER: f"static int table[] = {{3}};\n{METHODS}",
+    "src/hotspot/cpu/riscv/macroAssembler_riscv.hpp": "void fold(Register r);\nvoid kernel_crc(Register r);\n",
+    "src/hotspot/cpu/riscv/riscv.ad": "__ fill(r);\n",
+    "src/hotspot/share/opto/library_call.cpp": "#define LENGTH 4\nint length = LENGTH;\n",
+    "src/java.base/share/classes/CRC32.java": 'class CRC32 { String s = "a b"; }\n',
+}
+POLY, MD5 = "poly1305_processBlocks", "md5_implCompress"
+
+
+@pytest.fixture
+def source(tmp_path):
+    return gittrees.create(tmp_path / "my jdk", MORE_FILES)
+
+
+@pytest.fixture
+def code(tmp_path):
+    return lambda text: assemble(f".option norvc\n{text}\nret".replace("; ", "\n"), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("new", "is_moved"),
+    [
+        ("auipc t1, 9; addi t1, t1, 8; ld a0, 0(t1); addi a0, a0, 1", True),
+        ("auipc t1, 5; addi t1, t1, 4; ld a0, 0(t1); addi a0, a0, 2", False),
+        ("auipc t1, 5; addi t1, t1, 4; lw a0, 0(t1); addi a0, a0, 1", False),
+        ("auipc t1, 5; addi t1, t1, 4; ld a0, 0(t1)", False),
+    ],
+)
+def test_an_address_is_no_change(code, new, is_moved):
+    old = "auipc t1, 5; addi t1, t1, 4; ld a0, 0(t1); addi a0, a0, 1"
+    assert relocation.is_only_moved(code(old), code(new)) == is_moved
+
+
+@pytest.mark.parametrize(
+    ("old_end", "new_end", "is_moved"),
+    [
+        ("addi t0, t0, -1248", "addi t0, t0, -1120", True),
+        ("addi t0, t0, -1248", "c.addi t0, 16", True),
+        ("addi t0, t0, -1248", "", True),
+        ("addi t0, t0, -1248", "addi t1, t0, -1248", False),
+        ("2: addi t0, t0, -1; bnez t0, 2b", "2: bnez t0, 2b", False),
+        ("2: nop; 3: addi a2, a2, -1; bnez a2, 2b", "2: nop; 3: addi a2, a2, -1; bnez a2, 3b", False),
+    ],
+)
+def test_an_address_may_take_other_instructions_to_build(code, old_end, new_end, is_moved):
+    start = ".option rvc; beqz a1, 1f; lui t0, 0xaab; addiw t0, t0, 1223; c.slli t0, 13"
+    old, new = (code(f"{start}; {end}; sd t0, 16(s7); 1:") for end in (old_end, new_end))
+    assert relocation.is_only_moved(old, new) == is_moved
+
+
+@pytest.mark.parametrize(
+    ("text", "is_moved"),
+    [
+        ("li t0, 0x7f7f{}", False),
+        ("li t0, 0x01010101010101{}", False),
+        ("li t0, -0x1555555{}", False),
+        ("li t0, 0x15569876{}", True),
+        ("lui t1, 0x1{0}; lui t0, 0x2{0}; slli t1, t1, 18; add t0, t0, t1; jalr 0x{0}(t0)", True),
+    ],
+)
+def test_a_constant_that_can_be_no_address_is_a_change(code, text, is_moved):
+    assert relocation.is_only_moved(code(text.format("10")), code(text.format("20"))) == is_moved
+
+
+def test_a_diff_shows_the_edit_without_what_it_moved(code):
+    old = "auipc t1, 5; addi t1, t1, 4; beqz a1, 1f; 2: addi a1, a1, -1; bnez a1, 2b; 1:"
+    new = "auipc t1, 7; addi t1, t1, 8; beqz a1, 1f; 2: addi a1, a1, -1; xor a0, a0, a1; bnez a1, 2b; 1:"
+    lines = code_diff.diff(*(StubCode("stub", 0, code(text)) for text in (old, new)))
+    assert [line for line in lines if line[0] in "+-"] == ["+  xor a0,a0,a1"]
+
+
+def reviewed(out):
+    return json.loads((out / "review.json").read_text())
+
+
+def test_an_edit_that_changes_nothing_says_so_and_hides_from_git(source):
+    gittrees.write(source, {GENERATOR: "// Why.\n" + gittrees.FILES[GENERATOR]})
+    finished = rvjdk("review", "--source", ".", "--base", "HEAD", cwd=source)
+    assert finished.returncode == 0, finished.stderr
+    assert finished.stdout.splitlines()[-1] == f"NO CHANGE: Only comments and white space differ, in {GENERATOR}."
+    data = reviewed(source / "rvjdk-out")
+    assert [data[key] for key in ("format", "changed", "broke", "fixed", "already_broken")] == [1, [], [], [], []]
+    assert gittrees.git(source, "status", "--porcelain") == f"M {GENERATOR}"
+
+
+def test_bad_input_is_named_and_leaves_nothing(source, tmp_path):
+    (tmp_path / "plain").mkdir()
+    for arguments, words in [
+        (["--source", source, "--base", "no-such-branch"], "--base 'no-such-branch' is no commit of"),
+        (["--source", source, "--base=--all"], "is no commit of"),
+        (["--source", source, "--base", "HEAD^{tree}"], "is no commit of"),
+        (["--source", tmp_path / "plain", "--base", "HEAD"], "is not the top of a git tree"),
+        (["--source", source, "--jdk", "26"], "give either --source DIR and --base REV"),
+    ]:
+        assert_refused(rvjdk("review", *arguments, "--out", tmp_path / "out"), words)
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("trouble", "status", "words"),
+    [(BadInput("a.cpp:3: error"), 2, "does not build: a.cpp:3: error"), (KeyboardInterrupt(), 130, "interrupted")],
+)
+def test_a_review_that_does_not_end_keeps_the_last(source, tmp_path, monkeypatch, capfd, trouble, status, words):
+    def build(request, source):
+        raise trouble
+
+    command = ["review", "--source", str(source), "--base", "HEAD", "--out", str(tmp_path / "out")]
+    assert cli.main(command) == 0
+    gittrees.write(source, {GENERATOR: "broken"})
+    monkeypatch.setattr(sides, "build", build)
+    before = {file: content for file, (content, _) in gittrees.snapshot(tmp_path).items()}
+    assert cli.main(command) == status
+    assert words in capfd.readouterr().err
+    assert {file: content for file, (content, _) in gittrees.snapshot(tmp_path).items()} == before
+
+
+@pytest.mark.slow
+def test_the_series_fixes_poly1305_and_the_page_does_not_say_how_it_was_wrong(tmp_path):
+    arguments = ["--stub", f"{POLY},{MD5}", "--suite", "stubs,timing", "--out", tmp_path]
+    finished = rvjdk("review", "--base-jdk", "26", "--jdk", "patched", *arguments)
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    data, page = reviewed(tmp_path), (tmp_path / "review.md").read_text()
+    assert [data[key] for key in ("changed", "broke", "fixed", "already_broken")] == [[POLY], [], [POLY], []]
+    assert data["routines"][POLY]["timing"] == ["withheld", "no leak"]
+    assert re.search(r"\| (\d+) of \1 → (\d+) of \2 \| withheld → no leak", page)
+    before, after = data["routines"][POLY]["counts"][0]["executed"]
+    assert 64 * 20 < before != after < 64 * 100
+    cycles = {one["core"]: one["cycles"] for one in data["routines"][POLY]["cycles"]}
+    assert list(cycles) == ["x60", "p670"]
+    assert all(64 * 15 < figure < 64 * 40 for figure in cycles["p670"])
+    assert "| p670 | {:,} → {:,}, for 1,024 bytes".format(*cycles["p670"]) in page
+    # Neither JDK has the stub where misaligned access is slow.
+    assert "The code that runs on the u74 did not change." in page
+    assert ("0xFF" in page, disclosure.WHY in page, "```diff" in page, "libjvm.so" in page) == (False, True, True, True)
+
+    with_upstream = ["--stub", POLY, "--suite", "stubs,jtreg", "--out", tmp_path]
+    backwards = rvjdk("review", "--base-jdk", "patched", "--jdk", "26", *with_upstream)
+    assert (backwards.returncode, reviewed(tmp_path)["broke"]) == (1, [POLY])
+    assert "0xFF" in (tmp_path / "review.md").read_text()
+    suites = [{one.suite for one in model.load(folder).results} for folder in sorted(tmp_path.glob("reviews/2/*/"))]
+    assert suites == [{"stubs"}, {"stubs", "jtreg"}]
+    assert len(reviewed(tmp_path)["routines"][POLY]["cycles"]) == 2
+    assert Path(tmp_path, "reviews/1/review.md").read_text() == page

@@ -1,0 +1,67 @@
+"""`--matrix auto`, and the probes that a large matrix is spared."""
+
+import itertools
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rvjdk.check import probe_pool
+from rvjdk.check.auto import choice, cover
+from rvjdk.check.auto.survey import Variant
+from rvjdk.riscv.profiles import Catalog
+from surveys import SPACE, aes, crc, surveyed
+
+FULL = Catalog().select([], ["full"])
+
+
+def profiles_for(stub, survey, is_strict=False):
+    duties = choice.duties_of(cover.pick_profiles(survey, survey.regions, is_strict=is_strict), list(survey.regions))
+    return [profile for profile, duty in duties.items() if ("stubs", stub) in duty]
+
+
+def test_a_survey_predicts_every_cpu_from_few_probes():
+    survey = surveyed(crc=crc, aes=aes)
+    for point in range(SPACE.everything + 1):
+        cpu = SPACE.profile(point)
+        assert (survey.variant("crc", point), survey.variant("aes", point)) == (crc(cpu), aes(cpu))
+    assert len(survey.answers) < 70
+    assert SPACE.titles(survey.features["crc"]) == ["V", "Zba", "Zvbc", "VLEN", "misaligned scalar access"]
+
+
+@settings(max_examples=25)
+@given(st.sets(st.sampled_from(["zba", "zbb", "zbs", "zicond", "zvbb", "zvbc", "zvkg"]), min_size=1))
+def test_code_that_needs_any_set_of_extensions_is_tested_on_just_those(needed):
+    survey = surveyed(stub=lambda cpu: Variant("special" if needed <= cpu.extensions else "plain"))
+    least = Catalog().cpu("_".join(["rv64gcv" if any(n.startswith("zv") for n in needed) else "rv64gc", *needed]))
+    assert {cpu.extensions for cpu in profiles_for("stub", survey)} == {least.extensions, frozenset({"c"})}
+
+
+def test_each_variant_meets_each_hostile_setting_that_applies():
+    survey = surveyed(crc=crc, aes=aes)
+    chosen = profiles_for("crc", survey)
+    assert {crc(cpu) for cpu in chosen} >= {crc(cpu) for cpu in FULL} - {None}
+    for variant, cpus in itertools.groupby(sorted(chosen, key=lambda cpu: crc(cpu).key), crc):
+        cpus = list(cpus)
+        if variant.vector_part:
+            assert all(cpu.tail_ones and cpu.mask_ones for cpu in cpus)
+            assert any(cpu.halves_vl for cpu in cpus)
+            assert any(cpu.misaligned_vector == "trap" for cpu in cpus)
+        assert any(cpu.misaligned_scalar == "trap" for cpu in cpus) == (variant.key != "scalar")
+    assert {cpu.vlen for cpu in chosen if "zvbc" in cpu.extensions} == {128, 256, 512, 1024}
+    assert len(chosen) <= 14
+    # Half vl is legal with element groups only on the strict QEMU.
+    assert not any(cpu.half_vl for cpu in profiles_for("aes", survey))
+    assert {cpu.half_vl for cpu in profiles_for("aes", survey, is_strict=True)} == {False, True}
+
+
+def test_code_that_differs_on_every_cpu_ends_the_survey_of_that_stub_alone():
+    survey = surveyed(moving=lambda cpu: Variant(cpu.spec), aes=aes)
+    assert (survey.unstable, list(survey.regions)) == (["moving"], ["aes"])
+
+
+def test_the_sample_of_a_large_matrix_has_every_three_traits():
+    sample = probe_pool.sample(FULL, [])
+    assert len(sample) < 100
+    for traits in itertools.combinations(["Zba", "Zbb", "Zbc", "Zvbb", "Zvbc", "Zvkned", "Zvkg", "VLEN 512"], 3):
+        assert len({tuple(trait in cpu.traits for trait in traits) for cpu in sample}) == 8
+    assert probe_pool.sample(FULL[:9], FULL[:4]) == FULL[4:9]

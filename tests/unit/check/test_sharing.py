@@ -1,0 +1,36 @@
+from collections import defaultdict
+
+from rvjdk.check import shared_runs
+from rvjdk.jvm.probe import Probe
+from rvjdk.report.traits import TraitIndex
+from rvjdk.riscv.profiles import Catalog
+
+CATALOG = Catalog()
+STUB = "updateBytesCRC32"
+
+
+def leaders(codes, flags=None):
+    probes = {
+        CATALOG.cpu(cpu): Probe({STUB: code}, flags=defaultdict(str, (flags or {}).get(cpu, {})))
+        for cpu, code in codes.items()
+    }
+    return {profile.name: leader.name for profile, leader in shared_runs.leaders(list(probes), probes, [STUB]).items()}
+
+
+def test_a_run_serves_only_cpus_that_have_all_its_extensions():
+    found = leaders({"rv64gc_zba_zbb": "a", "rv64gc_zba": "a", "rv64gc_zbs": "a"})
+    assert found == {"rv64gc_zba_zbb": "rv64gc_zba", "rv64gc_zba": "rv64gc_zba", "rv64gc_zbs": "rv64gc_zbs"}
+
+
+def test_other_code_flags_or_vector_settings_need_their_own_run():
+    settings = ["vlen=256", "tail_fill=ones", "mask_fill=ones", "half_vl=on", "misaligned_vector=trap"]
+    codes = {"rv64gcv": "a", "rv64gcv_zba": "b", "rv64gcv_zbb": "a", **{f"rv64gcv,{s}": "a" for s in settings}}
+    found = leaders(codes, {"rv64gcv_zbb": {"UseCRC32Intrinsics": "false"}})
+    assert found == {cpu: cpu for cpu in codes}
+
+
+def test_what_profiles_share():
+    core = CATALOG.matrix("core").profiles
+    names = {p.name for p in core if p.has_vector and "zvbc" not in p.extensions}
+    assert TraitIndex(core).shared_by(names) == "all with V and without Zvbc"
+    assert TraitIndex(core).shared_by({"rv64gc_zba", "rv64gcv"}) == "rv64gcv and rv64gc_zba"

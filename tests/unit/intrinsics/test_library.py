@@ -1,0 +1,48 @@
+"""The set `library`: when it is demanded, and what proves that C2 inlined a routine."""
+
+import argparse
+
+import pytest
+
+from rvjdk.commands import check as check_command
+from rvjdk.intrinsics import registry
+from rvjdk.jvm import inlining
+
+USED = """rvjdk: compiling countPositives
+rvjdk: the intrinsic is java.lang.StringCoding::countPositives
+  @ 4   java.lang.StringCoding::countPositives (33 bytes)   (intrinsic)
+rvjdk: compiling equalsB
+rvjdk: stayed in C2's code for countPositives
+"""
+
+
+def test_a_gate_on_all_does_not_demand_the_library_and_one_that_names_a_routine_runs_it():
+    def options(*arguments):
+        parser = argparse.ArgumentParser()
+        check_command.add_arguments(parser)
+        return check_command._options(parser.parse_args(arguments, argparse.Namespace(rest=[], jvm_arg=[])))
+
+    assert options().stubs == ()
+    assert options("--stub", "all").stubs == (*registry.default(), *registry.library())
+    assert options("--stub", "all", "--expect", "all").expected == tuple(registry.default())
+    assert options("--expect", "countPositives").stubs == (*registry.default(), "countPositives")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "doubt"),
+    [
+        ("", "", ""),
+        ("(intrinsic)", "inline (hot)", "did not use it"),
+        (
+            "(intrinsic)",
+            "(intrinsic)\n  @ 9   java.lang.StringCoding::countPositives (33 bytes)  too big",
+            "did not use",
+        ),
+        ("compiling countPositives", "compiling equalsC", "did not use it"),
+        ("code for countPositives", "code for equalsB", "over to the interpreter"),
+    ],
+)
+def test_a_pass_needs_c2s_word_for_that_caller(before, after, doubt):
+    found = inlining.doubt_about(registry.stubs()["countPositives"], USED.replace(before, after))
+    assert doubt in found
+    assert bool(found) == bool(doubt)

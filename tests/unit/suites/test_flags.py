@@ -1,0 +1,58 @@
+"""The rules of the flags suite."""
+
+from dataclasses import replace
+
+from rvjdk.jvm.stubmap import StubCode
+from rvjdk.results import Kind, Result, Verdict
+from rvjdk.riscv.profiles import Catalog
+from rvjdk.suites.flags import rules
+from rvjdk.suites.flags.starts import Outcome, Start
+
+CRASH = Result(None, Verdict.FAIL, Kind.CRASH, "SIGILL")
+SH1ADD, RET = (0x20B52533).to_bytes(4, "little"), (0x8067).to_bytes(4, "little")
+
+
+def outcome(*warnings, death=None, stubs=(), code=RET, **flags):
+    generated = {name: StubCode(name, 0x1000, code) for name in stubs}
+    return Outcome(death, {name: str(is_on).lower() for name, is_on in flags.items()}, frozenset(warnings), generated)
+
+
+def symptoms(after, cpu="rv64gc", usual=None, lacking=(), kernel="", **forced):
+    start = Start(Catalog().cpu(cpu), forced, kernel, lacking=frozenset(lacking))
+    return [breach.symptom for breach in rules.breaches(start, after, usual or outcome())]
+
+
+def test_a_flag_must_be_off_after_its_warning_or_when_it_is_turned_off():
+    warning = "AES instructions are not available on this CPU"
+    assert symptoms(outcome(warning, UseAES=True), UseAES=True) == ["UseAES stays on after its warning"]
+    assert symptoms(outcome(UseAES=True), UseAES=False) == ["UseAES stays on when it is turned off"]
+    assert symptoms(outcome(warning, UseAES=False), UseAES=True) == []
+    assert symptoms(outcome(warning, UseAES=True), usual=outcome(warning), UseAES=True) == []
+
+
+def test_a_parent_flag_governs_its_stubs():
+    left_on = outcome(stubs=["aescrypt_encryptBlock"], UseAES=False, UseAESIntrinsics=True)
+    assert symptoms(left_on, UseAES=False) == ["UseAESIntrinsics is on while UseAES is off"]
+    assert symptoms(outcome(UseAES=False, UseAESIntrinsics=True), UseAES=False) == []
+
+
+def test_no_stub_uses_what_the_cpu_lacks():
+    with_zba = outcome(stubs=["updateBytesCRC32"], code=SH1ADD + RET, UseCRC32Intrinsics=True)
+    assert symptoms(with_zba, UseCRC32Intrinsics=True) == [
+        "uses an instruction that the CPU lacks, with -XX:+UseCRC32Intrinsics"
+    ]
+    assert symptoms(with_zba, cpu="zba", UseCRC32Intrinsics=True) == []
+
+
+def test_a_jvm_must_start_unless_hotspot_takes_the_user_at_their_word():
+    died, locked = outcome(death=CRASH), replace(outcome(), locked=frozenset(["UseZba"]))
+    assert symptoms(died, UseAES=True) == ["the JVM does not start with -XX:+UseAES"]
+    assert symptoms(died, usual=locked, lacking=["zba"], UseZba=True) == []
+    assert symptoms(died, usual=locked, cpu="zba", UseZba=True) != []
+    assert symptoms(outcome(death=CRASH, UseZba=False), usual=locked, lacking=["zba"], UseZba=True) != []
+
+
+def test_an_rva_flag_turns_on_what_it_mandates_or_says_why_not():
+    flags = {"UseRVA23U64": True, "UseZvbb": False, "UseZba": True}
+    assert symptoms(outcome(**flags), cpu="rva23", UseRVA23U64=True) == ["UseRVA23U64 leaves UseZvbb off"]
+    assert symptoms(outcome("Zvbb is not supported on this CPU", **flags), cpu="rva23", UseRVA23U64=True) == []
