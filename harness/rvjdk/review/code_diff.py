@@ -42,7 +42,7 @@ def bytes_of(context: Context, profile: Profile, stub: str) -> bytes | None:
     return code.code if code else None
 
 
-def of(base: Context, head: Context, profile: Profile, stubs: Sequence[str]) -> list[Measure]:
+def measure_stubs(base: Context, head: Context, profile: Profile, stubs: Sequence[str]) -> list[Measure]:
     before, after = ({name: len(ran) for name, ran in executed(side, profile, stubs).items()} for side in (base, head))
     measures = []
     for stub in stubs:

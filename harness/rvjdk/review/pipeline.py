@@ -213,7 +213,9 @@ def _measures(review: Review, base: Context, head: Context, changed: Sequence[st
         for profile in dict.fromkeys(distinct[-1:] + distinct[:1]):
             wanted.setdefault(profile, []).append(stub)
     with ThreadPool(review.settings.workers) as pool, ui.progress("Counting instructions", quiet=not wanted):
-        yield from itertools.chain(*pool.starmap(code_diff.of, [(base, head, *pair) for pair in wanted.items()]))
+        yield from itertools.chain(
+            *pool.starmap(code_diff.measure_stubs, [(base, head, *pair) for pair in wanted.items()])
+        )
 
 
 def _estimate(
