@@ -2,6 +2,8 @@
 
 import pytest
 
+from flagstarts import RET, SH1ADD, outcome, symptoms
+
 FLAGS = ["--suite", "flags"]
 
 
@@ -22,3 +24,11 @@ def test_the_series_fixes_all_that_the_suite_finds_in_jdk_26(check):
     }
     patched = check(*FLAGS, "--jdk", "patched", "--strict", "--cpu", "visionfive2")
     assert (patched.verdicts(), len(patched.results())) == ({"pass"}, 4), patched.text
+
+
+def test_no_stub_uses_what_the_cpu_lacks():
+    with_zba = outcome(stubs=["updateBytesCRC32"], code=SH1ADD + RET, UseCRC32Intrinsics=True)
+    assert symptoms(with_zba, UseCRC32Intrinsics=True) == [
+        "uses an instruction that the CPU lacks, with -XX:+UseCRC32Intrinsics"
+    ]
+    assert symptoms(with_zba, cpu="zba", UseCRC32Intrinsics=True) == []

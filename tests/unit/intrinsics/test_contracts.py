@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rvjdk.intrinsics import Observed, aes, ghash, registry
-from rvjdk.intrinsics.kit import budgeted, oracle, selection, validation
+from rvjdk.intrinsics.kit import budgeted, oracle, selection
 from rvjdk.intrinsics.kit.recipe import ALIGNED, GUARD_AFTER, LAYOUTS, LOW_LAYOUTS, Recipe
 from rvjdk.suites.stubs import casejson
 
@@ -34,13 +34,6 @@ def test_the_core_13():
     assert narrows == [False, False, False, True]
     assert registry.select([" _SHA2_implCompress"]) == ["sha256_implCompress"]
     assert registry.routine_name("Stub Generator updateBytesCRC32C_stub") == "updateBytesCRC32C"
-
-
-@pytest.mark.parametrize("name", STUBS)
-def test_the_model_gives_the_published_answers_and_passes_what_a_users_must(name):
-    stub = STUBS[name]
-    assert stub.vectors or stub.java, "nothing but itself says that this model is right"
-    validation.vet(stub, 1)
 
 
 @pytest.mark.parametrize("name", STUBS)

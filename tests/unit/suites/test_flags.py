@@ -2,24 +2,10 @@
 
 from dataclasses import replace
 
-from rvjdk.jvm.stubmap import StubCode
+from flagstarts import outcome, symptoms
 from rvjdk.results import Kind, Result, Verdict
-from rvjdk.riscv.profiles import Catalog
-from rvjdk.suites.flags import rules
-from rvjdk.suites.flags.starts import Outcome, Start
 
 CRASH = Result(None, Verdict.FAIL, Kind.CRASH, "SIGILL")
-SH1ADD, RET = (0x20B52533).to_bytes(4, "little"), (0x8067).to_bytes(4, "little")
-
-
-def outcome(*warnings, death=None, stubs=(), code=RET, **flags):
-    generated = {name: StubCode(name, 0x1000, code) for name in stubs}
-    return Outcome(death, {name: str(is_on).lower() for name, is_on in flags.items()}, frozenset(warnings), generated)
-
-
-def symptoms(after, cpu="rv64gc", usual=None, lacking=(), kernel="", **forced):
-    start = Start(Catalog().cpu(cpu), forced, kernel, lacking=frozenset(lacking))
-    return [breach.symptom for breach in rules.breaches(start, after, usual or outcome())]
 
 
 def test_a_flag_must_be_off_after_its_warning_or_when_it_is_turned_off():
@@ -34,14 +20,6 @@ def test_a_parent_flag_governs_its_stubs():
     left_on = outcome(stubs=["aescrypt_encryptBlock"], UseAES=False, UseAESIntrinsics=True)
     assert symptoms(left_on, UseAES=False) == ["UseAESIntrinsics is on while UseAES is off"]
     assert symptoms(outcome(UseAES=False, UseAESIntrinsics=True), UseAES=False) == []
-
-
-def test_no_stub_uses_what_the_cpu_lacks():
-    with_zba = outcome(stubs=["updateBytesCRC32"], code=SH1ADD + RET, UseCRC32Intrinsics=True)
-    assert symptoms(with_zba, UseCRC32Intrinsics=True) == [
-        "uses an instruction that the CPU lacks, with -XX:+UseCRC32Intrinsics"
-    ]
-    assert symptoms(with_zba, cpu="zba", UseCRC32Intrinsics=True) == []
 
 
 def test_a_jvm_must_start_unless_hotspot_takes_the_user_at_their_word():

@@ -8,6 +8,7 @@ from rvjdk.base.errors import BadInput
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.suites.jtreg import description, groups, sources, suite
 from rvjdk.suites.jtreg.groups import JtregTest
+from rvjdk.tools import toolchain
 
 ONE = "/* @test\n * @run main T */"
 CRC32 = "hotspot/jtreg/compiler/intrinsics/zip/TestCRC32.java"
@@ -90,7 +91,10 @@ def test_a_wrong_one_is_refused(root, typed, words):
     assert words in str(refusal.value)
 
 
-def test_each_test_has_its_own_title_and_is_chosen_again_by_its_arguments(root):
+def test_each_test_has_its_own_title_and_is_chosen_again_by_its_arguments(root, monkeypatch):
+    # Listing the tests fetches these for later use.
+    for tool in ("host_jdk", "jtreg_home"):
+        monkeypatch.setattr(toolchain, tool, lambda: None)
     typed = ["hotspot:all", "Twin*", "Parts#fast", "Parts#id1", f"{POLY1305}#id0", "Poly1305UnitTestDriver#id1"]
     chosen = sources.chosen(None, root, [], typed)
     stubs = ("updateBytesCRC32", "poly1305_processBlocks")
