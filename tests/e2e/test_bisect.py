@@ -6,9 +6,10 @@ import gittrees
 from checks import assert_refused, rvjdk
 from gittrees import GENERATOR
 from rvjdk import cli
-from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.base.errors import HarnessError
 from rvjdk.bisect import search
 from rvjdk.tools import jdk
+from rvjdk.tools.build import CompileError
 
 # JDK 21 has no Poly1305 stub, and JDK 26 has a wrong one.
 CHECK = ["--", "--strict", "--suite", "stubs", "--cpu", "rv64gc", "--stub", "poly1305_processBlocks"]
@@ -17,7 +18,7 @@ CHECK = ["--", "--strict", "--suite", "stubs", "--cpu", "rv64gc", "--stub", "pol
 @pytest.fixture
 def bisected(tmp_path, monkeypatch):
     """Each commit's stub generator says which of Debian's JDKs stands for its build, or how that goes wrong."""
-    built, troubles = [], {"typo": BadInput("a.cpp:1: error (log: make.log)"), "host": HarnessError("out of memory")}
+    built, troubles = [], {"typo": CompileError("a.cpp:1: error"), "host": HarnessError("out of memory")}
 
     def build(request, source):
         built.append(word := source.read(GENERATOR).decode())
@@ -69,7 +70,7 @@ def test_bad_input_is_refused_before_any_build(tmp_path):
     gittrees.commit(source, "Next", {})
     for arguments, words in [
         (["--good", "nothing"], "--good 'nothing' is no commit"),
-        (["--good", "HEAD", "--bad", "HEAD~"], "must be an ancestor"),
+        (["--good", "HEAD", "--bad", "HEAD~"], "are they swapped?"),
         (["--good", "HEAD~", "--", "--jdk=26"], "leave out --jdk"),
         (["--good", "HEAD~", "--", "--cpu", "zvnk"], "did you mean zvkn?"),
     ]:

@@ -13,7 +13,7 @@ from rvjdk.bisect.repository import Bisection
 from rvjdk.report import findings, model
 from rvjdk.report.model import Report
 from rvjdk.results import Verdict
-from rvjdk.tools.build import Request, build
+from rvjdk.tools.build import CompileError, Request, build
 from rvjdk.tools.build.history import History
 
 _FIRST_CHECK = ("--matrix", "auto", "--suite", "stubs")
@@ -92,8 +92,7 @@ class Search:
         try:
             home = build(self._request, self._history.tree_at(commit, working))
         except (BadInput, HarnessError) as error:
-            # Only a compiler's complaint comes with a log and is the source's fault.
-            is_final = isinstance(error, BadInput) and "(log: " in str(error)
+            is_final = isinstance(error, CompileError)
             raise _Unusable(f"it does not build: {error}", may_pass_later=not is_final) from error
         out = self._folder / commit[:12]
         (out / model.FILE).unlink(missing_ok=True)

@@ -21,6 +21,7 @@ from pathlib import Path
 
 from rvjdk.base import cache, ui
 from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.bisect.repository import require_range
 from rvjdk.bisect.search import Search
 from rvjdk.check import outfolder
 from rvjdk.commands import check, commandline, options
@@ -43,8 +44,7 @@ def run(args: argparse.Namespace) -> int:
     named_files = _files_of_check(args.rest)
     history = History(Path(os.path.realpath(args.source)))
     good, bad = history.commit(args.good, "--good"), history.commit(args.bad, "--bad")
-    if good == bad or not history.is_ancestor(good, bad):
-        raise BadInput(f"--good {args.good} must be an ancestor of --bad {args.bad}")
+    require_range(history, good, bad)
     request = Request(source=history.folder, boot_jdk=args.boot_jdk and Path(os.path.realpath(args.boot_jdk)))
     with outfolder.own_area(args.out.resolve(), "bisections") as area:
         folder = area / cache.key_of(good, bad, args.rest, cache.key_of_files(named_files))[:12]

@@ -76,7 +76,9 @@ def conduct(
     base = Context.start(replace(spec, jdk=sides.base()), folder / "base", seed=seed)
     with _surveying_meanwhile(review, base, stubs):
         head = Context.start(replace(spec, jdk=sides.head()), folder / "head", seed=seed)
-    if base.target.jdk.identity == head.target.jdk.identity and review.subject.is_hotspot_only:
+    review.subject = sides.built_subject()
+    is_same_jdk = base.target.jdk.identity == head.target.jdk.identity
+    if is_same_jdk and review.subject.is_hotspot_only and not review.subject.not_compiled:
         review.subject, review.outside = (
             replace(review.subject, why_identical="The edit compiles to the same libjvm.so."),
             [],

@@ -1,13 +1,13 @@
 """The two JDKs of a review, built from a git tree or given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rvjdk.base import cache, ui
 from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.review import reach
 from rvjdk.tools import jdk
-from rvjdk.tools.build import Request, build
+from rvjdk.tools.build import Request, build, compiled, compiled_files
 from rvjdk.tools.build.history import History
 from rvjdk.tools.build.tree import Tree, is_hotspot
 
@@ -27,6 +27,8 @@ class Subject:
     files: tuple[str, ...] = ()
     caveats: tuple[str, ...] = ()
     is_one_spot: bool = False
+    not_compiled: tuple[str, ...] = ()
+    """Changed source files that the build left out. Only `built_subject()` has them."""
 
     @property
     def is_hotspot_only(self) -> bool:
@@ -34,24 +36,24 @@ class Subject:
 
 
 class Sources:
-    """A commit, and the files in the user's tree as they are now."""
+    """The commit at which a branch left its base, and the files in the user's tree as they are now."""
 
     def __init__(self, folder: Path, revision: str, boot_jdk: Path | None) -> None:
         history = History(folder)
-        commit = history.commit(revision, "--base")
+        upstream = history.upstream(revision, "--base")
+        commit = history.fork_point(upstream, "--base")
+        if commit != upstream:
+            ui.notice(f"--base has commits that your branch lacks: comparing with their merge base, {commit[:10]}.")
         self._request = Request(source=folder, boot_jdk=boot_jdk)
         with ui.progress("Reading the source"):
             self._head = history.working_tree()
             self._base = history.tree_at(commit, self._head)
             found = reach.find_reach(self._base, self._head)
-        why_identical, caveats = "", []
+        self._meaningful, why_identical = found.meaningful, ""
         if not found.edited:
             why_identical = "No file that goes into the JDK differs from the base's."
         elif not found.meaningful:
             why_identical = f"Only comments and white space differ, in {ui.listed(found.edited)}."
-        if not history.is_ancestor(commit, "HEAD"):
-            caveats.append("The base is no ancestor of the branch, so the base's own later changes count as undone.")
-            ui.notice(caveats[0])
         outside = (f"the source of {ui.listed(found.outside, 8)}",) if found.outside else ()
         self.subject = Subject(
             history.title(commit),
@@ -59,8 +61,7 @@ class Sources:
             why_identical,
             outside,
             (*found.edited,),
-            (*caveats,),
-            found.is_one_spot,
+            is_one_spot=found.is_one_spot,
         )
 
     def base(self) -> str:
@@ -68,6 +69,17 @@ class Sources:
 
     def head(self) -> str:
         return self._built(self._head, "your tree")
+
+    def built_subject(self) -> Subject:
+        """`subject`, with what the builds of `base()` and `head()` showed."""
+        sources = [name for name in self._meaningful if compiled.is_source(name)]
+        present = {name for name in sources if name in self._head.hashes}
+        left_out: set[str] = set()
+        # Only where the base compiled a file does the build show that it can be removed.
+        for side, names in ((self._head, present), (self._base, set(sources) - present)):
+            if names:
+                left_out |= names - compiled_files(self._request, side)
+        return replace(self.subject, not_compiled=tuple(sorted(left_out)))
 
     def _built(self, source: Tree, title: str) -> str:
         ui.notice(f"Building {title} ...")
@@ -94,6 +106,9 @@ class Binaries:
 
     def head(self) -> str:
         return self._jdks[1].argument
+
+    def built_subject(self) -> Subject:
+        return self.subject
 
 
 def _contents(home: Path) -> dict[str, str]:

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from rvjdk.tools.build.builder import Request, build
+from rvjdk.tools.build.builder import Request, build, compiled_files
+from rvjdk.tools.build.diagnosis import CompileError
 
-__all__ = ["Request", "build", "patched_jdk"]
+__all__ = ["CompileError", "Request", "build", "compiled_files", "patched_jdk"]
 
 
 def patched_jdk() -> Path:

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from collections.abc import Set
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from rvjdk.base import cache, resources, ui
 from rvjdk.base.errors import BadInput, RvjdkError
 from rvjdk.base.log import ignoring
 from rvjdk.tools import jdk, toolchain
-from rvjdk.tools.build import boot_jdk, diagnosis, image, patches, settings, store, tools, tree
+from rvjdk.tools.build import boot_jdk, compiled, diagnosis, image, patches, settings, store, tools, tree
 from rvjdk.tools.build.patches import Patch
 from rvjdk.tools.build.workspace import StepFailed, Workspace
 from rvjdk.tools.debian import parts
@@ -47,6 +48,10 @@ class Request:
         return f"{base}-{'debug' if self.debug else 'release'}"
 
     @property
+    def workspace_folder(self) -> Path:
+        return tools.area() / "work" / self.workspace_name
+
+    @property
     def jdks_folder(self) -> Path:
         """Where the JDKs that were built in this request's workspace are kept."""
         return tools.area() / "jdks" / self.workspace_name
@@ -76,7 +81,7 @@ def build(request: Request, source: tree.Tree | None = None) -> Path:
     inputs = _read(request, source)
     if not store.hold(inputs.entry):
         tools.require_plain(tools.area(), "the cache's path", "set RVJDK_CACHE")
-        folder = tools.area() / "work" / request.workspace_name
+        folder = request.workspace_folder
         with cache.locked(folder):
             # The wait may have been long: the files may differ now, or another run may have built them.
             inputs = _read(request, source)
@@ -90,6 +95,22 @@ def build(request: Request, source: tree.Tree | None = None) -> Path:
                 store.hold(inputs.entry)
                 _clean_up(request)
     return inputs.entry / "jdk"
+
+
+def compiled_files(request: Request, source: tree.Tree) -> frozenset[str]:
+    """The source files that went into the JDK of `build(request, source)`."""
+    home = build(request, source)
+    if (recorded := compiled.load(home.parent)) is not None:
+        return recorded
+    # The JDK is from before such lists were kept, and the workspace may have built others since.
+    is_full = _CLASSES in json.loads((home / RECORD).read_bytes())
+    with cache.locked(request.workspace_folder):
+        inputs, boot = _read(request, source), _choose_boot_jdk(request, source)
+        workspace = _make(request, inputs, source, boot, request.workspace_folder, is_full=is_full)
+        classes = compiled.find_in_class_library(workspace) if is_full else _in_debians_class_library(source)
+        names = compiled.find_in_hotspot(workspace) | classes
+    compiled.save(home.parent, names)
+    return frozenset(names)
 
 
 def _read(request: Request, given: tree.Tree | None) -> _Inputs:
@@ -115,8 +136,7 @@ def _build(request: Request, inputs: _Inputs, folder: Path) -> None:
     release = int(sources.setting("VERSION_FEATURE"))
     if release < jdk.OLDEST_RELEASE:
         raise BadInput(f"{sources.root} is JDK {release}; rvjdk builds {jdk.OLDEST_RELEASE} and later")
-    acceptable = [int(number) for number in sources.setting("ACCEPTABLE_BOOT_VERSIONS").split()]
-    boot = boot_jdk.choose(request.boot_jdk, acceptable)
+    boot = _choose_boot_jdk(request, sources)
     classes = cache.key_of([item for item in sources.hashes.items() if not tree.is_hotspot(item[0])], str(boot))
     classes = cache.key_of(classes, settings.cache_key_parts(request.debug))
     donor = _earlier_image(request, classes)
@@ -144,6 +164,16 @@ def _build(request: Request, inputs: _Inputs, folder: Path) -> None:
         # The donor's record is a hard link here, and must not be written to.
         cache.write_atomically(home / RECORD, json.dumps(record, indent=1) + "\n")
         image.dump_class_archive(home)
+        # Only a review asks for the list, and it reviews trees.
+        if request.source:
+            if debian_jdk:
+                library: Set[str] | None = _in_debians_class_library(sources)
+            elif donor:
+                library = _in_earlier_class_library(donor)
+            else:
+                library = compiled.find_in_class_library(workspace)
+            if library is not None:
+                compiled.save(side, compiled.find_in_hotspot(workspace).union(library))
 
     # Whatever is hidden here is left from earlier runs, since the caller holds the workspace's lock.
     for leftover in request.jdks_folder.glob(".*"):
@@ -152,6 +182,22 @@ def _build(request: Request, inputs: _Inputs, folder: Path) -> None:
         else:
             leftover.unlink()
     cache.build_once(inputs.entry, assemble)
+
+
+def _choose_boot_jdk(request: Request, sources: tree.Tree) -> Path:
+    acceptable = [int(number) for number in sources.setting("ACCEPTABLE_BOOT_VERSIONS").split()]
+    return boot_jdk.choose(request.boot_jdk, acceptable)
+
+
+def _in_debians_class_library(sources: tree.Tree) -> set[str]:
+    """Debian built these very files. Those that it strips from its source, such as zlib, went into nothing."""
+    stock = stock_source(int(sources.setting("VERSION_FEATURE")))
+    return {name for name in stock.hashes if compiled.is_source(name) and not tree.is_hotspot(name)}
+
+
+def _in_earlier_class_library(home: Path) -> set[str] | None:
+    recorded = compiled.load(home.parent)
+    return None if recorded is None else {name for name in recorded if not tree.is_hotspot(name)}
 
 
 def _earlier_image(request: Request, classes: str) -> Path | None:

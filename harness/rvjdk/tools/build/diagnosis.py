@@ -22,6 +22,10 @@ _FROM_THE_LINKER = re.compile(r"(?:([\w.]+):\S* )?((?:undefined reference to|mul
 _CALLED_FROM = re.compile(r"^([^\s:]+):(\d+):\d+: +(?:note: in expansion of macro|required from here)", re.M)
 
 
+class CompileError(BadInput):
+    """A compiler or the linker refused the source, so another try would fail too."""
+
+
 def explain(failure: StepFailed, tree: Tree, applied: Sequence[patches.Patch], copy: Path) -> RvjdkError:
     """`copy` is the folder in which `tree` was compiled."""
     output = failure.finished.output.replace(f"{copy}/", "")
@@ -40,9 +44,9 @@ def explain(failure: StepFailed, tree: Tree, applied: Sequence[patches.Patch], c
         in_toolchain = Path(file).is_absolute() and not callers
         if in_toolchain:
             return HarnessError(f"{message} {see}")
-        return BadInput(f"{message} {see}")
+        return CompileError(f"{message} {see}")
     if found := _FROM_THE_LINKER.search(output):
-        return BadInput(f"{found[1] or 'linking'}: {found[2]} {see}")
+        return CompileError(f"{found[1] or 'linking'}: {found[2]} {see}")
     if reasons := re.findall(r"^configure: error: (.*)", output, re.M):
         return HarnessError(f"configure failed: {reasons[0]} {see}")
     steps = re.findall(r"\*\*\* (.*)", output)

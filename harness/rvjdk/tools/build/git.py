@@ -32,9 +32,18 @@ def program() -> Path:
     return Path(found).absolute()
 
 
-def _command(*arguments: str | Path) -> process.Command:
+def printable(text: str) -> str:
+    """Others wrote a commit's subject and a remote's message, and a terminal would obey their escape sequences."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in re.sub(r"\s", " ", text))
+
+
+def _command(*arguments: str | Path, objects: Path | None = None) -> process.Command:
     # With no HOME, git finds none of the user's files. GIT_DIR and its like could send it to another repository.
     settings = [f"PATH={os.environ.get('PATH', os.defpath)}", "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1"]
+    # In a partial clone git would fetch each missing file by itself, into the user's repository.
+    settings += ["GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL="]
+    if objects:
+        settings.append(f"GIT_OBJECT_DIRECTORY={objects}")
     return ["/usr/bin/env", "-i", *settings, program(), "--git-dir=.git", *_SPEED, *arguments]
 
 
@@ -56,10 +65,10 @@ def run(repository: Path, action: str, *arguments: str) -> str:
     return finished.output.strip()
 
 
-def raw(repository: Path, action: str, *arguments: str, given: bytes = b"") -> bytes:
-    """Its standard output alone, byte for byte."""
+def raw(repository: Path, action: str, *arguments: str, given: bytes = b"", objects: Path | None = None) -> bytes:
+    """Its standard output alone, byte for byte. `objects` stands in for the repository's store of objects."""
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with process.supervised(_command(action, *arguments), cwd=repository, **streams) as git:
+    with process.supervised(_command(action, *arguments, objects=objects), cwd=repository, **streams) as git:
         output, errors = git.communicate(given)
     if git.returncode != 0:
         raise _failure(action, process.Finished(git.returncode, os.fsdecode(errors), 0))

@@ -1,13 +1,15 @@
 """A user's git tree, only ever read: its commits, and the source that each of them holds."""
 
+import functools
 import hashlib
 import io
 import os
+import re
 import stat
 from pathlib import Path
 
 from rvjdk.base.errors import BadInput
-from rvjdk.tools.build import builder, git, tree
+from rvjdk.tools.build import builder, git, partial_clone, tree
 from rvjdk.tools.build.tree import Tree
 
 
@@ -23,18 +25,44 @@ class History:
 
     def commit(self, revision: str, option: str) -> str:
         """The full id. `option` is the one through which the user named it."""
-        wanted = ["--verify", "--quiet", "--end-of-options", f"{revision.strip()}^{{commit}}"]
-        finished = git.attempt(self.folder, "rev-parse", *wanted)
-        found = "".join(finished.output.split()[-1:])
-        if finished.status != 0 or not found.isalnum():
+        if not (found := self._find(revision)):
             advice = ", which is a shallow clone: fetch it" if self.path("shallow").exists() else ""
             raise BadInput(f"{option} {revision!r} is no commit of {self.folder}{advice}")
         return found
 
+    def _find(self, revision: str) -> str | None:
+        wanted = ["--verify", "--quiet", "--end-of-options", f"{revision.strip()}^{{commit}}"]
+        finished = git.attempt(self.folder, "rev-parse", *wanted)
+        found = "".join(finished.output.split()[-1:])
+        return found if finished.status == 0 and found.isalnum() else None
+
+    def upstream(self, revision: str, option: str) -> str:
+        """The commit that the branch is compared with: `master`, or that of `master...HEAD` or `master..HEAD`."""
+        ends = re.fullmatch(r"(.+?)\.{2,3}(.*)", revision.strip())
+        if not ends or self._find(revision):
+            return self.commit(revision, option)
+        if self.commit(ends[2] or "HEAD", option) != self._find("HEAD"):
+            raise BadInput(f"{option} {revision!r} must end at HEAD: check out {ends[2]!r} to review it")
+        return self.commit(ends[1], option)
+
+    def fork_point(self, upstream: str, option: str) -> str:
+        """The merge base of `upstream` and the working tree, which also holds a merge that is not committed yet."""
+        heads = [commit for commit in map(self._find, ("HEAD", "MERGE_HEAD")) if commit]
+        return self.merge_bases(upstream, heads, f"{option} and HEAD")[0]
+
+    def merge_bases(self, commit: str, others: list[str], named: str) -> list[str]:
+        """At least one. `named` says what the user called the commits."""
+        finished = git.attempt(self.folder, "merge-base", "--all", commit, *others)
+        found = re.findall(r"(?m)^[0-9a-f]{40,64}$", finished.output)
+        if finished.status != 0 or not found:
+            advice = ", which is a shallow clone: fetch more of its history" if self.path("shallow").exists() else ""
+            raise BadInput(f"{named} have no common ancestor in {self.folder}{advice}")
+        return found
+
     def title(self, commit: str) -> str:
-        return git.run(
-            self.folder, "log", "--max-count=1", "--no-show-signature", "--abbrev=10", "--format=%h %s", commit
-        )
+        options = ["--max-count=1", "--no-show-signature", "--encoding=UTF-8", "--abbrev=10", "--format=%h %s"]
+        line = git.raw(self.folder, "log", *options, commit, "--")
+        return git.printable(line.decode(errors="replace").strip())
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         return git.attempt(self.folder, "merge-base", "--is-ancestor", older, newer).status == 0
@@ -50,7 +78,9 @@ class History:
         """Only the files that differ from `working` come out of git. The index, which may be stale, has no say."""
         blobs: dict[str, str] = {}
         links = []
-        for line in git.raw(self.folder, "ls-tree", "-rz", commit, "--", *tree.BUILT_FROM).split(b"\0")[:-1]:
+        if self._partial:
+            self._partial.fetch_trees(commit)
+        for line in self._read("ls-tree", "-rz", commit, "--", *tree.BUILT_FROM).split(b"\0")[:-1]:
             mode, _, blob, name = os.fsdecode(line).replace("\t", " ", 1).split(" ", 3)
             if not stat.S_ISREG(int(mode, 8)):
                 links.append(f"{name}/")
@@ -59,10 +89,21 @@ class History:
         if tree.VERSION_FILE not in blobs:
             raise BadInput(f"the commit {self.title(commit)} is no OpenJDK tree: it has no {tree.VERSION_FILE}")
         differing = {name: blob for name, blob in blobs.items() if not self._holds(working, name, blob)}
+        if self._partial:
+            self._partial.fetch_files(commit, differing.values())
         # What a link or a submodule leads to stays as it is now.
         added = [name for name in working.hashes if name not in blobs and not f"{name}/".startswith(tuple(links))]
         changed = working.changed({**dict.fromkeys(added), **self._contents(differing)})
         return Tree(changed.root, dict(sorted(changed.hashes.items())), changed.patched)
+
+    @functools.cached_property
+    def _partial(self) -> partial_clone.PartialClone | None:
+        remotes = partial_clone.find_remotes(self.folder)
+        return partial_clone.PartialClone(self.folder, self.path("objects"), remotes) if remotes else None
+
+    def _read(self, action: str, *arguments: str, given: bytes = b"") -> bytes:
+        objects = self._partial.objects if self._partial else None
+        return git.raw(self.folder, action, *arguments, given=given, objects=objects)
 
     def _holds(self, working: Tree, name: str, blob: str) -> bool:
         if name not in working.hashes:
@@ -76,7 +117,7 @@ class History:
 
     def _contents(self, blobs: dict[str, str]) -> dict[str, bytes]:
         asked = "".join(f"{blob}\n" for blob in blobs.values()).encode()
-        stream, contents = io.BytesIO(git.raw(self.folder, "cat-file", "--batch", given=asked)), {}
+        stream, contents = io.BytesIO(self._read("cat-file", "--batch", given=asked)), {}
         for name in blobs:
             size = stream.readline().split()[-1]
             if not size.isdigit():
