@@ -108,6 +108,10 @@ def test_a_compile_error_gives_its_line_and_spares_the_last_jdk(
     finished = rvjdk("build-jdk", "--patch", patch)
     assert (finished.returncode, finished.stdout) == (2, "")
     assert f"rvjdk: {file}:{in_source} (from {patch}:{in_patch}): " in finished.stderr
+    # As in `rvjdk check --jdk "$(rvjdk build-jdk ...)"`.
+    checked = rvjdk("check", "--jdk", finished.stdout, "--out", tmp_path / "out")
+    assert checked.returncode == 2
+    assert f"{file}:{in_source} (from {patch}:{in_patch}): " in checked.stderr.splitlines()[-1]
     last_good = re.search(r"The last good JDK is still at (.*)", finished.stderr)
     assert last_good and "Server VM" in version_banner(last_good[1])
 

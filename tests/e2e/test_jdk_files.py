@@ -8,6 +8,7 @@ import pytest
 
 from rvjdk.base import cache
 from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.review.sides import Binaries
 from rvjdk.tools import jdk
 
 LIBJVM = "lib/server/libjvm.so"
@@ -109,3 +110,40 @@ def test_a_change_during_the_hashing_is_noticed(home, monkeypatch):
     monkeypatch.setattr(cache, "key_of_files", lambda files: (hashed(files), replace(home / LIBJVM))[0])
     with pytest.raises(HarnessError, match="changed while"):
         jdk.resolve(str(home))
+
+
+def explode(home):
+    """As `build/*/jdk` is."""
+    (home / "lib/modules").unlink()
+    (home / "modules/java.base").mkdir(parents=True)
+    (home / "modules/java.base/CRC32.class").write_bytes(b"classes")
+    (home / "modules/java.base/_the.java.base_batch").write_text(str(home))
+    return "modules/java.base/CRC32.class"
+
+
+@pytest.mark.parametrize("is_exploded", [False, True])
+def test_classes_that_differ_at_the_same_size_make_another_jdk(home, tmp_path, is_exploded):
+    copy = shutil.copytree(home, tmp_path / "copy")
+    classes = "lib/modules"
+    if is_exploded:
+        classes = explode(home)
+        explode(copy)
+    assert resolved(home).identity == resolved(copy).identity
+    assert Binaries(str(home), str(copy)).subject.why_identical
+    (copy / classes).write_bytes(b"CLASSES")
+    assert resolved(home).identity != resolved(copy).identity
+    subject = Binaries(str(home), str(copy)).subject
+    assert (subject.why_identical, subject.outside) == ("", ("the class library",))
+
+
+def test_any_file_that_a_jvm_reads_is_a_difference(home, tmp_path):
+    copy = shutil.copytree(home, tmp_path / "copy")
+    (copy / "lib/jvm.cfg").write_text("-server KNOWN\n")
+    assert Binaries(str(home), str(copy)).subject.outside == ("lib/jvm.cfg",)
+
+
+def test_a_compilation_in_an_exploded_build_is_noticed(home):
+    explode(home)
+    found = resolved(home)
+    (home / "modules/java.base/_the.java.base_batch").touch()
+    assert not found.is_unchanged()

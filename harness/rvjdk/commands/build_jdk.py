@@ -14,7 +14,8 @@ import os
 import sys
 from pathlib import Path
 
-from rvjdk.base.errors import BadInput
+from rvjdk.base.errors import BadInput, RvjdkError
+from rvjdk.tools import failed_build
 from rvjdk.tools.build import Request, build
 
 
@@ -48,5 +49,11 @@ def run(args: argparse.Namespace) -> int:
         boot_jdk=args.boot_jdk and Path(os.path.realpath(args.boot_jdk)),
         debug=args.debug,
     )
-    sys.stdout.buffer.write(os.fsencode(build(request)) + b"\n")
+    failed_build.forget()
+    try:
+        home = build(request)
+    except RvjdkError as error:
+        failed_build.remember(error)
+        raise
+    sys.stdout.buffer.write(os.fsencode(home) + b"\n")
     return 0

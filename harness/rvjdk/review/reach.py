@@ -4,12 +4,8 @@ import itertools
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
 
-from pygments.lexers.c_cpp import CppLexer
-from pygments.lexers.jvm import JavaLexer
-from pygments.token import Comment, Text
-
+from rvjdk.review.tokens import significant_tokens
 from rvjdk.tools.build import tree
 from rvjdk.tools.build.tree import Tree
 
@@ -19,9 +15,6 @@ _ITS_HEADER = "src/hotspot/cpu/riscv/macroAssembler_riscv.hpp"
 _CALLERS = ("src/hotspot/cpu/riscv/", "src/hotspot/os_cpu/linux_riscv/", "src/hotspot/share/")
 # HotSpot's style starts a definition, and ends it, in the first column.
 _METHOD = re.compile(r"^\w[^\n(;]*\bMacroAssembler::(\w+)\([^{};]*\{ *\n.*?^\}", re.M | re.S)
-_LEXERS: dict[str, Any] = {".cpp": CppLexer, ".hpp": CppLexer, ".c": CppLexer, ".h": CppLexer, ".java": JavaLexer}
-# A branch with more is no edit of comments, and reading each file takes up to a second.
-_MOST_FILES_READ = 12
 _SPOT = 20
 
 
@@ -39,11 +32,11 @@ class Reach:
 
 def find_reach(base: Tree, head: Tree) -> Reach:
     edited = tree.differences(base.hashes, head.hashes)
-    meaningful = [name for name in edited if edited[_MOST_FILES_READ:] or not _means_the_same(name, base, head)]
+    meaningful = [name for name in edited if not _means_the_same(name, base, head)]
     outside = [name for name in meaningful if not _is_for_stubs(name, base, head)]
-    is_one_spot = (
-        len(meaningful) == 1 and not outside and _span(*(_text(side, *meaningful) for side in (base, head))) <= _SPOT
-    )
+    is_one_spot = False
+    if len(meaningful) == 1 and not outside:
+        is_one_spot = _span(_text(base, meaningful[0]), _text(head, meaningful[0])) <= _SPOT
     return Reach(edited, meaningful, outside, is_one_spot)
 
 
@@ -61,29 +54,17 @@ def _text(source: Tree, name: str) -> str:
 
 
 def _means_the_same(name: str, base: Tree, head: Tree) -> bool:
-    suffix = "." + name.rpartition(".")[2]
-    if suffix not in _LEXERS or name not in base.hashes or name not in head.hashes:
+    if name not in base.hashes or name not in head.hashes:
         return False
-    return _words(_text(base, name), suffix) == _words(_text(head, name), suffix)
-
-
-def _words(text: str, suffix: str = ".cpp") -> list[str]:
-    """Each run of comments and white space becomes one space."""
-    words = [" "]
-    for kind, value in _LEXERS[suffix]().get_tokens(text):
-        is_blank = kind in (Comment.Single, Comment.Multiline) or (kind in Text and value.isspace())
-        if not is_blank:
-            words.append(value)
-        elif words[-1] != " ":
-            words.append(" ")
-    return words
+    return significant_tokens(name, _text(base, name)) == significant_tokens(name, _text(head, name))
 
 
 def _is_for_stubs(name: str, base: Tree, head: Tree) -> bool:
     if name != _ASSEMBLER:
         return bool(_GENERATOR.fullmatch(name))
     texts = [_text(side, name) for side in (base, head)]
-    if _words(_METHOD.sub("", texts[0])) != _words(_METHOD.sub("", texts[1])):
+    old_rest, new_rest = (significant_tokens(name, _METHOD.sub("", text)) for text in texts)
+    if old_rest != new_rest:
         return False
     before, after = map(_methods, texts)
     affected = _with_callers(set(tree.differences(before, after)), after)

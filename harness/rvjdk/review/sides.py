@@ -1,5 +1,6 @@
 """The two JDKs of a review, built from a git tree or given."""
 
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from rvjdk.tools.build.history import History
 from rvjdk.tools.build.tree import Tree, is_hotspot
 
 _LIBJVM = "lib/server/libjvm.so"
+# The classes have a key of their own. The rest is for debuggers, or is made from the JVM and the classes.
+_NOT_COMPARED = ("lib/modules", "lib/src.zip", ".debuginfo", ".diz", ".jsa")
 
 
 @dataclass(frozen=True)
@@ -92,11 +95,11 @@ class Sources:
 class Binaries:
     def __init__(self, base: str, head: str) -> None:
         self._jdks = [jdk.resolve(base), jdk.resolve(head)]
-        before, after = (_contents(side.home) for side in self._jdks)
+        before, after = (_contents(side) for side in self._jdks)
         differing = sorted(name for name in before.keys() | after.keys() if before.get(name) != after.get(name))
         outside = [f"{_LIBJVM}, whose source is not at hand"] if _LIBJVM in differing else []
         if others := [name for name in differing if name != _LIBJVM]:
-            outside.append(ui.listed([name.replace("lib/modules", "the class library") for name in others]))
+            outside.append(ui.listed(others))
         titles = [f"JDK {side.version} ({Path(side.argument).name})" for side in self._jdks]
         why_identical = "" if differing else "The two JDKs have the same programs, libraries and classes."
         self.subject = Subject(titles[0], titles[1], why_identical, tuple(outside))
@@ -111,7 +114,12 @@ class Binaries:
         return self.subject
 
 
-def _contents(home: Path) -> dict[str, str]:
-    patterns = ("bin/java", "lib/modules", "lib/*.so", "lib/server/*.so", "conf/security/java.security")
-    files = [file for pattern in patterns for file in home.glob(pattern) if file.is_file()]
-    return {str(file.relative_to(home)): cache.key_of_files([file]) for file in files}
+def _contents(side: jdk.Jdk) -> dict[str, str]:
+    """A key for each thing that a running JVM may read."""
+    files = [side.java]
+    for top in ("conf", "lib"):
+        for folder, _, names in os.walk(side.home / top, followlinks=True):
+            files += [Path(folder, name) for name in names]
+    named = {str(file.relative_to(side.home)): file for file in files if file.is_file()}
+    keys = {name: cache.key_of_files([file]) for name, file in named.items() if not name.endswith(_NOT_COMPARED)}
+    return keys | {"the class library": side.classes}

@@ -13,7 +13,7 @@ from elftools.elf.gnuversions import GNUVerDefSection, GNUVerNeedSection
 from rvjdk.base import cache, process, ui, userfiles
 from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.base.log import swallowed
-from rvjdk.tools import toolchain
+from rvjdk.tools import class_library, failed_build, toolchain
 from rvjdk.tools.debian import elf, parts
 from rvjdk.tools.stamps import Stamps
 
@@ -47,6 +47,8 @@ class Jdk:
     """A key for the JVM and the class library, the same on every host."""
     fingerprint: str
     """A key for this very copy."""
+    classes: str
+    """A key for the class library alone."""
     stamps: Stamps | None = field(default=None, compare=False, repr=False)
 
     def is_unchanged(self) -> bool:
@@ -54,15 +56,7 @@ class Jdk:
         return self.stamps is None or self.stamps.hold()
 
     def class_library_key(self) -> str:
-        """`identity` has only its size, since reading it takes a moment."""
-        modules = self.home / "lib/modules"
-
-        def read(folder: Path) -> None:
-            (folder / "key").write_text(cache.key_of_files([modules] if modules.exists() else []))
-            if not self.is_unchanged():
-                raise HarnessError(f"the JDK at {self.home} was changed while rvjdk used it")
-
-        return (cache.build_once(cache.root() / "probes" / f"classes-{self.fingerprint}", read) / "key").read_text()
+        return self.classes
 
     @property
     def java(self) -> Path:
@@ -92,6 +86,8 @@ def _build_record(home: Path) -> dict[str, Any]:
 def resolve(argument: str) -> Jdk:
     """A folder, a tarball, a release number or `patched`."""
     text = argument.strip()
+    if not text:
+        raise failed_build.error_for_empty_jdk()
     if re.fullmatch(r"[0-9]{1,9}", text):
         return _from_debian(int(text))
     if text.lower() == "patched":
@@ -99,7 +95,7 @@ def resolve(argument: str) -> Jdk:
 
         return _inspect("patched", patched_jdk())
     path = Path(argument if Path(argument).exists() else text).expanduser().absolute()
-    if not text or not path.exists():
+    if not path.exists():
         raise BadInput(f"--jdk {argument!r}: no such folder or file, and not a release number or `patched`")
     return _inspect(str(path), _find_home(path if path.is_dir() else _unpack(path), path))
 
@@ -193,8 +189,9 @@ def _stamps(home: Path) -> Stamps:
     is_cached = home.is_relative_to(cache.root())
     present = [name for name in _LINKED_BY_BUILDS if (home / name).exists()]
     shared = [name for name in present if is_cached or (home / name).stat().st_nlink > 1]
+    watched = (_LIBJVM, *_LINKED_BY_BUILDS, *class_library.compile_markers(home))
     # Nobody renames the cache's folders, and Docker's file system changes their ctime when it makes a hard link.
-    return Stamps(home, (_LIBJVM, *_LINKED_BY_BUILDS), shared, may_move=not is_cached)
+    return Stamps(home, watched, shared, may_move=not is_cached)
 
 
 def _inspect(argument: str, home: Path, source_version: str = "") -> Jdk:
@@ -215,8 +212,11 @@ def _inspect(argument: str, home: Path, source_version: str = "") -> Jdk:
     upstream = re.match(r"[\d.]+(\+\d+|~\d+ea)?", re.sub(r"-ea\+(\d+)", r"~\1ea", version))
     assert upstream is not None
     modules = (home / "lib/modules").stat() if (home / "lib/modules").exists() else (home / "release").stat()
-    identity = cache.key_of(cache.key_of_files([home / _LIBJVM]), version, modules.st_size)
+    classes = class_library.content_key(home)
+    identity = cache.key_of(cache.key_of_files([home / _LIBJVM]), version, classes)
     fingerprint = cache.key_of(identity, str(home), modules.st_mtime_ns)
     if not stamps.hold():
         raise HarnessError(f"{home} changed while rvjdk was reading it: wait for its build or copy to end")
-    return Jdk(argument, home, version, int(number[0]), source_version or upstream[0], identity, fingerprint, stamps)
+    return Jdk(
+        argument, home, version, int(number[0]), source_version or upstream[0], identity, fingerprint, classes, stamps
+    )

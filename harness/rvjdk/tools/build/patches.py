@@ -3,10 +3,12 @@
 import codecs
 import email
 import email.policy
+import functools
 import itertools
 import os
 import re
 import shutil
+import stat
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,10 +16,11 @@ from pathlib import Path
 
 from rvjdk.base import process, ui, userfiles
 from rvjdk.base.errors import BadInput
+from rvjdk.tools.build import hunks
 from rvjdk.tools.build.tree import File, Tree, differences, files_under, is_built_from
 from rvjdk.tools.debian import parts
 
-_HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
+_MAX_BYTES = userfiles.MAX_STREAM_BYTES
 _NAMED = re.compile(r'^(?:--- |\+\+\+ |\*\*\* |diff --git )"?[^/\n]*/([^\t\r\n"]+)', re.M)
 
 Change = dict[str, File | None]
@@ -64,7 +67,7 @@ class Patch:
                 if not line[4:].startswith("/dev/null"):
                     file = named[1].strip()
                 section = number
-            elif header := _HUNK.match(line):
+            elif header := hunks.HEADER.match(line):
                 old, position, new = (int(count or 1) for count in header.groups())
                 hunk = Hunk(file, section, number, [])
                 while (old > 0 or new > 0) and (body := next(lines, None)):
@@ -81,14 +84,23 @@ class Patch:
 
 def load(path: Path) -> Patch:
     try:
-        content = path.read_bytes()
+        is_pipe = stat.S_ISFIFO(path.stat().st_mode)
     except OSError as error:
         raise BadInput(f"cannot read the patch {path}: {error.strerror}") from error
+    content = _read_pipe(path) if is_pipe else userfiles.read_bytes(path, _MAX_BYTES)
     if content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        content = userfiles.read_text(path).encode()
+        encoding = "utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-16"
+        content = re.sub(r"\r\n?", "\n", content.decode(encoding, errors="replace")).encode()
     if not re.search(rb"^(--- |diff --git )", content, re.M):
         raise BadInput(f"{path} is not a patch: make one with `git diff` or `diff -u`")
+    hunks.require_all_reachable(path, os.fsdecode(content))
     return Patch(path, content)
+
+
+@functools.cache
+def _read_pipe(path: Path) -> bytes:
+    """A build reads its patches again once it has the lock, and `--patch <(git diff)` would be empty by then."""
+    return userfiles.read_bytes(path, _MAX_BYTES)
 
 
 def series(folder: Path) -> list[Patch]:
@@ -157,9 +169,9 @@ def origin(patches: Sequence[Patch], file: str, line: int, text: str) -> str | N
 
 def _complaint(patch: Patch, finished: process.Finished) -> str:
     """The first thing that went wrong, at its line in the patch."""
-    hunks = list(patch.hunks())
+    all_hunks = list(patch.hunks())
     # A mailbox of commits may come back to a file, and patch then counts its hunks anew.
-    sections_left = [list(group) for _, group in itertools.groupby(hunks, lambda hunk: hunk.section)]
+    sections_left = [list(group) for _, group in itertools.groupby(all_hunks, lambda hunk: hunk.section)]
     file, hunk_lines = "", [1]
     for line in finished.output.splitlines():
         if found := re.match(r"patching file (.+?)( \((renamed|copied|read) from .*)?$", line):
@@ -173,11 +185,11 @@ def _complaint(patch: Patch, finished: process.Finished) -> str:
         if line.startswith("Reversed"):
             return f"{patch.path}:{hunk_lines[0]}: {file} has this change already"
         if found := re.match(r"The next patch would \w+ the file (.+),$", line):
-            at = next((hunk.line for hunk in hunks if hunk.file == found[1]), 1)
+            at = next((hunk.line for hunk in all_hunks if hunk.file == found[1]), 1)
             state = "exists already" if "would create" in line else "is not in the source"
             return f"{patch.path}:{at}: {found[1]} {state}"
         if found := re.match(r"can't find file to patch at input line (\d+)", line):
-            name = next((hunk.file for hunk in hunks if hunk.line >= int(found[1])), "") or "its file"
+            name = next((hunk.file for hunk in all_hunks if hunk.line >= int(found[1])), "") or "its file"
             hint = "names must look like a/src/hotspot/..."
             return f"{patch.path}:{found[1]}: {name} is not in the source ({hint})"
         if found := re.search(r"\*\*\*\* (.*) at line (\d+)", line):
