@@ -15,7 +15,6 @@ from rvjdk.base.errors import BadInput
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.report import disclosure, model
 from rvjdk.review import code_diff, sides
-from rvjdk.riscv import relocation
 
 ASSEMBLER = "src/hotspot/cpu/riscv/macroAssembler_riscv.cpp"
 METHODS = "".join(
@@ -40,51 +39,6 @@ def source(tmp_path):
 @pytest.fixture
 def code(tmp_path):
     return lambda text: assemble(f".option norvc\n{text}\nret".replace("; ", "\n"), tmp_path)
-
-
-@pytest.mark.parametrize(
-    ("new", "is_moved"),
-    [
-        ("auipc t1, 9; addi t1, t1, 8; ld a0, 0(t1); addi a0, a0, 1", True),
-        ("auipc t1, 5; addi t1, t1, 4; ld a0, 0(t1); addi a0, a0, 2", False),
-        ("auipc t1, 5; addi t1, t1, 4; lw a0, 0(t1); addi a0, a0, 1", False),
-        ("auipc t1, 5; addi t1, t1, 4; ld a0, 0(t1)", False),
-    ],
-)
-def test_an_address_is_no_change(code, new, is_moved):
-    old = "auipc t1, 5; addi t1, t1, 4; ld a0, 0(t1); addi a0, a0, 1"
-    assert relocation.is_only_moved(code(old), code(new)) == is_moved
-
-
-@pytest.mark.parametrize(
-    ("old_end", "new_end", "is_moved"),
-    [
-        ("addi t0, t0, -1248", "addi t0, t0, -1120", True),
-        ("addi t0, t0, -1248", "c.addi t0, 16", True),
-        ("addi t0, t0, -1248", "", True),
-        ("addi t0, t0, -1248", "addi t1, t0, -1248", False),
-        ("2: addi t0, t0, -1; bnez t0, 2b", "2: bnez t0, 2b", False),
-        ("2: nop; 3: addi a2, a2, -1; bnez a2, 2b", "2: nop; 3: addi a2, a2, -1; bnez a2, 3b", False),
-    ],
-)
-def test_an_address_may_take_other_instructions_to_build(code, old_end, new_end, is_moved):
-    start = ".option rvc; beqz a1, 1f; lui t0, 0xaab; addiw t0, t0, 1223; c.slli t0, 13"
-    old, new = (code(f"{start}; {end}; sd t0, 16(s7); 1:") for end in (old_end, new_end))
-    assert relocation.is_only_moved(old, new) == is_moved
-
-
-@pytest.mark.parametrize(
-    ("text", "is_moved"),
-    [
-        ("li t0, 0x7f7f{}", False),
-        ("li t0, 0x01010101010101{}", False),
-        ("li t0, -0x1555555{}", False),
-        ("li t0, 0x15569876{}", True),
-        ("lui t1, 0x1{0}; lui t0, 0x2{0}; slli t1, t1, 18; add t0, t0, t1; jalr 0x{0}(t0)", True),
-    ],
-)
-def test_a_constant_that_can_be_no_address_is_a_change(code, text, is_moved):
-    assert relocation.is_only_moved(code(text.format("10")), code(text.format("20"))) == is_moved
 
 
 def test_a_diff_shows_the_edit_without_what_it_moved(code):

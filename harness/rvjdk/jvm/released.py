@@ -1,11 +1,107 @@
 """Whether a stub's code is that of a released JDK. Only there does a known defect excuse a failure."""
 
+import functools
+import shutil
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from rvjdk.jvm.target import Target
+from rvjdk.base import cache, resources
+from rvjdk.base.errors import HarnessError
+from rvjdk.base.log import swallowed
+from rvjdk.intrinsics import registry
+from rvjdk.jvm import inlining, stubmap, watched
+from rvjdk.jvm.comparison import CodeComparison
+from rvjdk.jvm.stubmap import StubMap
+from rvjdk.jvm.target import STARTUP_TIMEOUT, Target
 from rvjdk.riscv.profiles import Profile
+from rvjdk.riscv.profiles import extensions as table
+from rvjdk.tools import jdk
+from rvjdk.tools.jdk import Jdk
 
 
 def is_released(target: Target, profile: Profile, routine: str | None, logs: Path) -> bool:
     """Without a `routine`, the question is about the JVM as a whole. Raises HarnessError if that cannot be told."""
-    return target.jdk.argument.isdigit()
+    debian = _debians_build(target.jdk)
+    if isinstance(debian, HarnessError):
+        raise HarnessError(f"cannot tell whether this is released code: {debian}") from debian
+    is_debians = _has_same_jvm(target.jdk, debian)
+    # An agent may rewrite a stub.
+    if routine is None or (is_debians and not target.without_users_flags.jvm_args):
+        return is_debians
+
+    def decide(entry: Path) -> None:
+        (entry / "answer").write_text("yes" if _has_debians_code(target, debian, profile, routine, logs) else "no")
+
+    key = cache.key_of(registry.key_of(routine), routine, debian.fingerprint, profile.spec, target.key, target.jvm_args)
+    return (
+        cache.build_once(_store(target, logs) / f"released-{key}", decide, quiet=True) / "answer"
+    ).read_text() == "yes"
+
+
+@functools.cache
+def _debians_build(own: Jdk) -> Jdk | HarnessError:
+    """A failure is kept too, or each result would wait for the network again."""
+    try:
+        return own if own.is_fetched else jdk.nearest_in_debian(own.release)
+    except HarnessError as error:
+        swallowed(error)
+        return error
+
+
+@functools.cache
+def _has_same_jvm(own: Jdk, debian: Jdk) -> bool:
+    return own == debian or cache.key_of_files([own.libjvm]) == cache.key_of_files([debian.libjvm])
+
+
+def _has_debians_code(target: Target, debian: Jdk, profile: Profile, routine: str, logs: Path) -> bool:
+    machine = target.machine.user_mode
+    own = _list_code(replace(target, machine=machine), profile, routine, logs)
+    if routine not in own.stubs:
+        # Then the fault is in the JVM around it, as when a flag is forced.
+        return _has_same_jvm(target.jdk, debian)
+    flags = tuple(word for word in target.jvm_args if word not in target.without_users_flags.jvm_args)
+    reference = Target(debian, machine.with_sysroot(jdk.sysroot(debian)), flags)
+    return any(
+        CodeComparison(_list_code(reference, cpu, routine, logs, forced), own).is_same_with_callees(routine)
+        for cpu, forced in _settings_to_try(profile, routine)
+    )
+
+
+def _settings_to_try(profile: Profile, routine: str) -> Iterator[tuple[Profile, tuple[str, ...]]]:
+    """This CPU, then those on which Debian's build may have the code that a branch has only turned on for this one."""
+    yield profile, ()
+    stub = registry.stubs()[routine]
+    forced = tuple(f"-XX:+{flag}" for flag in (stub.parent_switch, stub.switch) if flag)
+    lenient = replace(profile, misaligned_scalar="fast", misaligned_vector="fast", detect=False)
+    richer = replace(lenient, extensions=lenient.extensions | {"v", *table.GROUPS["zvknc"], "zvbb", "zvkg"})
+    for cpu in dict.fromkeys([replace(profile, detect=False), lenient, richer.normalised()]):
+        yield cpu, forced
+
+
+def _list_code(target: Target, profile: Profile, routine: str, logs: Path, forced: tuple[str, ...] = ()) -> StubMap:
+    """All that a JVM has generated once it has started. For a routine that C2 inlines, a compiled caller too."""
+    target = replace(target, watches_all_code=True, library=())
+    callers = inlining.compiling_flags(inlining.among([routine]))
+    # Debian's build may lack a flag that the user gave.
+    arguments = ["-XX:+IgnoreUnrecognizedVMOptions", *forced, *watched.fixed_archive(target), *callers, "-version"]
+    key = cache.key_of(resources.source_key(), target.key, profile.spec, target.jvm_args, arguments)
+
+    def ask(entry: Path) -> None:
+        folder = logs / f"released-jvm-{key}"
+        shutil.rmtree(folder, ignore_errors=True)
+        jvm = watched.run(target, profile, arguments, folder, STARTUP_TIMEOUT, None)
+        if stubmap.read(folder) is None:
+            why = f"JDK {target.jdk.argument} did not list its code: {watched.unexplained_end(jvm)} (log: {folder})"
+            raise HarnessError(f"cannot tell whether this is released code: {why}")
+        shutil.copy(folder / stubmap.FILE, entry)
+        shutil.rmtree(folder)
+
+    found = stubmap.read(cache.build_once(_store(target, logs) / f"code-{key}", ask, quiet=True))
+    assert found is not None
+    return found
+
+
+def _store(target: Target, logs: Path) -> Path:
+    """A user's argument may name a file that changes, such as an agent, so those answers last one check."""
+    return logs if target.jvm_args else cache.root() / "probes" / target.key

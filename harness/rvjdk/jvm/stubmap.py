@@ -11,6 +11,7 @@ from elftools.elf.elffile import ELFFile
 from rvjdk.intrinsics import registry
 from rvjdk.riscv import disassembly, isa
 
+FILE = "stubs.txt"
 _SYMBOL = struct.Struct("<I4xQ8x")
 
 
@@ -40,6 +41,14 @@ class StubCode:
 
 
 @dataclass(frozen=True)
+class Area:
+    """One mapping of the JVM's process."""
+
+    addresses: range
+    is_readable: bool
+
+
+@dataclass(frozen=True)
 class StubMap:
     code_cache: int
     libjvm: int
@@ -47,6 +56,9 @@ class StubMap:
     interpreter: range = range(0)
     switches: dict[str, str] = field(default_factory=dict)
     """The flags that the agent was asked for."""
+    libjvm_file: Path | None = None
+    mappings: tuple[Area, ...] = ()
+    """Only from an agent that lists all code."""
 
     @property
     def trace_range(self) -> range:
@@ -62,22 +74,30 @@ class StubMap:
 
 def read(folder: Path) -> StubMap | None:
     """None if the JVM did not get as far as writing all of it."""
-    file = folder / "stubs.txt"
+    file = folder / FILE
     lines = file.read_text(errors="surrogateescape").splitlines() if file.is_file() else []
     if lines[-1:] != ["end"]:
         return None
-    rows: dict[str, list[str]] = {"stub": [], "pointer": [], "library": [], "switch": []}
+    rows: dict[str, list[str]] = {"stub": [], "pointer": [], "library": [], "switch": [], "mapping": []}
     for kind, _, rest in (line.partition(" ") for line in lines[1:-1]):
         rows.setdefault(kind, []).append(rest)
     pointers = {int(place, 16): int(value, 16) for place, value in map(str.split, rows["pointer"])}
-    stubs = {}
+    stubs, libjvm_file = {}, Path(rows["library"][0])
     for start, code, blob in (row.split(" ", 2) for row in rows["stub"]):
         name, address = registry.routine_name(blob), int(start, 16)
         inside = {place: value - address for place, value in pointers.items() if 0 <= value - address < len(code) // 2}
-        stubs[name] = StubCode(blob, address, bytes.fromhex(code), _entry(name, inside, Path(rows["library"][0])))
+        stubs[name] = StubCode(blob, address, bytes.fromhex(code), _entry(name, inside, libjvm_file))
     code_cache, libjvm, interpreter, size = (int(word, 16) for word in lines[0].split()[1::2])
     switches = dict(map(str.split, rows["switch"]))
-    return StubMap(code_cache, libjvm, stubs, range(interpreter, interpreter + size), switches)
+    mappings = tuple(map(_area, rows["mapping"]))
+    return StubMap(code_cache, libjvm, stubs, range(interpreter, interpreter + size), switches, libjvm_file, mappings)
+
+
+def _area(line: str) -> Area:
+    """From a line of /proc/self/maps."""
+    addresses, permissions = line.split()[:2]
+    start, end = (int(word, 16) for word in addresses.split("-"))
+    return Area(range(start, end), permissions.startswith("r"))
 
 
 def _entry(name: str, pointers: Mapping[int, int], libjvm: Path) -> int:

@@ -68,6 +68,9 @@ class UserMode(Machine, Protocol):
     def sysroot(self) -> Path:
         """The folder with the guest's libraries."""
 
+    def with_sysroot(self, sysroot: Path) -> "UserMode":
+        """This machine, with the libraries that another JDK needs."""
+
     def with_kernel(self, release: str) -> "UserMode":
         """This machine, reporting another release of Linux."""
 

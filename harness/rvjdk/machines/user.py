@@ -40,6 +40,9 @@ class UserMachine:
     def with_folder(self, folder: Path) -> "UserMachine":
         return self
 
+    def with_sysroot(self, sysroot: Path) -> "UserMachine":
+        return replace(self, sysroot=sysroot)
+
     def with_kernel(self, release: str) -> "UserMachine":
         return replace(self, kernel=release)
 

@@ -8,9 +8,9 @@ from multiprocessing.pool import ThreadPool
 from rvjdk.base import cache
 from rvjdk.intrinsics import registry
 from rvjdk.jvm import stubmap, watched
-from rvjdk.jvm.stubmap import StubCode
+from rvjdk.jvm.comparison import CodeComparison
+from rvjdk.jvm.stubmap import StubCode, StubMap
 from rvjdk.jvm.target import STARTUP_TIMEOUT, parse_flags
-from rvjdk.riscv import relocation
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.context import Context
 
@@ -32,7 +32,7 @@ def compared(base: Context, head: Context, profiles: Sequence[Profile], workers:
         if before is None or after is None:
             continue
         for name in _differing(before[0], after[0]):
-            found.code.setdefault(name, (profile, before[0].get(name), after[0].get(name)))
+            found.code.setdefault(name, (profile, before[0].stubs.get(name), after[0].stubs.get(name)))
         for name in sorted(before[1].keys() | after[1].keys()):
             old, new = (flags.get(name, "no flag") or "empty" for flags in (before[1], after[1]))
             if old != new:
@@ -40,7 +40,7 @@ def compared(base: Context, head: Context, profiles: Sequence[Profile], workers:
     return found
 
 
-def _view(context: Context, profile: Profile) -> tuple[dict[str, StubCode], dict[str, str]] | None:
+def _view(context: Context, profile: Profile) -> tuple[StubMap, dict[str, str]] | None:
     folder = context.logs / "start-up" / f"all-code-{cache.key_of(profile.spec)}"
     # Where the classes lie is random otherwise, and shows in the code that decodes an object's class.
     arguments = [watched.STOP_EARLY, *watched.fixed_archive(context.target), "-XX:+PrintFlagsFinal", "-version"]
@@ -49,13 +49,11 @@ def _view(context: Context, profile: Profile) -> tuple[dict[str, StubCode], dict
     if stub_map is None or not flags:
         return None
     shutil.rmtree(folder)
-    return stub_map.stubs, flags
+    return stub_map, flags
 
 
-def _differing(before: dict[str, StubCode], after: dict[str, StubCode]) -> Iterator[str]:
-    surveyed = set(registry.default())
-    for name in dict.fromkeys([*after, *before]):
-        old, new = before.get(name), after.get(name)
-        is_same = old and new and old.entry == new.entry and relocation.is_only_moved(old.code, new.code, new.entry)
-        if name not in surveyed and not is_same:
+def _differing(before: StubMap, after: StubMap) -> Iterator[str]:
+    surveyed, comparison = set(registry.default()), CodeComparison(before, after)
+    for name in dict.fromkeys([*after.stubs, *before.stubs]):
+        if name not in surveyed and not comparison.is_same(name):
             yield name

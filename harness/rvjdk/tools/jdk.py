@@ -63,6 +63,15 @@ class Jdk:
         return self.home / "bin/java"
 
     @property
+    def libjvm(self) -> Path:
+        return self.home / _LIBJVM
+
+    @property
+    def is_fetched(self) -> bool:
+        """Whether it was asked for by its release, and so came from Debian."""
+        return self.argument.isdigit()
+
+    @property
     def build_record(self) -> dict[str, Any]:
         """What `build-jdk` noted, if it made this JDK."""
         return _build_record(self.home)
@@ -144,6 +153,19 @@ def default() -> Jdk:
             ui.notice(f"Debian has moved on: using JDK {release} in place of {DEFAULT}.")
         return _from_debian(release)
     return _from_debian(releases[0])
+
+
+def nearest_in_debian(release: int) -> Jdk:
+    """Debian's build of this release or, if it has none, of the nearest. Of two as near, the later."""
+    candidates = range(max(OLDEST_RELEASE, release - 4), release + 5)
+    for candidate in sorted(candidates, key=lambda candidate: (abs(candidate - release), -candidate)):
+        try:
+            parts.fetch("jdk", candidate)
+        except parts.NotInDebian as error:
+            swallowed(error)
+            continue
+        return _from_debian(candidate)
+    return default()
 
 
 def _unpack(tarball: Path) -> Path:

@@ -5,6 +5,7 @@
 #include <link.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -120,6 +121,16 @@ static int write_pointers(struct dl_phdr_info *library, size_t, void *out) {
     return 1;
 }
 
+/* By these the host tells an address in the code from a constant. */
+static void write_mappings(FILE *out) {
+    FILE *maps = fopen("/proc/self/maps", "r");
+    if (maps == NULL) give_up("cannot read /proc/self/maps");
+    char *line = NULL;
+    for (size_t size = 0; getline(&line, &size, maps) > 0;) fprintf(out, "mapping %s", line);
+    free(line);
+    fclose(maps);
+}
+
 void write_stub_map(const char *path) {
     FILE *out = fopen(path, "w");
     if (out == NULL) give_up("cannot write stubs.txt");
@@ -134,6 +145,7 @@ void write_stub_map(const char *path) {
         fprintf(out, " %s\n", stubs[i].name);
     }
     dl_iterate_phdr(write_pointers, out);
+    if (is_wanted("*")) write_mappings(out);
     write_switches(libjvm_file, out);
     fprintf(out, "library %s\n", libjvm_file);
     /* Or a disk that was full for a moment would leave a hole in a map that looks whole. */
