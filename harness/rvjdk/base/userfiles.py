@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
 
@@ -29,7 +29,7 @@ MAX_NESTING = 64
 MAX_DIGITS = 300
 
 T = TypeVar("T")
-_TYPE_NAMES = {str: "text in quotes", bool: "true or false", int: "a number", list: "a list", dict: "a table"}
+S = TypeVar("S", bound=msgspec.Struct)
 _BUNDLED_FOLDERS = ("qemu", "jtreg-groups")
 _TOO_DEEP = f"it is nested more than {MAX_NESTING} levels deep"
 _TOO_LONG = f"it has a number of more than {MAX_DIGITS} digits"
@@ -139,10 +139,10 @@ def _require_limits(data: object, where: str) -> None:
 
 
 @dataclass(frozen=True)
-class TomlFile:
+class TomlFile(Generic[T]):
     path: Path
     text: str
-    content: dict[str, Any]
+    content: T
 
     @contextmanager
     def blamed(self, *landmarks: str) -> Iterator[None]:
@@ -154,15 +154,16 @@ class TomlFile:
                 raise
             code = re.sub(r"(?m)^[ \t]*#.*$", "", self.text).lower()
             position = 0
-            for landmark in (*landmarks, *re.findall(r"'([^']+)'", str(error))[:1]):
-                pattern = re.compile(rf"(?<![\w-]){re.escape(landmark.lower())}(?![\w-])")
+            for landmark in (*landmarks, *re.findall(r"'([^'[]+)[^']*'", str(error))[:1]):
+                word = re.escape(landmark.lower()).replace("_", "[_-]")
+                pattern = re.compile(rf"(?<![\w-]){word}(?![\w-])")
                 found = pattern.search(code, position + 1 if position else 0)
                 position = found.end() - 1 if found else position
             raise BadInput(f"{self.path}:{code.count(chr(10), 0, position) + 1}: {error}") from error
 
 
-def read_toml(path: Path, keys: Collection[str]) -> TomlFile:
-    """Parse a file whose top level may hold `format` and `keys`."""
+def read_toml(path: Path, kind: type[S]) -> TomlFile[S]:
+    """A file whose top level is a `kind`, and may hold `format` too."""
     # rvjdk's own files are UTF-8, which spares most commands the loading of the decoder.
     is_bundled = any(path.parent == resources.data_folder(name) for name in _BUNDLED_FOLDERS)
     text = read_bytes(path).decode(errors="replace") if is_bundled else read_text(path)
@@ -178,10 +179,10 @@ def read_toml(path: Path, keys: Collection[str]) -> TomlFile:
         raise BadInput(f"{path}: {_TOO_LONG}") from error
     _require_limits(content, str(path))
     with TomlFile(path, text, content).blamed():
-        content = table(content, ["format", *keys])
-        if field(content, "format", FORMAT) != FORMAT:
-            raise BadInput(f"'format' is {content['format']!r}, and this rvjdk reads format {FORMAT}")
-    return TomlFile(path, text, content)
+        found = tidied(content).get("format", FORMAT)
+        if type(found) is not int or found != FORMAT:
+            raise BadInput(f"'format' is {found!r}, and this rvjdk reads format {FORMAT}")
+        return TomlFile(path, text, table(content, kind, besides=["format"]))
 
 
 def _broken_toml(path: Path, text: str, error: tomllib.TOMLDecodeError) -> BadInput:
@@ -193,35 +194,39 @@ def _broken_toml(path: Path, text: str, error: tomllib.TOMLDecodeError) -> BadIn
     return BadInput(f"{path}:{number}: broken TOML: {str(error).partition(' (at ')[0]}{quoted}")
 
 
-def table(value: object, keys: Collection[str]) -> dict[str, Any]:
-    """`value` as a table with lower-case keys, all of them among `keys`."""
-    if not isinstance(value, dict):
-        raise BadInput(f"expected a table, found {value!r}")
+def tidied(entry: object) -> dict[str, Any]:
+    """A TOML table in which `Half-VL` has become `half_vl`."""
+    if not isinstance(entry, dict):
+        raise BadInput(f"expected a table, found {entry!r}")
     result = {}
-    for key, item in value.items():
+    for key, value in entry.items():
         name = key.strip().lower().replace("-", "_")
-        if name not in keys:
-            raise unknown("key", key, keys)
         if name in result:
             raise BadInput(f"{key!r} is given twice")
-        result[name] = item
+        result[name] = value
     return result
 
 
-def field(entry: dict[str, Any], key: str, default: T) -> T:
-    """`entry[key]`, which must have the type of `default`."""
-    value = entry.get(key, default)
+def table(entry: object, kind: type[S], besides: Collection[str] = ()) -> S:
+    """A TOML table as a `kind`. The keys `besides` are left to the caller, and any other is an error."""
+    types, values = {field.name: field.type for field in msgspec.structs.fields(kind)}, tidied(entry)
+    for key, value in values.items():
+        if key not in types and key not in besides:
+            raise unknown("key", key, [*types, *besides])
+        # One string alone counts as a list, and spaces around each mean nothing.
+        if types.get(key) == list[str] and isinstance(value, str | list):
+            items = value if isinstance(value, list) else [value]
+            values[key] = [item.strip() if isinstance(item, str) else item for item in items]
     try:
-        return msgspec.convert(value, type(default))
+        return msgspec.convert(values, kind, dec_hook=_compile_pattern)
     except msgspec.ValidationError as error:
-        raise BadInput(f"{key!r} must be {_TYPE_NAMES[type(default)]}, not {value!r}") from error
+        cause, _, key = str(error).replace("Object missing required field", "it lacks").partition(" - at `$.")
+        raise BadInput(f"{key.rstrip('`')!r}: {cause[:1].lower()}{cause[1:]}" if key else cause) from error
 
 
-def strings(entry: dict[str, Any], key: str) -> list[str]:
-    """`entry[key]` as a list of trimmed strings. One string alone counts as a list."""
-    value = entry.get(key, [])
+def _compile_pattern(kind: type, value: Any) -> re.Pattern[str]:
+    """The one type of field that msgspec does not know."""
     try:
-        items = msgspec.convert(value if isinstance(value, list) else [value], list[str])
-    except msgspec.ValidationError as error:
-        raise BadInput(f"{key!r} must be a list of text in quotes, not {value!r}") from error
-    return [item.strip() for item in items]
+        return re.compile(value)
+    except (re.error, TypeError, OverflowError) as error:
+        raise ValueError(f"{value!r} is not a regular expression: {error}") from error

@@ -2,10 +2,11 @@
 
 import functools
 import re
-import tomllib
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+import msgspec
+
+from rvjdk.base import userfiles
 from rvjdk.base.errors import BadInput, unknown
 from rvjdk.base.log import ignoring
 from rvjdk.base.resources import data_folder
@@ -13,13 +14,12 @@ from rvjdk.cycles import llvm
 from rvjdk.riscv.profiles import Catalog, Profile, isastring
 
 
-@dataclass(frozen=True)
-class _Entry:
+class _Entry(msgspec.Struct, forbid_unknown_fields=True):
     """One of qemu/cores.toml, which explains the fields."""
 
-    aliases: Sequence[str] = ()
-    boards: Sequence[str] = ()
-    extensions: Sequence[str] = ()
+    aliases: list[str] = []
+    boards: list[str] = []
+    extensions: list[str] = []
     caveat: str = "rvjdk has no figure from hardware to compare this model with."
 
 
@@ -37,10 +37,11 @@ class Core:
         return _target(self.model)
 
 
-_ENTRIES: dict[str, _Entry] = {
-    model: _Entry(**entry)
-    for model, entry in tomllib.loads((data_folder("qemu") / "cores.toml").read_text())["core"].items()
-}
+class _CoresFile(msgspec.Struct):
+    core: dict[str, _Entry]
+
+
+_ENTRIES = userfiles.read_toml(data_folder("qemu") / "cores.toml", _CoresFile).content.core
 
 
 def named(text: str) -> Core:

@@ -12,6 +12,8 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from rvjdk.base import cache, resources, ui, userfiles
 from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.intrinsics import registry
@@ -25,13 +27,16 @@ _QUICK_TO_A_JVM, _THOROUGH_TO_A_JVM, _CASES_TO_AIM_FROM = 100, 10, 400
 Outcomes = dict[str, dict[str, Any]]
 
 
-@dataclass(frozen=True)
-class Equivalence:
+class Equivalence(msgspec.Struct):
     """Says why the survivors of these stubs whose change matches cannot be told from the original."""
 
     stubs: list[str]
     change: re.Pattern[str]
     reason: str
+
+
+class _EquivalentsFile(msgspec.Struct):
+    equivalent: list[Any] = []
 
 
 @dataclass(frozen=True)
@@ -44,22 +49,13 @@ class Campaign:
 
 
 def equivalences(path: Path) -> list[Equivalence]:
-    file, found = userfiles.read_toml(path, ["equivalent"]), []
-    with file.blamed():
-        entries: list[object] = userfiles.field(file.content, "equivalent", [])
-    for count, raw in enumerate(entries, 1):
+    file, found = userfiles.read_toml(path, _EquivalentsFile), []
+    for count, raw in enumerate(file.content.equivalent, 1):
         with file.blamed(*["[[equivalent]]"] * count):
-            entry = userfiles.table(raw, ("stubs", "change", "reason"))
-            stubs, change, reason = (
-                userfiles.strings(entry, "stubs"),
-                *(userfiles.field(entry, k, "") for k in ("change", "reason")),
-            )
-            if not (stubs and change and reason.strip()):
+            entry = userfiles.table(raw, Equivalence)
+            if not (entry.stubs and entry.change.pattern and entry.reason.strip()):
                 raise BadInput("an entry needs stubs, a change and a reason")
-            try:
-                found.append(Equivalence(registry.select(stubs), re.compile(change), " ".join(reason.split())))
-            except re.error as error:
-                raise BadInput(f"'change' is not a regular expression: {error}") from error
+            found.append(Equivalence(registry.select(entry.stubs), entry.change, " ".join(entry.reason.split())))
     return found
 
 

@@ -3,10 +3,12 @@
 import json
 import math
 import os
+import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from rvjdk.base import userfiles
@@ -29,8 +31,15 @@ def read_sheet(path):
     return userfiles.read_json(path, Sheet, "sheet", newest_format=1)
 
 
+class Entry(msgspec.Struct):
+    name: str
+    call_count: int = 0
+    words: list[str] = []
+    match: re.Pattern[str] = re.compile("")
+
+
 def read_toml(path):
-    return userfiles.read_toml(path, ["a"])
+    return userfiles.read_toml(path, Entry)
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
@@ -119,13 +128,34 @@ def test_broken_toml_shows_a_character_that_looks_like_another(tmp_path):
         read_toml(tmp_path / "file")
 
 
-def test_fields_have_the_type_of_their_default():
-    assert userfiles.field({"a": 3}, "a", 0) == 3
-    assert userfiles.strings({"a": " x "}, "a") == ["x"]
-    with pytest.raises(BadInput, match="'a' must be a number, not True"):
-        userfiles.field({"a": True}, "a", 0)
-    with pytest.raises(BadInput, match="must be a list of text"):
-        userfiles.strings({"a": ["x", 1]}, "a")
+def test_toml_keys_may_be_spelled_loosely_and_one_string_is_a_list(tmp_path):
+    (tmp_path / "file").write_text('Format = 1\nName = " a "\ncall-count = 3\nwords = " x "\nmatch = "a+"\n')
+    assert read_toml(tmp_path / "file").content == Entry(" a ", 3, ["x"], re.compile("a+"))
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("Call-Count = true", ":3: 'call_count': expected `int`, got `bool`"),
+        ('words = ["x", 1]', ":3: 'words[1]': expected `str`, got `int`"),
+        ("wrods = []", ":3: unknown key 'wrods': did you mean words?"),
+        ('match = "("', ":3: 'match': '(' is not a regular expression: missing )"),
+        ("match = 3", ":3: 'match': 3 is not a regular expression"),
+        ('NAME = "b"', "'NAME' is given twice"),
+        ("format = true", ":3: 'format' is True"),
+        ("format = 2\nnewer = 1", ":3: 'format' is 2"),
+    ],
+)
+def test_invalid_toml_is_refused_with_the_line_the_key_and_the_cause(tmp_path, line, message):
+    (tmp_path / "file").write_text(f'# one\nname = "a"\n{line}\n')
+    with pytest.raises(BadInput, match=f"^{re.escape(str(tmp_path))}/file.*{re.escape(message)}"):
+        read_toml(tmp_path / "file")
+
+
+def test_a_missing_key_is_named(tmp_path):
+    (tmp_path / "file").write_text("format = 1\n")
+    with pytest.raises(BadInput, match="file:1: it lacks `name`"):
+        read_toml(tmp_path / "file")
 
 
 def test_jmh_writes_nan_as_text(tmp_path):

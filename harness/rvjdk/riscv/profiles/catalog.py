@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from rvjdk.base import ui, userfiles
 from rvjdk.base.errors import BadInput, unknown
 from rvjdk.base.log import ignoring
@@ -22,8 +24,26 @@ AUTO = "auto"
 _MOST_COMMAS_IN_A_PATH = 20
 _RVA_PROFILE = r"rva2\d[us]64"
 _ISA_LABEL = r"(?i)^(hart\s+)?isa\s*:\s*"
-_PROFILE_KEYS = ("description", "aliases", "base", "isa", "extensions", *parse.SETTINGS)
-_MATRIX_KEYS = ("description", "profiles", "base", "vary", *parse.SETTINGS)
+
+
+class _ProfilesFile(msgspec.Struct):
+    profile: dict[str, Any] = {}
+    matrix: dict[str, Any] = {}
+
+
+class _ProfileEntry(msgspec.Struct):
+    description: str = ""
+    aliases: list[str] = []
+    base: str | None = None
+    isa: str | None = None
+    extensions: list[str] = []
+
+
+class _MatrixEntry(msgspec.Struct):
+    description: str = ""
+    profiles: list[str] = []
+    base: list[str] = []
+    vary: list[str] = []
 
 
 @dataclass(frozen=True)
@@ -37,7 +57,7 @@ class Catalog:
     def __init__(self, files: Iterable[Path] = ()) -> None:
         self.profiles: dict[str, Profile] = {}
         self._names: dict[str, Profile] = {}
-        self._matrices: dict[str, tuple[userfiles.TomlFile, str, dict[str, Any]]] = {}
+        self._matrices: dict[str, tuple[userfiles.TomlFile[_ProfilesFile], str, object]] = {}
         self._replaceable: set[str] = set()
         self.basic_profiles, _ = self._load(data_folder("qemu") / "profiles.toml")
         reserved = set(self._names)
@@ -116,9 +136,10 @@ class Catalog:
             raise BadInput(f"--matrix {AUTO} is for `rvjdk check` and `rvjdk profiles`: name CPUs with --cpu here")
         if _key(name) not in self._matrices:
             raise unknown("matrix", name.strip(), [*(title for _, title, _ in self._matrices.values()), AUTO])
-        file, title, entry = self._matrices[_key(name)]
+        file, title, raw = self._matrices[_key(name)]
         with file.blamed("matrix", title):
-            return Matrix(title, userfiles.field(entry, "description", ""), self._expand(entry))
+            entry = userfiles.table(raw, _MatrixEntry, besides=parse.SETTINGS)
+            return Matrix(title, entry.description, self._expand(entry, _settings(raw)))
 
     def names_of(self, name: str) -> list[str]:
         """All that a named profile answers to."""
@@ -129,29 +150,23 @@ class Catalog:
         return profile.name if self._built_in.get(_key(profile.name)) == profile else profile.spec
 
     def _load(self, path: Path) -> tuple[list[Profile], list[str]]:
-        file = userfiles.read_toml(path, ["profile", "matrix"])
-        with file.blamed():
-            profiles: dict[str, Any] = userfiles.field(file.content, "profile", {})
-            matrices: dict[str, Any] = userfiles.field(file.content, "matrix", {})
-        loaded = []
-        for name, entry in profiles.items():
+        file, loaded = userfiles.read_toml(path, _ProfilesFile), []
+        for name, raw in file.content.profile.items():
             with file.blamed("profile", name):
-                loaded.append(self._add_profile(name.strip(), userfiles.table(entry, _PROFILE_KEYS)))
-        for name, entry in matrices.items():
-            with file.blamed("matrix", name):
-                self._matrices[_key(name)] = (file, name.strip(), userfiles.table(entry, _MATRIX_KEYS))
-        return loaded, list(matrices)
+                loaded.append(self._add_profile(name.strip(), raw))
+        self._matrices |= {_key(name): (file, name.strip(), raw) for name, raw in file.content.matrix.items()}
+        return loaded, list(file.content.matrix)
 
-    def _add_profile(self, name: str, entry: dict[str, Any]) -> Profile:
-        if ("isa" in entry) == ("base" in entry):
+    def _add_profile(self, name: str, raw: object) -> Profile:
+        entry = userfiles.table(raw, _ProfileEntry, besides=parse.SETTINGS)
+        if (entry.isa is None) == (entry.base is None):
             raise BadInput(f"profile {name} needs either isa or base")
         if not _key(name) or "," in name:
             raise BadInput(f"a profile's name needs a letter or digit and cannot hold a comma: {name!r}")
-        start = self.cpu(userfiles.field(entry, "isa", "") or userfiles.field(entry, "base", ""))
-        settings = parse.properties(userfiles.strings(entry, "extensions")) + _settings(entry)
-        description = userfiles.field(entry, "description", "")
-        profile = replace(parse.configured(start, settings), name=name, description=description)
-        for alias in (name, *userfiles.strings(entry, "aliases")):
+        start = self.cpu(entry.isa or entry.base or "")
+        settings = parse.properties(entry.extensions) + _settings(raw)
+        profile = replace(parse.configured(start, settings), name=name, description=entry.description)
+        for alias in (name, *entry.aliases):
             if _key(alias) not in self._replaceable and self._names.get(_key(alias), profile) != profile:
                 raise BadInput(f"another profile is already called {alias!r}")
             self._replaceable.discard(_key(alias))
@@ -159,14 +174,14 @@ class Catalog:
         self.profiles[name] = profile
         return profile
 
-    def _expand(self, entry: dict[str, Any]) -> list[Profile]:
+    def _expand(self, entry: _MatrixEntry, varied: list[tuple[str, object]]) -> list[Profile]:
         """Cross each listed profile with the varied extensions, and with each setting that is a list."""
-        starts = [self.cpu(text) for text in userfiles.strings(entry, "profiles") + userfiles.strings(entry, "base")]
+        starts = [self.cpu(text) for text in entry.profiles + entry.base]
         groups = [
             frozenset(member for name in group.lower().split("+") for member in table.members(name.strip()))
-            for group in userfiles.strings(entry, "vary")
+            for group in entry.vary
         ]
-        axes = [[(key, v) for v in (value if isinstance(value, list) else [value])] for key, value in _settings(entry)]
+        axes = [[(key, v) for v in (value if isinstance(value, list) else [value])] for key, value in varied]
         size = len(starts) << len(groups)
         for axis in axes:
             size *= len(axis)
@@ -220,8 +235,9 @@ def _tell_once(note: str) -> None:
     ui.notice(f"note: {note}")
 
 
-def _settings(entry: dict[str, Any]) -> list[tuple[str, object]]:
-    return [(key, value) for key, value in entry.items() if key in parse.SETTINGS]
+def _settings(raw: object) -> list[tuple[str, object]]:
+    """In the file's order, since a later one overrides an earlier."""
+    return [(key, value) for key, value in userfiles.tidied(raw).items() if key in parse.SETTINGS]
 
 
 def _key(name: str) -> str:

@@ -1,40 +1,46 @@
 """The extension table of qemu/extensions.toml."""
 
 import fnmatch
-import tomllib
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 
+import msgspec
+
+from rvjdk.base import userfiles
 from rvjdk.base.errors import BadInput, unknown
 from rvjdk.base.resources import data_folder
 
 
-@dataclass(frozen=True)
-class Extension:
-    requires: Sequence[str] = ()
-    implies: Sequence[str] = ()
+class Extension(msgspec.Struct, forbid_unknown_fields=True):
+    requires: list[str] = []
+    implies: list[str] = []
     instruction: str = ""
     flag: str = ""
     grouped: bool = False
     varied: bool = False
 
 
-_DATA = tomllib.loads((data_folder("qemu") / "extensions.toml").read_text())
-EXTENSIONS = {name: Extension(**entry) for name, entry in _DATA["extension"].items()}
-SHORTHANDS: dict[str, list[str]] = _DATA["shorthand"]
+class _ExtensionsFile(msgspec.Struct):
+    extension: dict[str, Extension]
+    shorthand: dict[str, list[str]]
+    isa: dict[str, list[str]]
+    misaligned_scalar: dict[str, list[str]]
+    misaligned_vector: dict[str, list[str]]
+
+
+_DATA = userfiles.read_toml(data_folder("qemu") / "extensions.toml", _ExtensionsFile).content
+EXTENSIONS, SHORTHANDS = _DATA.extension, _DATA.shorthand
 GROUPS = {name: [name] for name in EXTENSIONS} | SHORTHANDS
 """Each name that a JVM may have a flag for, with the extensions that it stands for."""
-BASE: list[str] = _DATA["isa"]["base"]
-UNEMULATED: list[str] = _DATA["isa"]["unemulated"]
-MISALIGNED_FLAGS: dict[str, dict[str, list[str]]] = {unit: _DATA[f"misaligned_{unit}"] for unit in ("scalar", "vector")}
+BASE, UNEMULATED = _DATA.isa["base"], _DATA.isa["unemulated"]
+MISALIGNED_FLAGS = {"scalar": _DATA.misaligned_scalar, "vector": _DATA.misaligned_vector}
 
 
 def is_ignored(name: str) -> bool:
-    return any(fnmatch.fnmatchcase(name, pattern) for pattern in _DATA["isa"]["ignored"])
+    return any(fnmatch.fnmatchcase(name, pattern) for pattern in _DATA.isa["ignored"])
 
 
 def is_ignored_property(name: str) -> bool:
-    return any(fnmatch.fnmatchcase(name, pattern) for pattern in _DATA["isa"]["ignored_properties"])
+    return any(fnmatch.fnmatchcase(name, pattern) for pattern in _DATA.isa["ignored_properties"])
 
 
 def is_known(name: str) -> bool:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import msgspec
+
 from rvjdk.base import userfiles
 from rvjdk.base.errors import BadInput, unknown
 from rvjdk.base.resources import data_folder
@@ -77,6 +79,27 @@ class ChosenTests:
     """Whether the user chose stubs, so that the runs for others are left out."""
 
 
+class _GroupFile(msgspec.Struct):
+    description: Any = ""
+    include: list[str] = []
+    test: list[Any] = []
+
+
+class _TestEntry(msgspec.Struct):
+    path: str
+    run: list[Any] = []
+    flags: list[str] = []
+    arguments: list[str] = []
+    compile_after: dict[str, int] = {}
+    compile_only_exports: list[str] = []
+    replace: dict[str, str] = {}
+
+
+class _RunEntry(msgspec.Struct):
+    match: re.Pattern[str] = re.compile("")
+    stubs: list[str] = []
+
+
 def with_part(name: str, part: str) -> str:
     return f"{name}#{part}" if part else name
 
@@ -109,48 +132,36 @@ def described() -> list[JtregTest]:
 
 
 def _read(path: Path, *, own: bool = False, follow_includes: bool = True) -> list[JtregTest]:
-    file = userfiles.read_toml(path, ["description", "include", "test"])
+    file = userfiles.read_toml(path, _GroupFile)
     tests = []
     with file.blamed():
-        for name in userfiles.strings(file.content, "include") if follow_includes else ():
+        for name in file.content.include if follow_includes else ():
             known = {test.name.lower(): test for test in described()}
             if name.lower() not in known:
                 raise unknown("test", name, [test.name for test in described()])
             tests.append(known[name.lower()])
-        entries: list[object] = userfiles.field(file.content, "test", [])
-    for count, entry in enumerate(entries, 1):
+    for count, entry in enumerate(file.content.test, 1):
         with file.blamed(*["[[test]]"] * count):
-            keys = ("path", "run", "flags", "arguments", "compile_after", "compile_only_exports", "replace")
-            tests.append(_test(userfiles.table(entry, keys), str(path) if own else ""))
+            tests.append(_test(userfiles.table(entry, _TestEntry), str(path) if own else ""))
     if own and not tests:
         raise BadInput(f"{path} has no [[test]] and includes none")
     return tests
 
 
-def _test(entry: dict[str, Any], group: str) -> JtregTest:
-    if not (path := userfiles.field(entry, "path", "").strip()):
+def _test(entry: _TestEntry, group: str) -> JtregTest:
+    if not entry.path.strip():
         raise BadInput("a test needs a path")
-    rules = []
-    runs: list[object] = userfiles.field(entry, "run", [])
-    for run in (userfiles.table(item, ("match", "stubs")) for item in runs):
-        pattern = userfiles.field(run, "match", "")
-        try:
-            re.compile(pattern)
-        except re.error as error:
-            raise BadInput(f"'match' is not a regular expression: {error}") from error
-        rules.append(Rule(pattern, tuple(registry.select(userfiles.strings(run, "stubs")))))
-    flags = _compile_early(userfiles.field(entry, "compile_after", {})) + userfiles.strings(entry, "flags")
-    arguments, exports = (tuple(userfiles.strings(entry, key)) for key in ("arguments", "compile_only_exports"))
-    pieces: dict[str, Any] = userfiles.field(entry, "replace", {})
-    replacements = tuple((old, userfiles.field(pieces, old, "")) for old in pieces)
-    return JtregTest(path, tuple(rules), tuple(flags), arguments, group, exports, replacements)
+    runs = [userfiles.table(run, _RunEntry) for run in entry.run]
+    rules = tuple(Rule(run.match.pattern, tuple(registry.select(run.stubs))) for run in runs)
+    flags, exports = (*_compile_early(entry.compile_after), *entry.flags), tuple(entry.compile_only_exports)
+    replacements = tuple(entry.replace.items())
+    return JtregTest(entry.path.strip(), rules, flags, tuple(entry.arguments), group, exports, replacements)
 
 
-def _compile_early(thresholds: dict[str, Any]) -> list[str]:
+def _compile_early(thresholds: dict[str, int]) -> list[str]:
     """Flags that have C2 compile only these methods, each after about its number of calls."""
     flags = ["-Xbatch", "-XX:-TieredCompilation", "-XX:CompileCommand=quiet"] if thresholds else []
-    for method in thresholds:
-        scaling = userfiles.field(thresholds, method, 0) / _C2_THRESHOLD
+    for method, calls in thresholds.items():
         flags.append(f"-XX:CompileCommand=compileonly,{method}")
-        flags.append(f"-XX:CompileCommand=CompileThresholdScaling,{method},{scaling:.4f}")
+        flags.append(f"-XX:CompileCommand=CompileThresholdScaling,{method},{calls / _C2_THRESHOLD:.4f}")
     return flags
