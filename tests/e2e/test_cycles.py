@@ -6,14 +6,14 @@ import random
 from array import array
 from collections import Counter
 
+import msgspec
 import pytest
 
 from assembler import encodings
 from rvjdk.base.errors import HarnessError
 from rvjdk.bench import plot, savings
-from rvjdk.bench.estimates import OnCore
-from rvjdk.bench.execlog import Count, Window
-from rvjdk.bench.instruction_counter import Measurement
+from rvjdk.bench.estimates import on_core
+from rvjdk.bench.execlog import Window
 from rvjdk.commands import core_options
 from rvjdk.cycles import cores, estimate, hotloop, llvm, pieces
 from rvjdk.cycles.estimate import Estimate, NoFigure
@@ -165,17 +165,22 @@ def arguments(core):
 
 
 def test_table_json_and_plot_agree_and_give_no_figure_where_there_is_none():
-    side, cycles = Measurement(Count(100, 0, 0), 0, None, {0: 1}, 1, None), functools.partial(Estimate, width=2)
+    parts, cycles = savings.Parts(100, 0, 0, 0), functools.partial(Estimate, width=2)
     figure, lack = cycles(128, 0, {}, simulated=1), NoFigure("the u74 lacks it")
     sides = {64: (figure, cycles(320, 3, {}, simulated=1)), 256: (figure, lack)}
+    head, u74 = ("md5_implCompress", "md5_implCompress", "zba", "26"), cores.named("u74")
     rows = [
-        savings.Row("md5_implCompress", "26", "zba", "zba", n, side, side, "", [OnCore(cores.named("u74"), n, *pair)])
+        savings.Row(*head, n, 100, 100, parts, parts, 1, "", [on_core(u74, n, *pair)], "zba")
         for n, pair in sides.items()
     ]
     small, large = (" ".join(line.split()) for line in savings.cycle_table(rows) if line.startswith("zba"))
     assert small.startswith("zba 64 128 2.00 320 5.00 2.50 off has 3 fences")
     assert large == "zba 256 128 0.50 - - - no figure: the u74 lacks it"
-    stored = [row.to_json()["cores"][0] for row in rows]
+    stored = [msgspec.to_builtins(row)["cores"][0] for row in rows]
     assert [(one["ratio"], one["off"]["per_byte"]) for one in stored] == [(2.5, 5), (None, None)]
+    assert [one["off"] for one in stored] == [
+        {"cycles": 320, "per_byte": 5, "fences": 3},
+        {"cycles": None, "per_byte": None, "reason": "the u74 lacks it"},
+    ]
     curves = plot.panels(rows)["md5_implCompress", "estimated cycles a byte"]
     assert curves == {("zba (u74)", "on"): {64: 2, 256: 0.5}, ("zba (u74)", "off"): {64: 5}}

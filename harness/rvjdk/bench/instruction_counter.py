@@ -11,7 +11,7 @@ import socket
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from rvjdk.base.errors import HarnessError
@@ -81,10 +81,6 @@ class Measurement:
     def trace(self) -> Trace:
         assert self.window is not None
         return self.window.trace(self.calls)
-
-    def without_order(self) -> "Measurement":
-        """To keep: the order of a large input's instructions takes much memory."""
-        return replace(self, window=None)
 
 
 def measure(

@@ -16,14 +16,14 @@ def panels(rows: Sequence[Row]) -> dict[tuple[str, str], _Curves]:
     found: dict[tuple[str, str], _Curves] = {}
     for row in rows:
         for side in _STYLES:
-            values = [(_INSTRUCTIONS, row.column, getattr(row, side).count.total / row.size)]
-            for one in row.on_cores:
-                name = row.column if row.profile == one.core.name else f"{row.column} ({one.core.name})"
-                values.append((_CYCLES, name, one.per_byte(side)))
+            values = [(_INSTRUCTIONS, row.column, getattr(row, side) / row.size)]
+            for one in row.cores:
+                name = row.column if row.profile == one.core else f"{row.column} ({one.core})"
+                values.append((_CYCLES, name, getattr(one, side).per_byte))
             for unit, name, value in values:
                 if value:
-                    found.setdefault((row.stub, unit), {}).setdefault((name, side), {})[row.size] = value
-    stubs = list(dict.fromkeys(row.stub for row in rows))
+                    found.setdefault((row.routine, unit), {}).setdefault((name, side), {})[row.size] = value
+    stubs = list(dict.fromkeys(row.routine for row in rows))
     return dict(sorted(found.items(), key=lambda item: stubs.index(item[0][0])))
 
 

@@ -21,6 +21,8 @@ from dataclasses import dataclass, replace
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
+import msgspec
+
 from rvjdk.base import cache, ui
 from rvjdk.base.errors import BadInput
 from rvjdk.bench import jmh, plot, savings, scores, workload
@@ -169,11 +171,12 @@ def _count(args: argparse.Namespace, columns: list[_Column], logs: Path) -> int:
 def _write(rows: list[savings.Row], out: Path) -> None:
     content: dict[str, object] = {"format": FORMAT, "note": savings.NOT_CYCLES}
     lines = [*savings.table(rows), "", savings.NOT_CYCLES]
-    if any(row.on_cores for row in rows):
+    if any(row.cores for row in rows):
         content |= {"cycles_note": estimate.NOT_MODELLED, "llvm": llvm.version()}
         lines += [*savings.cycle_table(rows), "", estimate.NOT_MODELLED]
-    content["rows"] = [row.to_json() for row in rows]
-    cache.write_atomically(out / "bench.json", json.dumps(content, indent=1) + "\n")
+    content["rows"] = [msgspec.structs.replace(row, column="") for row in rows]
+    # msgspec's own encoder refuses a JDK's path that is not UTF-8.
+    cache.write_atomically(out / "bench.json", json.dumps(msgspec.to_builtins(content), indent=1) + "\n")
     plot.write(rows, out / "bench.png")
     _show([*lines, f"bench.json and bench.png are in {out}"])
 
