@@ -34,7 +34,11 @@ export QEMU_UNAME={kernel}
 
 # Byte 18 of an ELF file is 243 for RISC-V.
 if [ "$(uname -m)" != riscv64 ] && [ "$(od -An -tu1 -j18 -N1 -- "$1" 2>/dev/null | tr -d ' ')" = 243 ]; then
-    set -- qemu-riscv64 -cpu "$QEMU_CPU" "$@"
+    set -- qemu-riscv64 "$@"
+fi
+# A QEMU after 11.1 traps every misaligned access unless it is given Zicclsm, and an earlier one refuses that name.
+if QEMU_CPU=$QEMU_CPU,{zicclsm} "$@" -fullversion >/dev/null 2>&1; then
+    QEMU_CPU=$QEMU_CPU,{zicclsm}
 fi
 # java compiles the source itself if that is newer, which takes a while under emulation.
 main={name}
@@ -84,6 +88,15 @@ def jvm_flags(target: Target, profile: Profile, stub: Stub, candidate: Candidate
     )
 
 
+def script(cpu: str, flags: Sequence[str]) -> str:
+    """run.sh, for QEMUs with and without Zicclsm, whichever of them `cpu` was made for."""
+    properties = cpu.split(",")
+    zicclsm = next((one for one in properties if one.startswith("zicclsm=")), "zicclsm=true")
+    common = shlex.quote(",".join(one for one in properties if one != zicclsm))
+    words = " \\\n    ".join(map(shlex.quote, flags))
+    return _SCRIPT.format(name=NAME, cpu=common, zicclsm=zicclsm, kernel=KERNEL, flags=words)
+
+
 def write(folder: Path, target: Target, profile: Profile, stub: Stub, program: Program, flags: Sequence[str]) -> None:
     folder.mkdir()
     (folder / f"{NAME}.java").write_text(program.source(flags), encoding="utf-8")
@@ -91,10 +104,8 @@ def write(folder: Path, target: Target, profile: Profile, stub: Stub, program: P
     for name, data in program.data_files.items():
         (folder / name).write_bytes(data)
     opens = [f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in program.opened]
-    words = " \\\n    ".join(map(shlex.quote, [*flags, *opens]))
-    cpu = shlex.quote(target.machine.cpu(profile))
     (folder / SCRIPT).write_text(
-        _SCRIPT.format(name=NAME, cpu=cpu, kernel=KERNEL, flags=words), errors="surrogateescape"
+        script(target.machine.user_mode.cpu(profile), [*flags, *opens]), errors="surrogateescape"
     )
     (folder / SCRIPT).chmod(0o755)
     options = ["-source", str(OLDEST_RELEASE), "-target", str(OLDEST_RELEASE), "-nowarn", "-XDstringConcat=inline"]
