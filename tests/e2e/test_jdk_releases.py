@@ -53,3 +53,11 @@ def test_jdk_28_has_renamed_intrinsics_and_a_ctr_flag_that_ignores_its_parent(ch
 def test_jdk_21_has_a_misaligned_fill(check):
     checked = check("--jdk", 21, "--cpu", "rv64gc,misaligned_scalar=trap", "--stub", "jbyte_fill,jint_fill")
     assert defects(checked) == {("jbyte_fill", "fill-misaligned-tail")}
+
+
+@pytest.mark.parametrize(("jdk", "is_right"), [(21, False), (26, True)])
+def test_only_jdk_21_assumes_the_size_of_a_cache_block(check, jdk, is_right):
+    """JDK-8367137."""
+    checked = check("--jdk", jdk, "--cpu", "rv64,zicboz=true,cboz_blocksize=128", "--stub", "zero_blocks")
+    assert checked.verdicts("zero_blocks") == {"pass" if is_right else "fail"}, checked.text
+    assert ("writes past the end of base" in checked.text) != is_right

@@ -28,7 +28,10 @@ def executable_on(target, tmp_path_factory):
     for name in WITH_INSTRUCTIONS:
         shape = SHAPES.get(name, "4, e32, m1")
         setup = f"vsetivli zero, {shape}, ta, ma;" if name.startswith("zv") else ""
-        code = f".option push; .option arch, +v, +{name}; {setup} {table.EXTENSIONS[name].instruction}; .option pop"
+        instruction = table.EXTENSIONS[name].instruction
+        # `.insn` is for an extension that the assembler does not know.
+        arch = "+v" if instruction.startswith(".insn") else f"+v, +{name}"
+        code = f".option push; .option arch, {arch}; {setup} {instruction}; .option pop"
         frame = f"mv s1, sp; addi sp, sp, -256; {code}; mv sp, s1"
         tries.append(
             f'if (!sigsetjmp(back, 1)) {{ __asm__ volatile("{frame}" ::: "t0", "a0", "s1"); puts("{name}"); }}'

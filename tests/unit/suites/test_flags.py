@@ -4,6 +4,8 @@ from dataclasses import replace
 
 from flagstarts import outcome, symptoms
 from rvjdk.results import Kind, Result, Verdict
+from rvjdk.riscv.profiles import Catalog
+from rvjdk.suites.flags import starts
 
 CRASH = Result(None, Verdict.FAIL, Kind.CRASH, "SIGILL")
 
@@ -34,3 +36,8 @@ def test_an_rva_flag_turns_on_what_it_mandates_or_says_why_not():
     flags = {"UseRVA23U64": True, "UseZvbb": False, "UseZba": True}
     assert symptoms(outcome(**flags), cpu="rva23", UseRVA23U64=True) == ["UseRVA23U64 leaves UseZvbb off"]
     assert symptoms(outcome("Zvbb is not supported on this CPU", **flags), cpu="rva23", UseRVA23U64=True) == []
+
+
+def test_an_rva_flag_promises_cache_blocks_of_64_bytes():
+    found = starts.of_rva_profiles(Catalog().cpu("rva22,cboz_blocksize=128"), outcome(UseRVA22U64=False))
+    assert [(start.profile.cboz_blocksize, start.lacking) for start in found] == [(128, {"zic64b"}), (64, set())]

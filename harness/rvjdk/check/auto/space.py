@@ -10,6 +10,8 @@ from rvjdk.riscv.profiles.profile import VLENS
 
 ENCODINGS = frozenset({"c", "zcb"})
 """These shorten the instructions of nearly every stub, and choose between no algorithms."""
+_ORDERINGS = frozenset({"zalasr", "ztso"})
+"""These order memory accesses, which no test with one thread can see."""
 _SETTINGS = ("VLEN", "VLEN", "misaligned scalar access", "misaligned vector access")
 _SCALAR_TRAPS, _VECTOR_TRAPS = 1 << 2, 1 << 3
 SETTINGS = (1 << len(_SETTINGS)) - 1
@@ -24,9 +26,10 @@ def bits(point: int) -> Iterator[int]:
 class Space:
     def __init__(self, known_flags: Collection[str]) -> None:
         """Each extension that the JDK has a flag for is a feature. One more stands for all the others."""
-        flagged = [name for name in table.GROUPS if table.jvm_flag(name) in known_flags and name not in ENCODINGS]
+        fixed = ENCODINGS | _ORDERINGS
+        flagged = [name for name in table.GROUPS if table.jvm_flag(name) in known_flags and name not in fixed]
         groups = {table.title(name): frozenset(table.GROUPS[name]) for name in dict.fromkeys(["v", *flagged])}
-        others = frozenset(table.EXTENSIONS).difference(ENCODINGS, *map(table.with_implied, groups.values()))
+        others = frozenset(table.EXTENSIONS).difference(fixed, *map(table.with_implied, groups.values()))
         groups["extensions that have no flag"] = others
         self._titles = [*_SETTINGS, *groups]
         self._extensions = {1 << place: group for place, group in enumerate(groups.values(), len(_SETTINGS))}

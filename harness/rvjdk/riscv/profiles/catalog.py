@@ -73,7 +73,8 @@ class Catalog:
         """One profile, from any form that `--cpu` takes."""
         typed = text.strip().lstrip("\ufeff")
         if _key(typed.partition(",")[0]) not in self._names and (found := _cpuinfo_in(typed)):
-            return _from_cpuinfo(*found)
+            content, properties = found
+            return _from_cpuinfo(content, self._with_rva_spelled_out(parse.properties(properties.split(","))))
         typed, labels = re.subn(_ISA_LABEL, "", typed)
         head, *rest = typed.split(",")
         settings = self._with_rva_spelled_out(parse.properties(rest))
@@ -83,9 +84,9 @@ class Catalog:
             start = named
         elif found_rva := re.match(rf"(?i)({_RVA_PROFILE})(_.*)", head):
             # A compiler's -march, such as rva23u64_zvkng.
-            start = isastring.parse(self.cpu(found_rva[1]).isa + found_rva[2])
+            start = isastring.parse(self.cpu(found_rva[1]).isa + found_rva[2], _switched_on(settings))
         elif re.match(r"(?i)rv\d", head):
-            start = isastring.parse(head, [key for key, _ in settings], from_kernel=labels > 0)
+            start = isastring.parse(head, _switched_on(settings), from_kernel=labels > 0)
         elif "/" in head:
             raise BadInput(f"--cpu {text!r}: no such file")
         else:
@@ -96,10 +97,10 @@ class Catalog:
         """QEMU also takes an RVA profile as a property."""
         spelled: list[tuple[str, object]] = []
         for key, value in settings:
-            if not re.fullmatch(_RVA_PROFILE, key):
-                spelled.append((key, value))
-            elif parse.is_on(key, str(value).strip()):
+            if re.fullmatch(_RVA_PROFILE, key) and parse.is_on(key, str(value).strip()):
                 spelled += parse.properties(["g", *self.cpu(key).extensions])
+            else:
+                spelled.append((key, value))
         return spelled
 
     def select(self, cpus: Iterable[str], matrices: Iterable[str]) -> list[Profile]:
@@ -164,7 +165,7 @@ class Catalog:
         if not _key(name) or "," in name:
             raise BadInput(f"a profile's name needs a letter or digit and cannot hold a comma: {name!r}")
         start = self.cpu(entry.isa or entry.base or "")
-        settings = parse.properties(entry.extensions) + _settings(raw)
+        settings = self._with_rva_spelled_out(parse.properties(entry.extensions)) + _settings(raw)
         profile = replace(parse.configured(start, settings), name=name, description=entry.description)
         for alias in (name, *entry.aliases):
             if _key(alias) not in self._replaceable and self._names.get(_key(alias), profile) != profile:
@@ -177,10 +178,11 @@ class Catalog:
     def _expand(self, entry: _MatrixEntry, varied: list[tuple[str, object]]) -> list[Profile]:
         """Cross each listed profile with the varied extensions, and with each setting that is a list."""
         starts = [self.cpu(text) for text in entry.profiles + entry.base]
-        groups = [
-            frozenset(member for name in group.lower().split("+") for member in table.members(name.strip()))
-            for group in entry.vary
-        ]
+        named = [[table.usual_name(name.strip()) for name in group.lower().split("+")] for group in entry.vary]
+        groups = [frozenset(member for name in group for member in table.members(name)) for group in named]
+        if fixed := [table.title(name) for group in named for name in group if name not in table.GROUPS]:
+            note = f"not varied, as rvjdk has no switch for it: {', '.join(fixed)}"
+            starts = [replace(start, input_notes=(*start.input_notes, note)) for start in starts]
         axes = [[(key, v) for v in (value if isinstance(value, list) else [value])] for key, value in varied]
         size = len(starts) << len(groups)
         for axis in axes:
@@ -221,8 +223,7 @@ def _cpuinfo_in(typed: str) -> tuple[str, str] | None:
     return text, "".join(properties)
 
 
-def _from_cpuinfo(text: str, properties: str) -> Profile:
-    settings = parse.properties(properties.split(","))
+def _from_cpuinfo(text: str, settings: list[tuple[str, object]]) -> Profile:
     profile = parse.configured(cpuinfo.parse(text), settings)
     notes = profile.input_notes
     if profile.has_vector and profile.vlen == Profile().vlen and "vlen" not in dict(settings):
@@ -233,6 +234,12 @@ def _from_cpuinfo(text: str, properties: str) -> Profile:
 @functools.cache
 def _tell_once(note: str) -> None:
     ui.notice(f"note: {note}")
+
+
+def _switched_on(settings: list[tuple[str, object]]) -> list[str]:
+    """A letter of rv64g counts even if it is turned off, which has its own error."""
+    last = {key: str(value).strip() for key, value in settings}
+    return [key for key in last if key not in table.EXTENSIONS or parse.is_on(key, last[key])]
 
 
 def _settings(raw: object) -> list[tuple[str, object]]:

@@ -1,7 +1,7 @@
 """The extension table of qemu/extensions.toml."""
 
 import fnmatch
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import msgspec
 
@@ -21,30 +21,46 @@ class Extension(msgspec.Struct, forbid_unknown_fields=True):
 
 class _ExtensionsFile(msgspec.Struct):
     extension: dict[str, Extension]
+    synonym: dict[str, str]
     shorthand: dict[str, list[str]]
+    comes_with: dict[str, list[str]]
     isa: dict[str, list[str]]
     misaligned_scalar: dict[str, list[str]]
     misaligned_vector: dict[str, list[str]]
 
 
 _DATA = userfiles.read_toml(data_folder("qemu") / "extensions.toml", _ExtensionsFile).content
-EXTENSIONS, SHORTHANDS = _DATA.extension, _DATA.shorthand
+EXTENSIONS = _DATA.extension
+SHORTHANDS = {name: [part for part in parts if part in EXTENSIONS] for name, parts in _DATA.shorthand.items()}
 GROUPS = {name: [name] for name in EXTENSIONS} | SHORTHANDS
 """Each name that a JVM may have a flag for, with the extensions that it stands for."""
-BASE, UNEMULATED = _DATA.isa["base"], _DATA.isa["unemulated"]
+BASE, USUAL_PROPERTIES = _DATA.isa["base"], _DATA.isa["usual_properties"]
+_WHOLES = {part: whole for whole, parts in _DATA.comes_with.items() for part in parts}
 MISALIGNED_FLAGS = {"scalar": _DATA.misaligned_scalar, "vector": _DATA.misaligned_vector}
 
 
-def is_ignored(name: str) -> bool:
-    return any(fnmatch.fnmatchcase(name, pattern) for pattern in _DATA.isa["ignored"])
+def usual_name(name: str) -> str:
+    return _DATA.synonym.get(name, name)
 
 
-def is_ignored_property(name: str) -> bool:
-    return any(fnmatch.fnmatchcase(name, pattern) for pattern in _DATA.isa["ignored_properties"])
+def is_unemulated_property(name: str) -> bool:
+    return any(fnmatch.fnmatchcase(name, pattern) for pattern in _DATA.isa["unemulated_properties"])
 
 
 def is_known(name: str) -> bool:
-    return name in EXTENSIONS or name in SHORTHANDS or name in (*BASE, "g") or is_ignored(name)
+    is_listed = name in GROUPS or name in _WHOLES or name in (*BASE, "g")
+    return is_listed or any(fnmatch.fnmatchcase(name, pattern) for pattern in _DATA.isa["unemulated"])
+
+
+def is_had(name: str, extensions: Collection[str]) -> bool:
+    """Whether a CPU with these extensions has that one, which may be one with no switch of its own."""
+    return _WHOLES.get(name, name) in (*extensions, *BASE, "g")
+
+
+def left_out(names: Iterable[str], extensions: Collection[str]) -> list[str]:
+    """What `names` ask for that has no switch, and that a CPU with these extensions lacks."""
+    parts = dict.fromkeys(part for name in names for part in _DATA.shorthand.get(name, [name]))
+    return [part for part in parts if part not in EXTENSIONS and not is_had(part, extensions)]
 
 
 def members(name: str) -> list[str]:

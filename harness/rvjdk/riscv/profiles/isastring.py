@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from rvjdk.base.errors import BadInput
@@ -27,13 +27,19 @@ def parse(
     # People write g. Programs spell it out, down to Zicsr.
     is_generated = from_kernel or ("g" not in versions and "zicsr" in versions)
     names = [name for name in versions if not _ZVL.fullmatch(name)]
-    left_out = [name for name in names if name in table.UNEMULATED or (is_generated and _is_new(name))]
-    extensions = frozenset(member for name in names if name not in left_out for member in table.members(name))
-    profile = Profile(extensions=extensions, input_notes=tuple(map(left_out_note, left_out)))
+    new = [name for name in names if is_generated and _is_new(name)]
+    known = [name for name in names if name not in new]
+    named = extensions = frozenset(member for name in known for member in table.members(name))
+    notes = [_unknown_note(name) for name in new]
 
     if "v" not in switched_on and (sign := _sign_of_draft_vectors(versions, vector_version)):
-        note = f"this CPU has no V: {sign} means a draft of the vector extension, which the JDK cannot use"
-        return replace(profile, extensions=table.without(extensions, "v"), input_notes=(note, *profile.input_notes))
+        notes.insert(0, f"this CPU has no V: {sign} means a draft of the vector extension, which the JDK cannot use")
+        known = [name for name in known if name != sign]
+        extensions, present = table.without(extensions, "v"), present - {"v"}
+    lacking = table.left_out(known, {*extensions, *switched_on})
+    lacking += sorted(named - extensions - {"v"})
+    lacking += [name for name in versions if _ZVL.fullmatch(name) and "v" not in present]
+    profile = Profile(extensions=extensions, input_notes=(*notes, *left_out_note(map(table.title, lacking))))
     if "v" not in present:
         return profile
     lengths = [int(found[1]) for name in versions if (found := _ZVL.fullmatch(name))]
@@ -46,9 +52,13 @@ def vlen(value: str) -> int:
     return int(value)
 
 
-def left_out_note(name: str) -> str:
-    if name in table.UNEMULATED:
-        return f"{table.title(name)} is left out: rvjdk does not emulate it"
+def left_out_note(titles: Iterable[str]) -> list[str]:
+    """One note for all of them, if there are any."""
+    listed = ", ".join(titles)
+    return [f"left out, as rvjdk does not emulate it on this CPU: {listed}"] if listed else []
+
+
+def _unknown_note(name: str) -> str:
     note = f"{table.title(name)} is left out: rvjdk does not know it"
     if near := difflib.get_close_matches(name, table.GROUPS, n=1, cutoff=0.85):
         return f"{note} (did you mean {table.title(near[0])}?)"
@@ -65,7 +75,7 @@ def _versions(text: str) -> dict[str, str]:
     for word in filter(None, (long_name, *rest)):
         name = re.sub(r"(?<=\D)\d+(p\d+)+$", "", word)
         versions[name] = word.removeprefix(name)
-    return versions
+    return {table.usual_name(name): version for name, version in versions.items()}
 
 
 def _is_new(name: str) -> bool:

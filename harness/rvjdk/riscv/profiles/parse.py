@@ -1,12 +1,13 @@
 """From what a user types after a CPU (properties, TOML keys) to a profile."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from rvjdk.base.errors import BadInput, unknown
 from rvjdk.riscv.profiles import extensions as table
 from rvjdk.riscv.profiles import isastring
-from rvjdk.riscv.profiles.profile import Profile
+from rvjdk.riscv.profiles.profile import USUAL_BLOCK_SIZE, Profile
 
 _TRUE = ("on", "true", "yes", "1")
 _FALSE = ("off", "false", "no", "0")
@@ -20,26 +21,27 @@ _FILLS = {
 _SWITCHES = {"half_vl": "half_vl", "rvv_vl_half_avl": "half_vl", "detect": "detect"}
 _ACCESS = ("misaligned_scalar", "misaligned_vector")
 _FIXED = {"elen": "64", "vext_spec": "v1.0"}
-SETTINGS = ("vlen", *_FILLS, *_SWITCHES, *_ACCESS, *_FIXED)
+_BLOCK_SIZES = [str(1 << power) for power in range(3, 13)]
+_STRICT_QEMUS_ACCESS = re.compile(r"x_(misaligned_(?:scalar|vector))_(slow|trap)")
+SETTINGS = ("vlen", "cboz_blocksize", *_FILLS, *_SWITCHES, *_ACCESS, *_FIXED)
 _VECTOR_FIELDS = ("vlen", "tail_ones", "mask_ones", "half_vl", "misaligned_vector")
 
 
 def configured(profile: Profile, settings: Iterable[tuple[str, object]], *, strict: bool = True) -> Profile:
-    """Apply settings in order and validate. Unless `strict`, vector settings on a CPU without V are dropped."""
+    """Apply settings in order and validate. Unless `strict`, those that the CPU has no extension for are dropped."""
+    given = [(key, str(raw).strip().lower()) for key, raw in settings]
     turned_off: set[str] = set()
-    original = profile
-    traps = False
-    for key, raw in settings:
-        value = str(raw).strip().lower()
+    original, last = profile, dict(given)
+    traps = "zicclsm" in last and not is_on("zicclsm", last["zicclsm"])
+    profile = _without_contrary(profile, last)
+    for key, value in given:
         if key in SETTINGS:
             profile = _with_setting(profile, key, value)
-        elif table.is_ignored_property(key):
-            continue
-        elif key == "zicclsm":
-            traps = not is_on(key, value)
-        elif key in table.UNEMULATED:
+        elif access := _STRICT_QEMUS_ACCESS.fullmatch(key):
             if is_on(key, value):
-                profile = replace(profile, input_notes=(*profile.input_notes, isastring.left_out_note(key)))
+                profile = _with_setting(profile, access[1], access[2])
+        elif table.is_unemulated_property(key):
+            continue
         elif not table.is_known(key):
             raise unknown(
                 "extension or property",
@@ -66,20 +68,74 @@ def configured(profile: Profile, settings: Iterable[tuple[str, object]], *, stri
         if getattr(profile, name) not in (getattr(baseline, name), getattr(result, name)):
             raise BadInput("VLEN, fills, half_vl and misaligned_vector need V, which this CPU lacks")
     if traps:
-        return replace(result, misaligned_scalar="trap", misaligned_vector="trap").normalised()
-    return result
+        result = replace(result, misaligned_scalar="trap", misaligned_vector="trap").normalised()
+    unmet = _unmet(last, result)
+    if strict and "cboz_blocksize" in last and profile.cboz_blocksize != result.cboz_blocksize:
+        unmet.append("cboz_blocksize, which needs Zicboz")
+    notes = isastring.left_out_note(unmet)
+    if lost := table.with_implied(original.extensions) - result.extensions - turned_off:
+        notes.append(f"left out, along with what was turned off: {', '.join(map(table.title, table.essential(lost)))}")
+    return replace(result, input_notes=(*result.input_notes, *notes))
+
+
+def _without_contrary(profile: Profile, settings: Mapping[str, str]) -> Profile:
+    """The CPU less what it has that the settings rule out. What the settings add themselves is checked later."""
+    for key, value in settings.items():
+        if key in table.EXTENSIONS and not is_on(key, value):
+            had = table.with_implied(profile.extensions)
+            kept = frozenset(name for name in had if key not in table.EXTENSIONS[name].requires)
+            profile = replace(profile, extensions=kept)
+    if is_on("zicclsm", settings.get("zicclsm", "off")):
+        for unit in _ACCESS:
+            if getattr(profile, unit) == "trap":
+                profile = _with_setting(profile, unit, "slow")
+    if is_on("zic64b", settings.get("zic64b", "off")):
+        profile = replace(profile, cboz_blocksize=USUAL_BLOCK_SIZE)
+    return profile
+
+
+def _unmet(settings: Mapping[str, str], profile: Profile) -> list[str]:
+    """The settings that do not hold on the CPU that they gave."""
+    # These two say something about the CPU's settings, and not about its extensions.
+    holds = {
+        "zicclsm": "trap" not in (profile.misaligned_scalar, profile.misaligned_vector),
+        "zic64b": profile.cboz_blocksize == USUAL_BLOCK_SIZE,
+    }
+    unmet = []
+    for key, value in settings.items():
+        if key in SETTINGS or _STRICT_QEMUS_ACCESS.fullmatch(key):
+            continue
+        if table.is_unemulated_property(key):
+            if f"{key}={'on' if value in _TRUE else value}" not in table.USUAL_PROPERTIES:
+                unmet.append(f"{key}={value}")
+        elif key in holds:
+            if holds[key] != is_on(key, value):
+                unmet.append(f"{key}={value}")
+        elif is_on(key, value):
+            unmet += map(table.title, table.left_out([key], profile.extensions))
+        elif key not in table.GROUPS and table.is_had(key, profile.extensions):
+            unmet.append(f"{key}={value}")
+    return unmet
 
 
 def properties(texts: Iterable[str]) -> list[tuple[str, object]]:
     """`zvkned=on` and its like, as settings. A bare name means on."""
     pairs = [text.lower().partition("=") for text in texts if text.strip()]
-    return [(key.strip().replace("-", "_"), value if equals else "on") for key, equals, value in pairs]
+    return [
+        (table.usual_name(key.strip().replace("-", "_")), value if equals else "on") for key, equals, value in pairs
+    ]
 
 
 def _with_setting(profile: Profile, key: str, value: str) -> Profile:
     changes: dict[str, object]
     if key == "vlen":
         changes = {"vlen": isastring.vlen(value)}
+    elif key == "cboz_blocksize":
+        if value not in _BLOCK_SIZES:
+            raise BadInput(
+                f"{key!r} must be a power of two from {_BLOCK_SIZES[0]} to {_BLOCK_SIZES[-1]}, not {value!r}"
+            )
+        changes = {key: int(value)}
     elif key in _FILLS:
         if value not in (*_TRUE, *_FALSE, "ones", "undisturbed"):
             raise BadInput(f"{key!r} must be ones or undisturbed, not {value!r}")

@@ -7,6 +7,8 @@ from rvjdk.riscv.profiles import extensions as table
 from rvjdk.tools.qemu import STRICT_PROPERTY
 
 VLENS = (128, 256, 512, 1024)
+USUAL_BLOCK_SIZE = 64
+"""The bytes in a cache block, as Zic64b and so the RVA profiles have it."""
 _PROPERTIES_OF_QEMU_11_1 = ("rvv_ta_all_1s", "rvv_ma_all_1s", "rvv_vl_half_avl", "rvv_vsetvl_x0_vill")
 UNLOCK_FLAGS = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+UnlockExperimentalVMOptions"]
 
@@ -29,6 +31,7 @@ class Profile:
     misaligned_scalar: str = "fast"
     misaligned_vector: str = "fast"
     detect: bool = False
+    cboz_blocksize: int = USUAL_BLOCK_SIZE
     input_notes: tuple[str, ...] = field(default=(), compare=False)
 
     @property
@@ -56,8 +59,10 @@ class Profile:
         return replace(self, extensions=self.extensions & {"v", *grouped})
 
     def normalised(self) -> "Profile":
-        """With implied extensions added, and vector settings dropped where there is no V."""
+        """With implied extensions added, and settings dropped where their extension is lacking."""
         profile = replace(self, extensions=table.with_implied(self.extensions))
+        if "zicboz" not in profile.extensions:
+            profile = replace(profile, cboz_blocksize=USUAL_BLOCK_SIZE)
         if profile.has_vector:
             return profile
         return replace(
@@ -81,6 +86,7 @@ class Profile:
             f"misaligned_scalar={self.misaligned_scalar}": self.misaligned_scalar != "fast",
             f"misaligned_vector={self.misaligned_vector}": self.misaligned_vector != "fast",
             "detect=on": self.detect,
+            f"cboz_blocksize={self.cboz_blocksize}": self.cboz_blocksize != USUAL_BLOCK_SIZE,
         }
         return ",".join([self.isa, *(text for text, applies in settings.items() if applies)])
 
@@ -94,6 +100,9 @@ class Profile:
         # Debian's loader uses compressed instructions, so C is on in every profile.
         names = [*table.BASE[1:], *table.essential(self.extensions | {"c"})]
         options = [f"{name}=true" for name in names]
+        if self.cboz_blocksize != USUAL_BLOCK_SIZE:
+            # The JVM learns it from hwprobe, as on a board. A flag would hide a JDK that does not ask.
+            options.append(f"cboz_blocksize={self.cboz_blocksize}")
         if self.has_vector:
             options += [f"vlen={self.vlen}", "elen=64", "vext_spec=v1.0"]
             policies = {
@@ -142,6 +151,7 @@ class Profile:
             "trapping scalar access": self.misaligned_scalar == "trap",
             "trapping vector access": self.misaligned_vector == "trap",
             "detection": self.detect,
+            f"{self.cboz_blocksize}-byte cache blocks": self.cboz_blocksize != USUAL_BLOCK_SIZE,
         }
         names = dict.fromkeys([*table.essential(self.extensions), *sorted(self.extensions)])
         return [*map(table.title, names), *(trait for trait, holds in settings.items() if holds)]

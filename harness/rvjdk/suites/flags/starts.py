@@ -12,6 +12,7 @@ from rvjdk.jvm.target import Target, parse_flags
 from rvjdk.results import Result
 from rvjdk.riscv.profiles import Catalog, Profile
 from rvjdk.riscv.profiles import extensions as table
+from rvjdk.riscv.profiles.profile import USUAL_BLOCK_SIZE
 
 RVA_FLAGS = {"UseRVA20U64": "rv64gc", "UseRVA22U64": "rva22", "UseRVA23U64": "rva23"}
 # Before hwprobe; with it; and on both sides of the release from which V is safe beside signals.
@@ -94,8 +95,11 @@ def of_rva_profiles(profile: Profile, usual: Outcome) -> Iterator[Start]:
     """On this CPU, and on one that has all that the flag promises. The JVM gets no other flag for an extension."""
     for flag in filter(usual.flags.__contains__, RVA_FLAGS):
         mandated, own = mandated_by(flag), replace(profile, detect=True)
-        for cpu in dict.fromkeys([own, replace(own, extensions=own.extensions | mandated)]):
+        complete = replace(own, extensions=own.extensions | mandated, cboz_blocksize=USUAL_BLOCK_SIZE)
+        for cpu in dict.fromkeys([own, complete]):
             lacking = mandated - cpu.extensions - {"c"}
+            if "zicboz" in mandated and cpu.cboz_blocksize != USUAL_BLOCK_SIZE:
+                lacking |= {"zic64b"}
             if "c" in cpu.extensions:
                 yield Start(cpu, {flag: True}, is_early=bool(lacking), lacking=lacking)
 
