@@ -6,7 +6,7 @@ import pytest
 
 from paths import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 SOURCES = ("benchmarks", "docker", "examples", "gdb-scripts", "harness", "jdk-patches", "jtreg-groups", "qemu", "tests")
 
 
