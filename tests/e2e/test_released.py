@@ -1,67 +1,79 @@
-"""The files in released/ are in the forms of the first release, and must open for good. Never write them anew.
-
-It wrote the reports, the journal and known/cases itself. Its `casejson` wrote one legal case of each stub in
-contracts/, and it accepts the two TOML files. Only the paths in them were changed.
-"""
+"""Files that released versions wrote must open for good. These take real tools; unit/test_released.py has the others."""
 
 import json
 
 import pytest
 
-from checks import Checked, run_check, rvjdk
-from paths import DATA
+from checks import run_check, rvjdk
+from released import C595353, E52EB2F
+from rvjdk.intrinsics import registry
+from rvjdk.intrinsics.userfile import UserFile
+from rvjdk.suites import casefile
 
 pytestmark = pytest.mark.xdist_group("released")
 
-RELEASED = DATA / "released/e52eb2f"
+CRC32 = ("updateBytesCRC32", "wrong-result", "crc32-vector-tail")
 
 
-def test_a_report():
-    finished = rvjdk("report", RELEASED / "known")
-    assert finished.stdout.startswith("### rvjdk: NO NEW FAULT: 2 known defects. 1 stub proven on 1 profile.")
-    assert "**KNOWN** updateBytesCRC32: wrong result, on v128-ones" in finished.stdout
-
-
-def test_two_shards(tmp_path):
-    finished = rvjdk("report", "--merge", *RELEASED.glob("shard-*"), "--out", tmp_path)
-    merged = Checked(finished.returncode, finished.stdout, tmp_path)
-    assert (merged.status, merged.report["outcome"]) == (0, "passed")
-    assert [r["profile"] for r in merged.results("md5_implCompress", verdict="pass")] == ["rv64gc", "rv64gcv"]
-
-
-@pytest.fixture(scope="module")
-def replayed(check):
-    files = {"stubs": "updateBytesCRC32-640-4e5b2716.json", "api": "updateBytesCRC32-640-43ec2d77.json"}
-    return {suite: check("--case", RELEASED / "known/cases" / name, "--strict") for suite, name in files.items()}
-
-
-@pytest.mark.parametrize("suite", ["stubs", "api"])
-def test_a_case_file_shows_its_fault_again(replayed, suite):
-    checked = replayed[suite]
+@pytest.mark.parametrize(
+    ("file", "suite", "fault"),
+    [
+        (E52EB2F / "known/cases/updateBytesCRC32-640-4e5b2716.json", "stubs", CRC32),
+        (E52EB2F / "known/cases/updateBytesCRC32-640-43ec2d77.json", "api", CRC32),
+        (C595353 / "cases/stubs.json", "stubs", CRC32),
+        (C595353 / "cases/api.json", "api", CRC32),
+        (C595353 / "cases/timing.json", "timing", ("poly1305_processBlocks", "timing-leak", "zba-on-secrets")),
+    ],
+    ids=["e52eb2f-stubs", "e52eb2f-api", "c595353-stubs", "c595353-api", "c595353-timing"],
+)
+def test_a_case_file_shows_its_fault_again(check, file, suite, fault):
+    stub, kind, defect = fault
+    checked = check("--case", file, "--strict")
     assert checked.status == 1, checked.text
-    assert "fail wrong-result" in checked.verdicts("updateBytesCRC32", suite=suite, defect="crc32-vector-tail")
+    assert f"fail {kind}" in checked.verdicts(stub, suite=suite, defect=defect)
 
 
-def test_a_journal(replayed, tmp_path):
+@pytest.mark.parametrize(("release", "seconds"), [(E52EB2F, 1.27), (C595353, 0.94)], ids=["e52eb2f", "c595353"])
+def test_a_journal(release, seconds, target, tmp_path):
     """Its first line names the JDK and the QEMU, which are newer here whenever Debian's are."""
-    head, rest = (RELEASED / "journal.jsonl").read_text().split("\n", 1)
-    here = replayed["stubs"].report["environment"]
-    head = json.loads(head) | {"jdk": here["jdk"]["identity"], "qemu": here["qemu"]["version"]}
+    head, rest = (release / "journal.jsonl").read_text().split("\n", 1)
+    here = {
+        "jdk": target.jdk.identity,
+        "qemu": target.machine.emulator.title,
+        "class_library": target.jdk.class_library_key(),
+    }
+    head = {key: here.get(key, value) for key, value in json.loads(head).items()}
     (tmp_path / "logs").mkdir()
     (tmp_path / "logs/journal.jsonl").write_text(f"{json.dumps(head)}\n{rest}")
     (tmp_path / ".rvjdk").touch()
     checked = run_check(tmp_path, "--suite", "stubs", "--cpu", "rv64gc", "--stub", "md5_implCompress", "--resume")
     assert checked.status == 0, checked.text
-    assert [(r["verdict"], r["seconds"]) for r in checked.results()] == [("pass", 1.27)]
+    assert [(r["verdict"], r["seconds"]) for r in checked.results()] == [("pass", seconds)]
 
 
-def test_a_profile_file():
-    profiles = json.loads(rvjdk("profiles", "--matrix", RELEASED / "profiles.toml", "--json").stdout)["profiles"]
-    assert len(profiles) == 4
-    assert "rv64gcv_zba_zbb_zvbb_zvkned,vlen=256,misaligned_vector=trap" in [profile["spec"] for profile in profiles]
+def test_an_intrinsics_file(check):
+    checked = check(
+        "--intrinsics", C595353 / "montgomery.py", "--stub=montgomeryMultiply", "--cpu=rv64gc", "--suite=stubs"
+    )
+    assert (checked.status, checked.verdicts("montgomeryMultiply")) == (0, {"pass"}), checked.text
 
 
 def test_a_group_file(check):
-    listed = check("--cpu", "v128-ones", "--group", RELEASED / "group.toml", "--", "--collect-only", "-q")
+    listed = check("--cpu", "v128-ones", "--group", E52EB2F / "group.toml", "--", "--collect-only", "-q")
     assert listed.status == 0, listed.text
     assert all(f"[v128-ones-{test}]" in listed.text for test in ("TestCRC32", "TestAdler32"))
+
+
+def test_a_case_file_of_a_users_stub():
+    registry.use([UserFile.read(C595353 / "montgomery.py")])
+    try:
+        saved = casefile.load(C595353 / "cases/own-stub.json")
+    finally:
+        registry.use([])
+    assert (saved.suite, saved.stub, saved.case.length) == ("stubs", "montgomeryMultiply", 8)
+
+
+def test_a_profile_file():
+    profiles = json.loads(rvjdk("profiles", "--matrix", E52EB2F / "profiles.toml", "--json").stdout)["profiles"]
+    assert len(profiles) == 4
+    assert "rv64gcv_zba_zbb_zvbb_zvkned,vlen=256,misaligned_vector=trap" in [profile["spec"] for profile in profiles]

@@ -10,6 +10,7 @@ import gittrees
 from assembler import assemble
 from checks import assert_refused, rvjdk
 from gittrees import GENERATOR
+from released import lost_from_released_review
 from rvjdk import cli
 from rvjdk.base.errors import BadInput
 from rvjdk.jvm.stubmap import StubCode
@@ -100,6 +101,7 @@ def test_the_series_fixes_poly1305_and_the_page_does_not_say_how_it_was_wrong(tm
     assert finished.returncode == 0, finished.stdout + finished.stderr
     data, page = reviewed(tmp_path), (tmp_path / "review.md").read_text()
     assert [data[key] for key in ("changed", "broke", "fixed", "already_broken")] == [[POLY], [], [POLY], []]
+    assert lost_from_released_review(data) == []
     assert data["routines"][POLY]["timing"] == ["withheld", "no leak"]
     assert re.search(r"\| (\d+) of \1 → (\d+) of \2 \| withheld → no leak", page)
     before, after = data["routines"][POLY]["counts"][0]["executed"]
