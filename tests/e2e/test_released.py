@@ -1,4 +1,4 @@
-"""Files that released versions wrote must open for good. These take real tools; unit/test_released.py has the others."""
+"""Files that released versions wrote must open for good. These are the ones that take real tools."""
 
 import json
 
