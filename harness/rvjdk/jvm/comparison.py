@@ -3,13 +3,17 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from rvjdk.intrinsics import registry
+from rvjdk.intrinsics.kit.inlined import Inlined
 from rvjdk.jvm.stubmap import StubMap
 from rvjdk.jvm.symbols import Symbols
 from rvjdk.riscv import relocation
+from rvjdk.riscv.decoder import File, Register
 
 _PAGE = 4096
 _CARD_SHIFT = 9
 _HEAP_ALIGNMENT = 2 << 20
+_THREAD = Register(File.X, 23)
 _UNNAMED = "memory"
 
 
@@ -66,7 +70,12 @@ class _Process:
             return _UNNAMED if self._is_mapped(number) or self._is_card_table_base(number) else None
 
         stub = self.stub_map.stubs[name]
-        return _Routine(relocation.without_addresses(stub.code, stub.address, stub.entry, locate), list(callees))
+        if not isinstance(registry.stubs().get(name), Inlined):
+            return _Routine(relocation.without_addresses(stub.code, stub.address, stub.entry, locate), list(callees))
+        # The method that C2 compiled around an intrinsic also uses the thread's fields and the JVM's runtime. Those
+        # differ with the features that a build has, such as JFR, and are no part of the intrinsic.
+        items = relocation.without_addresses(stub.code, stub.address, stub.entry, locate, _THREAD)
+        return _Routine(items, [callee for callee in callees if callee in registry.stubs()])
 
     def _is_mapped(self, number: int) -> bool:
         """Of memory that is only reserved, code knows no more than where an area starts or ends."""

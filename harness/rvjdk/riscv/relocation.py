@@ -14,6 +14,7 @@ Locate = Callable[[int], object]
 _UNCOMPRESSED = {"beqz": "beq", "bnez": "bne", "j": "jal", "jr": "jalr", "li": "addi"}
 _ADDS_LOWER_BITS = ("addi", "addiw", "slli")
 _MOVPTR = ["lui", "lui", "slli", "add"]
+_LONGER = 0b11111
 _PADDING = (b"\x13\0\0\0", b"\x01\0", b"\0\0")
 
 
@@ -32,16 +33,29 @@ class _Step:
         return decode(self.words[-1])
 
 
-def without_addresses(code: bytes, address: int, entry: int, locate: Locate) -> list[object]:
-    """What can be reached from `entry`, and the data in `code` that it refers to. Alignment is left out."""
-    return list(_Reader(code, address, entry, locate).items())
+def without_addresses(
+    code: bytes, address: int, entry: int, locate: Locate, base: Register | None = None
+) -> list[object]:
+    """What can be reached from `entry`, and the data in `code` that it refers to.
+
+    Alignment is left out, and so are the offsets of loads and stores from `base`.
+    """
+    reader = _Reader(code, address, entry, locate, base)
+    return reader.data(code) if _is_table(code, entry) else list(reader.items())
 
 
 def position(code: bytes, entry: int, offset: int) -> tuple[str, int]:
     """Which instruction lies at `offset`, whatever room the padding and the addresses before it take."""
-    if offset not in isa.control_flow(code, entry).instructions:
+    if _is_table(code, entry) or offset not in isa.control_flow(code, entry).instructions:
         return "byte", offset
     return "step", bisect.bisect_left(_steps(code, entry), offset, key=lambda step: step.offset)
+
+
+@functools.lru_cache(maxsize=1024)
+def _is_table(code: bytes, entry: int) -> bool:
+    """HotSpot lists some tables as stubs. An unknown instruction, such as a vendor's, would be 32 bits long."""
+    words = isa.control_flow(code, entry).instructions.values()
+    return any(decode(word) is None and (isa.length(word) == 2 or word & _LONGER == _LONGER) for word in words)
 
 
 @dataclass(frozen=True)
@@ -50,6 +64,7 @@ class _Reader:
     address: int
     entry: int
     locate: Locate
+    base: Register | None
 
     def items(self) -> Iterator[object]:
         steps = _steps(self.code, self.entry)
@@ -68,7 +83,7 @@ class _Reader:
                 yield ("jal", instruction.register("rd"), None, None), destination
             elif place is not None:
                 yield instruction.register("rd"), place
-            elif has_lowest_bits:
+            elif has_lowest_bits or (instruction.access and _source(instruction) == self.base):
                 yield _operation(instruction)
             else:
                 yield step.words
@@ -102,11 +117,11 @@ class _Reader:
         if offset in instructions:
             return position(self.code, self.entry, offset)
         if width:
-            return self._data(self.code[offset : offset + width])
+            return self.data(self.code[offset : offset + width])
         end = next((start for start in instructions if start > offset), len(self.code))
-        return self._data(_unpadded(self.code[offset:end]))
+        return self.data(_unpadded(self.code[offset:end]))
 
-    def _data(self, data: bytes) -> list[object]:
+    def data(self, data: bytes) -> list[object]:
         words = [data[at : at + 8] for at in range(0, len(data), 8)]
         return [self.locate(int.from_bytes(word, "little")) or word for word in words]
 

@@ -7,7 +7,7 @@ import pytest
 from rvjdk.jvm.comparison import CodeComparison
 from rvjdk.jvm.stubmap import Area, StubCode, StubMap
 
-RA, T0, T1, A0, A1 = 1, 5, 6, 10, 11
+RA, T0, T1, A0, A1, THREAD = 1, 5, 6, 10, 11, 23
 OLD, NEW = 0x15_5000_0000, 0x3F_A123_4000
 DATA, RESERVED, HEAP = 0x100_0000, 0x200_0000, 0xC000_0000
 
@@ -174,3 +174,20 @@ def test_a_stub_that_one_jvm_lacks_is_not_the_same():
     with_it, without = process(OLD, RET, extra=RET), process(NEW, RET)
     assert not CodeComparison(with_it, without).is_same("extra")
     assert not CodeComparison(without, with_it).is_same_with_callees("extra")
+
+
+def test_a_table_that_is_listed_as_a_stub_is_not_read_as_code():
+    table = relative(JALR, RA, 0x1000) + words(0x1F) + RET
+    old = process(OLD, table + b"rest", first=RET, second=RET)
+    assert CodeComparison(old, process(NEW, table + b"rest", second=RET, first=RET)).is_same("stub")
+    assert not CodeComparison(old, process(NEW, table + b"resT", first=RET, second=RET)).is_same("stub")
+
+
+def test_the_threads_layout_and_the_runtime_are_no_part_of_an_inlined_routine():
+    def build(base, field):
+        code = immediate(LD, A0, THREAD, field) + relative(JALR, RA, 0x1000 - 4) + RET
+        return process(base, code, indexOfL=code, UncommonTrapBlob=immediate(LD, A0, THREAD, field) + RET)
+
+    comparison = CodeComparison(build(OLD, 1296), build(NEW, 912))
+    assert comparison.is_same_with_callees("indexOfL")
+    assert not comparison.is_same("stub")
