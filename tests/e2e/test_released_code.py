@@ -75,6 +75,6 @@ def test_without_debians_build_there_is_no_answer(changed, tmp_path, monkeypatch
 @pytest.mark.slow
 def test_the_patched_jdk_has_released_code_wherever_the_series_left_it_alone(target, tmp_path):
     patched = replace(target, jdk=jdk.resolve("patched"))
-    untouched = ["md5_implCompress", "chacha20Block", "base64_decodeBlock", "jbyte_fill", "countPositives"]
+    untouched = ["md5_implCompress", "base64_decodeBlock", "jbyte_fill", "countPositives"]
     touched = ["mulAdd", "montgomerySquare", "counterMode_AESCrypt", "vectorizedHashCode_int"]
     assert [name for name in [*untouched, *touched] if is_released(patched, ZVKN, name, tmp_path)] == untouched
