@@ -180,7 +180,9 @@ def read_toml(path: Path, kind: type[S]) -> TomlFile[S]:
     _require_limits(content, str(path))
     with TomlFile(path, text, content).blamed():
         found = tidied(content).get("format", FORMAT)
-        if type(found) is not int or found != FORMAT:
+        if type(found) is not int:
+            raise BadInput(f"'format' must be a number without quotes, not {found!r}")
+        if found != FORMAT:
             raise BadInput(f"'format' is {found!r}, and this rvjdk reads format {FORMAT}")
         return TomlFile(path, text, table(content, kind, besides=["format"]))
 

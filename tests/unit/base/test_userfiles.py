@@ -142,7 +142,7 @@ def test_toml_keys_may_be_spelled_loosely_and_one_string_is_a_list(tmp_path):
         ('match = "("', ":3: 'match': '(' is not a regular expression: missing )"),
         ("match = 3", ":3: 'match': 3 is not a regular expression"),
         ('NAME = "b"', "'NAME' is given twice"),
-        ("format = true", ":3: 'format' is True"),
+        ('format = "1"', ":3: 'format' must be a number without quotes"),
         ("format = 2\nnewer = 1", ":3: 'format' is 2"),
     ],
 )

@@ -73,8 +73,8 @@ class Catalog:
         """One profile, from any form that `--cpu` takes."""
         typed = text.strip().lstrip("\ufeff")
         if _key(typed.partition(",")[0]) not in self._names and (found := _cpuinfo_in(typed)):
-            content, properties = found
-            return _from_cpuinfo(content, self._with_rva_spelled_out(parse.properties(properties.split(","))))
+            start, properties = found
+            return _from_cpuinfo(start, self._with_rva_spelled_out(parse.properties(properties.split(","))))
         typed, labels = re.subn(_ISA_LABEL, "", typed)
         head, *rest = typed.split(",")
         settings = self._with_rva_spelled_out(parse.properties(rest))
@@ -204,7 +204,7 @@ class Catalog:
         return list(profiles.values()) if groups or axes else starts
 
 
-def _cpuinfo_in(typed: str) -> tuple[str, str] | None:
+def _cpuinfo_in(typed: str) -> tuple[Profile, str] | None:
     """The cpuinfo that `typed` is or names, and the properties after it. One ISA string alone is not a cpuinfo."""
     if re.fullmatch(r"(?i)rv\w+(,.*)?", typed):
         return None
@@ -215,16 +215,16 @@ def _cpuinfo_in(typed: str) -> tuple[str, str] | None:
         with ignoring(OSError, ValueError, RuntimeError):
             path = Path(text).expanduser()
             if path.exists() and ("/" in text or not path.is_dir()):
-                return userfiles.read_text(path), ",".join(pieces[count:])
+                return cpuinfo.parse(userfiles.read_text(path), str(path)), ",".join(pieces[count:])
     if ":" not in re.sub(_ISA_LABEL, "", typed):
         return None
     # Its values hold commas too, as in `uarch : sifive,u74-mc`, but no `=`.
     text, *properties = re.split(r",(?=\s*[\w-]+\s*=)", typed, maxsplit=1)
-    return text, "".join(properties)
+    return cpuinfo.parse(text, "this"), "".join(properties)
 
 
-def _from_cpuinfo(text: str, settings: list[tuple[str, object]]) -> Profile:
-    profile = parse.configured(cpuinfo.parse(text), settings)
+def _from_cpuinfo(start: Profile, settings: list[tuple[str, object]]) -> Profile:
+    profile = parse.configured(start, settings)
     notes = profile.input_notes
     if profile.has_vector and profile.vlen == Profile().vlen and "vlen" not in dict(settings):
         notes += (f"cpuinfo does not give VLEN, so it is {profile.vlen}; for another, add one as in `,vlen=256`",)

@@ -9,14 +9,14 @@ from rvjdk.riscv.profiles import isastring
 from rvjdk.riscv.profiles.profile import Profile
 
 # Not tied to the start of a line, because a shell may have joined the lines. A mail may quote them with `>`.
-_ISA = re.compile(r"\bisa\s*:[\s>]*(rv\w+(?:[\s>\\]+(?!hart\b|model\b|[\w-]+[ \t]*:)\w+(?![^\s\\]))*)")
+_ISA = re.compile(r"\bisa\s*:[\s>\"']*(rv\w+(?:[\s>\\]+(?!hart\b|model\b|[\w-]+[ \t]*:)\w+(?![^\s\\\"']))*)")
 
 
-def parse(text: str) -> Profile:
+def parse(text: str, source: str) -> Profile:
     """The extensions that all harts have, since a thread may run on any of them."""
     strings = dict.fromkeys(map(_unwrapped, _ISA.findall(text.lower())))
     if not strings:
-        raise BadInput("this is no RISC-V /proc/cpuinfo: it has no line such as `isa : rv64imafdc`")
+        raise BadInput(f"{source} is no RISC-V /proc/cpuinfo: it has no line such as `isa : rv64imafdc`")
     version = min(re.findall(r"(?i)\bcpu-vector\s*:\s*v?(\d[\d.]*)", text), default="")
     harts = [isastring.parse(string, from_kernel=True, vector_version=version) for string in strings]
     each = [table.with_implied(hart.extensions) for hart in harts]
