@@ -45,7 +45,7 @@ def measure(name: str, arguments: list[str]) -> str:
     cost = cost_of([*RVJDK, "check", *arguments, "--out", OUT / name])
     report = model.load(OUT / name)
     size = f"report.html has {(OUT / name / 'report.html').stat().st_size / 1e6:.1f} MB"
-    return "; ".join([f"{name}: {cost}", headline.of(report), *remarks.coverage(report), size])
+    return "; ".join([f"{name}: {cost}", headline.compose(report), *remarks.coverage(report), size])
 
 
 if __name__ == "__main__":

@@ -16,9 +16,9 @@ from pathlib import Path
 from stopwatch import OUT, RVJDK, Cost, chosen, cost_of, print_table
 
 from rvjdk.check import probe_pool
-from rvjdk.check.plan import Options, Plan
 from rvjdk.jvm.targetspec import TargetSpec
 from rvjdk.report import model
+from rvjdk.request import Request
 from rvjdk.results import Verdict
 from rvjdk.riscv import disassembly
 from rvjdk.riscv.profiles import Catalog
@@ -36,12 +36,12 @@ def reach(release: str) -> Iterator[str]:
     report = model.load(out)
     judged = (r for r in report.results if r.routine and r.verdict in (Verdict.PASS, Verdict.KNOWN))
     tested = {(r.routine, report.code[report.profiles[r.profile].code[str(r.routine)]].shape) for r in judged}
-    settings = Options((), workers=len(os.sched_getaffinity(0)))
-    with probe_pool.Prober(Plan(Context.start(TargetSpec(release), OUT / "probes"), settings, [])) as prober:
-        probes = prober.sparingly(Catalog().select([], ["full"]), "Asking for the stubs of `full`")
-    codes = {(name, stub.code, stub.entry) for probe in probes.values() for name, stub in probe.stubs.items()}
+    request = Request(TargetSpec(release), workers=len(os.sched_getaffinity(0)))
+    with probe_pool.Prober(request, Context.start(request.target, OUT / "probes")) as prober:
+        prober.ask_sparingly(Catalog().select([], ["full"]), "Asking for the stubs of `full`")
+    codes = {(name, stub.code, stub.entry) for probe in prober.answers.values() for name, stub in probe.stubs.items()}
     of_full = {(name, disassembly.shape(code, entry)) for name, code, entry in codes}
-    print(f"{release}: {report.environment['auto'][0]}; {cost}")
+    print(f"{release}: {report.environment.auto[0]}; {cost}")
     print(f"  it tested {len(of_full & tested)} of the {len(of_full)} variants of `full`, and {len(tested)} in all")
     print(f"  it found {len(report.defects)} known defects: {', '.join(report.defects)}", flush=True)
     yield from (f"{release}: auto misses a variant of {name}" for name, _ in of_full - tested)

@@ -8,10 +8,11 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import msgspec
 from stopwatch import RVJDK, cost_of, print_table
 
 from rvjdk.report import files
-from rvjdk.report.model import Code, Cpu, Progress, Report
+from rvjdk.report.model import Code, Cpu, Environment, Progress, Report
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv.profiles import Catalog, Profile
 
@@ -74,8 +75,8 @@ def write_shard(profiles: list[Profile], number: int, out: Path) -> None:
         variants |= {key: Code(stub, key, ["nop", "ret"]) for stub, key in code.items()}
         results += results_on(profile, place, code)
     out.mkdir()
-    run = Progress(len(cpus), len(cpus), 0.0, "made up", [number, SHARDS], {"stubs": []})
-    files.write(Report(str(out), ENVIRONMENT, run, {}, cpus, variants, results))
+    run = Progress(len(cpus), len(cpus), 0.0, "made up", (number, SHARDS), {"stubs": []})
+    files.write(Report(str(out), msgspec.convert(ENVIRONMENT, Environment), run, {}, cpus, variants, results, ""))
 
 
 def cpu_seconds(count: int) -> list[float]:

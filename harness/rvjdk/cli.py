@@ -66,9 +66,9 @@ def _run_as_process() -> int:
 
     try:
         args = commandline.parse(sys.argv[1:], COMMANDS)
-    except SystemExit:
+    except SystemExit as ending:
         # It has printed the help or the version.
-        status, prints_its_result = 0, True
+        status, prints_its_result = int(ending.code or 0), True
     else:
         _on_stop_signals(signal.default_int_handler)
         process.exit_on_sigterm()

@@ -1,7 +1,9 @@
 """A result: one verdict on one stub, from one test on one profile."""
 
 import enum
-from collections.abc import Iterable, Mapping
+import functools
+import operator
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
 
@@ -49,6 +51,13 @@ class FailingCases:
     def bits(self, symptom: str) -> int:
         return int(self.by_symptom.get(symptom, "0"), 16)
 
+    def lie_within(self, others: Sequence["FailingCases"]) -> bool:
+        """Whether each case fails with the same symptom in one of the others."""
+        return not any(
+            self.bits(symptom) & ~functools.reduce(operator.or_, (other.bits(symptom) for other in others), 0)
+            for symptom in self.by_symptom
+        )
+
 
 @dataclass(frozen=True)
 class Result:
@@ -83,6 +92,25 @@ class Result:
     @property
     def is_bad(self) -> bool:
         return self.verdict in (Verdict.FAIL, Verdict.ERROR)
+
+    @property
+    def is_fault(self) -> bool:
+        """Whether the JDK did something wrong. A stub that is only missing did nothing."""
+        return self.verdict in (Verdict.FAIL, Verdict.KNOWN) and self.kind != Kind.MISSING
+
+    @property
+    def is_absence(self) -> bool:
+        return self.verdict == Verdict.ABSENT or self.kind == Kind.MISSING
+
+    @property
+    def likeness(self) -> str | None:
+        """The known defect that it is or looks like."""
+        return self.defect or self.resembles
+
+    @property
+    def test_name(self) -> str:
+        """Without the number of the run within the test."""
+        return self.test.partition("#")[0]
 
     def to_json(self) -> dict[str, Any]:
         head = {"profile": self.profile, "suite": self.suite, "test": self.test, "stub": None}

@@ -7,9 +7,9 @@ import pytest
 
 from checks import assert_refused, rvjdk
 from rvjdk.check import planner, probe_pool
-from rvjdk.check.plan import Options, Plan
 from rvjdk.jvm.probe import DOES_NOT_START, Probe, probe
 from rvjdk.jvm.targetspec import TargetSpec
+from rvjdk.request import Request
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv.profiles import Catalog
 from rvjdk.suites.context import Context
@@ -29,9 +29,8 @@ def planned(tmp_path, monkeypatch):
             return jvm(profile, is_early)
 
         monkeypatch.setattr(probe_pool, "probe", ask)
-        plan = Plan(Context.start(TargetSpec("26"), tmp_path), Options(("stubs",), ("mulAdd",)), FULL)
-        planner.complete(plan, [], is_quiet=True)
-        return plan, starts
+        request = Request(TargetSpec("26"), ("stubs",), tuple(FULL), stubs=("mulAdd",), is_quiet=True)
+        return planner.make_plan(request, tmp_path), starts
 
     return plan_with
 
@@ -65,8 +64,8 @@ def test_workers_take_probes_and_one_that_is_lost_costs_none(tmp_path, monkeypat
     # With a JVM argument nothing comes from the cache.
     context = Context.start(TargetSpec("26", jvm_args=("-Dfresh",)), tmp_path)
     cpus = Catalog().select(["rv64gc", "zba", "zbc", "rv64gcv"], [])
-    with probe_pool.Prober(Plan(context, Options((), remote=("2*popen", "popen//python=/no/python")), [])) as prober:
-        found = prober.all(cpus, "Asking", is_early=True)
+    with probe_pool.Prober(Request(remote=("2*popen", "popen//python=/no/python")), context) as prober:
+        found = prober.ask_all(cpus, "Asking", is_early=True)
     assert ["updateBytesCRC32" in found[cpu].variants for cpu in cpus] == [False, True, True, True]
     assert len(here) < len(cpus)
 

@@ -7,7 +7,6 @@ from checks import assert_refused, rvjdk
 from gittrees import GENERATOR
 from rvjdk import cli
 from rvjdk.base.errors import HarnessError
-from rvjdk.bisect import search
 from rvjdk.tools import jdk
 from rvjdk.tools.build import CompileError
 
@@ -27,7 +26,7 @@ def bisected(tmp_path, monkeypatch):
         return jdk.resolve(word.split()[0]).home
 
     def prepare(*words):
-        monkeypatch.setattr(search, "build", build)
+        monkeypatch.setattr("rvjdk.tools.build.build", build)
         source = gittrees.create(tmp_path / "jdk")
         commits = [gittrees.commit(source, f"Step {n}", {GENERATOR: f"{word} {n}"}) for n, word in enumerate(words)]
         command = ["bisect", "--source", str(source), "--good", commits[0], "--out", str(tmp_path / "out"), *CHECK]

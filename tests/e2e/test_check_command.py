@@ -2,6 +2,7 @@
 
 import json
 import pickletools
+import re
 import subprocess
 
 import pytest
@@ -9,9 +10,10 @@ import pytest
 from checks import RVJDK, assert_refused, run_check, rvjdk
 from paths import DATA
 from rvjdk.base.errors import BadInput
-from rvjdk.check import journal, planfile
-from rvjdk.check.plan import Options, Plan
+from rvjdk.check import journal, outfolder, planfile
+from rvjdk.check.plan import Plan
 from rvjdk.jvm.targetspec import TargetSpec
+from rvjdk.request import Request
 from rvjdk.suites import casefile
 from rvjdk.suites.context import Context
 
@@ -22,7 +24,7 @@ CONTRACTS = DATA / "released/e52eb2f/contracts"
 @pytest.fixture
 def plan(target, tmp_path):
     (tmp_path / "logs").mkdir()
-    return Plan(Context(TargetSpec(), target, tmp_path), Options(("stubs",), case=tmp_path / "case.json"), [])
+    return Plan(Request(case_file=tmp_path / "case.json"), Context(TargetSpec(), target, tmp_path))
 
 
 @pytest.mark.parametrize("narrowing", [[], ["--cpu", "rv64gcv", "--", "-k", "not rv64gcv"]], ids=["--stub", "-k"])
@@ -59,11 +61,11 @@ def test_both_reports_outlive_a_check_that_runs_no_test(tmp_path):
 def test_a_check_says_first_what_it_cannot_prove(check):
     aes = ["--suite=stubs", "--cpu=rv64gcv,vlen=128,zvkned=on", "--stub=aescrypt_encryptBlock"]
     hopeless = check(*aes, "--", "--collect-only").text
-    assert "Nothing can be proven" in hopeless
+    assert "Nothing can be tested" in hopeless
     assert "`--jdk patched` has aescrypt_encryptBlock" in hopeless
     partial = check(*aes, "--stub=md5_implCompress", "--", "--collect-only").text
     assert "No profile of this run has aescrypt_encryptBlock. `--cpu zvkn` does." in partial
-    assert "Nothing can be proven" not in partial
+    assert "Nothing can be tested" not in partial
 
 
 def shorten_the_input(case):
@@ -92,15 +94,31 @@ def test_a_case_that_no_caller_could_make_is_refused(tmp_path, change, words):
 )
 @pytest.mark.parametrize("has_head", [False, True])
 def test_a_damaged_journal_is_refused(plan, line, has_head):
-    file = plan.context.logs / journal.FILE
-    journal.start(plan, {})
+    file = plan.context.logs / outfolder.JOURNAL
+    journal.start(plan)
     file.write_bytes((file.read_bytes() if has_head else b"") + line + b"\n")
     with pytest.raises(BadInput, match="is damaged; run without --resume"):
-        journal.earlier_results(plan)
+        journal.start(plan)
 
 
 def test_a_plan_names_no_class_of_pathlib(plan):
     """Python 3.13 moved them to a module that older workers lack."""
     data = planfile.dumps(plan)
     assert not [word for _, word, _ in pickletools.genops(data) if isinstance(word, str) and word.startswith("pathlib")]
-    assert planfile.loads(data) == plan
+    assert planfile.loads(data) == (plan, [])
+
+
+def test_what_the_user_leaves_out_is_no_gap_and_what_they_name_must_be_judged(check):
+    left_out = check(*MD5, "--cpu", "zba", "--verbose", "--", "-k", "not zba")
+    assert (left_out.status, left_out.report["outcome"], left_out.report["run"]["left_out"]) == (0, "passed", 1)
+    assert left_out.report["request"]["pytest"] == ["-k", "not zba"]
+    # From the worker.
+    assert re.search(r"starting stubs\[rv64gc\]\n(.*\n)*.*running \S*qemu-riscv64", left_out.text)
+    absent = check(*MD5, "--stub", "ghash_processBlocks")
+    assert (absent.status, "Named but not judged: ghash_processBlocks" in absent.text) == (3, True)
+
+
+def test_a_required_stub_is_checked_whatever_else_is_chosen(check, plant):
+    agent = plant(sha1_implCompress="wrong")[0]
+    checked = check(*MD5, agent, "--require", "sha1_implCompress")
+    assert (checked.status, checked.verdicts("sha1_implCompress")) == (1, {"fail wrong-result"})

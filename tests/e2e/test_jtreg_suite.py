@@ -73,10 +73,10 @@ def test_a_guest_that_hangs_is_killed(check, tmp_path):
 def test_a_test_that_runs_no_stub_proves_none(check, tmp_path):
     checked = check("--cpu", "zba", *own_suite(tmp_path, ""), "--require", "updateBytesCRC32,updateBytesAdler32")
     assert (checked.verdicts(stub=None), checked.verdicts("updateBytesAdler32")) == ({"pass"}, {"fail missing"})
-    assert "Mine passed; it proves no stub" in checked.text
+    assert "Mine passed; it tests no stub" in checked.text
     assert "ran jtreg (Mine, as upstream describes them) on zba" in checked.text
     assert "required, but no test that ran has a verdict on it: updateBytesCRC32\n" in checked.text
-    assert "No stub proven" in (checked.out / "report.html").read_text()
+    assert "No stub tested" in (checked.out / "report.html").read_text()
 
 
 def test_a_test_that_fails_with_no_stub_to_blame(check, tmp_path):

@@ -19,5 +19,5 @@ def test_a_crypto_stub_that_rvjdk_does_not_know_leaves_a_check_of_all_crypto_inc
     arguments = ["check", "--cpu=rv64gc", "--suite=stubs", "--stub=crypto", "-j1", "--out", tmp_path]
     finished = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, text=True)
     report = Checked(finished.returncode, finished.stdout, tmp_path).report
-    assert (finished.returncode, report["outcome"]) == (0, "incomplete"), finished.stdout
+    assert (finished.returncode, report["outcome"]) == (3, "incomplete"), finished.stdout
     assert {"mulAdd", "md5_implCompress"} <= set(report["profiles"]["rv64gc"]["unchecked"])

@@ -34,7 +34,9 @@ def faulty(check, plant):
 
 def test_the_summary_has_the_verdict_the_grid_and_the_finding(faulty):
     text = rvjdk("report", faulty).stdout
-    assert text.startswith("### rvjdk: FAILED: 1 fault (md5_implCompress). 1 stub proven on 2 profiles. ")
+    assert text.startswith(
+        "### rvjdk: FAILED: 1 fault (md5_implCompress). 2 stubs tested on 2 profiles: 1 right, 1 wrong. "
+    )
     assert "| md5_implCompress | pass | **FAIL** |\n" in text
     assert "again: rvjdk check --jdk 26 --cpu v128-ones" in text
 

@@ -1,7 +1,14 @@
 """Made-up reports, for testing what is said about results without running a JVM."""
 
-from rvjdk.report.model import Cpu, Progress, Report
+import msgspec
+
+from rvjdk.report.diff import diff
+from rvjdk.report.model import Cpu, Environment, Progress, Report
+from rvjdk.request import Request
 from rvjdk.results import Kind, Result, Verdict
+from rvjdk.review.pipeline import Review
+from rvjdk.review.sides import Subject
+from rvjdk.suites.registry import SUITES
 
 PROFILES = ("rv64gc", "rv64gcv", "v128-ones")
 
@@ -34,5 +41,13 @@ def report_of(*results, unchecked=(), generated=(), finished=3, shard=None, merg
         "test_root": None,
         "case": None,
     }
-    run = Progress(finished, 3, 1.0, "selection", shard, {"stubs": []}, merged)
-    return Report("/out", usual | environment, run, {}, profiles, {}, list(results))
+    run = Progress(finished, 3, 1.0, "selection", shard and tuple(shard), {"stubs": []}, merged)
+    return Report("/out", msgspec.convert(usual | environment, Environment), run, {}, profiles, {}, list(results), "")
+
+
+def review_of(base, head, changed=(), **request):
+    """With one report, or None, for each side."""
+    bases, heads = ([report] if report else [] for report in (base, head))
+    review = Review(Subject("the base", "the head"), Request(suites=tuple(SUITES), **request), bases=bases, heads=heads)
+    review.places, review.diff = {stub: [] for stub in changed}, diff(bases, heads, changed)
+    return review

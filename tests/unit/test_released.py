@@ -26,7 +26,7 @@ def command(capfd):
 
 def test_a_report_with_a_known_defect(command):
     _, text = command("report", E52EB2F / "known")
-    assert text.startswith("### rvjdk: NO NEW FAULT: 2 known defects. 1 stub proven on 1 profile.")
+    assert text.startswith("### rvjdk: NO NEW FAULT: 2 known defects. 1 stub tested on 1 profile: 1 wrong.")
     assert "**KNOWN** updateBytesCRC32: wrong result, on v128-ones" in text
 
 

@@ -4,12 +4,13 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TextIO
 
 _ROOT = logging.getLogger("rvjdk")
 
 
-def show_everything() -> None:
-    handler = logging.StreamHandler(sys.stderr)
+def show_everything(stream: TextIO | None = None) -> None:
+    handler = logging.StreamHandler(stream or sys.stderr)
     handler.setFormatter(logging.Formatter("%(asctime)s.%(msecs)03d %(name)s: %(message)s", "%H:%M:%S"))
     _ROOT.handlers, _ROOT.propagate = [handler], False
     _ROOT.setLevel(logging.DEBUG)

@@ -1,5 +1,6 @@
 """Progress and notices. They go to stderr, so that stdout holds only a command's result."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -45,6 +46,11 @@ def listed(names: Sequence[str], most: int = _HANDFUL) -> str:
 
 def all_listed(names: Sequence[str]) -> str:
     return listed(names, len(names))
+
+
+def printable(text: str) -> str:
+    """For text that others wrote, such as a commit's subject. A terminal would obey its escape sequences."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in re.sub(r"\s", " ", text))
 
 
 def notice(text: str) -> None:

@@ -1,4 +1,4 @@
-"""What a bisection has learnt so far. With it, the same command goes on where it stopped."""
+"""The commits that gave no report. With these and the reports, a bisection goes on where it stopped."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -6,28 +6,31 @@ from pathlib import Path
 import msgspec
 
 from rvjdk.base import cache, userfiles
-from rvjdk.bisect.marks import Trial
 
-FORMAT = 1
+FORMAT = 2
 FILE = "bisect.json"
 
 
-@dataclass
-class Journal:
-    format: int = FORMAT
-    arguments: list[str] | None = None
-    """Those of the check, once they are settled."""
+@dataclass(frozen=True)
+class Trial:
+    trouble: str = ""
+    may_pass_later: bool = False
+    """Whether the trouble may lie with the host, so that it is worth another try."""
+
+
+@dataclass(frozen=True)
+class _Journal:
+    format: int
     trials: dict[str, Trial] = field(default_factory=dict)
-    """By commit."""
 
 
-def load(folder: Path) -> Journal:
+def load(folder: Path) -> dict[str, Trial]:
+    """By commit: those that need no other try."""
     if not (folder / FILE).exists():
-        return Journal()
-    journal = userfiles.read_json(folder / FILE, Journal, "journal of a bisection", FORMAT)
-    journal.trials = {commit: trial for commit, trial in journal.trials.items() if not trial.may_pass_later}
-    return journal
+        return {}
+    trials = userfiles.read_json(folder / FILE, _Journal, "journal of a bisection", FORMAT).trials
+    return {commit: trial for commit, trial in trials.items() if trial.trouble and not trial.may_pass_later}
 
 
-def save(journal: Journal, folder: Path) -> None:
-    cache.write_atomically(folder / FILE, msgspec.json.format(msgspec.json.encode(journal, order="sorted")))
+def save(trials: dict[str, Trial], folder: Path) -> None:
+    cache.write_atomically(folder / FILE, msgspec.json.format(msgspec.json.encode(_Journal(FORMAT, trials))))

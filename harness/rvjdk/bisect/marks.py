@@ -1,13 +1,13 @@
-"""From a check of one commit to what git is told of it."""
+"""From the diff between the good end and one commit to what git is told of that commit."""
 
 import enum
 from dataclasses import dataclass
 
 from rvjdk.base import ui
 from rvjdk.jvm.probe import DOES_NOT_START
-from rvjdk.report import outcome
+from rvjdk.report.diff import Diff
 from rvjdk.report.model import Report
-from rvjdk.results import Result, Verdict
+from rvjdk.results import Kind, Result, Verdict
 
 NO_STUB = ""
 
@@ -27,45 +27,40 @@ class Fault:
         return f"{self.stub} ({self.kind})" if self.stub else self.kind
 
 
-@dataclass(frozen=True)
-class Trial:
-    """What one commit showed. `trouble` is why it showed less than it should have."""
-
-    faults: frozenset[Fault] = frozenset()
-    proven: frozenset[str] = frozenset()
-    trouble: str = ""
-    may_pass_later: bool = False
-    """Whether the trouble may lie with the host, so that it is worth another try."""
-
-
 def fault_of(result: Result) -> Fault:
     """Every stub fails where the JVM does not start, which says nothing of any of them."""
     if result.symptom == DOES_NOT_START:
         return Fault(NO_STUB, DOES_NOT_START)
-    return Fault(result.routine or NO_STUB, str(result.defect or result.kind))
+    return Fault(result.routine or NO_STUB, result.likeness or result.kind or Kind.CRASH)
 
 
-def trial_of(report: Report) -> Trial:
-    faults = frozenset(fault_of(result) for result in report.results if result.verdict == Verdict.FAIL)
-    passes = (result for result in report.results if outcome.is_proof(result) or result.verdict == Verdict.PASS)
-    errors = [result.detail.partition("\n")[0] for result in report.results if result.verdict == Verdict.ERROR]
-    trouble = f"the check had an error: {errors[0]}" if errors else ""
-    if not errors and not report.is_complete and not faults:
-        trouble = "the check did not finish"
-    return Trial(faults, frozenset(result.routine or NO_STUB for result in passes), trouble, bool(trouble))
+def new_faults(found: Diff) -> set[Fault]:
+    return set(map(fault_of, found.broke))
 
 
-def mark(trial: Trial, good: Trial, bad: Trial) -> tuple[Mark, str]:
+def in_words(faults: set[Fault]) -> str:
+    return ui.listed(sorted(map(str, faults)))
+
+
+def trouble_of(report: Report) -> str:
+    """Why a check shows less than it should have; empty if it does not."""
+    if error := next((result for result in report.results if result.verdict == Verdict.ERROR), None):
+        return "the check had an error: " + error.detail.partition("\n")[0]
+    is_cut_short = not report.is_complete and not any(result.is_bad for result in report.results)
+    return "the check did not finish" if is_cut_short else ""
+
+
+def mark(found: Diff, trouble: str, sought: set[Fault]) -> tuple[Mark, str]:
     """With its reason. Only the faults that tell the two ends apart make a commit bad."""
-    sought = bad.faults - good.faults
-    if found := trial.faults & sought:
-        return Mark.BAD, ui.listed(sorted(map(str, found)))
-    if trial.trouble:
-        return Mark.SKIP, trial.trouble
+    faults = new_faults(found)
+    if faults & sought:
+        return Mark.BAD, in_words(faults & sought)
+    if trouble:
+        return Mark.SKIP, trouble
     stubs = {fault.stub for fault in sought}
-    if hiding := [fault for fault in trial.faults - good.faults if fault.stub in (*stubs, NO_STUB)]:
-        return Mark.SKIP, f"it fails in another way: {ui.listed(sorted(map(str, hiding)))}"
-    # A stub that the good end lacks too has just not been written yet.
-    if unseen := sorted(stubs.intersection(good.proven) - trial.proven - {fault.stub for fault in trial.faults}):
-        return Mark.SKIP, f"nothing is proven of {ui.listed([stub or 'the tests' for stub in unseen])}"
+    if hiding := {fault for fault in faults if fault.stub in stubs or fault.stub == NO_STUB}:
+        return Mark.SKIP, f"it fails in another way: {in_words(hiding)}"
+    if unsure := stubs & {*found.untested, *(result.routine or NO_STUB for result in found.unjudged)}:
+        return Mark.SKIP, f"nothing sure is known of {ui.listed(sorted(stub or 'the tests' for stub in unsure))}"
+    # A check that tested nothing is good: the stub that the good end lacks too has just not been written yet.
     return Mark.GOOD, ""

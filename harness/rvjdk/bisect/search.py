@@ -1,120 +1,128 @@
 """Builds and checks the commits that git asks for."""
 
-import shlex
-import sys
-from collections.abc import Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from rvjdk.base import process, ui
+from rvjdk.base import resources, ui
 from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.base.log import ignoring
 from rvjdk.bisect import journal, marks
-from rvjdk.bisect.marks import Trial
+from rvjdk.bisect.journal import Trial
+from rvjdk.bisect.marks import Fault, Mark
 from rvjdk.bisect.repository import Bisection
+from rvjdk.check.driver import run_check
 from rvjdk.report import findings, model
+from rvjdk.report.diff import diff
 from rvjdk.report.model import Report
+from rvjdk.request import Request
 from rvjdk.results import Verdict
-from rvjdk.tools.build import CompileError, Request, build
+from rvjdk.riscv.profiles import Catalog
+from rvjdk.suites.protocol import Trait
+from rvjdk.suites.registry import suite_with
+from rvjdk.tools import build
+from rvjdk.tools.build import CompileError
 from rvjdk.tools.build.history import History
 
-_FIRST_CHECK = ("--matrix", "auto", "--suite", "stubs")
-
-
-class _Unusable(Exception):
-    def __init__(self, reason: str, *, may_pass_later: bool) -> None:
-        self.trial = Trial(trouble=reason, may_pass_later=may_pass_later)
+_HAS_MOST_STUBS = "max"
 
 
 class Search:
-    def __init__(self, history: History, request: Request, folder: Path) -> None:
-        self._history, self._request, self._folder = history, request, folder
-        self._journal = journal.load(folder)
+    def __init__(self, history: History, recipe: build.Request, folder: Path) -> None:
+        self._history, self._recipe, self._folder = history, recipe, folder
+        self._trials = journal.load(folder)
+        self.faults: dict[str, set[Fault]] = {}
+        """By commit that was checked: what broke since the good end."""
 
-    def run(self, good: str, bad: str, arguments: Sequence[str]) -> list[str]:
-        """The first bad commit or, where skipped ones lie just before it, all that may be it."""
-        if self._journal.trials:
-            ui.notice(f"Resuming: {ui.counted(len(self._journal.trials), 'commit')} checked so far.")
-        if self._journal.arguments is None:
-            self._journal = journal.Journal(arguments=[*arguments]) if arguments else self._narrowed(good, bad)
-        ends = self._ends(good, bad)
+    def run(self, good: str, bad: str, request: Request, *, narrows: bool) -> list[str]:
+        """The first bad commit or, where skipped ones lie just before it, all that may be it.
+
+        With `narrows`, the check is cut down to one failure of the bad end.
+        """
+        if any(self._folder.iterdir()):
+            ui.notice("Resuming: a commit that has been judged is not built again.")
+        for attempt in self._narrowed(bad, request) if narrows else [request]:
+            last, first = self._check_end("--bad", bad, attempt), self._check_end("--good", good, attempt)
+            if sought := marks.new_faults(diff([first], [last])):
+                break
+        else:
+            raise _no_difference(last)
+        if narrows:
+            ui.notice(f"Following {marks.in_words(sought)}, on {ui.listed(list(last.profiles))}.")
+        self.faults[bad] = sought
         bisection = Bisection(self._history, self._folder / "git", good, bad)
         while commit := bisection.next:
-            mark, reason = marks.mark(self._trial(commit), *ends)
+            mark, reason = self._mark(commit, attempt, first, sought)
             ui.notice(f"{mark}: {self._history.title(commit)}" + (f": {reason}" if reason else ""))
             bisection.mark(mark)
         return bisection.suspects
 
-    def faults(self, good: str, commit: str) -> list[str]:
-        """Those that came between two commits that were tried."""
-        return sorted(map(str, self._trial(commit).faults - self._trial(good).faults))
+    def out_of(self, commit: str) -> Path:
+        return self._folder / commit[:12]
 
-    def _narrowed(self, good: str, bad: str) -> journal.Journal:
-        """With the arguments that repeat one failure of the bad end, which the good end does not have."""
-        report = self._check_end("--bad", bad, _FIRST_CHECK)
-        _require_failure(marks.trial_of(report))
-        for failure in (
-            finding.example for finding in findings.among(report.results) if finding.verdict == Verdict.FAIL
-        ):
-            # Its command starts with `rvjdk check --jdk JDK`.
-            arguments = shlex.split(failure.reproduce)[4:]
-            trial = marks.trial_of(self._check_end("--good", good, arguments))
-            if marks.fault_of(failure) not in trial.faults:
-                break
-        ui.notice(f"Each commit gets: rvjdk check {shlex.join(arguments)}")
-        return journal.Journal(arguments=arguments, trials={good: trial})
+    def _narrowed(self, bad: str, request: Request) -> Iterator[Request]:
+        """A request for each failure of the bad end, and a last one that would show a stub that has vanished."""
+        direct = replace(request, suites=(suite_with(Trait.CALLS_DIRECTLY),), profiles=())
+        report = self._check_end("--bad", bad, replace(direct, auto=True), self._folder / "survey")
+        for finding in findings.group_findings(report.results):
+            if finding.verdict == Verdict.FAIL:
+                failure = finding.example
+                profile = next(cpu for cpu in report.cpus if cpu.name == failure.profile)
+                yield replace(direct, profiles=(profile,), stubs=(failure.routine,) if failure.routine else ())
+        yield replace(direct, profiles=(Catalog().cpu(_HAS_MOST_STUBS),))
 
-    def _check_end(self, option: str, commit: str, arguments: Sequence[str]) -> Report:
-        try:
-            return self._check(commit, arguments)
-        except _Unusable as unusable:
-            raise _of_an_end(option, unusable.trial) from unusable
+    def _mark(self, commit: str, request: Request, good: Report, sought: set[Fault]) -> tuple[Mark, str]:
+        report = self._check(commit, request, self.out_of(commit))
+        if isinstance(report, Trial):
+            return Mark.SKIP, report.trouble
+        found = diff([good], [report])
+        self.faults[commit] = marks.new_faults(found)
+        return marks.mark(found, marks.trouble_of(report), sought)
 
-    def _ends(self, good: str, bad: str) -> tuple[Trial, Trial]:
-        _require_failure(last := self._trial(bad))
-        if (first := self._trial(good)).trouble:
-            raise _of_an_end("--good", first)
-        if not last.faults - first.faults:
-            raise BadInput(f"--good fails as --bad does: {ui.listed(sorted(map(str, last.faults)))}")
-        return first, last
+    def _check_end(self, option: str, commit: str, request: Request, out: Path | None = None) -> Report:
+        """An error at the bad end does no harm if a fault shows beside it."""
+        report = self._check(commit, request, out or self.out_of(commit), is_end=True)
+        if isinstance(report, Trial):
+            raise (HarnessError if report.may_pass_later else BadInput)(f"{option} cannot be judged: {report.trouble}")
+        is_bad_enough = option == "--bad" and any(result.verdict == Verdict.FAIL for result in report.results)
+        if (trouble := marks.trouble_of(report)) and not is_bad_enough:
+            raise HarnessError(f"{option} cannot be judged: {trouble}")
+        return report
 
-    def _trial(self, commit: str) -> Trial:
-        if commit not in self._journal.trials:
-            try:
-                trial = marks.trial_of(self._check(commit, self._journal.arguments or ()))
-            except _Unusable as unusable:
-                trial = unusable.trial
-            self._journal.trials[commit] = trial
-            journal.save(self._journal, self._folder)
-        return self._journal.trials[commit]
-
-    def _check(self, commit: str, arguments: Sequence[str]) -> Report:
+    def _check(self, commit: str, request: Request, out: Path, *, is_end: bool = False) -> Report | Trial:
+        if commit in self._trials:
+            return self._trials[commit]
+        if report := _kept_report(out, request):
+            return report
         ui.notice(f"Trying {self._history.title(commit)}")
-        working = self._history.working_tree()
         try:
-            home = build(self._request, self._history.tree_at(commit, working))
+            home = build.build(self._recipe, self._history.tree_at(commit, self._history.working_tree()))
         except (BadInput, HarnessError) as error:
-            is_final = isinstance(error, CompileError)
-            raise _Unusable(f"it does not build: {error}", may_pass_later=not is_final) from error
-        out = self._folder / commit[:12]
-        (out / model.FILE).unlink(missing_ok=True)
-        with ui.progress("Checking it"):
-            finished = process.run(
-                [sys.executable, "-P", "-m", "rvjdk", "check", "--jdk", home, "--out", out, *arguments]
-            )
-        if not (out / model.FILE).exists():
-            reason = finished.last_lines(1).removeprefix("rvjdk: ")
-            if finished.status == BadInput.exit_status and not self._journal.trials:
-                raise BadInput(f"the check refuses its arguments: {reason}")
-            raise _Unusable(f"the check {finished.describe()}: {reason}", may_pass_later=True)
-        return model.load(out)
+            return self._note(commit, Trial(f"it does not build: {error}", not isinstance(error, CompileError)))
+        try:
+            return run_check(request.on_jdk(str(home)), out)
+        except (BadInput, HarnessError) as error:
+            if is_end and isinstance(error, BadInput):
+                raise
+            return self._note(commit, Trial(f"it could not be checked: {error}", may_pass_later=True))
+
+    def _note(self, commit: str, trial: Trial) -> Trial:
+        self._trials[commit] = trial
+        journal.save(self._trials, self._folder)
+        return trial
 
 
-def _require_failure(trial: Trial) -> None:
-    if trial.faults:
-        return
-    if trial.trouble:
-        raise _of_an_end("--bad", trial)
-    raise BadInput("--bad does not fail the check: after --, give arguments of `rvjdk check` with which it does")
+def _kept_report(out: Path, request: Request) -> Report | None:
+    """That of an earlier attempt, if this rvjdk gave a whole answer to this very question."""
+    with ignoring(BadInput):
+        report = model.load(out)
+        is_same_check = (report.run.selection, report.environment.rvjdk_key) == (request.key, resources.source_key())
+        if is_same_check and not marks.trouble_of(report):
+            return report
+    return None
 
 
-def _of_an_end(option: str, trial: Trial) -> Exception:
-    return (HarnessError if trial.may_pass_later else BadInput)(f"{option} cannot be judged: {trial.trouble}")
+def _no_difference(bad: Report) -> BadInput:
+    if faults := {marks.fault_of(result) for result in bad.results if result.verdict == Verdict.FAIL}:
+        return BadInput(f"--good fails as --bad does: {marks.in_words(faults)}")
+    return BadInput("--bad does not fail the check: after --, give arguments of `rvjdk check` with which it does")

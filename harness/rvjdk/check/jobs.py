@@ -1,41 +1,61 @@
 """Carries out a job: gathers its runs' results and makes them this profile's own."""
 
-import shlex
-from collections.abc import Sequence
+import logging
+import traceback
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from rvjdk.check import ledger, runs, shared_runs
 from rvjdk.check.plan import Job, Plan
 from rvjdk.intrinsics import registry
+from rvjdk.jvm import released
 from rvjdk.jvm.absence import UNEXPLAINED
 from rvjdk.jvm.probe import probe
-from rvjdk.results import Kind, Result, Verdict
-from rvjdk.suites.protocol import Run, Sharing
-from rvjdk.suites.registry import SUITES
+from rvjdk.report import gate
+from rvjdk.results import Result, Verdict
+from rvjdk.suites.protocol import Run, Sharing, Trait
+from rvjdk.suites.registry import SUITES, has_trait
+
+_OWN_FAULTS = "rvjdk-faults.log"
+_LOG = logging.getLogger(__name__)
 
 
 def perform(plan: Plan, job: Job) -> list[Result]:
-    if failure := plan.context.probe(job.profile).failure:
-        return completed(plan, job, [failure])
+    """Whatever goes wrong becomes an `error` of this job alone."""
+    _LOG.debug("starting %s", job.key)
     try:
-        results = [result for run, stubs in job.runs.items() for result in _from_run(plan, job, run, stubs)]
+        return _completed(plan, job, _gather(plan, job))
     except OSError as error:
         return abandoned(plan, job, str(error))
-    if job.profile in plan.unstarted and any(result.is_bad for result in results):
-        context = plan.context
-        if failure := probe(context.target, job.profile, context.logs / "start-up", context.timeout).failure:
-            return completed(plan, job, [failure])
-    return completed(plan, job, results)
+    except Exception as error:
+        with (plan.context.logs / _OWN_FAULTS).open("a", errors="replace") as stream:
+            traceback.print_exception(error, file=stream)
+        return abandoned(plan, job, f"rvjdk itself failed: {error!r} (see {_OWN_FAULTS})")
 
 
 def abandoned(plan: Plan, job: Job, reason: str) -> list[Result]:
-    return completed(plan, job, [Result(None, Verdict.ERROR, detail=reason)])
+    return _completed(plan, job, [Result(None, Verdict.ERROR, detail=reason)])
 
 
-def completed(plan: Plan, job: Job, results: Sequence[Result]) -> list[Result]:
-    found = plan.context.probe(job.profile)
-    absent = [] if found.failure else [stub for stub in job.test.due if stub not in found.variants]
-    return [labelled(plan, job, result) for result in ledger.settled(results, job.test.due, absent)]
+def unmet_requirements(plan: Plan, by_job: Mapping[str, Sequence[Result]]) -> list[Result]:
+    """A required stub that is absent fails on each profile that ran, even where no test would have used it."""
+    judged = {(result.profile, result.routine) for results in by_job.values() for result in results}
+    return [
+        _labelled(plan, job, Result(stub, Verdict.ABSENT))
+        for job in {job.profile.name: job for job in plan.jobs if job.key in by_job}.values()
+        for stub in plan.request.required
+        if (job.profile.name, stub) not in judged and stub in plan.absences.get(job.profile, ())
+    ]
+
+
+def _gather(plan: Plan, job: Job) -> list[Result]:
+    context = plan.context
+    if failure := context.probe(job.profile).failure:
+        return [failure]
+    results = [result for run, stubs in job.runs.items() for result in _from_run(plan, job, run, stubs)]
+    if job.profile in plan.unstarted and any(result.is_bad for result in results):
+        failure = probe(context.target, job.profile, context.logs / "start-up", context.timeout).failure
+    return [failure] if failure else results
 
 
 def _from_run(plan: Plan, job: Job, run: Run, stubs: tuple[str, ...]) -> list[Result]:
@@ -48,30 +68,31 @@ def _from_run(plan: Plan, job: Job, run: Run, stubs: tuple[str, ...]) -> list[Re
     return _from_run(plan, job, replace(run, profile=job.profile, stubs=own), stubs)
 
 
-def labelled(plan: Plan, job: Job, result: Result) -> Result:
-    """Say where a result belongs and how to repeat it, and apply --require and --strict."""
-    test, stub = (
-        result.test or job.test.title or "direct calls",
-        result.routine and registry.reported_name(result.routine),
-    )
-    result = replace(result, profile=job.profile.name, suite=job.suite, test=test, stub=stub)
-    if result.verdict == Verdict.ABSENT and result.routine:
-        reason = plan.absences.get(job.profile, {}).get(result.routine, UNEXPLAINED)
-        result = replace(result, detail=result.detail or reason)
-        if result.routine in plan.options.required:
-            result = replace(result, verdict=Verdict.FAIL, kind=Kind.MISSING)
-    if result.verdict == Verdict.KNOWN and plan.options.strict:
-        result = replace(result, verdict=Verdict.FAIL)
-    return replace(result, reproduce=_command(plan, job, result))
+def _completed(plan: Plan, job: Job, results: Sequence[Result]) -> list[Result]:
+    found = plan.context.probe(job.profile)
+    absent = [] if found.failure else [stub for stub in job.test.due if stub not in found.variants]
+    return [_labelled(plan, job, result) for result in ledger.settled(results, job.test.due, absent)]
 
 
-def _command(plan: Plan, job: Job, result: Result) -> str:
+def _labelled(plan: Plan, job: Job, result: Result) -> Result:
+    """With its place, the verdict that the gate gives it, and the command that repeats it."""
     context = plan.context
-    words = ["rvjdk", "check", "--jdk", context.target.jdk.argument, "--cpu", context.cpu_arguments[job.profile.name]]
-    words += ["--suite", job.suite, *job.test.arguments]
-    if result.routine in job.test.due:
-        words += ["--stub", str(result.routine)]
-    if result.kind == Kind.MISSING:
-        words += ["--require", str(result.routine)]
-    words += ["--seed", str(context.seed), *(["--strict"] if result.defect else [])]
-    return shlex.join([*words, *plan.options.repeated, *context.spec.arguments])
+    result = replace(
+        result,
+        profile=job.profile.name,
+        suite=job.suite,
+        test=result.test or job.test.title or "direct calls",
+        stub=result.routine and registry.reported_name(result.routine),
+    )
+    if result.verdict == Verdict.ABSENT and result.routine and not result.detail:
+        result = replace(result, detail=plan.absences.get(job.profile, {}).get(result.routine, UNEXPLAINED))
+
+    def is_released() -> bool:
+        ran_on = next((run.profile for run in job.runs if run.profile.name == result.shared_with), job.profile)
+        # A fault of the flags lies in the JVM, whichever stub it concerns.
+        routine = None if has_trait(job.suite, Trait.JUDGES_FLAGS) else result.routine
+        return released.is_released(context.target, ran_on, routine, context.logs / "start-up")
+
+    judged = gate.final_verdict(result, plan.request, is_released)
+    command = plan.request.repeat_command(judged, context.cpu_arguments[job.profile.name], job.test)
+    return replace(judged, reproduce=command)

@@ -4,26 +4,20 @@ import errno
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
-from rvjdk.base import cache, userfiles
+from rvjdk.base import cache, ui, userfiles
 from rvjdk.base.errors import BadInput
 from rvjdk.check import ledger, runs
-from rvjdk.check.plan import Plan
+from rvjdk.check.outfolder import JOURNAL
+from rvjdk.check.plan import Job, Plan
 from rvjdk.results import Result
 
 FORMAT = 1
-FILE = "journal.jsonl"
-_STARTED_WITH = {
-    "format": "another rvjdk",
-    "jdk": "another JDK",
-    "qemu": "another QEMU",
-    "arguments": "other arguments",
-    "class_library": "another class library",
-}
+_STARTED_WITH = {"jdk": "another JDK", "qemu": "another QEMU", "arguments": "other arguments"}
 
 
 @dataclass(frozen=True)
@@ -32,29 +26,40 @@ class _Head:
     jdk: str
     qemu: str
     arguments: str
-    class_library: str | None = None
+    rvjdk: str = ""
 
 
-@dataclass(frozen=True)
-class _Entry:
-    """Either a job with its results, or the number of jobs that pytest selected."""
+class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One line: a job with its results, or one of the things that the executor must know of its workers."""
 
     job: str | None = None
     results: tuple[Result, ...] = ()
-    selected: int | None = None
+    selected_jobs: tuple[str, ...] | None = None
+    lost_worker: int | None = None
+    was_asked_to_stop: bool = False
 
 
 def _file(plan: Plan) -> Path:
-    return plan.context.logs / FILE
+    return plan.context.logs / JOURNAL
 
 
 def _head(plan: Plan) -> _Head:
-    target, arguments = plan.context.target, cache.key_of(plan.selection, plan.options.shard)
-    return _Head(FORMAT, target.jdk.identity, target.machine.emulator.title, arguments, target.jdk.class_library_key())
+    target, arguments = plan.context.target, cache.key_of(plan.request.key, plan.request.shard)
+    return _Head(FORMAT, target.jdk.identity, target.machine.emulator.title, arguments, plan.source_key)
 
 
-def earlier_results(plan: Plan) -> dict[str, tuple[Result, ...]]:
-    """By job: what an earlier attempt at the same check left."""
+def start(plan: Plan) -> None:
+    """Begins the journal with the jobs that an earlier attempt at this check finished."""
+    earlier = _earlier_results(plan)
+    kept = [job.key for job in plan.jobs if job.key in earlier and ledger.is_final(earlier[job.key], job.test.due)]
+    for file in plan.context.logs.glob(f"*/{runs.RESULTS_FILE}"):
+        if not ledger.is_final(runs.kept_in(file.parent) or (), ()):
+            file.unlink()
+    lines: list[_Head | Entry] = [_head(plan), *(Entry(key, earlier[key]) for key in kept)]
+    cache.write_atomically(_file(plan), b"".join(map(_line, lines)))
+
+
+def _earlier_results(plan: Plan) -> dict[str, tuple[Result, ...]]:
     file, ours = _file(plan), _head(plan)
     lines = userfiles.read_bytes(file, userfiles.MAX_JSON_BYTES).split(b"\n")[:-1] if file.exists() else []
     try:
@@ -62,42 +67,35 @@ def earlier_results(plan: Plan) -> dict[str, tuple[Result, ...]]:
         entries = list(map(_entry, lines[1:]))
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise BadInput(f"cannot resume: {file} is damaged; run without --resume") from error
-    for name, value in asdict(theirs).items():
-        if value not in (None, getattr(ours, name)):
-            raise BadInput(f"cannot resume: the check in {plan.context.out} was started with {_STARTED_WITH[name]}")
+    if theirs.format > FORMAT:
+        raise BadInput(f"cannot resume: the check in {plan.context.out} was started with a later rvjdk")
+    if theirs.rvjdk != ours.rvjdk:
+        ui.notice(
+            "Another version of rvjdk started this check, and it may have judged differently. All tests run again."
+        )
+        return {}
+    for name, words in _STARTED_WITH.items():
+        if getattr(theirs, name) != getattr(ours, name):
+            raise BadInput(f"cannot resume: the check in {plan.context.out} was started with {words}")
     return {entry.job: entry.results for entry in entries if entry.job}
 
 
-def _entry(line: bytes) -> _Entry:
-    return msgspec.convert(json.loads(line), _Entry)
+# json, unlike msgspec's own codec, takes the surrogates that stand for a path's odd bytes.
+def _line(entry: _Head | Entry) -> bytes:
+    return f"{json.dumps(msgspec.to_builtins(entry))}\n".encode()
 
 
-def start(plan: Plan, earlier: dict[str, tuple[Result, ...]]) -> None:
-    """Begin the journal with the jobs that need not run again, and note them in the plan."""
-    kept = [job.key for job in plan.jobs if job.key in earlier and ledger.is_final(earlier[job.key], job.test.due)]
-    for file in plan.context.logs.glob(f"*/{runs.RESULTS_FILE}"):
-        if not ledger.is_final(runs.kept_in(file.parent) or (), ()):
-            file.unlink()
-    plan.done = set(kept)
-    lines = [asdict(_head(plan)), *(_job_line(key, earlier[key]) for key in kept)]
-    cache.write_atomically(_file(plan), "".join(json.dumps(line) + "\n" for line in lines))
-
-
-def _job_line(key: str, results: Sequence[Result]) -> dict[str, object]:
-    return {"job": key, "results": [result.to_json() for result in results]}
+def _entry(line: bytes) -> Entry:
+    return msgspec.convert(json.loads(line), Entry)
 
 
 def add_job(plan: Plan, key: str, results: Sequence[Result]) -> None:
-    _append(plan, _job_line(key, results))
+    append(plan, Entry(key, tuple(results)))
 
 
-def add_selection(plan: Plan, count: int) -> None:
-    _append(plan, {"selected": count})
-
-
-def _append(plan: Plan, entry: dict[str, object]) -> None:
+def append(plan: Plan, entry: Entry) -> None:
     """On a full disk, half a line would spoil the next one too."""
-    line = f"{json.dumps(entry)}\n".encode()
+    line = _line(entry)
     with _file(plan).open("ab", buffering=0) as stream:
         size = stream.seek(0, os.SEEK_END)
         if stream.write(line) != len(line):
@@ -106,30 +104,44 @@ def _append(plan: Plan, entry: dict[str, object]) -> None:
 
 
 class Reader:
-    """Follows the journal while pytest writes it. `total` counts the jobs that pytest selected, and those done."""
+    """Follows the journal while it is written."""
 
     def __init__(self, plan: Plan) -> None:
-        self._file = _file(plan)
-        self._position = 0
-        self._resumed = len(plan.done)
+        self._plan, self._position = plan, 0
+        self._selected = {job.key for job in plan.jobs}
         self.by_job: dict[str, Sequence[Result]] = {}
-        self.total = len(plan.jobs)
-        self.has_selected = False
+        self.has_selected = self.was_asked_to_stop = False
+        self.lost_workers: set[int] = set()
+
+    @property
+    def total(self) -> int:
+        """The number of jobs that are done or selected."""
+        return len(self._selected)
+
+    @property
+    def pending(self) -> list[Job]:
+        return [job for job in self._plan.jobs if job.key in self._selected and job.key not in self.by_job]
 
     def read_new(self) -> list[Sequence[Result]]:
         """The results of each job that has finished since the last call."""
         finished: list[Sequence[Result]] = []
-        with self._file.open("rb") as stream:
+        with _file(self._plan).open("rb") as stream:
             stream.seek(self._position)
             for line in iter(stream.readline, b""):
                 if not line.endswith(b"\n"):
                     break
                 entry = _entry(line)
-                if entry.selected is not None:
-                    self.total, self.has_selected = self._resumed + entry.selected, entry.selected > 0
-                if entry.job:
-                    finished.append(entry.results)
-                    # A job that is tried again, after its worker was lost, replaces its error.
-                    self.by_job[entry.job] = entry.results
+                self._note(entry)
+                finished += [entry.results] if entry.job else []
                 self._position += len(line)
         return finished
+
+    def _note(self, entry: Entry) -> None:
+        if entry.job:
+            # A job that is tried again, after its worker was lost, replaces its error.
+            self.by_job[entry.job] = entry.results
+        if entry.selected_jobs:
+            self._selected, self.has_selected = {*entry.selected_jobs, *self.by_job}, True
+        if entry.lost_worker is not None:
+            self.lost_workers.add(entry.lost_worker)
+        self.was_asked_to_stop |= entry.was_asked_to_stop

@@ -8,13 +8,13 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from rvjdk.base.errors import BadInput, unwritable
+from rvjdk.report.paths import REPORT_FILES, REPORT_JSON
 
 DEFAULT = Path("rvjdk-out")
 _MARK = ".rvjdk"
-REPORT_FILES = ("report.json", "junit.xml", "report.html")
 _OURS = (*REPORT_FILES, "logs")
 _SET_ASIDE = ".last-logs"
-_JOURNAL = "journal.jsonl"
+JOURNAL = "journal.jsonl"
 
 
 @contextmanager
@@ -27,7 +27,7 @@ def claimed(out: Path, *, resume: bool = False) -> Iterator[Callable[[], None]]:
     try:
         # What a killed check left.
         _settle(out)
-        if not (resume and (out / "logs" / _JOURNAL).exists()):
+        if not (resume and (out / "logs" / JOURNAL).exists()):
             (out / "logs").mkdir(exist_ok=True)
             (out / "logs").rename(out / _SET_ASIDE)
             (out / "logs").mkdir()
@@ -85,7 +85,7 @@ def _locked(out: Path) -> FileLock:
 
 
 def _has_verdicts(logs: Path) -> bool:
-    return (logs / _JOURNAL).exists() and b'"verdict"' in (logs / _JOURNAL).read_bytes()
+    return (logs / JOURNAL).exists() and b'"verdict"' in (logs / JOURNAL).read_bytes()
 
 
 def _settle(out: Path) -> None:
@@ -99,7 +99,7 @@ def _settle(out: Path) -> None:
 
 
 def _rotate(out: Path) -> None:
-    last, has_report = out / _SET_ASIDE, (out / "report.json").exists()
+    last, has_report = out / _SET_ASIDE, (out / REPORT_JSON).exists()
     if not last.exists():
         return
     if has_report or _has_verdicts(last):

@@ -1,10 +1,11 @@
-"""A plan as bytes, for pytest's workers. They may run on another host, with another version of Python."""
+"""A plan as bytes, for the workers. They may run on another host, with another version of Python."""
 
 import io
 import pickle
+from collections.abc import Iterable
 from pathlib import Path
 
-from rvjdk.check.plan import Plan
+from rvjdk.check.plan import Job, Plan
 from rvjdk.intrinsics import registry
 
 _PROTOCOL = 5
@@ -15,16 +16,17 @@ def _path(text: str) -> Path:
     return Path(text)
 
 
-def dumps(plan: Plan) -> bytes:
+def dumps(plan: Plan, pending: Iterable[str] = ()) -> bytes:
+    """`pending` has the keys of the jobs to run."""
     stream = io.BytesIO()
     pickler = pickle.Pickler(stream, _PROTOCOL)
     pickler.dispatch_table = {type(Path()): lambda path: (_path, (str(path),))}
-    pickler.dump(plan)
+    pickler.dump((plan, set(pending)))
     return stream.getvalue()
 
 
-def loads(data: bytes) -> Plan:
-    """It also loads the user's intrinsics, as they were when the check started."""
-    plan: Plan = pickle.loads(data)
-    registry.use(plan.user_files)
-    return plan
+def loads(data: bytes) -> tuple[Plan, list[Job]]:
+    """The plan and the jobs to run. It also loads the user's intrinsics, as they were when the check started."""
+    plan, pending = pickle.loads(data)
+    registry.use(plan.request.intrinsics)
+    return plan, [job for job in plan.jobs if job.key in pending]

@@ -1,159 +1,147 @@
-"""Fills in a plan: probes the profiles, lays out the jobs, and explains absent stubs."""
+"""From a request to its plan: chooses and probes the profiles, lays out the jobs, and explains absent stubs.
 
-import functools
-import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+All that needs the network or shows progress is done here, so that the workers only run tests.
+"""
+
+import logging
+from collections.abc import Sequence
 from dataclasses import replace
-from multiprocessing.pool import ThreadPool
+from pathlib import Path
 
 from rvjdk.base import ui
-from rvjdk.check import probe_pool, prospects, shared_runs
-from rvjdk.check.plan import Job, Plan, share_of
+from rvjdk.base.errors import BadInput
+from rvjdk.check import layout, probe_pool, prospects
+from rvjdk.check.auto import choice
+from rvjdk.check.layout import Matrix
+from rvjdk.check.plan import Job, Plan
+from rvjdk.check.probe_pool import Prober
 from rvjdk.intrinsics import registry
 from rvjdk.jvm import guestcode
-from rvjdk.jvm.absence import Absences
-from rvjdk.jvm.probe import Probe, can_stop_early, probe
-from rvjdk.jvm.target import STARTUP_TIMEOUT, known_flags
-from rvjdk.riscv.profiles import Profile
+from rvjdk.jvm.probe import can_stop_early
+from rvjdk.jvm.target import known_flags
+from rvjdk.jvm.targetspec import TargetSpec
+from rvjdk.request import Request
+from rvjdk.riscv.profiles import Catalog, Profile
 from rvjdk.suites import userstubs
-from rvjdk.suites.protocol import Run, Sharing, Suite, SuiteTest
-from rvjdk.suites.registry import SUITES
+from rvjdk.suites.context import Context
+from rvjdk.suites.jtreg import sources
+from rvjdk.suites.protocol import Trait
+from rvjdk.suites.registry import has_trait, suite_with
 
-# The workers end at about the same time if they start with the long tests.
-_LONGEST_FIRST = ("jtreg", "api", "flags", "stubs")
+TIMEOUT, UPSTREAM_TIMEOUT = 600, 7200
 _ASKING = "Asking the JDK for its stubs"
-_Shares = Sequence[tuple[Profile, SuiteTest]]
-"""Each profile with its part of a test."""
+_CHOSEN_BY_REVIEW = "`rvjdk review` chose the profiles"
+_LOG = logging.getLogger(__name__)
 
 
-def complete(plan: Plan, jtreg_profiles: Sequence[Profile], *, is_quiet: bool = False) -> None:
-    """Do all that needs the network or shows progress here, so that the workers only run tests.
-
-    A quiet plan spends no probes on why a stub is absent.
-    """
-    context, chosen = plan.context, plan.options.stubs or tuple(registry.default())
-    userstubs.vet(chosen, context.seed)
+def make_plan(request: Request, out: Path) -> Plan:
+    context = _start_context(request, out)
+    request = replace(request, target=context.spec)
+    userstubs.vet(request.chosen_stubs, request.seed)
     known_flags(context.target)
     guestcode.agent()
-    everywhere = list({profile.name: profile for profile in (*plan.profiles, *jtreg_profiles)}.values())
-    with probe_pool.Prober(plan) as prober:
-        can_spare = can_stop_early(context.target) and not context.target.jvm_args
-        # The stubs suite starts a JVM on most profiles of a small matrix anyway.
-        if can_spare and ("stubs" in plan.options.suites or len(everywhere) > probe_pool.FEW):
-            context.probes.update(prober.sparingly(everywhere, _ASKING))
-            plan.unstarted = set(everywhere)
-        else:
-            context.probes.update(prober.all(everywhere, _ASKING, is_early=False))
-        userstubs.require_switches(context.target, {s for cpu in everywhere for s in context.present(cpu, chosen)})
-        _lay_out(plan, chosen, jtreg_profiles)
-        if plan.unstarted and not _all_start(plan, prober, everywhere):
-            _lay_out(plan, chosen, jtreg_profiles)
-    plan.profiles = everywhere
-    if context.target.machine.backend == "user" and not plan.options.remote:
-        plan.context = replace(context, idle_cores=max(plan.options.workers // max(len(plan.jobs), 1) - 1, 0))
-    if not is_quiet:
-        _explain_absences(plan)
+    matrix, reasons = _choose_matrix(request, context)
+    catalog = Catalog()
+    context = replace(context, cpu_arguments={cpu.name: catalog.argument_for(cpu) for cpu in matrix.everywhere})
+    matrix = matrix.shard(*request.shard) if request.shard else matrix
+    with Prober(request, context) as prober:
+        jobs, unstarted = _probe_and_lay_out(request, context, matrix, prober)
+    idle_cores = 0
+    if context.target.machine.backend == "user" and not request.remote:
+        idle_cores = max(request.workers // max(len(jobs), 1) - 1, 0)
+    context = replace(context, probes=dict(prober.answers), idle_cores=idle_cores)
+    plan = Plan(request, context, matrix.everywhere, jobs, reasons, unstarted)
+    _LOG.debug("planned %d jobs on %d profiles", len(jobs), len(plan.profiles))
+    if not jobs and not request.shard and not request.selections:
+        raise _nothing_to_run(request)
+    if request.is_quiet:
+        return replace(plan, absences=prospects.list_absences(plan, matrix))
+    return replace(plan, absences=prospects.explain_absences(plan, matrix))
 
 
-def _all_start(plan: Plan, prober: probe_pool.Prober, profiles: Sequence[Profile]) -> bool:
+def _start_context(request: Request, out: Path) -> Context:
+    upstream = request.upstream
+    timeout = request.timeout or (UPSTREAM_TIMEOUT if upstream.unshortened else TIMEOUT)
+    context = Context.start(_with_qemu_for_library(request), out, seed=request.seed, timeout=timeout)
+    context = replace(context, replay=request.replay).with_library(request.stubs)
+    if not request.has_suite(Trait.RUNS_UPSTREAM_TESTS):
+        return context
+    chosen = sources.chosen(context.target.jdk, upstream.root, list(upstream.from_groups), list(upstream.named))
+    # A test that no group describes is as long as upstream made it.
+    if not request.timeout and not all(test.rules for test in chosen.tests):
+        context = replace(context, timeout=UPSTREAM_TIMEOUT)
+    is_narrowed = registry.leaves_out_crypto(request.stubs) or bool(request.selections)
+    return context.with_tests(replace(chosen, upstream=upstream.unshortened, is_narrowed=is_narrowed))
+
+
+def _with_qemu_for_library(request: Request) -> TargetSpec:
+    """These routines jump into each other, where the audit does not follow."""
+    spec = request.target
+    traps = request.auto or any("trap" in (cpu.misaligned_scalar, cpu.misaligned_vector) for cpu in request.profiles)
+    has_library = request.has_suite(Trait.CALLS_DIRECTLY) and any(map(registry.is_library, request.stubs))
+    if not (traps and has_library) or spec.qemu is not None or spec.backend != "user":
+        return spec
+    ui.notice("Using the strict QEMU, to see every misaligned access of the library's routines.")
+    return replace(spec, qemu="strict")
+
+
+def _choose_matrix(request: Request, context: Context) -> tuple[Matrix, tuple[str, ...]]:
+    """With the reasons for the choice. A profile that the user names beside `auto` gets every test."""
+    if not request.auto:
+        reasons = (_CHOSEN_BY_REVIEW,) if request.selections else ()
+        return Matrix(request.profiles, request.upstream.profiles or request.profiles, request.selections), reasons
+    chosen = choice.choose_profiles(request, context)
+    for line in (f"{chosen.summary}:", *(f"  {text}" for text in chosen.dependencies)):
+        ui.notice(line)
+    named = {*request.profiles, *request.upstream.profiles}
+    selections = {profile: pairs for profile, pairs in chosen.selections.items() if profile not in named}
+    profiles = tuple(dict.fromkeys([*request.profiles, *chosen.profiles]))
+    return Matrix(profiles, request.upstream.profiles or profiles, selections), tuple(chosen.reasons)
+
+
+def _probe_and_lay_out(
+    request: Request, context: Context, matrix: Matrix, prober: Prober
+) -> tuple[tuple[Job, ...], frozenset[Profile]]:
+    """Gives the jobs, and the profiles on which no JVM has made a whole start."""
+    profiles = matrix.everywhere
+    can_spare = can_stop_early(context.target) and not context.target.jvm_args
+    # Direct calls start a JVM on most profiles of a small matrix anyway.
+    if can_spare and (request.has_suite(Trait.CALLS_DIRECTLY) or len(profiles) > probe_pool.FEW):
+        prober.ask_sparingly(profiles, _ASKING)
+    else:
+        prober.ask_all(profiles, _ASKING, is_early=False)
+    probed = replace(context, probes=prober.answers)
+    userstubs.require_switches(
+        context.target, {s for cpu in profiles for s in probed.present(cpu, request.chosen_stubs)}
+    )
+    jobs = layout.lay_out(request, probed, matrix)
+    if not _all_start(prober, profiles, jobs):
+        jobs = layout.lay_out(request, probed, matrix)
+    return jobs, frozenset(profiles) - prober.started
+
+
+def _all_start(prober: Prober, profiles: Sequence[Profile], jobs: Sequence[Job]) -> bool:
     """An early probe misses a later death. One among the sample makes every profile get a whole start."""
 
     def start(some: Sequence[Profile]) -> bool:
-        found = prober.all(some, "Starting the JVM where no test will", is_early=False)
-        plan.context.probes.update({profile: answer for profile, answer in found.items() if answer.failure})
-        plan.unstarted -= found.keys()
+        unstarted = [profile for profile in some if profile not in prober.started]
+        found = prober.ask_all(unstarted, "Starting the JVM where no test will", is_early=False)
         return not any(answer.failure for answer in found.values())
 
-    tested = {run.profile for job in plan.jobs if job.suite == "stubs" for run in job.runs}
+    if prober.started.issuperset(profiles):
+        return True
+    tested = {run.profile for job in jobs if has_trait(job.suite, Trait.CALLS_DIRECTLY) for run in job.runs}
     if start(probe_pool.sample(profiles, tested)):
         return True
-    start([profile for profile in profiles if profile in plan.unstarted])
+    start(profiles)
     return False
 
 
-def _lay_out(plan: Plan, stubs: tuple[str, ...], jtreg_profiles: Sequence[Profile]) -> None:
-    plan.jobs = []
-    for name in dict.fromkeys([*_LONGEST_FIRST, *SUITES]):
-        for test in SUITES[name].tests(plan.context, stubs) if name in plan.options.suites else ():
-            profiles = jtreg_profiles if name == "jtreg" else plan.profiles
-            shares = [(p, share_of(plan.duties[p], name, test) if p in plan.duties else test) for p in profiles]
-            plan.jobs += _jobs(plan, SUITES[name], test, [(profile, own) for profile, own in shares if own])
-    # Jobs that borrow come late, when the runs that they would wait for, or boot another guest for, are done.
-    if plan.context.target.machine.backend == "system":
-        plan.jobs.sort(key=lambda job: (len(job.profile.extensions), job.suite != "stubs"))
-    else:
-        plan.jobs.sort(key=lambda job: all(run.profile != job.profile for run in job.runs))
-        plan.jobs = interleave_long_jobs(plan.jobs, plan.options.workers)
-
-
-def interleave_long_jobs(jobs: list[Job], workers: int) -> list[Job]:
-    """xdist starts each worker with two neighbours. An upstream test, being long, gets a short one."""
-    count = len(list(itertools.takewhile(lambda job: job.suite == "jtreg", jobs[:workers])))
-    if not count or not 2 < 2 * workers <= len(jobs):
-        return jobs
-    return [*itertools.chain(*zip(jobs[:count], jobs[-count:], strict=True)), *jobs[count:-count]]
-
-
-def _probe_all(plan: Plan, ask: Callable[[Profile], Probe], profiles: Iterable[Profile], title: str) -> None:
-    distinct = list(dict.fromkeys(profiles))
-    with ThreadPool(plan.options.workers) as pool, ui.progress(title, len(distinct)) as update:
-        for done, _ in enumerate(pool.imap_unordered(ask, distinct), 1):
-            update(done)
-
-
-def _leaders(plan: Plan, profiles: Sequence[Profile], stubs: Sequence[str]) -> dict[Profile, Profile]:
-    return shared_runs.leaders(
-        profiles, plan.context.probes, stubs, is_strict=plan.context.target.machine.emulator.is_strict
-    )
-
-
-def _jobs(plan: Plan, suite: Suite, test: SuiteTest, shares: _Shares) -> Iterator[Job]:
-    if suite.sharing == Sharing.EACH_STUB:
-        yield from _jobs_that_share_stubs(plan, suite, test, shares)
-        return
-    # Only runs of the whole test can stand for each other.
-    whole = [profile for profile, own in shares if own == test]
-    leaders = _leaders(plan, whole, test.depends_on) if suite.sharing == Sharing.WHOLE_TEST else {}
-    for profile, own in shares:
-        run = Run(suite.name, test.key, leaders.get(profile, profile), own.stubs)
-        yield Job(suite.name, own, profile, {run: own.stubs})
-
-
-def _jobs_that_share_stubs(plan: Plan, suite: Suite, test: SuiteTest, shares: _Shares) -> Iterator[Job]:
-    """One run on each profile serves all the stubs that the profile leads."""
-    leaders = {stub: _leaders(plan, [p for p, own in shares if stub in own.stubs], [stub]) for stub in test.stubs}
-    present = {profile: plan.context.present(profile, own.stubs) for profile, own in shares}
-    runs = {p: Run(suite.name, test.key, p, tuple(s for s in present[p] if leaders[s][p] == p)) for p in present}
-    for profile, own in shares:
-        sources: dict[Run, tuple[str, ...]] = {}
-        for stub in present[profile]:
-            run = runs[leaders[stub][profile]]
-            sources[run] = (*sources.get(run, ()), stub)
-        yield Job(suite.name, own, profile, sources)
-
-
-def _explain_absences(plan: Plan) -> None:
-    context = plan.context
-    logs = context.logs / "start-up"
-    ask = functools.cache(lambda cpu: probe(context.target.plain, cpu, logs, STARTUP_TIMEOUT, is_early=True))
-    absences = Absences(ask, for_library=bool(context.target.library))
-    wanted = {*plan.options.required, *(stub for test in {job.test for job in plan.jobs} for stub in test.due)}
-    stubs = [stub for stub in registry.stubs() if stub in wanted]
-    working = [profile for profile in plan.profiles if not context.probes[profile].failure]
-    missing = {p: [s for s in stubs if s not in context.probes[p].variants and _is_asked(plan, p, s)] for p in working}
-    puzzling = [p for p in working if any(stub in ask(absences.richest).variants for stub in missing[p])]
-    if others := [other for profile in puzzling for other in absences.shortfalls(profile).values()]:
-        _probe_all(plan, ask, others, "Asking what the absent stubs need")
-    has_jvm_args = bool(context.target.jvm_args)
-    plan.absences = {
-        profile: {stub: absences.reason(stub, profile, has_jvm_args=has_jvm_args) for stub in missing[profile]}
-        for profile in working
-    }
-    for line in prospects.warnings(plan, absences):
-        ui.notice(line)
-
-
-def _is_asked(plan: Plan, profile: Profile, stub: str) -> bool:
-    if profile not in plan.duties or stub in plan.options.required:
-        return True
-    return any((suite, stub) in plan.duties[profile] for suite in plan.options.suites)
+def _nothing_to_run(request: Request) -> BadInput:
+    stubs = ui.listed(request.stubs)
+    if all(has_trait(suite, Trait.FOLLOWS_SECRETS) for suite in request.suites):
+        return BadInput(f"there is no timing to check: no argument of {stubs} is marked secret")
+    advice = "pick one with --group or --test"
+    if all(map(registry.is_library, request.stubs)):
+        advice = f"add `--suite {suite_with(Trait.CALLS_DIRECTLY)}`"
+    return BadInput(f"no chosen test reaches {stubs}: {advice}")

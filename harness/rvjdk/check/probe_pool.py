@@ -5,7 +5,6 @@ import itertools
 import pickle
 import queue
 import random
-import re
 import tempfile
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -18,7 +17,9 @@ from rvjdk.base.log import ignoring
 from rvjdk.check import planfile, remote
 from rvjdk.check.plan import Plan
 from rvjdk.jvm.probe import Probe, is_known, probe
+from rvjdk.request import Request
 from rvjdk.riscv.profiles import Profile
+from rvjdk.suites.context import Context
 
 if TYPE_CHECKING:
     import execnet
@@ -30,12 +31,16 @@ _Asker = Callable[[Profile, bool], Probe]
 
 
 class Prober:
-    def __init__(self, plan: Plan) -> None:
-        self._plan, self._exits = plan, contextlib.ExitStack()
+    """`answers` has what `ask_all` found, and `started` the profiles on which a JVM was given a whole start."""
+
+    def __init__(self, request: Request, context: Context) -> None:
+        self._request, self._context, self._exits = request, context, contextlib.ExitStack()
         self._idle: queue.SimpleQueue[_Asker] = queue.SimpleQueue()
-        self._specs, self._asked, self._askers = list(plan.options.remote), 0, plan.options.workers
+        self._specs, self._asked, self._askers = remote.workers_in(request.remote), 0, request.workers
         for _ in range(self._askers):
             self._idle.put(self._here)
+        self.answers: dict[Profile, Probe] = {}
+        self.started: set[Profile] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -43,7 +48,7 @@ class Prober:
     def __exit__(self, *_: object) -> None:
         self._exits.close()
 
-    def each(self, profiles: Sequence[Profile], *, is_early: bool) -> Iterator[tuple[Profile, Probe]]:
+    def ask_each(self, profiles: Sequence[Profile], *, is_early: bool) -> Iterator[tuple[Profile, Probe]]:
         """In the order in which the answers come."""
         self._asked += len(profiles)
         if self._specs and self._asked > FEW:
@@ -52,7 +57,7 @@ class Prober:
         def ask(profile: Profile) -> tuple[Profile, Probe]:
             asker = self._idle.get()
             try:
-                is_at_hand = asker != self._here and is_known(self._plan.context.target, profile, is_early=is_early)
+                is_at_hand = asker != self._here and is_known(self._context.target, profile, is_early=is_early)
                 return profile, (self._here if is_at_hand else asker)(profile, is_early)
             finally:
                 self._idle.put(asker)
@@ -60,30 +65,33 @@ class Prober:
         with ThreadPool(self._askers) as pool:
             yield from pool.imap_unordered(ask, profiles)
 
-    def all(self, profiles: Sequence[Profile], title: str, *, is_early: bool) -> dict[Profile, Probe]:
+    def ask_all(self, profiles: Sequence[Profile], title: str, *, is_early: bool) -> dict[Profile, Probe]:
         found: dict[Profile, Probe] = {}
         with ui.progress(title, len(profiles), quiet=not profiles) as update:
-            for profile, answer in self.each(profiles, is_early=is_early):
+            for profile, answer in self.ask_each(profiles, is_early=is_early):
                 found[profile] = answer
                 update(len(found))
+        # A whole start only adds whether the JVM survives it. The runs were laid out by the earlier answer.
+        self.answers |= {cpu: answer for cpu, answer in found.items() if answer.failure or cpu not in self.answers}
+        self.started.update(() if is_early else found)
         return found
 
-    def sparingly(self, profiles: Sequence[Profile], title: str) -> dict[Profile, Probe]:
+    def ask_sparingly(self, profiles: Sequence[Profile], title: str) -> None:
         """Early probes. Profiles that give the JVM the same flags share one, if the poorest and richest agree."""
         classes: dict[Hashable, list[Profile]] = {}
         for profile in profiles:
             seen = replace(profile, extensions=frozenset(), tail_ones=False, mask_ones=False, half_vl=False)
-            classes.setdefault((seen, *self._plan.context.target.profile_flags(profile)), []).append(profile)
+            classes.setdefault((seen, *self._context.target.profile_flags(profile)), []).append(profile)
         ends = {key: extremes(members) for key, members in classes.items()}
-        found = self.all([profile for own in ends.values() for profile in own], title, is_early=True)
+        found = self.ask_all([profile for own in ends.values() for profile in own], title, is_early=True)
         for key, members in classes.items():
             answers = [found[profile] for profile in ends[key]]
             if all(not a.failure and (a.variants, a.flags) == (answers[0].variants, answers[0].flags) for a in answers):
-                found = dict.fromkeys(members, answers[0]) | found
-        return found | self.all([p for p in profiles if p not in found], f"{title}, on the rest", is_early=True)
+                self.answers |= {profile: answers[0] for profile in members if profile not in found}
+        self.ask_all([p for p in profiles if p not in self.answers], f"{title}, on the rest", is_early=True)
 
     def _here(self, profile: Profile, is_early: bool) -> Probe:
-        context = self._plan.context
+        context = self._context
         return probe(context.target, profile, context.logs / "start-up", context.timeout, is_early=is_early)
 
     def _enlist_workers(self) -> None:
@@ -92,14 +100,12 @@ class Prober:
 
         group = execnet.Group()
         self._exits.callback(group.terminate, 1)
-        for text in self._specs:
-            count, spec = re.findall(r"(?s)^(?:(\d+)\*)?(.*)", text)[0]
-            for _ in range(int(count or 1)):
-                with ignoring(Exception):
-                    channel = group.makegateway(spec).remote_exec(f"import {__name__} as own; own.serve(channel)")
-                    channel.send(planfile.dumps(self._plan))
-                    self._idle.put(self._on_worker(channel))
-                    self._askers += 1
+        for spec in self._specs:
+            with ignoring(Exception):
+                channel = group.makegateway(spec).remote_exec(f"import {__name__} as own; own.serve(channel)")
+                channel.send(planfile.dumps(Plan(self._request, self._context)))
+                self._idle.put(self._on_worker(channel))
+                self._askers += 1
         self._specs = []
 
     def _on_worker(self, channel: "execnet.Channel") -> _Asker:
@@ -118,7 +124,8 @@ class Prober:
 def serve(channel: "execnet.Channel") -> None:
     """A remote worker's side."""
     with tempfile.TemporaryDirectory(prefix="rvjdk-worker-") as name:
-        prober = Prober(remote.on_this_host(planfile.loads(channel.receive()), Path(name).resolve()))
+        plan = remote.on_this_host(planfile.loads(channel.receive())[0], Path(name).resolve())
+        prober = Prober(plan.request, plan.context)
         for question in channel:
             channel.send(pickle.dumps(prober._here(*pickle.loads(question))))
 

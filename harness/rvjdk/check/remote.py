@@ -1,5 +1,6 @@
 """pytest-xdist's workers on other hosts. Each has a cache of its own, and sends its files home with its results."""
 
+import re
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -14,6 +15,12 @@ from rvjdk.suites.context import Context
 from rvjdk.suites.jtreg import sources
 
 
+def workers_in(specs: Iterable[str]) -> list[str]:
+    """One specification for each worker, from such as `4*ssh=big`."""
+    counted = (re.findall(r"(?s)^(?:(\d+)\*)?(.*)", text)[0] for text in specs)
+    return [spec for count, spec in counted for _ in range(int(count or 1))]
+
+
 def on_this_host(plan: Plan, out: Path) -> Plan:
     """The controller's plan, with this host's cache and `out` as its output folder."""
     if resources.source_key() != plan.source_key:
@@ -25,7 +32,7 @@ def on_this_host(plan: Plan, out: Path) -> Plan:
         raise HarnessError(f"this worker has QEMU {ours.machine.emulator.title}, unlike the controller")
     context = replace(plan.context, target=replace(ours, library=theirs.library), out=out)
     if context.jtreg.root:
-        given = plan.options.test_root
+        given = plan.request.upstream.root
         root = sources.given_root(given) if given else sources.matching_root(ours.jdk)
         context = context.with_tests(replace(context.jtreg, root=root))
     return replace(plan, context=context)

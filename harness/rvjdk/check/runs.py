@@ -17,8 +17,8 @@ from rvjdk.intrinsics.kit import mistakes
 from rvjdk.results import Result, Verdict
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import confirmation
-from rvjdk.suites.protocol import Run
-from rvjdk.suites.registry import SUITES
+from rvjdk.suites.protocol import Run, Trait
+from rvjdk.suites.registry import SUITES, suite_with
 
 RESULTS_FILE = "results.json"
 
@@ -26,7 +26,9 @@ RESULTS_FILE = "results.json"
 def once(plan: Plan, run: Run) -> list[Result]:
     """The results of `run`. Its files stay in a folder of its own under the logs."""
     logs = plan.context.logs
-    key = cache.key_of(plan.context.target.key, plan.selection, run.test, run.profile.spec, run.stubs)
+    key = cache.key_of(
+        plan.context.target.key, plan.source_key, plan.request.key, run.test, run.profile.spec, run.stubs
+    )
     words = [run.suite, Path(run.test).stem, run.profile.name[:60], key[:8]]
     folder = logs / re.sub(r"[^A-Za-z0-9_-]+", "-", "-".join(filter(None, words)))
     with cache.locked(logs / ".locks" / folder.name, quiet=True):
@@ -60,9 +62,10 @@ def _make(plan: Plan, run: Run, folder: Path) -> list[Result]:
 
 def _direct_calls(plan: Plan, profile: Profile, stub: str) -> list[Result]:
     """From the run that the stubs suite makes anyway, if it is part of the check."""
-    jobs = [job for job in plan.jobs if job.suite == "stubs" and job.profile == profile]
+    suite = suite_with(Trait.CALLS_DIRECTLY)
+    jobs = [job for job in plan.jobs if job.suite == suite and job.profile == profile]
     planned = (run for job in jobs for run, stubs in job.runs.items() if stub in stubs)
-    run = next(planned, Run("stubs", "", profile, (stub,)))
+    run = next(planned, Run(suite, "", profile, (stub,)))
     results = [result for result in once(plan, run) if result.routine in (stub, None)]
     if error := next((result for result in results if result.verdict == Verdict.ERROR), None):
         raise HarnessError(f"direct calls cannot tell whether the fault in {stub} is a known one: {error.detail}")

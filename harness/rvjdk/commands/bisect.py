@@ -1,8 +1,8 @@
 """Find the commit that broke a stub, with `git bisect` in a tree of rvjdk's own. Your tree is only read.
 
-What follows -- goes to `rvjdk check`, and a commit is bad if it fails as --bad does. With nothing there, rvjdk looks
-for a failure of --bad over `--matrix auto`, and follows that one. A commit that does not build, or whose check has an
-error, is skipped. After an interruption, the same command goes on where it stopped.
+What follows -- goes to `rvjdk check`, and a commit is bad if it has a fault that --bad has and --good does not. With
+nothing there, rvjdk looks for a failure of --bad over `--matrix auto`, and follows that one. A commit that does not
+build, or whose check has an error, is skipped. After an interruption, the same command goes on where it stopped.
 
 examples:
   rvjdk bisect --source ~/jdk --good jdk-27+20
@@ -17,17 +17,20 @@ exit status:
 import argparse
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from rvjdk.base import cache, ui
 from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.bisect import marks
 from rvjdk.bisect.repository import require_range
 from rvjdk.bisect.search import Search
 from rvjdk.check import outfolder
-from rvjdk.commands import check, commandline, options
+from rvjdk.commands import check_options, commandline, options
 from rvjdk.commands.build_jdk import absolute_path
 from rvjdk.report.paths import short_path
-from rvjdk.tools.build import Request
+from rvjdk.request import Request
+from rvjdk.tools import build
 from rvjdk.tools.build.history import History
 
 
@@ -41,34 +44,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    named_files = _files_of_check(args.rest)
+    request, named_files = _check_request(args.rest)
     history = History(Path(os.path.realpath(args.source)))
     good, bad = history.commit(args.good, "--good"), history.commit(args.bad, "--bad")
     require_range(history, good, bad)
-    request = Request(source=history.folder, boot_jdk=args.boot_jdk and Path(os.path.realpath(args.boot_jdk)))
+    recipe = build.Request(source=history.folder, boot_jdk=args.boot_jdk and Path(os.path.realpath(args.boot_jdk)))
     with outfolder.own_area(args.out.resolve(), "bisections") as area:
         folder = area / cache.key_of(good, bad, args.rest, cache.key_of_files(named_files))[:12]
         with cache.locked(folder):
             folder.mkdir(exist_ok=True)
-            search = Search(history, request, folder)
-            suspects = search.run(good, bad, args.rest)
-    if suspects[1:]:
+            search = Search(history, recipe, folder)
+            suspects = search.run(good, bad, request, narrows=not args.rest)
+    if len(suspects) > 1:
         ui.output.print("Skipped commits hide which is the first bad one. It is one of:")
         for commit in suspects:
             ui.output.print(f"  {history.title(commit)}")
         return HarnessError.exit_status
     (commit,) = suspects
     ui.output.print(f"{commit} is the first bad commit\n  {history.title(commit)}")
-    ui.output.print(f"It breaks {ui.listed(search.faults(good, commit))}. See {short_path(str(folder / commit[:12]))}.")
+    ui.output.print(f"It breaks {marks.in_words(search.faults[commit])}. See {short_path(str(search.out_of(commit)))}.")
     return 0
 
 
-def _files_of_check(arguments: list[str]) -> list[Path]:
-    """Vets the arguments before any build. Returns the files that they name, whose contents decide the verdicts."""
+def _check_request(arguments: list[str]) -> tuple[Request, list[Path]]:
+    """Before any build. With the files that the arguments name as files, whose contents tell two searches apart."""
     if own := next((word for word in arguments if re.match(r"--(jdk|out|shard|resume)(=|$)", word)), None):
         raise BadInput(
             f"leave out {own.partition('=')[0]} after --: rvjdk bisect runs a check of its own for each commit"
         )
     parsed = commandline.parse(["check", *arguments], {"check": ""})
-    check.vet(parsed)
-    return [*parsed.intrinsics, *parsed.profiles, *filter(None, [parsed.case])]
+    request = replace(check_options.request_from(parsed), is_quiet=True)
+    return request, [*parsed.intrinsics, *parsed.profiles, *filter(None, [parsed.case])]

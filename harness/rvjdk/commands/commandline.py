@@ -18,7 +18,7 @@ examples:
   rvjdk check --cpu zvkn
   rvjdk review --source ~/jdk --base master
   rvjdk check --jdk "$(rvjdk build-jdk --source ~/jdk)" --stub updateBytesCRC32
-  rvjdk check --jdk patched --stub core --expect core --strict
+  rvjdk check --jdk patched
   rvjdk debug --stub updateBytesCRC32"""
 
 

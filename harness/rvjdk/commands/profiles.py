@@ -17,10 +17,10 @@ from rich.text import Text
 
 from rvjdk.base import ui
 from rvjdk.check.auto import choice
-from rvjdk.check.plan import Options, Plan
 from rvjdk.commands import options
 from rvjdk.jvm.target import Target
 from rvjdk.jvm.targetspec import TargetSpec
+from rvjdk.request import Request
 from rvjdk.riscv.profiles import Profile
 from rvjdk.riscv.profiles import extensions as table
 from rvjdk.riscv.profiles.catalog import AUTO
@@ -82,8 +82,8 @@ def run(args: argparse.Namespace) -> int:
 
 def _auto(spec: TargetSpec, target: Target) -> choice.Choice:
     with tempfile.TemporaryDirectory(prefix="rvjdk-") as out:
-        settings = Options(suites=(), workers=len(os.sched_getaffinity(0)))
-        return choice.make(Plan(Context(spec, target, Path(out)), settings, []))
+        request = Request(spec, workers=len(os.sched_getaffinity(0)))
+        return choice.choose_profiles(request, Context(spec, target, Path(out)))
 
 
 def _notes(profile: Profile) -> list[str]:

@@ -6,7 +6,7 @@ examples:
   rvjdk report --merge shard-1 shard-2 shard-3 --out merged
 
 exit status: 2 for bad input. --merge exits as one check of all the shards would. --compare gives 1 if
-something broke, and otherwise 3 if the new check has errors or is unfinished.
+something broke, and otherwise 3 if something may have broken unseen.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from pathlib import Path
 from rvjdk.base.errors import BadInput
 from rvjdk.check import outfolder
 from rvjdk.commands import options
-from rvjdk.report import comparison, files, markdown, merge, model, outcome, terminal
+from rvjdk.report import comparison, diff, files, gate, markdown, merge, model, terminal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,10 +42,10 @@ def run(args: argparse.Namespace) -> int:
         if len(args.reports) not in (0, 2):
             raise BadInput("--compare takes two reports: the old one, then the new one")
         old, new = map(model.load, args.reports or [outfolder.DEFAULT / "previous", outfolder.DEFAULT])
-        found = comparison.compare(old, new, discloses=args.disclose)
-        sys.stdout.write(found.text)
-        return found.exit_status
-    if args.reports[1:]:
+        found = diff.diff([old], [new])
+        sys.stdout.write(comparison.render_comparison(old, new, found, discloses=args.disclose))
+        return found.outcome.exit_status
+    if len(args.reports) > 1:
         raise BadInput("several reports need --compare or --merge")
     report = model.load(args.reports[0] if args.reports else outfolder.DEFAULT)
     sys.stdout.write(markdown.summary(report, discloses=args.disclose))
@@ -61,7 +61,7 @@ def _merge(given: list[Path], out: Path) -> int:
             raise BadInput(f"the shard {shard.out} is in the way of the merged report: give another --out")
     with outfolder.claimed(out) as rotate:
         rotate()
-        report = outcome.with_expectations(merge.merged(shards, out))
+        report = gate.with_expectations(merge.merged(shards, out))
         files.write(report)
     terminal.show(report)
-    return outcome.exit_status(report)
+    return gate.decide(report).exit_status

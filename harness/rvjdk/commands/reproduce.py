@@ -15,6 +15,7 @@ exit status:
 """
 
 import argparse
+import shlex
 import shutil
 import tempfile
 from dataclasses import replace
@@ -59,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
         context = replace(context, cpu_arguments={profile.name: profile.spec})
         ui.notice("Replaying the case, and looking for the same fault through Java ...")
         finder = Finder(context, profile, saved)
-        made = reproducer.make(finder, context, profile)
+        made = reproducer.make_reproducer(finder, context, profile)
         shutil.copyfile(args.case, made.folder / draft.CASE)
         try:
             shutil.copytree(made.folder, out, dirs_exist_ok=True)
@@ -70,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
     if made.failure:
         show(f"The reproducer works. It fails on JDK {context.target.jdk.version}, and passes with the intrinsic off:")
         show(f"  {made.failure}")
-        show(f"Run it with: {place / bundle.SCRIPT} qemu-riscv64 -L SYSROOT JDK/bin/java")
+        show(f"Run it with: {shlex.quote(str(place / bundle.SCRIPT))} qemu-riscv64 -L SYSROOT JDK/bin/java")
     else:
         show(f"Java cannot show this fault, because {made.why_not}.")
         show("\n".join(f"  {line}" for line in finder.fault.detail.splitlines()))

@@ -1,7 +1,7 @@
 """Say what a change did to a JDK's intrinsics: which stubs changed, and what broke, was fixed or was broken before.
 
-It builds the base commit and your tree as it is now, and never writes to the tree. The page for the pull request is
-review.md in --out.
+It builds your tree as it is now, and the commit at which it left --base. It never writes to the tree. The page for the
+pull request is review.md in --out.
 
 examples:
   rvjdk review --source ~/jdk --base master
@@ -12,7 +12,7 @@ exit status:
   0  nothing broke
   1  something broke
   2  bad usage or input, or a side does not compile
-  3  rvjdk, QEMU or the host failed
+  3  something was not judged, or rvjdk, QEMU or the host failed
 """
 
 import argparse
@@ -21,25 +21,27 @@ import shlex
 from pathlib import Path
 
 from rvjdk.base import ui
-from rvjdk.base.errors import BadInput, unknown
-from rvjdk.check.plan import Options
-from rvjdk.commands import core_options, options
+from rvjdk.base.errors import BadInput
+from rvjdk.commands import check_options, core_options, options
 from rvjdk.commands.build_jdk import absolute_path
 from rvjdk.intrinsics import registry
 from rvjdk.jvm.targetspec import TargetSpec
-from rvjdk.report import findings
+from rvjdk.report import disclosure, findings
 from rvjdk.report.paths import short_path
+from rvjdk.request import Request, UpstreamTests
 from rvjdk.review import cycle_table, files, outcome, page, pipeline, sides
 from rvjdk.suites.jtreg import sources
+from rvjdk.suites.protocol import Trait
+from rvjdk.suites.registry import SUITES, has_trait
 from rvjdk.tools.qemu import find_qemu
 
-_SUITES = ("stubs", "api", "timing", "flags", "jtreg")
+_SUITES = tuple(suite for suite in SUITES if not has_trait(suite, Trait.NEEDS_KERNEL))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--source", metavar="DIR", type=absolute_path, help="your OpenJDK git tree, with what is not committed yet")
-    add("--base", metavar="REV", help="the commit to compare it with")
+    add("--base", metavar="REV", help="the branch that it is to be merged into, or a commit")
     add("--boot-jdk", metavar="DIR", type=absolute_path, help="the host JDK to build with (default: Debian's)")
     add("--base-jdk", metavar="JDK", help="in place of --source: a finished JDK, in any form that --jdk takes")
     add("--jdk", help="the JDK to compare with --base-jdk: a folder, a tarball, a number, or `patched`")
@@ -60,21 +62,22 @@ def run(args: argparse.Namespace) -> int:
     if core_options.shows_list(args):
         return 0
     options.load_intrinsics(args)
-    settings, spec, out = _settings(args), TargetSpec(qemu=options.qemu(args)), args.out.resolve()
-    if spec.qemu is not None:
-        find_qemu(spec.qemu)
+    request, out = _request(args), args.out.resolve()
+    if request.target.qemu is not None:
+        find_qemu(request.target.qemu)
     both, cores = _sides(args), core_options.chosen(args) if args.core else None
     with files.folder_in(out) as folder:
-        review = pipeline.conduct(both, spec, settings, folder, args.seed, cores)
+        review = pipeline.run_review(both, request, folder, cores)
         files.write(review, folder, out, discloses=args.disclose)
     show = ui.output.print
     show(f"\n{page.text(review, discloses=args.disclose)}")
-    for finding in findings.among(review.judgement.broke):
-        if case := finding.example.case:
+    for finding in findings.group_findings(review.diff.broke):
+        # A case's name has its length, and this output may be a public log.
+        if (case := finding.example.case) and (args.disclose or not disclosure.is_released_risk(finding)):
             show(f"{ui.listed(finding.stubs)}: rvjdk debug --case {shlex.quote(short_path(case))}")
     show(f"The page is {short_path(str(out / files.PAGE))}. The checks' reports are in {short_path(str(folder))}.")
     show(f"\n{page.headline(review)}")
-    return outcome.exit_status(review)
+    return outcome.decide(review).exit_status
 
 
 def _sides(args: argparse.Namespace) -> sides.Sources | sides.Binaries:
@@ -87,16 +90,16 @@ def _sides(args: argparse.Namespace) -> sides.Sources | sides.Binaries:
     raise BadInput("give either --source DIR and --base REV, or --base-jdk JDK and --jdk JDK")
 
 
-def _settings(args: argparse.Namespace) -> Options:
+def _request(args: argparse.Namespace) -> Request:
+    """What all the review's checks have in common."""
     options.require_sound_numbers(args)
-    suites = [options.word(name) for text in args.suite for name in text.split(",")]
-    if odd := next((name for name in suites if name not in _SUITES), None):
-        raise unknown("suite", odd, _SUITES)
-    repeated = [word for file in registry.user_files() for word in ("--intrinsics", file.path)]
-    return Options(
-        suites=tuple(suites or _SUITES),
+    return Request(
+        target=TargetSpec(qemu=options.qemu(args)),
+        suites=check_options.chosen_suites(args.suite, _SUITES) or _SUITES,
         stubs=tuple(registry.select(args.stub)),
-        test_root=args.test_root and sources.given_root(args.test_root),
+        named=check_options.named_stubs(args.stub),
+        seed=args.seed,
+        upstream=UpstreamTests(root=args.test_root and sources.given_root(args.test_root)),
         workers=args.jobs,
-        repeated=tuple(repeated),
+        is_quiet=True,
     )

@@ -1,123 +1,105 @@
-"""What changed between two runs: what broke, what was fixed, and which stubs' code differs."""
+"""The page of `rvjdk report --compare`."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
 from rvjdk.base import ui
-from rvjdk.base.errors import HarnessError
-from rvjdk.report import disclosure, grid
+from rvjdk.report import diff, disclosure, grid
+from rvjdk.report.diff import Diff, Place
 from rvjdk.report.markdown import escaped
 from rvjdk.report.model import Report
 from rvjdk.report.paths import short_path
-from rvjdk.results import Kind, Verdict
+from rvjdk.results import Result, Verdict
 
-# Profiles are matched by what they are, since two runs may name one CPU differently.
-_Place = tuple[str, str, str]
-_SECTIONS = ("Broke", "Not judged, for a harness error", "Fixed", "New", "Code changed")
-_BROKE, _UNJUDGED, _FIXED, _NEW, _CHANGED = _SECTIONS
+_Lines = dict[str, set[str]]
+"""Each line, with the profiles on which it holds."""
 
 
-@dataclass(frozen=True)
-class Comparison:
-    text: str
-    exit_status: int
-
-
-def compare(old: Report, new: Report, *, discloses: bool = False) -> Comparison:
-    before, after = _states(old), _states(new)
-    names = {cpu.spec: name for name, cpu in new.profiles.items()}
-    common = {place[:2] for place in before} & {place[:2] for place in after}
-    risks = set() if discloses else _risks(old, new)
-    changes: dict[tuple[str, str], set[str]] = {}
-    for place in filter(lambda place: place[:2] in common, before | after):
-        spec, suite, stub = place
-        was, now = before.get(place, set()), after.get(place, set())
-        if section := _section(was, now):
-            shown = [{disclosure.WITHHELD if (stub, s) in risks else s for s in states} for states in (was, now)]
-            where = changes.setdefault(
-                (section, f"{stub} in {suite}: {_words(shown[0])}, now {_words(shown[1])}"), set()
-            )
-            # The CPUs on which a defect showed are a part of its trigger.
-            if disclosure.WITHHELD not in shown[0] or section == _BROKE:
-                where.add(names[spec])
-    old_code = {cpu.spec: cpu.code for cpu in old.profiles.values()}
-    for name, cpu in new.profiles.items():
-        for stub, key in cpu.code.items():
-            first, second = old.code.get(old_code.get(cpu.spec, {}).get(stub, "")), new.code.get(key)
-            if first and second and first.shape != second.shape:
-                line = f"{stub}: {len(first.listing):,} instructions, now {len(second.listing):,}"
-                changes.setdefault((_CHANGED, line), set()).add(name)
+def render_comparison(old: Report, new: Report, found: Diff, *, discloses: bool = False) -> str:
+    page = _Page(old, new, discloses)
+    unmatched = set(found.unmatched)
+    sections = {
+        "Broke": page.lines(new, [result for result in found.broke if result not in unmatched]),
+        "Not in the old run": page.lines(new, found.unmatched),
+        "Not judged": page.lines(new, [result for result in found.unjudged if result in page.new_results]),
+        "Fixed": page.lines(old, found.fixed),
+        "New": page.lines(new, list(page.new_passes())),
+        "Code changed": _code_changes(old, new),
+    }
     blocks = ["### rvjdk: " + escaped(f"{_title(old)} against {_title(new)}")]
-    for section in _SECTIONS:
-        lines = [line + _where(new, on) for (own, line), on in sorted(changes.items()) if own == section]
+    for title, lines in sections.items():
         if lines:
-            blocks += [f"**{section}**", "\n".join(f"- {escaped(line)}" for line in lines)]
-    if any(disclosure.WITHHELD in line for _, line in changes):
+            blocks += [f"**{title}**", "\n".join(f"- {escaped(s + _where(new, lines[s]))}" for s in sorted(lines))]
+    if any(disclosure.WITHHELD in line for lines in sections.values() for line in lines):
         blocks.append(disclosure.WHY)
-    if not changes:
-        blocks.append("No verdict and no stub's code changed." if common else "Nothing can be compared.")
-    if lone := len(before.keys() ^ after.keys()):
-        blocks.append(f"{ui.counted(lone, 'verdict')} (a stub in a suite on a profile) stand in only one of the runs.")
-    status = 0
-    if doubt := _doubt(new):
-        blocks.append(f"The new run {doubt}, so something may have broken unseen.")
-        status = HarnessError.exit_status
-    if any(section == _BROKE for section, _ in changes):
-        status = 1
-    return Comparison("\n\n".join(blocks) + "\n", status)
+    if not any(sections.values()) and found.outcome == diff.Outcome.NOTHING_BROKE:
+        blocks.append("No verdict and no stub's code changed.")
+    if lone := len(page.before.keys() ^ page.after.keys()):
+        blocks.append(f"{ui.counted(lone, 'verdict')} (a stub in a test on a profile) stand in only one of the runs.")
+    if found.untested:
+        blocks.append(
+            escaped(f"The new run does not show that these stubs are right: {ui.all_listed(found.untested)}.")
+        )
+    if found.doubt:
+        blocks.append(f"The new run {found.doubt}, so something may have broken unseen.")
+    if any(result.verdict == Verdict.ERROR for result in found.unjudged):
+        blocks.append("There are harness errors, so something may have broken unseen.")
+    elif found.unjudged:
+        blocks.append("The two runs tried different cases, so a new fault may hide behind an old one.")
+    return "\n\n".join(blocks) + "\n"
 
 
-def _doubt(report: Report) -> str | None:
-    if any(result.verdict == Verdict.ERROR for result in report.results):
-        return "has harness errors"
-    return None if report.is_complete else "is unfinished"
+class _Page:
+    def __init__(self, old: Report, new: Report, discloses: bool) -> None:
+        self.before, self.after, self.new_results = diff.by_place([old]), diff.by_place([new]), set(new.results)
+        self._names = {cpu.spec: name for name, cpu in new.profiles.items()}
+        not_new = [] if discloses else [*old.results, *(result for result in new.results if result.likeness)]
+        self._risks = {(r.routine, _state(r)) for r in not_new if disclosure.is_security_relevant(r)}
+
+    def new_passes(self) -> Iterator[Result]:
+        for place, results in self.after.items():
+            if place in self.before and all(result.is_absence for result in self.before[place]):
+                yield from (result for result in results if result.verdict == Verdict.PASS)
+
+    def lines(self, report: Report, results: Sequence[Result]) -> _Lines:
+        lines: _Lines = {}
+        for result in results:
+            if result.profile not in report.profiles:
+                continue
+            place = diff.place_of(report, result)
+            was, now = self._words(self.before, place), self._words(self.after, place)
+            if was == now:
+                now += " in other cases" if result.failing_cases else " in another way"
+            change = f"{was}, now {now or 'pass'}" if was else now
+            where = lines.setdefault(f"{result.routine or grid.NO_STUB} in {result.suite}: {change}", set())
+            # The CPUs on which a defect shows are a part of its trigger.
+            if (result.routine, _state(result)) not in self._risks:
+                where.add(self._names[place.cpu])
+        return lines
+
+    def _words(self, places: diff.Places, place: Place) -> str:
+        results = places.get(place) or places.get(place.whole_test, [])
+        shown = [result for result in results if result.is_fault] or results
+        states = {disclosure.WITHHELD if (r.routine, _state(r)) in self._risks else _state(r) for r in shown}
+        return " and ".join(sorted(states))
 
 
-def _risks(old: Report, new: Report) -> set[tuple[str, str]]:
-    """The stubs and states of the security-relevant faults that the old run has, or that any released JDK has."""
-    results = [*old.results, *(result for result in new.results if result.defect)]
-    return {(r.routine or grid.NO_STUB, str(r.defect or r.kind)) for r in results if disclosure.is_security_relevant(r)}
-
-
-def _states(report: Report) -> dict[_Place, set[str]]:
+def _state(result: Result) -> str:
     """A known defect is the same fault with and without --strict."""
-    states: dict[_Place, set[str]] = {}
-    for result in report.results:
-        if cpu := report.profiles.get(result.profile):
-            state = result.defect or result.kind or result.verdict
-            if state == Kind.MISSING:
-                state = Verdict.ABSENT
-            states.setdefault((cpu.spec, result.suite, result.routine or grid.NO_STUB), set()).add(str(state))
-    return states
+    return str(Verdict.ABSENT if result.is_absence else result.likeness or result.kind or result.verdict)
 
 
-def _faults(states: set[str]) -> set[str]:
-    return states - {Verdict.PASS, Verdict.ABSENT, Verdict.ERROR}
-
-
-def _section(was: set[str], now: set[str]) -> str | None:
-    if _faults(now) - _faults(was):
-        return _BROKE
-    if Verdict.ERROR in now:
-        return _UNJUDGED
-    if now == {Verdict.ABSENT} and was - {Verdict.ABSENT, Verdict.ERROR}:
-        return _BROKE
-    if now and _faults(was) - _faults(now):
-        return _FIXED
-    return _NEW if was == {Verdict.ABSENT} and Verdict.PASS in now else None
-
-
-def _words(states: set[str]) -> str:
-    return " and ".join(sorted(_faults(states)) or sorted(states)) or "no verdict"
+def _code_changes(old: Report, new: Report) -> _Lines:
+    lines: _Lines = {}
+    for stub, profile, old_size, size in diff.changed_code([old], [new]):
+        lines.setdefault(f"{stub}: {old_size:,} instructions, now {size:,}", set()).add(profile)
+    return lines
 
 
 def _where(report: Report, names: set[str]) -> str:
-    if not names:
-        return ""
-    shared = report.traits.shared_by(names)
-    return (
-        f", on {len(names):,} of {len(report.profiles):,} profiles ({shared})" if len(names) > 1 else f", on {shared}"
-    )
+    if len(names) < 2:
+        return "".join(f", on {name}" for name in names)
+    return f", on {len(names):,} of {len(report.profiles):,} profiles ({report.traits.name_cause(names)})"
 
 
 def _title(report: Report) -> str:
-    return f"{short_path(report.out)} (JDK {report.environment['jdk']['version']})"
+    return f"{short_path(report.out)} (JDK {report.environment.jdk.version})"

@@ -1,11 +1,10 @@
 """Each finding in words: what is wrong and where, the evidence, and the commands that lead to it."""
 
-import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rvjdk.base.ui import listed
+from rvjdk.base.ui import listed, printable
 from rvjdk.jvm.probe import DOES_NOT_START
 from rvjdk.report import disclosure, findings
 from rvjdk.report.findings import Finding
@@ -37,7 +36,7 @@ def describe_findings(report: Report, *, is_public: bool = False) -> list[Descri
     """The gravest first."""
     return [
         withheld(finding) if is_public and disclosure.is_released_risk(finding) else described(report, finding)
-        for finding in findings.among(report.results)
+        for finding in findings.group_findings(report.results)
     ]
 
 
@@ -48,15 +47,22 @@ def withheld(finding: Finding) -> Description:
 def described(report: Report, finding: Finding) -> Description:
     example = finding.example
     title = ", ".join(filter(None, [_what(report, finding), _where(report, finding)]))
-    details = [_printable(line) for line in (*_origin(report, example), *example.detail.splitlines())]
-    explanation = f"{example.defect}: {report.defects[example.defect]}" if example.defect in report.defects else ""
-    return Description(finding.verdict, _printable(title), details, explanation, list(_commands(report, example)))
+    details = [printable(line) for line in (*_origin(report, example), *example.detail.splitlines())]
+    commands = list(_commands(report, example))
+    return Description(finding.verdict, printable(title), details, _explanation(report, example), commands)
+
+
+def _explanation(report: Report, example: Result) -> str:
+    if (name := example.likeness) is None or name not in report.defects:
+        return ""
+    known = f"{name}: {report.defects[name]}"
+    return known if example.defect else f"This code is in no released JDK, but its fault looks like {known}"
 
 
 def _what(report: Report, finding: Finding) -> str:
     example = finding.example
     if example.kind == Kind.TEST_FAILED:
-        return f"{findings.test_name(example)} failed with no single stub to blame"
+        return f"{example.test_name} failed with no single stub to blame"
     if finding.verdict == Verdict.ERROR:
         return f"rvjdk could not judge {listed(finding.stubs)}" if finding.stubs else "rvjdk could not finish a test"
     if example.symptom == DOES_NOT_START:
@@ -77,7 +83,7 @@ def _where(report: Report, finding: Finding) -> str:
     affected, candidates = report.traits.set_of(names), 0
     for stub in finding.stubs:
         candidates |= report.generated.get(stub, 0)
-    if report.environment.get("auto"):
+    if report.environment.auto:
         # Nor does one on which it was not tested.
         suites = {result.suite for result in finding.results}
         tested = {r.profile for r in report.results if r.routine in finding.stubs and r.suite in suites}
@@ -88,7 +94,7 @@ def _where(report: Report, finding: Finding) -> str:
         return f"on {_all(len(names))} profiles that have {'it' if len(finding.stubs) == 1 else 'them'}"
     if affected & ~candidates:
         candidates = report.traits.everyone
-    shared = report.traits.shared_by(names, candidates, finding.suspects)
+    shared = report.traits.name_cause(names, candidates, finding.suspects)
     return f"on {len(names):,} of {len(report.profiles):,} profiles: {shared}"
 
 
@@ -108,12 +114,8 @@ def _commands(report: Report, example: Result) -> Iterator[tuple[str, str]]:
         yield "again", example.reproduce
     if example.case:
         case = shlex.quote(short_path(example.case))
-        if not report.environment["case"]:
+        if not report.environment.case:
             yield "replay", f"rvjdk check --case {case}" + (" --strict" if example.defect else "")
         yield "debug", f"rvjdk debug --case {case}"
     if example.logs and not example.defect:
         yield "logs", short_path(example.logs)
-
-
-def _printable(line: str) -> str:
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "?", line)

@@ -25,5 +25,5 @@ def is_risk(finding: Finding) -> bool:
 
 
 def is_released_risk(finding: Finding) -> bool:
-    """A known defect is one that released JDKs have."""
-    return finding.example.defect is not None and is_risk(finding)
+    """A known defect is one that released JDKs have, and a fault that looks like it gives it away."""
+    return any(result.likeness for result in finding.results) and is_risk(finding)

@@ -3,16 +3,16 @@
 from pathlib import Path
 
 from rvjdk.base import cache
-from rvjdk.check import outfolder, shared_runs
-from rvjdk.report import headline, html, junit, outcome
+from rvjdk.report import gate, headline, html, junit
 from rvjdk.report.model import Report
+from rvjdk.report.paths import REPORT_FILES
 
 
 def write(report: Report) -> None:
     contents: tuple[str | bytes, ...] = (
-        report.to_json(outcome=outcome.of(report), headline=headline.of(report), sharing=shared_runs.RULE),
+        report.to_json(outcome=gate.decide(report).outcome, headline=headline.compose(report)),
         junit.document(report),
         html.page(report),
     )
-    for name, content in zip(outfolder.REPORT_FILES, contents, strict=True):
+    for name, content in zip(REPORT_FILES, contents, strict=True):
         cache.write_atomically(Path(report.out, name), content)

@@ -1,10 +1,13 @@
 """Gathers the results that show one fault, defect or error into one finding."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rvjdk.jvm.probe import DOES_NOT_START
 from rvjdk.results import Kind, Result, Verdict
+from rvjdk.suites.protocol import Trait
+from rvjdk.suites.registry import has_trait
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,7 @@ class Finding:
     @property
     def example(self) -> Result:
         """The result that shows the fault best: from a direct call, on the profile that really ran it."""
-        return min(self.results, key=lambda result: (result.suite != "stubs", result.shared_with is not None))
+        return min(self.results, key=lambda result: (not _is_direct(result), result.shared_with is not None))
 
     @property
     def stubs(self) -> list[str]:
@@ -31,10 +34,18 @@ class Finding:
     @property
     def suspects(self) -> tuple[str, ...]:
         """The traits that this kind of fault needs in order to show."""
-        return ("trapping vector access", "trapping scalar access") if self.example.kind == Kind.MISALIGNED else ()
+        if self.example.kind != Kind.MISALIGNED:
+            return ()
+        mnemonics = {match for result in self.results for match in re.findall(r"^misaligned (\S+)", result.symptom)}
+        mnemonics |= {site.split()[1] for result in self.results for site in result.sites}
+        return tuple({f"trapping {'vector' if name.startswith('v') else 'scalar'} access" for name in mnemonics})
 
 
-def among(results: Sequence[Result]) -> list[Finding]:
+def _is_direct(result: Result) -> bool:
+    return has_trait(result.suite, Trait.CALLS_DIRECTLY)
+
+
+def group_findings(results: Sequence[Result]) -> list[Finding]:
     """The gravest first."""
     groups: dict[tuple[Verdict, object], list[Result]] = {}
     for result in results:
@@ -43,15 +54,10 @@ def among(results: Sequence[Result]) -> list[Finding]:
     return sorted(map(Finding, groups.values()), key=lambda finding: list(Verdict).index(finding.verdict))
 
 
-def test_name(result: Result) -> str:
-    """Without the number of the run within the test."""
-    return result.test.partition("#")[0]
-
-
 def plainly_passed(results: Sequence[Result]) -> list[str]:
     """The tests that passed without naming a stub, and went wrong nowhere."""
-    wrong = {test_name(result) for result in results if result.is_bad and result.kind != Kind.MISSING}
-    passed = (test_name(result) for result in results if result.routine is None and result.verdict == Verdict.PASS)
+    wrong = {result.test_name for result in results if result.is_bad and result.kind != Kind.MISSING}
+    passed = (result.test_name for result in results if result.routine is None and result.verdict == Verdict.PASS)
     return [name for name in dict.fromkeys(passed) if name not in wrong]
 
 
@@ -61,9 +67,9 @@ def _cause(result: Result) -> object:
     if result.symptom == DOES_NOT_START:
         return result.symptom, result.kind
     if result.kind == Kind.TEST_FAILED:
-        return test_name(result), result.kind
+        return result.test_name, result.kind
     if result.kind == Kind.FLAGS:
-        return result.defect or result.symptom
+        return result.likeness or result.symptom
     if result.kind == Kind.MISALIGNED and result.routine is None:
         return result.symptom.partition(" in ")[2], result.kind
-    return result.defect or (result.routine, result.kind)
+    return result.defect or (result.routine, result.kind, result.resembles)

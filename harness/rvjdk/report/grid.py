@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from rvjdk.intrinsics import registry
 from rvjdk.report.model import Report
 from rvjdk.results import Verdict
+from rvjdk.suites.protocol import Trait
+from rvjdk.suites.registry import has_trait
 
 NO_STUB = "(no single stub)"
 WORDS = {
@@ -15,7 +17,7 @@ WORDS = {
     Verdict.PASS: "pass",
     Verdict.ABSENT: "-",
 }
-LEGEND = ("pass: right, and proven to have run", "known: a listed defect", "-: absent")
+LEGEND = ("pass: right, and seen to run", "known: a listed defect", "-: absent")
 _MOST_COLUMNS = 12
 _RANKS = {verdict: rank for rank, verdict in enumerate(Verdict)}
 
@@ -32,8 +34,9 @@ class Grid:
 def build_grid(report: Report) -> Grid:
     cells: dict[tuple[str, str], Verdict] = {}
     for result in report.results:
-        # The legend would call it proof.
-        if (result.suite, result.routine, result.verdict) == ("jtreg", None, Verdict.PASS) or result.declared:
+        # The legend would claim too much for these.
+        is_plain_pass = result.routine is None and result.verdict == Verdict.PASS
+        if result.declared or (is_plain_pass and has_trait(result.suite, Trait.RUNS_UPSTREAM_TESTS)):
             continue
         place = (result.routine or NO_STUB, result.profile)
         if place not in cells or _RANKS[result.verdict] < _RANKS[cells[place]]:

@@ -1,33 +1,32 @@
-"""The headline: what a run proved and what it did not. Every form of a report shows this same text."""
+"""The headline: what a run tested and what it did not. Every form of a report shows this same text."""
 
 from collections.abc import Iterator
 
 from rvjdk.base.ui import counted, listed
 from rvjdk.jvm.probe import DOES_NOT_START
-from rvjdk.report import findings, outcome
+from rvjdk.report import findings, gate
 from rvjdk.report.model import Report
-from rvjdk.results import Kind, Verdict
+from rvjdk.results import Kind, Result, Verdict
+from rvjdk.suites.protocol import Trait
+from rvjdk.suites.registry import has_trait
 
-_OF_NO_RESULT = {"timing", "flags"}
-"""The suites that do not look at what a stub computes."""
 
-
-def of(report: Report) -> str:
+def compose(report: Report) -> str:
     return f"{state(report)}: {facts(report)}"
 
 
 def state(report: Report) -> str:
-    return outcome.of(report).upper().replace("-", " ")
+    return gate.decide(report).outcome.name.replace("_", " ")
 
 
 def facts(report: Report) -> str:
-    sentences = [", ".join(_findings(report)), _proof(report), _timing(report), _flags(report), *_gaps(report)]
+    sentences = [", ".join(_findings(report)), _tested(report), _timing(report), _flags(report), *_gaps(report)]
     return " ".join(f"{sentence}." for sentence in sentences if sentence)
 
 
 def untested_stubs(report: Report) -> list[str]:
     """Those that the JDK generates and rvjdk could judge, but that no test of this run did."""
-    return sorted(report.generated.keys() - _attempted(report) - set(outcome.unchecked_stubs(report)))
+    return sorted(report.generated.keys() - _attempted(report) - set(report.unchecked))
 
 
 def _attempted(report: Report) -> set[str | None]:
@@ -35,7 +34,7 @@ def _attempted(report: Report) -> set[str | None]:
 
 
 def _findings(report: Report) -> Iterator[str]:
-    found = findings.among(report.results)
+    found = findings.group_findings(report.results)
     failures = [finding for finding in found if finding.verdict == Verdict.FAIL]
     faults = [finding for finding in failures if finding.example.kind != Kind.TEST_FAILED]
     if faults:
@@ -48,25 +47,29 @@ def _findings(report: Report) -> Iterator[str]:
             yield counted(count, noun)
 
 
-def _proof(report: Report) -> str:
-    """A stub that is wrong on one profile is not proven by being right on another."""
-    faulty = {r.routine for r in report.results if r.verdict == Verdict.FAIL and r.kind != Kind.MISSING}
-    proofs = [
-        r for r in report.results if outcome.is_proof(r) and r.routine not in faulty and r.suite not in _OF_NO_RESULT
-    ]
-    if not proofs:
-        return (
-            "No result checked" if report.run.tests.keys() <= _OF_NO_RESULT and report.run.tests else "No stub proven"
-        )
-    stubs, profiles = len({proof.routine for proof in proofs}), len({proof.profile for proof in proofs})
+def _tested(report: Report) -> str:
+    """A stub that is wrong on one profile, or in one suite, is not right."""
+    tests = list(filter(gate.judges_results, report.results))
+    if not tests:
+        could_test = any(has_trait(suite, Trait.JUDGES_RESULTS) for suite in report.run.tests)
+        return "No result checked" if report.run.tests and not could_test else "No stub tested"
+    stubs, profiles = {test.routine for test in tests}, {test.profile for test in tests}
+    wrong = stubs & {r.routine for r in report.results if r.is_fault and r.symptom != DOES_NOT_START}
+    unsure = stubs & {r.routine for r in report.results if r.gap or (r.is_bad and not r.is_absence)} - wrong
+    counts = {"right": len(stubs - wrong - unsure), "wrong": len(wrong), "not fully judged": len(unsure)}
     where = counted(len(report.profiles), "profile")
-    if profiles < len(report.profiles):
-        where = f"{profiles:,} of {where}"
-    return f"{counted(stubs, 'stub')} proven on {where}"
+    if len(profiles) < len(report.profiles):
+        where = f"{len(profiles):,} of {where}"
+    tally = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)
+    return f"{counted(len(stubs), 'stub')} tested on {where}: {tally}"
+
+
+def _judged_by(report: Report, trait: Trait) -> list[Result]:
+    return [result for result in report.results if has_trait(result.suite, trait) and result.verdict != Verdict.ABSENT]
 
 
 def _timing(report: Report) -> str:
-    own = [result for result in report.results if result.suite == "timing" and result.verdict != Verdict.ABSENT]
+    own = _judged_by(report, Trait.FOLLOWS_SECRETS)
     declared = sorted({str(result.routine) for result in own if result.declared})
     clean = {r.routine for r in own} - {r.routine for r in own if r.verdict != Verdict.PASS or r.declared}
     parts = [f"No timing leak in {counted(len(clean), 'stub')}"] if clean else []
@@ -76,7 +79,7 @@ def _timing(report: Report) -> str:
 
 
 def _flags(report: Report) -> str:
-    own = [result for result in report.results if result.suite == "flags" and result.verdict != Verdict.ABSENT]
+    own = _judged_by(report, Trait.JUDGES_FLAGS)
     sound = {result.profile for result in own} - {result.profile for result in own if result.verdict != Verdict.PASS}
     return f"The JVM's flags are sound on {counted(len(sound), 'profile')}" if sound else ""
 
@@ -84,10 +87,16 @@ def _flags(report: Report) -> str:
 def _gaps(report: Report) -> Iterator[str]:
     if not report.is_complete:
         yield f"Only {report.run.finished:,} of {counted(report.run.planned, 'test')} ran"
+    if report.run.left_out:
+        yield f"pytest's arguments left out {counted(report.run.left_out, 'test')}"
     failed = {result.routine for result in report.results if result.verdict == Verdict.FAIL}
-    if unmet := [stub for stub in outcome.unmet_expectations(report) if stub not in failed]:
+    if unmet := [stub for stub in gate.unmet_expectations(report) if stub not in failed]:
         yield f"Expected but not judged: {listed(unmet)}"
-    if unchecked := outcome.unchecked_stubs(report):
+    if unjudged := [name for name in gate.unjudged_names(report) if name not in {*failed, *unmet}]:
+        yield f"Named but not judged: {listed(unjudged)}"
+    if partly := gate.partly_tested(report.results):
+        yield f"The cases cover too little of {listed(list(partly))}"
+    if unchecked := report.unchecked:
         yield f"The JDK generates {counted(len(unchecked), 'stub')} that rvjdk cannot judge ({listed(unchecked)})"
     if untested := untested_stubs(report):
         # A user who chose the stubs needs no list of the others.
@@ -96,7 +105,7 @@ def _gaps(report: Report) -> Iterator[str]:
     named = {result.routine for result in report.results if result.routine}
     if absent := named - _attempted(report) - report.generated.keys():
         yield f"{counted(len(absent), 'stub')} absent everywhere"
-    if passed := findings.plainly_passed([result for result in report.results if result.suite == "jtreg"]):
-        yield f"{counted(len(passed), 'upstream test')} passed without proving a stub"
+    if passed := findings.plainly_passed(_judged_by(report, Trait.RUNS_UPSTREAM_TESTS)):
+        yield f"{counted(len(passed), 'upstream test')} passed without testing a stub"
     if report.run.shard:
         yield "This is shard {} of {}".format(*report.run.shard)

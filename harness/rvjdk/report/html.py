@@ -8,29 +8,29 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from rvjdk.report import descriptions, grid, headline, outcome, remarks
+from rvjdk.report import descriptions, gate, grid, headline, remarks
 from rvjdk.report.descriptions import Description
 from rvjdk.report.model import Report
 from rvjdk.results import Verdict
 
 _FOLDER = Path(__file__).with_name("page")
-_TONES = {outcome.Outcome.FAILED: "fail", outcome.Outcome.PASSED: "pass", outcome.Outcome.NO_NEW_FAULT: "known"}
+_TONES = {gate.Outcome.FAILED: "fail", gate.Outcome.PASSED: "pass", gate.Outcome.NO_NEW_FAULT: "known"}
 
 
 def page(report: Report) -> str:
     script = (_FOLDER / "page.js").read_text()
-    jdk = report.environment["jdk"]
-    versions = [f"JDK: {jdk['argument']}, identity {jdk['identity']}", f"rvjdk {report.environment['rvjdk']}"]
+    jdk = report.environment.jdk
+    versions = [f"JDK: {jdk.argument}, identity {jdk.identity}", f"rvjdk {report.environment.rvjdk}"]
     found = [
         _finding(finding, is_first=place == 0) for place, finding in enumerate(descriptions.describe_findings(report))
     ]
     state, facts = headline.state(report), headline.facts(report)
     return string.Template((_FOLDER / "page.html").read_text()).substitute(
         state=escape(state),
-        tone=_TONES.get(outcome.of(report), "error"),
+        tone=_TONES.get(gate.decide(report).outcome, "error"),
         facts=escape(facts),
         setting=escape(f"{remarks.setting(report)}. {remarks.duration(report)}."),
-        unproven=_items(list(remarks.unproven(report))),
+        open_points=_items(list(remarks.open_points(report))),
         findings="\n".join(found) or "<p>None.</p>",
         coverage=_items(list(remarks.coverage(report))),
         circumstances=_items([*remarks.circumstances(report), *remarks.absences(report), *versions]),

@@ -1,13 +1,15 @@
-"""junit.xml, for CI systems."""
+"""junit.xml, for CI systems. They follow a test by its name, so each name is unique and holds no verdict."""
 
-import itertools
 import re
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
 
-from rvjdk.report import headline, outcome
+from rvjdk.report import disclosure, gate, headline
 from rvjdk.report.model import Report
 from rvjdk.results import Result, Verdict
+from rvjdk.suites.protocol import Trait
+from rvjdk.suites.registry import has_trait
 
 _JUNIT_TAGS = {
     Verdict.FAIL: "failure",
@@ -18,39 +20,51 @@ _JUNIT_TAGS = {
 
 
 def document(report: Report) -> bytes:
+    suites: dict[str, dict[str, list[Result]]] = {}
+    for result in (*report.results, *_of_the_whole_check(report)):
+        suite = f"{result.profile}.{result.suite}" if result.profile else "rvjdk"
+        # A test of the flags names a stub only when it fails.
+        stub = None if has_trait(result.suite, Trait.JUDGES_FLAGS) else result.routine
+        suites.setdefault(suite, {}).setdefault(" ".join(filter(None, [result.test_name, stub])), []).append(result)
     root = ElementTree.Element("testsuites", name="rvjdk")
-    for name, group in itertools.groupby([*report.results, *_outcome_as_error(report)], key=_suite_name):
-        members = list(group)
-        tags = Counter(_JUNIT_TAGS.get(result.verdict) for result in members)
-        counts = {
-            "tests": len(members),
-            "failures": tags["failure"],
-            "errors": tags["error"],
-            "skipped": tags["skipped"],
-        }
-        suite = ElementTree.SubElement(root, "testsuite", {"name": name, **{k: str(v) for k, v in counts.items()}})
-        for result in members:
-            title = _printable(" ".join(filter(None, [result.test, result.routine, result.kind])))
-            case = ElementTree.SubElement(suite, "testcase", classname=name, name=title, time=f"{result.seconds:.2f}")
-            if tag := _JUNIT_TAGS.get(result.verdict):
-                message = _printable(f"{result.kind or result.verdict}: {result.detail}")
-                element = ElementTree.SubElement(case, tag, type=result.verdict, message=message)
-                if result.reproduce and result.verdict != Verdict.ABSENT:
-                    element.text = _printable(f"again: {result.reproduce}")
+    for name, tests in suites.items():
+        suite_element = ElementTree.SubElement(root, "testsuite", name=name, tests=str(len(tests)))
+        tags = Counter(_add_test(suite_element, name, title, results) for title, results in tests.items())
+        for attribute, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
+            suite_element.set(attribute, str(tags[tag]))
     return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))
 
 
-def _outcome_as_error(report: Report) -> list[Result]:
-    """A run that was cut short, or that --strict refuses, must not look green for want of a failed result."""
-    if outcome.of(report) in (outcome.Outcome.FAILED, outcome.Outcome.ERROR):
-        return []
-    if report.is_complete and outcome.exit_status(report) == 0:
-        return []
-    return [Result(None, Verdict.ERROR, detail=headline.of(report), test="outcome")]
+def _add_test(parent: ElementTree.Element, suite: str, title: str, results: Sequence[Result]) -> str | None:
+    """Its gravest verdict counts. Gives the tag for that."""
+    seconds = f"{sum(result.seconds for result in results):.2f}"
+    case = ElementTree.SubElement(parent, "testcase", classname=suite, name=_printable(title), time=seconds)
+    verdict = min((result.verdict for result in results), key=list(Verdict).index)
+    if tag := _JUNIT_TAGS.get(verdict):
+        gravest = [result for result in results if result.verdict == verdict]
+        message = "\n".join(dict.fromkeys(map(_message, gravest)))
+        element = ElementTree.SubElement(case, tag, type=verdict, message=_printable(message))
+        if gravest[0].reproduce and verdict != Verdict.ABSENT and not _is_withheld(gravest[0]):
+            element.text = _printable(f"again: {gravest[0].reproduce}")
+    return tag
 
 
-def _suite_name(result: Result) -> str:
-    return f"{result.profile}.{result.suite}" if result.profile else "rvjdk"
+def _is_withheld(result: Result) -> bool:
+    return result.likeness is not None and disclosure.is_security_relevant(result)
+
+
+def _message(result: Result) -> str:
+    if _is_withheld(result):
+        return f"{disclosure.WITHHELD}; report.json has them"
+    return f"{result.kind or result.verdict}: {result.detail}"
+
+
+def _of_the_whole_check(report: Report) -> Iterator[Result]:
+    for stub in report.unchecked:
+        yield Result(stub, Verdict.ABSENT, detail="the JDK generates it, and rvjdk cannot judge it", test="unchecked")
+    # A check that left something open must not look green for want of a failed result.
+    if gate.decide(report).exit_status and not any(result.is_bad for result in report.results):
+        yield Result(None, Verdict.ERROR, detail=headline.compose(report), test="outcome")
 
 
 def _printable(text: str) -> str:

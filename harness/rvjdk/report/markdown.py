@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from rvjdk.base.ui import printable
 from rvjdk.report import descriptions, disclosure, grid, headline, remarks
 from rvjdk.report.model import Report
 
@@ -12,15 +13,15 @@ _MOST_FINDINGS = 25
 
 def summary(report: Report, *, discloses: bool = False) -> str:
     found = descriptions.describe_findings(report, is_public=not discloses)
-    blocks = [f"### rvjdk: {escaped(headline.of(report))}", _table(report)]
+    blocks = [f"### rvjdk: {escaped(headline.compose(report))}", _table(report)]
     for finding in found[:_MOST_FINDINGS]:
         blocks += finding_blocks(finding.verdict.upper(), finding)
     if any(finding.title.endswith(disclosure.WITHHELD) for finding in found):
         blocks.append(disclosure.WHY)
-    if found[_MOST_FINDINGS:]:
+    if len(found) > _MOST_FINDINGS:
         blocks.append(f"report.html has {len(found) - _MOST_FINDINGS} more findings.")
     facts = [
-        *remarks.unproven(report),
+        *remarks.open_points(report),
         remarks.setting(report),
         *remarks.circumstances(report),
         *remarks.coverage(report),
@@ -37,7 +38,7 @@ def finding_blocks(label: str, finding: descriptions.Description) -> list[str]:
 
 def escaped(text: str) -> str:
     """An underscore inside a word, as in most stubs' names, needs no escape."""
-    return re.sub(r"([\\`*\[\]<>|&~$@#]|\b_|_\b)", r"\\\1", " ".join(text.split()))
+    return re.sub(r"([\\`*\[\]<>|&~$@#]|\b_|_\b)", r"\\\1", printable(" ".join(text.split())))
 
 
 def fenced(lines: Iterable[str], language: str = "") -> str:

@@ -19,11 +19,11 @@ def ordered(shards: Sequence[Report]) -> list[Report]:
         (number, count), both = shard.run.shard, f"{first.out} and {shard.out}"
         if number > count:
             raise BadInput(f"{shard.out} claims to be shard {number}/{count}")
-        jdks = [report.environment["jdk"] for report in (first, shard)]
-        if jdks[0]["identity"] != jdks[1]["identity"]:
-            described = " and ".join(f"{jdk['version']} ({jdk['identity']})" for jdk in jdks)
+        jdks = [report.environment.jdk for report in (first, shard)]
+        if jdks[0].identity != jdks[1].identity:
+            described = " and ".join(f"{jdk.version} ({jdk.identity})" for jdk in jdks)
             raise BadInput(f"{both} are shards of different JDKs: {described}")
-        versions = [report.environment["qemu"]["version"] for report in (first, shard)]
+        versions = [report.environment.qemu.version for report in (first, shard)]
         if versions[0] != versions[1]:
             raise BadInput(f"{both} ran on different versions of QEMU: {' and '.join(versions)}")
         if _arguments(shard) != _arguments(first):
@@ -37,7 +37,7 @@ def ordered(shards: Sequence[Report]) -> list[Report]:
 
 def _arguments(shard: Report) -> object:
     _, count = shard.run.shard or (1, 1)
-    return shard.run.selection, list(shard.run.tests), shard.environment.get("expected", []), count
+    return shard.run.selection, list(shard.run.tests), shard.environment.expected, shard.request.get("pytest"), count
 
 
 def merged(shards: Sequence[Report], out: Path) -> Report:
@@ -54,7 +54,7 @@ def merged(shards: Sequence[Report], out: Path) -> Report:
     runs = [shard.run for shard in shards]
     tests = {suite: list(dict.fromkeys(t for run in runs for t in run.tests[suite])) for suite in runs[0].tests}
     totals: dict[str, Any] = {
-        name: sum(getattr(run, name) for run in runs) for name in ("finished", "planned", "seconds")
+        name: sum(getattr(run, name) for run in runs) for name in ("finished", "planned", "seconds", "left_out")
     }
     return Report(
         str(out),
@@ -64,5 +64,7 @@ def merged(shards: Sequence[Report], out: Path) -> Report:
         {name: cpu for shard in shards for name, cpu in shard.profiles.items()},
         {key: code for shard in shards for key, code in shard.code.items()},
         results,
+        shards[0].sharing,
         {name: title for shard in shards for name, title in shard.defect_titles.items()},
+        shards[0].request | {"shard": None},
     )

@@ -5,17 +5,20 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
+
+import msgspec
 
 from rvjdk.base import userfiles
 from rvjdk.base.errors import BadInput
 from rvjdk.report import stored
+from rvjdk.report.paths import REPORT_JSON
 from rvjdk.report.traits import TraitIndex
 from rvjdk.results import Result
 from rvjdk.riscv.profiles import Catalog, Profile
 
 FORMAT = 1
-FILE = "report.json"
+_ShardNumber = Annotated[int, msgspec.Meta(ge=1, le=99_999)]
 
 
 @dataclass(frozen=True)
@@ -41,33 +44,85 @@ class Cpu:
 
 
 @dataclass(frozen=True)
+class JdkUsed:
+    home: str
+    version: str
+    argument: str
+    identity: str
+
+
+@dataclass(frozen=True)
+class QemuUsed:
+    path: str
+    version: str
+    blind_spots: list[str]
+
+
+@dataclass(frozen=True)
+class Environment:
+    """What the request came to on this host. A stored report may lack the fields that have a default."""
+
+    rvjdk: str
+    jdk: JdkUsed
+    qemu: QemuUsed
+    backend: str
+    image: str | None
+    seed: int
+    strict: bool
+    required: list[str]
+    upstream: bool
+    jvm_args: list[str]
+    test_root: str | None
+    case: str | None
+    stubs: list[str] = field(default_factory=list)
+    named: list[str] = field(default_factory=list)
+    narrowed: bool | None = None
+    expected: list[str] = field(default_factory=list)
+    shortened: Literal["none", "some", "all"] | None = None
+    intrinsics: list[str] = field(default_factory=list)
+    auto: list[str] = field(default_factory=list)
+    rvjdk_key: str = ""
+    """A key for rvjdk's own code, which its version does not follow from commit to commit."""
+
+
+@dataclass(frozen=True)
 class Progress:
-    """`selection` is a key for what was asked, the same in all shards. `shard` is I and N of --shard."""
+    """`selection` is the request's key. `left_out` counts the tests that pytest's arguments did not select."""
 
     finished: int
     planned: int
     seconds: float
     selection: str
-    shard: list[int] | None
+    shard: tuple[_ShardNumber, _ShardNumber] | None
     tests: dict[str, list[str]]
     merged: bool = False
+    left_out: int = 0
 
 
 @dataclass(frozen=True)
 class Report:
     out: str
-    environment: dict[str, Any]
+    environment: Environment
     run: Progress
     defects: dict[str, str]
     profiles: dict[str, Cpu]
     code: dict[str, Code]
     results: list[Result] = field(repr=False)
+    sharing: str
+    """The rule by which profiles share a run."""
     defect_titles: dict[str, str] = field(default_factory=dict)
+    request: dict[str, Any] = field(default_factory=dict)
 
     @property
     def is_narrowed(self) -> bool:
-        """Whether the user left out some crypto stubs. Older reports say only which were chosen."""
-        return bool(self.environment.get("narrowed", self.environment.get("stubs")))
+        """Whether the user left out some crypto stubs."""
+        environment = self.environment
+        return bool(environment.stubs) if environment.narrowed is None else environment.narrowed
+
+    @functools.cached_property
+    def unchecked(self) -> list[str]:
+        """The stubs that the JDK generates and rvjdk cannot judge."""
+        return sorted({stub for cpu in self.profiles.values() for stub in cpu.unchecked})
 
     @property
     def is_complete(self) -> bool:
@@ -94,24 +149,21 @@ class Report:
                 names.setdefault(stub, []).append(name)
         return {stub: self.traits.set_of(own) for stub, own in names.items()}
 
-    def to_json(self, *, outcome: str, headline: str, sharing: str) -> str:
+    def to_json(self, *, outcome: str, headline: str) -> str:
         """One result or variant a line: small enough for the full matrix, and easy to search."""
-        head = {
+        head: dict[str, Any] = {
             "format": FORMAT,
             "outcome": outcome,
             "headline": headline,
             "complete": self.is_complete,
-            "out": self.out,
-            "environment": self.environment,
-            "run": vars(self.run),
-            "sharing": sharing,
-            "defects": self.defects,
-            "defect_titles": self.defect_titles,
         }
+        head |= msgspec.to_builtins(replace(self, results=[]))
+        # json, unlike msgspec's own codec, takes the surrogates that stand for a path's odd bytes.
         profiles, code = (
-            ",\n".join(f"{json.dumps(name)}: {json.dumps(vars(entry))}" for name, entry in table.items())
-            for table in (self.profiles, self.code)
+            ",\n".join(f"{json.dumps(name)}: {json.dumps(entry)}" for name, entry in table.items())
+            for table in map(head.pop, ("profiles", "code"))
         )
+        del head["results"]
         results = ",\n".join(json.dumps(result.to_json()) for result in self.results)
         start = json.dumps(head, indent=1).removesuffix("\n}")
         return f'{start},\n "profiles": {{\n{profiles}\n}},\n "code": {{\n{code}\n}},\n "results": [\n{results}\n]}}\n'
@@ -127,7 +179,7 @@ def results_of(reports: Iterable[Report]) -> list[Result]:
 
 def load(given: Path) -> Report:
     """From a report.json or the folder that holds it."""
-    file = given / FILE if given.is_dir() else given
+    file = given / REPORT_JSON if given.is_dir() else given
     data, invalid = userfiles.read_json(file, object, "report", FORMAT), f"{file} is not a valid report"
     userfiles.converted(data, stored.StoredReport, invalid)
     report = userfiles.converted(data, Report, invalid).moved(file.resolve().parent)

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from rvjdk.base import ui
 from rvjdk.base.ui import listed
-from rvjdk.check import shared_runs
-from rvjdk.report import findings, grid, headline, outcome
+from rvjdk.report import findings, gate, grid, headline
 from rvjdk.report.model import Report
 from rvjdk.results import Verdict
+from rvjdk.suites.protocol import Trait
+from rvjdk.suites.registry import has_trait
 
 _HOW_TO_CHECK = "`rvjdk intrinsics --new NAME > FILE.py` prints a starting file for checking one with --intrinsics."
 _MOST_TESTS_NAMED = 12
@@ -27,7 +28,7 @@ def absences(report: Report) -> Iterator[str]:
         text = f"on {own[commonest][0]}, {commonest}" if len(own) > 1 else commonest
         groups.setdefault((len({name for names in own.values() for name in names}), text), []).append(stub)
     for count, text in sorted(groups, key=lambda group: -group[0]):
-        is_nowhere = report.environment.get("auto") and not report.generated.keys() & set(groups[count, text])
+        is_nowhere = report.environment.auto and not report.generated.keys() & set(groups[count, text])
         where = "everywhere" if count == len(report.profiles) or is_nowhere else f"on {ui.counted(count, 'profile')}"
         yield f"absent {where} ({text}): {', '.join(groups[count, text])}"
 
@@ -36,7 +37,7 @@ def never_run(report: Report) -> dict[str, set[str]]:
     """For each variant that the stubs suite called: the instructions that it reached on no profile."""
     missed: dict[str, set[str]] = {}
     for result in report.results:
-        if result.coverage and result.coverage["code"] in report.code and not report.environment["case"]:
+        if result.coverage and result.coverage["code"] in report.code and not report.environment.case:
             unreached = set(result.coverage["unreached"])
             missed[result.coverage["code"]] = missed.get(result.coverage["code"], unreached) & unreached
     return missed
@@ -50,7 +51,7 @@ def coverage(report: Report) -> Iterator[str]:
     worst = {report.code[key].routine: sorted(missed[key]) for key in sorted(missed, key=lambda key: len(missed[key]))}
     for routine, lines in worst.items():
         if lines:
-            more = f"; and {len(lines) - 2} more in report.html" if lines[2:] else ""
+            more = f"; and {len(lines) - 2} more in report.html" if len(lines) > 2 else ""
             yield f"never reached in {routine}: {'; '.join(lines[:2])}{more}"
     for routine, skipped in {str(r.routine): r.unfollowed for r in report.results if r.unfollowed}.items():
         yield f"timing did not reach {ui.counted(len(skipped), 'instruction')} of {routine}, such as {skipped[0]}"
@@ -58,12 +59,12 @@ def coverage(report: Report) -> Iterator[str]:
 
 def setting(report: Report) -> str:
     environment = report.environment
-    emulator = f"QEMU {environment['qemu']['version']} in {environment['backend']} mode"
-    if environment["image"] == "Debian's":
+    emulator = f"QEMU {environment.qemu.version} in {environment.backend} mode"
+    if environment.image == "Debian's":
         emulator += " on Debian's image"
-    elif environment["image"]:
-        emulator += f" on the image {environment['image']}"
-    return f"JDK {environment['jdk']['version']}, {emulator}, seed {environment['seed']}"
+    elif environment.image:
+        emulator += f" on the image {environment.image}"
+    return f"JDK {environment.jdk.version}, {emulator}, seed {environment.seed}"
 
 
 def duration(report: Report) -> str:
@@ -73,34 +74,33 @@ def duration(report: Report) -> str:
 def circumstances(report: Report) -> Iterator[str]:
     """What ran, and what limits the verdicts."""
     environment = report.environment
-    if environment["jvm_args"]:
-        yield f"with JVM arguments {shlex.join(environment['jvm_args'])}"
-    yield from (f"warning: this QEMU is too old: {text}" for text in environment["qemu"]["blind_spots"])
-    for summary in environment.get("auto", [])[:1]:
+    if environment.jvm_args:
+        yield f"with JVM arguments {shlex.join(environment.jvm_args)}"
+    yield from (f"warning: this QEMU is too old: {text}" for text in environment.qemu.blind_spots)
+    for summary in environment.auto[:1]:
         yield f"{summary}. Each stub ran only on those that its variants need, so an empty cell is no gap."
     yield from _suites(report)
     yield from _notes(report)
     yield from _timing_notes(report)
     if any(result.shared_with for result in report.results):
-        yield f"Some results come from another profile's run. {shared_runs.RULE}"
+        yield f"Some results come from another profile's run. {report.sharing}"
 
 
-def unproven(report: Report) -> Iterator[str]:
+def open_points(report: Report) -> Iterator[str]:
     """What the run leaves open, in more detail than the headline has room for."""
     yield from _plain_passes(report)
+    yield from (f"{stub} is not fully tested: {gap}" for stub, gap in gate.partly_tested(report.results).items())
     untested = headline.untested_stubs(report)
     if untested and not report.is_narrowed:
         yield f"generated but not tested: {', '.join(untested)}"
-    if unchecked := outcome.unchecked_stubs(report):
+    if unchecked := report.unchecked:
         yield f"rvjdk cannot judge: {', '.join(unchecked)}"
         yield _HOW_TO_CHECK
     judged = {result.routine for result in report.results}
-    if report.results and (skipped := [stub for stub in report.environment["required"] if stub not in judged]):
+    if report.results and (skipped := [stub for stub in report.environment.required if stub not in judged]):
         yield f"warning: required, but no test that ran has a verdict on it: {', '.join(skipped)}"
     if report.run.shard:
         yield "`rvjdk report --merge` joins the shards, and judges the whole check."
-    elif outcome.of(report) == outcome.Outcome.NOTHING_PROVEN and not report.environment["strict"]:
-        yield "With --strict or --expect, a run that proves nothing does not exit 0."
     if not report.is_complete:
         yield "--resume runs the remaining tests."
 
@@ -111,9 +111,9 @@ def _suites(report: Report) -> Iterator[str]:
         if not names:
             continue
         what = tests[:_MOST_TESTS_NAMED]
-        if tests[_MOST_TESTS_NAMED:]:
+        if len(tests) > _MOST_TESTS_NAMED:
             what.append("...")
-        if tests and suite == "jtreg":
+        if tests and has_trait(suite, Trait.RUNS_UPSTREAM_TESTS):
             what.append(_how_long(report))
         title = f"{suite} ({', '.join(what)})" if what else suite
         where = listed(names) if len(names) <= 3 else ui.counted(len(names), "profile")
@@ -121,8 +121,7 @@ def _suites(report: Report) -> Iterator[str]:
 
 
 def _how_long(report: Report) -> str:
-    # A report of the first release has only "upstream".
-    shortened = report.environment.get("shortened", "none" if report.environment["upstream"] else "all")
+    shortened = report.environment.shortened or ("none" if report.environment.upstream else "all")
     return {"none": "as upstream describes them", "some": "some shortened", "all": "shortened"}[shortened]
 
 
@@ -132,7 +131,7 @@ def _notes(report: Report) -> Iterator[str]:
         for note in cpu.notes:
             concerned.setdefault(note, []).append(name)
     for note, names in concerned.items():
-        yield f"note for {report.traits.shared_by(names) if names[3:] else listed(names)}: {note}"
+        yield f"note for {report.traits.shared_by(names) if len(names) > 3 else listed(names)}: {note}"
 
 
 def _timing_notes(report: Report) -> Iterator[str]:
@@ -141,9 +140,10 @@ def _timing_notes(report: Report) -> Iterator[str]:
         own = [r for r in report.results if promise in r.relies_on and promise not in extensions[r.profile]]
         if own:
             stubs, profiles = grid.in_row_order({str(r.routine) for r in own}), {result.profile for result in own}
+            lack = "lack" if len(profiles) > 1 else "lacks"
             yield (
-                f"note: in {listed(stubs)}, secrets go through instructions whose time only {promise.capitalize()} "
-                f"fixes, which {listed(sorted(profiles))} {'lack' if len(profiles) > 1 else 'lacks'}"
+                f"note: in {listed(stubs)}, secrets go through instructions that are constant-time only with "
+                f"{promise.capitalize()}, which {listed(sorted(profiles))} {lack}"
             )
     for result in {result.routine: result for result in report.results if result.declared}.values():
         yield f"{result.routine} is not constant-time, as declared: {result.declared}; see {listed(result.sites, 3)}"
@@ -152,6 +152,6 @@ def _timing_notes(report: Report) -> Iterator[str]:
 def _plain_passes(report: Report) -> Iterator[str]:
     tests = findings.plainly_passed(report.results)
     if len(tests) == 1:
-        yield f"{tests[0]} passed; it proves no stub"
+        yield f"{tests[0]} passed; it tests no stub"
     elif tests:
-        yield f"{listed(tests, _MOST_TESTS_NAMED)} passed; they prove no stub"
+        yield f"{listed(tests, _MOST_TESTS_NAMED)} passed; they test no stub"

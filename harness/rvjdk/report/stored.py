@@ -1,46 +1,6 @@
-"""What a report.json of format 1 must hold. A key that is not required here came after the first release."""
+"""What a report.json of format 1 must hold, where the classes of model.py and `Result` leave that open."""
 
-from typing import Annotated, Any, Literal, NotRequired, TypedDict
-
-import msgspec
-
-_ShardNumber = Annotated[int, msgspec.Meta(ge=1, le=99_999)]
-
-
-class _Jdk(TypedDict):
-    home: str
-    version: str
-    argument: str
-    identity: str
-
-
-class _Qemu(TypedDict):
-    path: str
-    version: str
-    blind_spots: list[str]
-
-
-class _Environment(TypedDict):
-    rvjdk: str
-    jdk: _Jdk
-    qemu: _Qemu
-    backend: str
-    image: str | None
-    seed: int
-    strict: bool
-    required: list[str]
-    stubs: NotRequired[list[str]]
-    expected: NotRequired[list[str]]
-    auto: NotRequired[list[str]]
-    upstream: bool
-    shortened: NotRequired[Literal["none", "some", "all"]]
-    jvm_args: list[str]
-    test_root: str | None
-    case: str | None
-
-
-class _Run(TypedDict):
-    shard: tuple[_ShardNumber, _ShardNumber] | None
+from typing import Any, NotRequired, TypedDict
 
 
 class _Coverage(TypedDict):
@@ -66,13 +26,8 @@ class _Result(TypedDict):
 
 
 class StoredReport(TypedDict):
-    """Only what the fields of `Report` leave open."""
-
     format: int
     complete: bool
     outcome: NotRequired[str]
     headline: NotRequired[str]
-    sharing: str
-    environment: _Environment
-    run: _Run
     results: list[_Result]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from rich.text import Text
 
 from rvjdk.base import ui
-from rvjdk.report import descriptions, grid, headline, outcome, remarks
+from rvjdk.report import descriptions, gate, grid, headline, remarks
 from rvjdk.report.descriptions import Description
 from rvjdk.report.model import Report
 from rvjdk.report.paths import short_path
@@ -20,9 +20,9 @@ _STYLES = {
     Verdict.ABSENT: "dim",
 }
 _OUTCOME_STYLES = {
-    outcome.Outcome.FAILED: "bold red",
-    outcome.Outcome.NO_NEW_FAULT: "bold yellow",
-    outcome.Outcome.PASSED: "bold green",
+    gate.Outcome.FAILED: "bold red",
+    gate.Outcome.NO_NEW_FAULT: "bold yellow",
+    gate.Outcome.PASSED: "bold green",
 }
 _INDENT = " " * 6
 
@@ -34,7 +34,7 @@ def show(report: Report) -> None:
         _wrapped(remarks.coverage(report), "", "  "),
         *map(_finding, descriptions.describe_findings(report)),
         [remarks.setting(report), *remarks.circumstances(report)],
-        [*remarks.unproven(report), f"{remarks.duration(report)}; report in {short_path(report.out)}"],
+        [*remarks.open_points(report), f"{remarks.duration(report)}; report in {short_path(report.out)}"],
         [_headline(report)],
     ]
     for section in sections:
@@ -45,7 +45,7 @@ def show(report: Report) -> None:
 
 
 def _headline(report: Report) -> Text:
-    style = _OUTCOME_STYLES.get(outcome.of(report), "bold magenta")
+    style = _OUTCOME_STYLES.get(gate.decide(report).outcome, "bold magenta")
     return Text.assemble((f"{headline.state(report)}:", style), " ", headline.facts(report))
 
 

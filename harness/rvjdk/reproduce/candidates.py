@@ -1,12 +1,12 @@
 """Replays a case, and looks for uses of Java that show the same fault."""
 
-import functools
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.check.driver import run_check
 from rvjdk.intrinsics import ApiCase, Stub, registry
 from rvjdk.intrinsics.kit import apicase, caller, oracle
 from rvjdk.intrinsics.kit.case import LAST_RESULT, Case
@@ -14,14 +14,15 @@ from rvjdk.intrinsics.kit.inlined import Inlined
 from rvjdk.jvm import headers
 from rvjdk.reproduce import one_method, public_api
 from rvjdk.reproduce.program import Program
+from rvjdk.request import Request
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv.profiles import Profile
-from rvjdk.suites import casefile, confirmation
+from rvjdk.suites import casefile
 from rvjdk.suites.api import cases
 from rvjdk.suites.casefile import AnyCase, SavedCase
 from rvjdk.suites.context import Context
-from rvjdk.suites.protocol import Run
-from rvjdk.suites.registry import SUITES
+from rvjdk.suites.protocol import Trait
+from rvjdk.suites.registry import suite_with
 
 DEADLY = (Kind.CRASH, Kind.ILLEGAL_INSTRUCTION, Kind.OUT_OF_BOUNDS, Kind.HANG, Kind.ABI)
 """The faults that may end the JVM, or keep it from ending."""
@@ -30,6 +31,7 @@ UNSEEN_BY_JAVA = {
     Kind.TIMING_LEAK: "a leak through timing changes no result",
 }
 _MOST_OWN_CASES = 4
+_FROM_JAVA = suite_with(Trait.CALLS_FROM_JAVA)
 
 
 @dataclass(frozen=True)
@@ -41,9 +43,8 @@ class Candidate:
 
 class Finder:
     def __init__(self, context: Context, profile: Profile, saved: SavedCase) -> None:
-        self._profile, self._saved, self._runs = profile, saved, itertools.count(1)
+        self._profile, self._saved, self._checks = profile, saved, itertools.count(1)
         self._context = context.with_library([saved.stub])
-        self._direct = functools.cache(lambda cpu, _: self._run("stubs", None, profile=cpu))
         self.stub: Stub = registry.stubs()[saved.stub]
         self.fault = self._replayed()
 
@@ -54,8 +55,8 @@ class Finder:
         if not self._context.present(self._profile, (self.stub.name,)):
             raise BadInput(f"{jdk} has no {self.stub.name} on {self._profile.name}, so there is nothing to reproduce")
         results = []
-        for mode in headers.modes(self._context.target) if self._saved.suite == "api" else [""]:
-            results += self._run(self._saved.suite, self._saved.case, mode)
+        for mode in headers.modes(self._context.target) if self._saved.suite == _FROM_JAVA else [""]:
+            results += self._check(self._saved.suite, self._saved.case, mode)
             if faults := _faults(results):
                 # One case can show several faults. Its file says for which it was saved.
                 return min(faults, key=lambda fault: f"{fault.kind}: {fault.symptom}" != self._saved.failure)
@@ -63,12 +64,18 @@ class Finder:
             raise HarnessError(f"the case could not be replayed: {error.detail}")
         raise BadInput(f"the case passes on {jdk}, so there is nothing to reproduce")
 
-    def _run(self, suite: str, case: AnyCase | None, mode: str = "", profile: Profile | None = None) -> list[Result]:
-        folder = self._context.logs / f"{suite}-{next(self._runs)}"
-        folder.mkdir()
-        context = replace(self._context, replay=case, direct_calls=self._direct)
-        run = Run(suite, mode, profile or self._profile, (self.stub.name,))
-        return confirmation.confirmed_run(SUITES[suite], context, run, folder)
+    def _check(self, suite: str, case: AnyCase | None, mode: str) -> list[Result]:
+        request = Request(
+            target=self._context.spec,
+            suites=(suite,),
+            profiles=(self._profile,),
+            stubs=(self.stub.name,),
+            seed=self._context.seed,
+            titles=(mode,) if mode else (),
+            replay=case,
+            is_quiet=True,
+        )
+        return run_check(request, self._context.out / f"check-{next(self._checks)}").results
 
     def candidates(self) -> Iterator[Candidate]:
         """Those that are nearest to the case come first, and the public API before the JDK's own methods."""
@@ -85,7 +92,7 @@ class Finder:
         """Without a case, it tries all that the api suite has."""
         for mode in headers.modes(self._context.target):
             flags = tuple(headers.flags(self._context.target, mode))
-            same = [fault for fault in _faults(self._run("api", case, mode)) if self._is_the_same(fault)]
+            same = [fault for fault in _faults(self._check(_FROM_JAVA, case, mode)) if self._is_the_same(fault)]
             for fault in same[-1:]:
                 shown = casefile.load(Path(fault.case)).case if fault.case else case
                 if isinstance(shown, ApiCase):
@@ -95,7 +102,7 @@ class Finder:
     def _is_the_same(self, fault: Result) -> bool:
         """As far as can be told: the same known defect or none, a wrong result for one, and a death for a death."""
         alike = (Kind.WRONG_RESULT, Kind.ABI) if fault.kind == Kind.WRONG_RESULT else DEADLY
-        return fault.defect == self.fault.defect and self.fault.kind in alike
+        return fault.likeness == self.fault.likeness and self.fault.kind in alike
 
     def _program(self, case: ApiCase, fault: Result) -> Program:
         if case.service == apicase.OWN_CALLER:
@@ -134,7 +141,7 @@ class Finder:
 
 
 def _faults(results: list[Result]) -> list[Result]:
-    return [result for result in results if result.verdict in (Verdict.FAIL, Verdict.KNOWN)]
+    return [result for result in results if result.is_fault]
 
 
 def _is_public_and_extreme(case: ApiCase) -> bool:

@@ -29,11 +29,11 @@ class Made:
     why_not: str = ""
 
 
-def make(finder: Finder, context: Context, profile: Profile) -> Made:
+def make_reproducer(finder: Finder, context: Context, profile: Profile) -> Made:
     target, kind = context.target, finder.fault.kind
     why_not = candidates.UNSEEN_BY_JAVA.get(kind or Kind.CRASH, "")
     # Java may reach several stubs that have the same defect.
-    alike = [stub for stub in registry.stubs().values() if finder.fault.defect in [d.name for d in stub.defects]]
+    alike = [stub for stub in registry.stubs().values() if finder.fault.likeness in [d.name for d in stub.defects]]
     off = list(dict.fromkeys(map(off_switches.by_switch, [finder.stub, *alike])))
     for number, candidate in enumerate(() if why_not else finder.candidates()):
         folder, flags = context.out / f"candidate-{number}", bundle.jvm_flags(target, profile, finder.stub, candidate)

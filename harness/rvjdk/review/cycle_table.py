@@ -34,7 +34,7 @@ class Cycles:
         return f"{after / before - 1:+.1%}" if before and after else ""
 
 
-def on(core: Core, base: Context, head: Context, changed: Sequence[str]) -> list[Cycles]:
+def compare_cycles(core: Core, base: Context, head: Context, changed: Sequence[str]) -> list[Cycles]:
     """Each JDK runs on the core's own CPU, since a stub's code depends on it."""
     stubs = [
         stub for stub in changed if len({code_diff.bytes_of(side, core.profile, stub) for side in (base, head)}) > 1

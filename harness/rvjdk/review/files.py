@@ -51,19 +51,20 @@ def write(review: Review, folder: Path, out: Path, *, discloses: bool) -> None:
 
 def _as_json(review: Review, folder: Path, discloses: bool) -> dict[str, object]:
     """It names stubs, and never a fault's cause, so it may be as public as the page."""
-    judgement = review.judgement
+    found = review.diff
     return {
         "format": FORMAT,
-        "outcome": outcome.of(review),
+        "outcome": outcome.decide(review),
         "headline": page.headline(review),
         "base": review.subject.base_title,
         "head": review.subject.head_title,
         "changed": _reported([*review.places, *review.unknown]),
-        "broke": _reported(outcome.stubs_of(judgement.broke)),
-        "fixed": _reported(outcome.stubs_of(judgement.fixed)),
-        "already_broken": _reported(outcome.stubs_of(judgement.already_broken)),
-        "unjudged": _reported([*outcome.stubs_of(judgement.unjudged), *review.unknown, *outcome.unproven(review)]),
+        "broke": _reported(outcome.stubs_of(found.broke)),
+        "fixed": _reported(outcome.stubs_of(found.fixed)),
+        "already_broken": _reported(outcome.stubs_of(found.already_broken)),
+        "unjudged": _reported([*outcome.stubs_of(found.unjudged), *found.untested, *outcome.unjudged_names(review)]),
         "outside": review.outside,
+        "not_compiled": review.subject.not_compiled,
         "routines": {stub: _routine(review, stub, discloses) for stub in review.places},
         "folder": str(folder),
     }

@@ -1,19 +1,22 @@
 """review.md, the page for a pull request."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from rvjdk.base.ui import all_listed, counted, listed
 from rvjdk.cycles import estimate
 from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit import secrets
-from rvjdk.report import descriptions, disclosure, findings, remarks
+from rvjdk.report import descriptions, disclosure, findings, gate, remarks
+from rvjdk.report.findings import Finding
 from rvjdk.report.markdown import escaped, fenced, finding_blocks
 from rvjdk.report.model import Report, results_of
 from rvjdk.results import Kind, Result, Verdict
-from rvjdk.review import outcome, scope
+from rvjdk.review import outcome
 from rvjdk.review.code_diff import Measure
 from rvjdk.review.pipeline import Review
+from rvjdk.suites.protocol import Trait
+from rvjdk.suites.registry import has_trait, suites_with
 
 # GitHub takes 65,536 characters in a comment.
 _MOST_FINDINGS, _MOST_DIFFS, _MOST_DIFF_LINES, _MOST_ROWS = 12, 8, 80, 60
@@ -21,38 +24,64 @@ _LEAKS = "leaks"
 
 
 def headline(review: Review) -> str:
-    judgement, state = review.judgement, outcome.of(review)
+    found, state = review.diff, outcome.decide(review)
     sentences = [review.subject.why_identical.removesuffix(".")]
-    if judgement.broke:
-        sentences.append(f"Broke {listed(outcome.stubs_of(judgement.broke)) or 'a test that blames no single stub'}")
-    if judgement.unjudged:
-        sentences.append(f"An error kept {listed(outcome.stubs_of(judgement.unjudged)) or 'a test'} from being judged")
-    if unjudged := [*review.unknown, *outcome.unproven(review)]:
-        sentences.append(f"Changed but not judged: {listed(unjudged)}")
+    if found.broke:
+        sentences.append(f"Broke {_subjects(found.broke)}")
+    if errors := [result for result in found.unjudged if result.verdict == Verdict.ERROR]:
+        sentences.append(f"An error kept {_subjects(errors)} from being judged")
+    elif found.unjudged:
+        sentences.append(f"The base's cases differ, so it is not known what is new in {_subjects(found.unjudged)}")
+    gaps = {
+        "Changed but not judged": found.untested,
+        "Named but not judged": outcome.unjudged_names(review),
+        "Changed but not compiled": review.subject.not_compiled,
+    }
+    sentences += [f"{title}: {listed(names)}" for title, names in gaps.items() if names]
+    if found.doubt:
+        sentences.append(f"The check of the new JDK {found.doubt}")
+    if review.why_no_upstream_tests:
+        sentences.append("Upstream's tests could not be had")
     if review.places:
         sentences.append(f"The code of {counted(len(review.places), 'stub')} changed ({listed(list(review.places))})")
     elif review.compared and not review.unknown:
         sentences.append(
-            f"No {'chosen ' if review.settings.stubs else ''}stub's code changed, on {review.compared} CPUs"
+            f"No {'chosen ' if review.request.stubs else ''}stub's code changed, on {review.compared} CPUs"
         )
     if review.outside:
         sentences.append("There are changes outside the stubs")
-    for title, results in (("Fixed", judgement.fixed), ("Already broken", judgement.already_broken)):
-        sentences += [f"{title}: {listed(outcome.stubs_of(results)) or 'a test'}"] if results else []
+    for title, results in (("Fixed", found.fixed), ("Already broken", found.already_broken)):
+        sentences += [f"{title}: {_subjects(results)}"] if results else []
     return f"{state.upper().replace('-', ' ')}: {' '.join(f'{sentence}.' for sentence in sentences if sentence)}"
 
 
+def _subjects(results: Sequence[Result]) -> str:
+    """The stubs, and then the tests that blame none."""
+    names = outcome.stubs_of(results)
+    for result in (result for result in results if result.routine is None):
+        if has_trait(result.suite, Trait.JUDGES_FLAGS):
+            names.append("the JVM's flags")
+        elif has_trait(result.suite, Trait.RUNS_UPSTREAM_TESTS):
+            names.append(result.test_name)
+        else:
+            names.append("the JVM outside its stubs")
+    return listed(list(dict.fromkeys(names)))
+
+
 def text(review: Review, *, discloses: bool = False) -> str:
-    subject, judgement = review.subject, review.judgement
+    subject, changes = review.subject, review.diff
     blocks = [f"### rvjdk: {escaped(headline(review))}"]
     blocks.append(escaped(f"This compares {subject.head_title} with the base, {subject.base_title}."))
     sections = [
-        ("Broke", judgement.broke, review.heads, True),
-        ("Not judged", judgement.unjudged, [*review.heads, *review.bases], discloses),
-        ("Fixed", judgement.fixed, review.bases, discloses),
-        ("Already broken", judgement.already_broken, review.heads, discloses),
+        ("Broke", changes.broke, review.heads, disclosure.is_released_risk),
+        ("Not judged", changes.unjudged, [*review.heads, *review.bases], disclosure.is_risk),
+        ("Fixed", changes.fixed, review.bases, disclosure.is_risk),
+        ("Already broken", changes.already_broken, review.heads, disclosure.is_risk),
     ]
-    found = {title: list(_findings(title, results, reports, is_open)) for title, results, reports, is_open in sections}
+    found = {
+        title: list(_findings(title, results, reports, (lambda _: False) if discloses else is_withheld))
+        for title, results, reports, is_withheld in sections
+    }
     blocks += _section("Broke", found.pop("Broke"))
     blocks += _section("What changed", _changes(review, discloses))
     for title, own in found.items():
@@ -77,15 +106,17 @@ def _bullets(lines: Iterable[str]) -> str:
 def _table(rows: Sequence[Sequence[str]]) -> str:
     head, *body = ([escaped(cell) for cell in row] for row in rows)
     lines = [f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *body[:_MOST_ROWS])]
-    more = ["", f"review.json has {len(body) - _MOST_ROWS} more."] if body[_MOST_ROWS:] else []
+    more = ["", f"review.json has {len(body) - _MOST_ROWS} more."] if len(body) > _MOST_ROWS else []
     return "\n".join([*lines, *more]) if body else ""
 
 
-def _findings(title: str, results: Sequence[Result], reports: Sequence[Report], is_open: bool) -> Iterator[str]:
+def _findings(
+    title: str, results: Sequence[Result], reports: Sequence[Report], is_withheld: Callable[[Finding], bool]
+) -> Iterator[str]:
     described = []
-    for finding in findings.among(results):
-        report = next(one for one in reports if any(_is_from(one, result) for result in [finding.example]))
-        if not is_open and disclosure.is_risk(finding):
+    for finding in findings.group_findings(results):
+        report = next(one for one in reports if _is_from(one, finding.example))
+        if is_withheld(finding):
             described.append(descriptions.withheld(finding))
             continue
         own = descriptions.described(report, finding)
@@ -98,7 +129,7 @@ def _findings(title: str, results: Sequence[Result], reports: Sequence[Report], 
         return
     for own in described[:_MOST_FINDINGS]:
         yield from finding_blocks("ERROR" if own.verdict == Verdict.ERROR else "FAIL", replace(own, commands=[]))
-    if described[_MOST_FINDINGS:]:
+    if len(described) > _MOST_FINDINGS:
         yield f"The checks' own reports have {len(described) - _MOST_FINDINGS} more."
 
 
@@ -124,7 +155,7 @@ def _changes(review: Review, discloses: bool) -> Iterator[str]:
     yield from _cycles(review)
     shown = list({measure.stub: measure for measure in review.measures}.values())
     yield from map(_diff, shown[:_MOST_DIFFS])
-    if shown[_MOST_DIFFS:]:
+    if len(shown) > _MOST_DIFFS:
         yield f"stubs.diff has the disassembly of {counted(len(shown) - _MOST_DIFFS, 'more stub')}."
 
 
@@ -136,14 +167,16 @@ def _cycles(review: Review) -> Iterator[str]:
     yield _table(rows)
     estimated = dict.fromkeys(one.core for one in review.cycles)
     notes = [estimate.NOT_MODELLED, *(core.caveat for core in estimated)] if estimated else []
-    if same := [core.name for core in review.cores if core not in estimated]:
+    if lacking := [core.name for core in review.without_stubs]:
+        notes.append(f"Neither JDK generates a changed stub for the {all_listed(lacking)}.")
+    if same := [core.name for core in review.cores if core not in estimated and core not in review.without_stubs]:
         notes.append(f"The code that runs on the {all_listed(same)} did not change.")
     yield escaped(" ".join(filter(None, notes)))
 
 
 def _diff(measure: Measure) -> str:
     lines = measure.diff[:_MOST_DIFF_LINES]
-    if measure.diff[_MOST_DIFF_LINES:]:
+    if len(measure.diff) > _MOST_DIFF_LINES:
         lines.append(f"@@ stubs.diff has {len(measure.diff) - len(lines):,} more lines @@")
     return f"{escaped(f'{measure.stub} on {measure.profile}')}:\n\n{fenced(lines, 'diff')}"
 
@@ -158,25 +191,33 @@ def _number(value: int | None) -> str:
 
 def covered(reports: Sequence[Report], stub: str) -> str:
     """Over all its variants that were tested."""
-    total = missed = 0
+    missed: dict[str, tuple[int, set[str]]] = {}
     for report in reports:
         for key, unreached in remarks.never_run(report).items():
             if report.code[key].routine == stub:
-                total, missed = total + len(report.code[key].listing), missed + len(unreached)
-    return f"{total - missed:,} of {total:,}" if total else "none"
+                missed[key] = len(report.code[key].listing), unreached & missed.get(key, (0, unreached))[1]
+    if not missed:
+        return "none"
+    total = sum(size for size, _ in missed.values())
+    ran = total - sum(len(unreached) for _, unreached in missed.values())
+    return f"{ran:,} of {total:,}" + (f" in {len(missed)} variants" if len(missed) > 1 else "")
 
 
 def timings(bases: Sequence[Report], heads: Sequence[Report], stub: str, *, discloses: bool) -> list[str]:
-    """Before and after. A leak that the base has is withheld, as its finding is."""
+    """Before and after. A leak that the base or a released JDK has is withheld, as its finding is."""
     states = [_timed(reports, stub) for reports in (bases, heads)]
-    is_withheld = states[0] == _LEAKS and not discloses
-    return ["withheld" if is_withheld and state == _LEAKS else state for state in states]
+    is_old = states[0] == _LEAKS or any(result.likeness for result in _timing_results(heads, stub))
+    return ["withheld" if is_old and not discloses and state == _LEAKS else state for state in states]
+
+
+def _timing_results(reports: Sequence[Report], stub: str) -> list[Result]:
+    return [r for r in results_of(reports) if r.routine == stub and has_trait(r.suite, Trait.FOLLOWS_SECRETS)]
 
 
 def _timed(reports: Sequence[Report], stub: str) -> str:
     if not secrets.has_secrets(registry.stubs()[stub]):
         return "no secrets"
-    own = [result for result in results_of(reports) if (result.suite, result.routine) == ("timing", stub)]
+    own = _timing_results(reports, stub)
     states = [
         (_LEAKS, any(result.kind == Kind.TIMING_LEAK for result in own)),
         ("not judged", any(result.is_bad for result in own) or all(r.verdict == Verdict.ABSENT for r in own)),
@@ -191,8 +232,11 @@ def _tests(review: Review) -> Iterator[str]:
         parts = []
         for suite in dict.fromkeys(result.suite for result in results):
             own = [result for result in results if result.suite == suite]
-            what = listed(sorted({findings.test_name(r) for r in own})) if suite == "jtreg" else ""
-            what = what or (counted(len(outcome.stubs_of(own)), "stub") if suite != "flags" else "each flag")
+            what = counted(len(outcome.stubs_of(own)), "stub")
+            if has_trait(suite, Trait.RUNS_UPSTREAM_TESTS):
+                what = listed(sorted({result.test_name for result in own}))
+            elif has_trait(suite, Trait.JUDGES_FLAGS):
+                what = "each flag"
             parts.append(f"{suite} ({what}, on {counted(len({result.profile for result in own}), 'profile')})")
         if parts:
             yield f"On the {side}: {all_listed(parts)}."
@@ -201,14 +245,21 @@ def _tests(review: Review) -> Iterator[str]:
 
 def _gaps(review: Review) -> Iterator[str]:
     yield from review.subject.caveats
-    if tests := sorted(set(map(findings.test_name, review.unrepeated))):
+    if tests := sorted({result.test_name for result in review.unrepeated}):
         yield f"The new JDK also fails {listed(tests)}. The base did not run that, since direct calls show the break."
     if review.subject.why_identical:
         yield "No test was run."
         return
-    if review.settings.stubs:
-        yield f"Every stub but {listed(review.settings.stubs, 12)}, since --stub was given."
-    if left_out := [suite for suite in ("stubs", "api", "timing", "jtreg") if suite not in review.settings.suites]:
+    if review.request.stubs:
+        yield f"Every stub but {listed(review.request.stubs, 12)}, since --stub was given."
+    if review.subject.not_compiled:
+        yield f"rvjdk's build leaves out {listed(review.subject.not_compiled, 12)}, so no compiler saw the edit."
+    if review.why_no_upstream_tests:
+        yield f"Upstream's tests: {review.why_no_upstream_tests}."
+    yield from (f"All of {stub}: {gap}." for stub, gap in gate.partly_tested(results_of(review.heads)).items())
+    if left_out := [
+        suite for suite in suites_with(Trait.DEFAULT | Trait.RUNS_UPSTREAM_TESTS) if suite not in review.request.suites
+    ]:
         yield f"The suites that --suite left out: {all_listed(left_out)}."
     unknown = sorted(
         {*review.unknown, *(s for one in review.heads for cpu in one.profiles.values() for s in cpu.unchecked)}
@@ -217,16 +268,22 @@ def _gaps(review: Review) -> Iterator[str]:
         yield f"{listed(unknown, 12)}: rvjdk cannot judge these without a description in --intrinsics."
     if review.sampled:
         yield f"The edit lies in one spot, so the other stubs' code was compared on only {review.sampled} varied CPUs."
-    if review.outside:
-        yield (
-            f"Stubs whose code is the same ran only on {all_listed(scope.SPREAD)}, and not under jtreg. "
-            "Nothing is checked of C2, the interpreter or the class library but their use of these intrinsics."
-        )
-    else:
-        cpus = scope.SAFETY_NET if review.places else scope.SPREAD
-        yield f"Stubs whose code is the same were only called directly, on {all_listed(cpus)}."
-    tested = {result.routine for result in results_of(review.heads) if result.suite == "jtreg"}
-    if "jtreg" in review.settings.suites and (untested := [stub for stub in review.places if stub not in tested]):
+    yield from _tests_of_unchanged_stubs(review)
+    tested = {r.routine for r in results_of(review.heads) if has_trait(r.suite, Trait.RUNS_UPSTREAM_TESTS)}
+    untested = [stub for stub in review.places if stub not in tested]
+    if untested and review.request.has_suite(Trait.RUNS_UPSTREAM_TESTS):
         yield f"No upstream test was run for {listed(untested)}."
     yield "The base ran only where its code differs or the new JDK has a fault, so a fix elsewhere is not listed."
     yield "A real kernel, and real hardware: QEMU shows nothing about real times, caches or memory ordering."
+
+
+def _tests_of_unchanged_stubs(review: Review) -> Iterator[str]:
+    """From the results, since --suite may have left out what the review would have run."""
+    results = [r for r in results_of(review.heads) if r.routine and r.routine not in review.places and not r.is_absence]
+    if not results:
+        yield "Stubs whose code is the same were not tested."
+        return
+    suites, cpus = (list(dict.fromkeys(names)) for names in zip(*((r.suite, r.profile) for r in results), strict=True))
+    yield f"Stubs whose code is the same got only {all_listed(suites)}, on {all_listed(cpus)}."
+    if review.outside:
+        yield "Nothing is checked of C2, the interpreter or the class library but their use of these intrinsics."

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,37 +11,40 @@ from pathlib import Path
 
 from rvjdk.base import ui
 from rvjdk.base.errors import HarnessError
-from rvjdk.check.auto import questions
+from rvjdk.check.auto.choice import Selections
+from rvjdk.check.auto.questions import open_questions
 from rvjdk.check.auto.space import Space
 from rvjdk.check.auto.survey import Survey
-from rvjdk.check.plan import Options, Plan
 from rvjdk.cycles import cores
 from rvjdk.cycles.cores import Core
 from rvjdk.intrinsics import registry, unchecked
 from rvjdk.jvm import guestcode
 from rvjdk.jvm.target import known_flags
-from rvjdk.jvm.targetspec import TargetSpec
-from rvjdk.report.model import Report, results_of
+from rvjdk.report.diff import Diff, diff
+from rvjdk.report.model import Report
+from rvjdk.request import Request, UpstreamTests
 from rvjdk.results import Result
-from rvjdk.review import code_diff, cycle_table, judging, running, scope, surroundings
+from rvjdk.review import checks, code_diff, cycle_table, scope, surroundings
+from rvjdk.review.checks import Side
 from rvjdk.review.code_diff import Measure
 from rvjdk.review.cycle_table import Cycles
-from rvjdk.review.judging import Judgement
-from rvjdk.review.scope import Duties
 from rvjdk.review.sides import Binaries, Sources, Subject
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import userstubs
 from rvjdk.suites.context import Context
 from rvjdk.suites.jtreg import groups, sources
+from rvjdk.suites.protocol import Trait
+from rvjdk.suites.registry import suite_with, suites_with
+from rvjdk.tools.qemu import find_qemu
 
-_LIBRARY_FOLDERS = ("base-library", "head-library")
 _LONGEST_PROBE = 5
 
 
 @dataclass
 class Review:
     subject: Subject
-    settings: Options
+    request: Request
+    """What all its checks have in common."""
     places: dict[str, list[Profile]] = field(default_factory=dict)
     """By changed stub: the tested profiles on which its code differs."""
     compared: int = 0
@@ -52,69 +56,96 @@ class Review:
     """Crypto stubs that changed and that rvjdk cannot judge."""
     measures: list[Measure] = field(default_factory=list)
     cores: list[Core] = field(default_factory=list)
+    without_stubs: list[Core] = field(default_factory=list)
+    """The cores for which neither JDK generates a changed stub."""
     cycles: list[Cycles] = field(default_factory=list)
     heads: list[Report] = field(default_factory=list)
     bases: list[Report] = field(default_factory=list)
     unrepeated: list[Result] = field(default_factory=list)
     """Failed upstream tests that the base did not run, since direct calls show that their stub broke."""
-    judgement: Judgement = field(default_factory=Judgement)
+    why_no_upstream_tests: str = ""
+    diff: Diff = field(default_factory=Diff)
 
 
-def conduct(
-    sides: Sources | Binaries,
-    spec: TargetSpec,
-    settings: Options,
-    folder: Path,
-    seed: int,
-    asked_cores: Sequence[Core] | None = None,
+def run_review(
+    sides: Sources | Binaries, request: Request, folder: Path, asked_cores: Sequence[Core] | None = None
 ) -> Review:
-    review = Review(sides.subject, settings, outside=list(sides.subject.outside))
+    """Each check writes its report to a folder in `folder`."""
+    review = Review(sides.subject, request, outside=list(sides.subject.outside))
     if sides.subject.why_identical:
         return review
-    stubs = [stub for stub in settings.stubs or registry.default() if not registry.is_library(stub)]
-    userstubs.vet(tuple(stubs), seed)
-    base = Context.start(replace(spec, jdk=sides.base()), folder / "base", seed=seed)
-    with _surveying_meanwhile(review, base, stubs):
-        head = Context.start(replace(spec, jdk=sides.head()), folder / "head", seed=seed)
-    review.subject = sides.built_subject()
-    is_same_jdk = base.target.jdk.identity == head.target.jdk.identity
-    if is_same_jdk and review.subject.is_hotspot_only and not review.subject.not_compiled:
-        review.subject, review.outside = (
-            replace(review.subject, why_identical="The edit compiles to the same libjvm.so."),
-            [],
-        )
-        return review
-    duties = _compare(review, base, head, stubs)
-    library = _compare_the_rest(review, base, head, stubs, duties)
+    stubs = [stub for stub in request.chosen_stubs if not registry.is_library(stub)]
+    userstubs.vet(tuple(stubs), request.seed)
+    # If that QEMU does not build, the user should hear so before the long work.
+    if _library_to_test(review, []):
+        find_qemu(_on_strict_qemu(request).target.qemu)
+    with tempfile.TemporaryDirectory(prefix="rvjdk-") as scratch:
+        base = Context.start(request.on_jdk(sides.base()).target, Path(scratch, "base"), seed=request.seed)
+        with _surveying_meanwhile(review, base, stubs):
+            head = Context.start(request.on_jdk(sides.head()).target, Path(scratch, "head"), seed=request.seed)
+        review.subject = sides.built_subject()
+        is_same_jdk = base.target.jdk.identity == head.target.jdk.identity
+        if is_same_jdk and review.subject.is_hotspot_only and not review.subject.not_compiled:
+            subject = replace(review.subject, why_identical="The edit compiles to the same libjvm.so.")
+            return Review(subject, request)
+        _compare_and_check(review, base, head, stubs, folder, asked_cores)
+    heads = [replace(one, results=[r for r in one.results if r not in review.unrepeated]) for one in review.heads]
+    review.diff = diff(review.bases, heads, changed=[*review.places, *review.unknown])
+    return review
+
+
+def _compare_and_check(
+    review: Review, base: Context, head: Context, stubs: list[str], folder: Path, asked_cores: Sequence[Core] | None
+) -> None:
+    request, selections = review.request, _compare(review, base, head, stubs)
+    library = _library_to_test(review, _compare_the_rest(review, base, head, stubs, selections))
+    if library:
+        find_qemu(_on_strict_qemu(request).target.qemu)
     changed = [stub for stub in review.places if stub in stubs]
-    if changed and "jtreg" in settings.suites:
-        base, head = _with_upstream_tests(review, base, head, changed, duties)
+    if changed and request.has_suite(Trait.RUNS_UPSTREAM_TESTS):
+        request = replace(request, upstream=_select_upstream_tests(review, head, changed, selections))
 
     def measure() -> None:
         if changed:
             review.measures += _measures(review, base, head, changed)
             _estimate(review, base, head, changed, asked_cores)
 
-    _check_both(review, base, head, duties, measure)
-    if library and "stubs" in settings.suites:
-        # These routines jump into each other, where only the strict QEMU sees a misaligned access.
-        strict = [replace(side.spec, qemu=spec.qemu or "strict") for side in (base, head)]
-        on_strict = [Context.start(s, folder / n, seed=seed) for s, n in zip(strict, _LIBRARY_FOLDERS, strict=True)]
-        duties = {cpu: {("stubs", name) for name in library} for cpu in scope.named(scope.LIBRARY_SPREAD)}
-        _check_both(review, on_strict[0], on_strict[1], duties, lambda: None)
-    results = [result for result in results_of(review.heads) if result not in review.unrepeated]
-    review.judgement = judging.of(results_of(review.bases), results)
-    return review
+    def check_both(common: Request, chosen: Selections, suffix: str, meanwhile: Callable[[], None]) -> None:
+        old, new = (
+            Side(common.on_jdk(side.target.jdk.argument), folder / f"{name}{suffix}")
+            for side, name in ((base, "base"), (head, "head"))
+        )
+        found = checks.check_both(old, new, chosen, review.places, meanwhile)
+        review.heads += found.heads
+        review.bases += found.bases
+        review.unrepeated += found.unrepeated
+
+    check_both(request, selections, "", measure)
+    if library:
+        chosen = {cpu: {(scope.DIRECT, name) for name in library} for cpu in scope.named(scope.LIBRARY_SPREAD)}
+        check_both(_on_strict_qemu(request), chosen, "-library", lambda: None)
+
+
+def _on_strict_qemu(request: Request) -> Request:
+    """The library's routines jump into each other, where only the strict QEMU sees a misaligned access."""
+    return replace(request, target=replace(request.target, qemu=request.target.qemu or "strict"))
+
+
+def _library_to_test(review: Review, changed: Sequence[str]) -> list[str]:
+    if not review.request.has_suite(Trait.CALLS_DIRECTLY):
+        return []
+    asked = filter(registry.is_library, review.request.stubs or registry.library())
+    return [name for name in asked if review.outside or name in changed or name in review.request.named]
 
 
 @contextlib.contextmanager
 def _surveying_meanwhile(review: Review, base: Context, stubs: Sequence[str]) -> Iterator[None]:
     """An incremental build uses one core. The others fill the cache with answers; any error comes up again later."""
-    plan = Plan(base, replace(review.settings, workers=max(review.settings.workers - 1, 1)), [])
+    request = replace(review.request, workers=max(review.request.workers - 1, 1))
     space, stop = Space(known_flags(base.target)), threading.Event()
 
     def survey() -> None:
-        with questions.asked(plan, stubs, stop) as ask:
+        with open_questions(request, base, stubs, stop) as ask:
             Survey(space, () if review.subject.is_one_spot else stubs, ask)
 
     guestcode.agent()
@@ -127,12 +158,12 @@ def _surveying_meanwhile(review: Review, base: Context, stubs: Sequence[str]) ->
             started.wait(_LONGEST_PROBE)
 
 
-def _compare(review: Review, base: Context, head: Context, stubs: Sequence[str]) -> Duties:
+def _compare(review: Review, base: Context, head: Context, stubs: Sequence[str]) -> Selections:
     space = Space(known_flags(base.target) | known_flags(head.target))
     with (
         ui.progress("Comparing the stubs of the two JDKs"),
-        questions.asked(Plan(base, review.settings, []), stubs) as ask_base,
-        questions.asked(Plan(head, review.settings, []), stubs) as ask_head,
+        open_questions(review.request, base, stubs) as ask_base,
+        open_questions(review.request, head, stubs) as ask_head,
     ):
         if review.subject.is_one_spot:
             # Once such an edit has shown itself, surveying all other stubs twice is not worth minutes.
@@ -143,13 +174,15 @@ def _compare(review: Review, base: Context, head: Context, stubs: Sequence[str])
         changed = scope.changed_stubs(before, after, stubs)
         changes = scope.changes(before, after, changed, is_strict=head.target.machine.emulator.is_strict)
     review.places, review.compared = changes.places, len(after.answers)
-    return changes.duties
+    return changes.selections
 
 
-def _compare_the_rest(review: Review, base: Context, head: Context, stubs: list[str], duties: Duties) -> list[str]:
-    """Adds the tests of stubs whose code is the same. Returns the routines of the library that need tests."""
-    asked = review.settings.stubs
-    found = surroundings.compared(base, head, scope.named(("rv64gc", "v256-strict", "max")), review.settings.workers)
+def _compare_the_rest(
+    review: Review, base: Context, head: Context, stubs: list[str], selections: Selections
+) -> list[str]:
+    """Adds the tests of stubs whose code is the same. Returns the routines of the library that changed."""
+    asked = review.request.stubs
+    found = surroundings.compared(base, head, scope.named(("rv64gc", "v256-strict", "max")), review.request.workers)
     library = [name for name in found.code if registry.is_library(name) and (not asked or name in asked)]
     for name in library:
         profile, old, new = found.code[name]
@@ -161,48 +194,43 @@ def _compare_the_rest(review: Review, base: Context, head: Context, stubs: list[
         review.outside.append(f"the generated code of {ui.listed(others)}")
     if found.flags:
         review.outside.append(f"the final value of {ui.listed(list(found.flags.values()))}")
-    is_wide = bool(review.outside)
     touches_flags = any("vm_version" in name or "globals" in name for name in review.subject.files)
     flags_differ = bool(found.flags) or touches_flags
     # An edit that shows in no instruction may lie in a table that only some CPUs use.
-    suites = ["stubs", "api"] if is_wide else [] if review.places else ["stubs"]
-    for profile, duty in scope.for_unchanged_code(stubs, suites, flags_differ=flags_differ).items():
-        scope.add(duties, [profile], duty)
-    if asked:
-        return [name for name in asked if registry.is_library(name) and (is_wide or name in library)]
-    return list(registry.library()) if is_wide else library
+    suites = [] if review.places else [scope.DIRECT]
+    if review.outside:
+        suites = list(suites_with(Trait.CALLS_DIRECTLY | Trait.CALLS_FROM_JAVA))
+    for profile, pairs in scope.for_unchanged_code(stubs, suites, flags_differ=flags_differ).items():
+        scope.add(selections, [profile], pairs)
+    return library
 
 
-def _with_upstream_tests(
-    review: Review, base: Context, head: Context, changed: Sequence[str], duties: Duties
-) -> tuple[Context, Context]:
+def _select_upstream_tests(
+    review: Review, head: Context, changed: Sequence[str], selections: Selections
+) -> UpstreamTests:
     """Each test runs on one profile, where its stubs changed. Both JDKs get the new tests."""
-    chosen = sources.chosen(head.target.jdk, review.settings.test_root, groups.load(["all"]), [])
+    described = [test for test in groups.load(["all"]) if set(test.stubs) & set(changed)]
+    if not described:
+        return UpstreamTests()
+    chosen = sources.chosen(head.target.jdk, review.request.upstream.root, described, [])
     if chosen.root is None:
-        review.subject = replace(review.subject, caveats=(*review.subject.caveats, f"jtreg: {chosen.why_no_root}."))
-        return base, head
+        review.why_no_upstream_tests = chosen.why_no_root
+        return UpstreamTests()
     tests = [test for test in chosen.tests if (chosen.root / test.file).is_file()]
     for test in tests:
         left = [stub for stub in changed if stub in test.stubs]
-        while hosts := {
-            p: own for stub in left for p in review.places[stub] if (own := _having(review, head, p, left))
-        }:
-            best = max(hosts, key=lambda profile: (len(hosts[profile]), len(profile.extensions)))
-            scope.add(duties, [best], itertools.product(["jtreg"], hosts[best]))
+        while left:
+            hosts = {profile: _having(review, head, profile, left) for stub in left for profile in review.places[stub]}
+            best = max(hosts, key=lambda profile: (len(hosts[profile]), len(profile.extensions)), default=None)
+            if best is None or not hosts[best]:
+                break
+            scope.add(selections, [best], itertools.product([suite_with(Trait.RUNS_UPSTREAM_TESTS)], hosts[best]))
             left = [stub for stub in left if stub not in hosts[best]]
-    chosen = replace(chosen, tests=tuple(tests), is_narrowed=True)
-    return base.with_tests(chosen), head.with_tests(chosen)
+    return UpstreamTests(tuple(tests), root=chosen.root)
 
 
 def _having(review: Review, head: Context, profile: Profile, stubs: Sequence[str]) -> list[str]:
     return [stub for stub in stubs if profile in review.places[stub] and code_diff.code_of(head, profile, stub)]
-
-
-def _check_both(review: Review, base: Context, head: Context, duties: Duties, chores: Callable[[], None]) -> None:
-    checks = running.both(base, head, review.settings, duties, review.places, chores)
-    review.heads += checks.heads
-    review.bases += checks.bases
-    review.unrepeated += checks.unrepeated
 
 
 def _measures(review: Review, base: Context, head: Context, changed: Sequence[str]) -> Iterator[Measure]:
@@ -214,7 +242,7 @@ def _measures(review: Review, base: Context, head: Context, changed: Sequence[st
         distinct = list(by_code.values())
         for profile in dict.fromkeys(distinct[-1:] + distinct[:1]):
             wanted.setdefault(profile, []).append(stub)
-    with ThreadPool(review.settings.workers) as pool, ui.progress("Counting instructions", quiet=not wanted):
+    with ThreadPool(review.request.workers) as pool, ui.progress("Counting instructions", quiet=not wanted):
         yield from itertools.chain(
             *pool.starmap(code_diff.measure_stubs, [(base, head, *pair) for pair in wanted.items()])
         )
@@ -227,6 +255,11 @@ def _estimate(
         review.cores = [cores.named(name) for name in cycle_table.USUAL_CORES] if asked is None else list(asked)
     except HarnessError as error:
         review.subject = replace(review.subject, caveats=(*review.subject.caveats, f"Cycles: {error}."))
-    with ThreadPool(review.settings.workers) as pool, ui.progress("Estimating cycles", quiet=not review.cores):
+    with ThreadPool(review.request.workers) as pool, ui.progress("Estimating cycles", quiet=not review.cores):
         work = [(core, base, head, changed) for core in review.cores]
-        review.cycles = list(itertools.chain(*pool.starmap(cycle_table.on, work)))
+        review.cycles = list(itertools.chain(*pool.starmap(cycle_table.compare_cycles, work)))
+    review.without_stubs = [
+        core
+        for core in review.cores
+        if not any(code_diff.code_of(side, core.profile, stub) for side in (base, head) for stub in changed)
+    ]

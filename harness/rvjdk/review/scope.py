@@ -5,12 +5,15 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from rvjdk.check.auto import choice, cover
+from rvjdk.check.auto.choice import Selections
 from rvjdk.check.auto.survey import Survey
-from rvjdk.check.plan import ANY_STUB, Duty
+from rvjdk.request import ANY_STUB, Selection
 from rvjdk.riscv.profiles import Catalog, Profile
+from rvjdk.suites.protocol import Trait
+from rvjdk.suites.registry import suite_with, suites_with
 
-Duties = dict[Profile, Duty]
-_SUITES = ("stubs", "api", "timing")
+DIRECT = suite_with(Trait.CALLS_DIRECTLY)
+_SUITES = suites_with(Trait.DEFAULT)
 SPREAD = ("rv64gc", "v128-ones", "half-vl", "max")
 """Where stubs whose code is the same are tested, if something else changed."""
 LIBRARY_SPREAD = ("rv64gc", "rv64gc,misaligned_scalar=trap", "half-vl", "v256-strict")
@@ -22,7 +25,7 @@ SAFETY_NET = ("max",)
 class Changes:
     places: dict[str, list[Profile]] = field(default_factory=dict)
     """By stub: the chosen profiles on which its code differs."""
-    duties: Duties = field(default_factory=dict)
+    selections: Selections = field(default_factory=dict)
 
 
 def changed_stubs(base: Survey, head: Survey, stubs: Sequence[str]) -> list[str]:
@@ -34,13 +37,13 @@ def changes(base: Survey, head: Survey, stubs: Sequence[str], *, is_strict: bool
     """What `auto` would test of these stubs in either JDK, less the places where their code is the same."""
     found = Changes({stub: [] for stub in stubs})
     # The base's variants only need to show whether they were wrong, or have gone.
-    for survey, suites in ((head, _SUITES), (base, ("stubs", "timing"))):
+    for survey, suites in ((head, _SUITES), (base, suites_with(Trait.CALLS_DIRECTLY | Trait.FOLLOWS_SECRETS))):
         picks = cover.pick_profiles(survey, stubs, is_strict=is_strict)
         for side in (base, head):
             side.learn(pick.point for pick in picks.values())
-        for profile, duty in choice.duties_of(picks, stubs).items():
-            own = {stub for _, stub in duty if _differs_at(base, head, stub, picks[profile].point)}
-            _add(found, profile, duty.intersection(itertools.product(suites, own)))
+        for profile, selection in choice.select_tests(picks, stubs).items():
+            own = {stub for _, stub in selection if _differs_at(base, head, stub, picks[profile].point)}
+            _add(found, profile, selection.intersection(itertools.product(suites, own)))
     for stub in stubs:
         if stub in (*base.unstable, *head.unstable):
             profiles = Catalog().select([], ["quick"])
@@ -49,8 +52,8 @@ def changes(base: Survey, head: Survey, stubs: Sequence[str], *, is_strict: bool
             profiles = [head.space.profile(point) for point in _witness(base, head, stub) if not found.places[stub]]
         for profile in profiles:
             _add(found, choice.named(profile, f"the code of {stub} differs here"), {(suite, stub) for suite in _SUITES})
-    for profile, duty in choice.on_every_encoding(head.space, stubs).items():
-        add(found.duties, [profile], duty)
+    for profile, selection in choice.on_every_encoding(head.space, stubs).items():
+        add(found.selections, [profile], selection)
     return found
 
 
@@ -65,26 +68,26 @@ def _witness(base: Survey, head: Survey, stub: str) -> list[int]:
     return sorted(points, key=int.bit_count)[:1]
 
 
-def _add(found: Changes, profile: Profile, duty: Duty) -> None:
-    add(found.duties, [profile], duty)
-    for stub in {stub for _, stub in duty}:
+def _add(found: Changes, profile: Profile, selection: Selection) -> None:
+    add(found.selections, [profile], selection)
+    for stub in {stub for _, stub in selection}:
         if profile not in found.places[stub]:
             found.places[stub].append(profile)
 
 
-def add(duties: Duties, profiles: Iterable[Profile], duty: Iterable[tuple[str, str]]) -> None:
-    if pairs := set(duty):
+def add(selections: Selections, profiles: Iterable[Profile], selection: Iterable[tuple[str, str]]) -> None:
+    if pairs := set(selection):
         for profile in profiles:
-            duties.setdefault(profile, set()).update(pairs)
+            selections.setdefault(profile, set()).update(pairs)
 
 
-def for_unchanged_code(stubs: Collection[str], spread_suites: Sequence[str], *, flags_differ: bool) -> Duties:
-    duties: Duties = {}
-    add(duties, named(SAFETY_NET), itertools.product(["stubs"], stubs))
-    add(duties, named(SPREAD), itertools.product(spread_suites, stubs))
+def for_unchanged_code(stubs: Collection[str], spread_suites: Sequence[str], *, flags_differ: bool) -> Selections:
+    selections: Selections = {}
+    add(selections, named(SAFETY_NET), itertools.product([DIRECT], stubs))
+    add(selections, named(SPREAD), itertools.product(spread_suites, stubs))
     if flags_differ:
-        add(duties, named(SAFETY_NET), [("flags", ANY_STUB)])
-    return duties
+        add(selections, named(SAFETY_NET), [(suite_with(Trait.JUDGES_FLAGS), ANY_STUB)])
+    return selections
 
 
 def named(cpus: Iterable[str]) -> list[Profile]:

@@ -15,8 +15,8 @@ FULL = Catalog().select([], ["full"])
 
 
 def profiles_for(stub, survey, is_strict=False):
-    duties = choice.duties_of(cover.pick_profiles(survey, survey.regions, is_strict=is_strict), list(survey.regions))
-    return [profile for profile, duty in duties.items() if ("stubs", stub) in duty]
+    selections = choice.select_tests(cover.pick_profiles(survey, survey.regions, is_strict=is_strict), list(survey.regions))
+    return [profile for profile, pairs in selections.items() if ("stubs", stub) in pairs]
 
 
 def test_a_survey_predicts_every_cpu_from_few_probes():

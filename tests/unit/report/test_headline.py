@@ -4,28 +4,30 @@ import html
 import json
 import re
 from dataclasses import replace
-from xml.etree import ElementTree
 
 import pytest
 
 from checks import rvjdk
 from reports import PROFILES, report_of, result
 from rvjdk.base.errors import BadInput
-from rvjdk.report import comparison, descriptions, files, headline, junit, markdown, model, remarks, terminal
+from rvjdk.report import descriptions, files, headline, markdown, model, remarks, terminal
 
 PASS = result("md5", "pass")
 ABSENT = [result("ghash", "absent", None, name, detail="it needs Zvkg") for name in PROFILES]
 PLAIN = [result(None, "pass", suite="jtreg", test=f"TestFoo#{number}") for number in (1, 2)]
-ONE = "1 stub proven on 1 of 3 profiles."
+ONE = "1 stub tested on 1 of 3 profiles: 1 right."
 
 
 @pytest.mark.parametrize(
     ("report", "text"),
     [
-        (report_of(*(result("md5", "pass", None, name) for name in PROFILES)), "PASSED: 1 stub proven on 3 profiles."),
+        (
+            report_of(*(result("md5", "pass", None, name) for name in PROFILES)),
+            "PASSED: 1 stub tested on 3 profiles: 1 right.",
+        ),
         (report_of(PASS, PASS, result("md5", "absent", None, "rv64gc")), f"PASSED: {ONE}"),
-        (report_of(*ABSENT), "NOTHING PROVEN: No stub proven. 1 stub absent everywhere."),
-        (report_of(*PLAIN), "NOTHING PROVEN: No stub proven. 1 upstream test passed without proving a stub."),
+        (report_of(*ABSENT), "NOTHING TESTED: No stub tested. 1 stub absent everywhere."),
+        (report_of(*PLAIN), "NOTHING TESTED: No stub tested. 1 upstream test passed without testing a stub."),
         (report_of(PASS, generated=["sha1"]), f"PASSED: {ONE} 1 stub generated but not tested (sha1)."),
         (report_of(PASS, generated=["sha1"], stubs=["md5"]), f"PASSED: {ONE} 1 stub generated but not tested."),
         (
@@ -36,19 +38,27 @@ ONE = "1 stub proven on 1 of 3 profiles."
             report_of(PASS, finished=1, expected=["ghash"]),
             f"INCOMPLETE: {ONE} Only 1 of 3 tests ran. Expected but not judged: ghash.",
         ),
-        (report_of(PASS, result("md5", "fail", "hang", "rv64gc")), "FAILED: 1 fault (md5). No stub proven."),
+        (
+            report_of(PASS, result("md5", "fail", "hang", "rv64gc")),
+            "FAILED: 1 fault (md5). 1 stub tested on 2 of 3 profiles: 1 wrong.",
+        ),
         (
             report_of(*PLAIN, result(None, "fail", "test-failed", suite="jtreg", test="TestFoo#3")),
-            "FAILED: 1 failed upstream test. No stub proven.",
+            "FAILED: 1 failed upstream test. No stub tested.",
         ),
         (
             report_of(result("crc", "known", "abi", defect="sign"), result("md5", "error"), shard=[1, 2]),
-            f"ERROR: 1 harness error, 1 known defect. {ONE} This is shard 1 of 2.",
+            "ERROR: 1 harness error, 1 known defect. 1 stub tested on 1 of 3 profiles: 1 wrong. This is shard 1 of 2.",
+        ),
+        (
+            report_of(PASS, result("crc", "known", "abi"), result("aes", "pass", gap="why"), named=["ghash"]),
+            "INCOMPLETE: 1 known defect. 3 stubs tested on 1 of 3 profiles: 1 right, 1 wrong, 1 not fully judged. "
+            "Named but not judged: ghash. The cases cover too little of aes.",
         ),
     ],
 )
 def test_the_headline_counts_stubs_and_profiles(report, text):
-    assert headline.of(report) == text
+    assert headline.compose(report) == text
 
 
 def written(report, folder):
@@ -59,7 +69,7 @@ def written(report, folder):
 
 def test_every_form_has_the_same_headline(tmp_path, capsys):
     report = report_of(PASS, *ABSENT, *PLAIN, unchecked=["kyberAddPoly_2"])
-    text = headline.of(report)
+    text = headline.compose(report)
     stored = json.loads((written(report, tmp_path) / "report.json").read_text())
     assert (stored["format"], stored["outcome"], stored["headline"]) == (1, "incomplete", text)
     heading = re.search("<h1>(.*)</h1>", (tmp_path / "report.html").read_text())[1]
@@ -69,7 +79,7 @@ def test_every_form_has_the_same_headline(tmp_path, capsys):
     terminal.show(report)
     shown = capsys.readouterr().out
     assert shown.splitlines()[-1] == text
-    for line in ("TestFoo passed; it proves no stub", "`rvjdk intrinsics --new NAME > FILE.py` prints a starting file"):
+    for line in ("TestFoo passed; it tests no stub", "`rvjdk intrinsics --new NAME > FILE.py` prints a starting file"):
         assert line in shown
         assert line in summary
 
@@ -100,39 +110,11 @@ def test_an_absence_has_one_reason():
 
 
 @pytest.mark.parametrize(
-    ("report", "problems"),
-    [
-        (report_of(PASS, strict=True), 0),
-        (report_of(*ABSENT), 0),
-        (report_of(*ABSENT, strict=True, shard=[1, 2]), 0),
-        (report_of(*ABSENT, strict=True), 1),
-        (report_of(PASS, unchecked=["x"], strict=True), 1),
-        (report_of(PASS, finished=1), 1),
-        (report_of(result("md5", "fail", "hang"), finished=1), 1),
-    ],
-)
-def test_junit_is_green_only_for_a_run_that_is(report, problems):
-    root = ElementTree.fromstring(junit.document(report))
-    assert len(root.findall(".//error") + root.findall(".//failure")) == problems
-    assert sum(int(suite.get("errors")) + int(suite.get("failures")) for suite in root) == problems
-
-
-def test_a_comparison_with_a_run_that_judged_less_is_no_success(tmp_path):
-    old, error = report_of(PASS), result("md5", "error")
-    broken = report_of(result("md5", "fail", "hang"), error)
-    news = [old, report_of(PASS, result(None, "error", profile="")), report_of(PASS, finished=1), broken]
-    assert [comparison.compare(old, new).exit_status for new in news] == [0, 3, 3, 1]
-    assert comparison.compare(report_of(error), old).exit_status == 0
-    folders = written(old, tmp_path / "old"), written(report_of(error), tmp_path / "new")
-    assert rvjdk("report", "--compare", *folders).returncode == 3
-
-
-@pytest.mark.parametrize(
     ("settings", "status", "words"),
     [
-        ({"expected": ["md5"], "strict": True}, 0, "PASSED: "),
+        ({"expected": ["md5"]}, 0, "PASSED: "),
         ({"expected": ["ghash"]}, 1, "judged on no profile: it needs Zvkg"),
-        ({"unchecked": ["x"], "strict": True}, 3, "INCOMPLETE: "),
+        ({"unchecked": ["x"]}, 3, "INCOMPLETE: "),
     ],
 )
 def test_the_merge_judges_what_the_shards_left_open(tmp_path, settings, status, words):
@@ -153,6 +135,7 @@ def test_a_report_with_any_key_missing_or_of_the_wrong_type_is_refused(tmp_path)
     file = written(report_of(PASS), tmp_path) / "report.json"
     data = json.loads(file.read_text())
     optional = {"outcome", "headline", "defect_titles", "stubs", "expected", "merged", "symptom"}
+    optional |= {"named", "narrowed", "shortened", "intrinsics", "auto", "rvjdk_key", "left_out", "request"}
     for table in tables(data):
         for key in table.keys() - {"stub"}:
             right, table[key] = table[key], [[1]]

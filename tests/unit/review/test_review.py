@@ -7,11 +7,12 @@ import pytest
 import gittrees
 from gittrees import GENERATOR
 from reports import report_of, result
-from rvjdk.check import planner
+from rvjdk.check import layout
 from rvjdk.check.auto.survey import Variant
 from rvjdk.check.plan import Job
 from rvjdk.report import comparison, disclosure, markdown
-from rvjdk.review import judging, reach, running, scope
+from rvjdk.report.diff import diff
+from rvjdk.review import checks, reach, scope
 from rvjdk.review.page import timings
 from rvjdk.suites.protocol import SuiteTest
 from rvjdk.tools.build import tree
@@ -98,45 +99,20 @@ PASS, ABSENT, ERROR = (result(POLY, verdict) for verdict in ("pass", "absent", "
 WRONG = result(POLY, "fail", "wrong-result", symptom="wrong result", detail="block of 0xFF")
 KNOWN = result(POLY, "known", "wrong-result", symptom="wrong result", detail="block of 0xFF", defect="lost-carry")
 CRASH = result(POLY, "fail", "crash")
-ELSEWHERE = replace(WRONG, profile="rv64gc")
-
-
-@pytest.mark.parametrize(
-    ("base", "head", "lists"),
-    [
-        ([PASS], [PASS], set()),
-        ([PASS], [WRONG], {"broke"}),
-        ([ABSENT], [KNOWN], {"broke"}),
-        ([PASS], [ABSENT], {"broke"}),
-        ([KNOWN], [KNOWN], {"already_broken"}),
-        ([WRONG], [WRONG], {"already_broken"}),
-        ([WRONG], [replace(WRONG, symptom="another")], {"broke"}),
-        ([KNOWN], [WRONG], {"broke"}),
-        ([KNOWN], [CRASH], {"broke"}),
-        ([KNOWN], [KNOWN, CRASH], {"broke", "already_broken"}),
-        ([WRONG, replace(PASS, profile="rv64gc")], [WRONG, ELSEWHERE], {"broke", "already_broken"}),
-        ([KNOWN], [PASS], {"fixed"}),
-        ([KNOWN], [ABSENT], {"fixed"}),
-        ([WRONG, ELSEWHERE], [PASS, ELSEWHERE], {"already_broken"}),
-        ([KNOWN], [ERROR], {"unjudged"}),
-        ([ERROR], [WRONG], {"unjudged"}),
-    ],
-)
-def test_what_broke(base, head, lists):
-    assert {name for name, results in vars(judging.of(base, head)).items() if results} == lists
 
 
 @pytest.mark.parametrize(("old", "is_spared"), [(PASS, True), (WRONG, False), (ERROR, False)])
 def test_the_base_is_spared_an_upstream_test_only_if_direct_calls_show_the_break(old, is_spared):
     upstream = replace(WRONG, suite="jtreg", test="Poly1305UnitTestDriver")
-    head = [WRONG, upstream, replace(upstream, profile="elsewhere"), replace(upstream, routine=None)]
-    assert judging.explained_by_direct_calls([old], head) == [upstream] * is_spared
+    head = [WRONG, upstream, replace(upstream, profile="rv64gc"), replace(upstream, routine=None)]
+    assert checks.explained_by_direct_calls([report_of(old)], [report_of(*head)]) == [upstream] * is_spared
 
 
 @pytest.mark.parametrize(
     ("changed", "new", "needed"),
     [
         ([], PASS, set()),
+        ([POLY], replace(ABSENT, suite="api"), {("stubs", POLY), ("timing", POLY), ("api", POLY)}),
         ([POLY], PASS, {("stubs", POLY), ("timing", POLY)}),
         ([], replace(WRONG, suite="api"), {("api", POLY)}),
         ([], replace(WRONG, suite="api", profile="elsewhere"), set()),
@@ -145,8 +121,8 @@ def test_the_base_is_spared_an_upstream_test_only_if_direct_calls_show_the_break
 )
 def test_the_base_runs_what_changed_and_what_the_new_jdk_fails(changed, new, needed):
     (profile,) = scope.named([PASS.profile])
-    duty = {(suite, stub) for suite in ("stubs", "timing", "api", "jtreg") for stub in (POLY, MD5)}
-    assert running.needed_of_base({profile: duty}, changed, [new]) == {profile: needed}
+    pairs = {(suite, stub) for suite in ("stubs", "timing", "api", "jtreg") for stub in (POLY, MD5)}
+    assert checks.needed_of_base({profile: pairs}, changed, [new]) == {profile: needed}
 
 
 def jobs_of(suites):
@@ -160,7 +136,7 @@ def jobs_of(suites):
 )
 def test_the_base_starts_early_only_on_an_idle_worker_and_with_all_direct_results(done, workers, is_time):
     jobs = jobs_of("jtreg jtreg api timing")
-    assert running.only_upstream_is_left(jobs, [jobs[n].key for n in done], workers) == is_time
+    assert checks.only_upstream_is_left(jobs, [jobs[n].key for n in done], workers) == is_time
 
 
 @pytest.mark.parametrize(
@@ -174,7 +150,7 @@ def test_the_base_starts_early_only_on_an_idle_worker_and_with_all_direct_result
     ],
 )
 def test_no_long_job_waits_behind_an_upstream_test(suites, workers, order):
-    assert "".join(job.test.title for job in planner.interleave_long_jobs(jobs_of(suites), workers)) == order
+    assert "".join(job.test.title for job in layout.interleave_long_jobs(jobs_of(suites), workers)) == order
 
 
 def test_a_public_summary_withholds_only_what_is_both_old_and_a_risk():
@@ -184,9 +160,10 @@ def test_a_public_summary_withholds_only_what_is_both_old_and_a_risk():
     assert ("0xFF" in public, "lost-carry" in public, disclosure.WHY in public) == (False, False, True)
     assert ("640 bytes" in public, "64 bytes" in public) == (True, True)
     assert "0xFF" in markdown.summary(report, discloses=True)
-    fixed = comparison.compare(report_of(KNOWN), report_of(PASS)).text
+    pair = report_of(KNOWN), report_of(PASS)
+    fixed = comparison.render_comparison(*pair, diff(pair[:1], pair[1:]))
     assert ("lost-carry" in fixed, "rv64gcv" in fixed, disclosure.WHY in fixed) == (False, False, True)
-    assert "lost-carry" in comparison.compare(report_of(KNOWN), report_of(PASS), discloses=True).text
+    assert "lost-carry" in comparison.render_comparison(*pair, diff(pair[:1], pair[1:]), discloses=True)
 
 
 @pytest.mark.parametrize(

@@ -9,19 +9,24 @@ from rvjdk.check.auto import cover, questions
 from rvjdk.check.auto.cover import LEAST_CPU, Pick
 from rvjdk.check.auto.space import Space
 from rvjdk.check.auto.survey import MOST_VARIANTS, Survey
-from rvjdk.check.plan import ANY_STUB, Duty, Plan
 from rvjdk.intrinsics import registry
 from rvjdk.jvm.target import known_flags
+from rvjdk.request import ANY_STUB, Request
 from rvjdk.riscv.profiles import Catalog, Profile
 from rvjdk.riscv.profiles import extensions as table
-from rvjdk.suites.registry import SUITES
+from rvjdk.suites.context import Context
+from rvjdk.suites.protocol import Trait
+from rvjdk.suites.registry import SUITES, suite_with
 
 DESCRIPTION = "the fewest CPUs that reach every variant of the JDK's stubs, under each hostile setting"
+Selections = dict[Profile, set[tuple[str, str]]]
+"""A `Selection` for each profile, while it is put together."""
+_DIRECT = suite_with(Trait.CALLS_DIRECTLY)
 
 
 @dataclass(frozen=True)
 class Choice:
-    duties: dict[Profile, Duty]
+    selections: Selections
     """Each profile's description says why it was chosen."""
     summary: str
     dependencies: list[str]
@@ -29,40 +34,42 @@ class Choice:
 
     @property
     def profiles(self) -> list[Profile]:
-        return list(self.duties)
+        return list(self.selections)
 
     @property
     def reasons(self) -> list[str]:
         return [self.summary, *self.dependencies]
 
 
-def make(plan: Plan) -> Choice:
-    """For the stubs of a plan that has no jobs yet."""
-    stubs = plan.options.stubs or tuple(registry.default())
+def choose_profiles(request: Request, context: Context) -> Choice:
+    stubs = request.chosen_stubs
     library = list(filter(registry.is_library, stubs))
     others = [stub for stub in stubs if stub not in library]
-    with ui.progress("Asking the JDK what its stubs depend on"), questions.asked(plan, others) as ask:
-        survey = Survey(Space(known_flags(plan.context.target)), others, ask)
-        picks = cover.pick_profiles(survey, others, is_strict=plan.context.target.machine.emulator.is_strict)
+    with (
+        ui.progress("Asking the JDK what its stubs depend on"),
+        questions.open_questions(request, context, others) as ask,
+    ):
+        survey = Survey(Space(known_flags(context.target)), others, ask)
+        picks = cover.pick_profiles(survey, others, is_strict=context.target.machine.emulator.is_strict)
     variants = {(need.stub, need.code) for pick in picks.values() for need in pick.needs if need.trial == LEAST_CPU}
     present = {stub for stub, _ in variants}
-    duties = duties_of(picks, others)
-    for profile, duty in on_every_encoding(survey.space, present).items() if others else ():
-        duties.setdefault(profile, set()).update(duty)
+    selections = select_tests(picks, others)
+    for profile, pairs in on_every_encoding(survey.space, present).items() if others else ():
+        selections.setdefault(profile, set()).update(pairs)
     # Here the report learns what is absent, and which stubs rvjdk does not know.
     rest = set(itertools.product(SUITES, [ANY_STUB, *(stub for stub in others if stub not in present)]))
-    duties.setdefault(richest(survey.space), set()).update(rest)
+    selections.setdefault(richest(survey.space), set()).update(rest)
     if unsurveyed := [*library, *survey.unstable]:
         for profile in Catalog().select(["rva23"], ["quick"]):
-            duties.setdefault(profile, set()).update(itertools.product(SUITES, unsurveyed))
+            selections.setdefault(profile, set()).update(itertools.product(SUITES, unsurveyed))
     summary = (
-        f"--matrix auto chose {ui.counted(len(duties), 'profile')} for {ui.counted(len(variants), 'variant')} of "
+        f"--matrix auto chose {ui.counted(len(selections), 'profile')} for {ui.counted(len(variants), 'variant')} of "
         f"{ui.counted(len(present), 'stub')}, after asking the JDK on {len(survey.answers):,} CPUs"
     )
-    return Choice(duties, summary, list(_dependencies(survey, library)))
+    return Choice(selections, summary, list(_dependencies(survey, library)))
 
 
-def duties_of(picks: Mapping[Profile, Pick], stubs: Sequence[str]) -> dict[Profile, Duty]:
+def select_tests(picks: Mapping[Profile, Pick], stubs: Sequence[str]) -> Selections:
     """`stubs` tests a stub on as many picks as its own variants need. The other suites see each variant once."""
     tested: dict[Profile, list[str]] = {profile: [] for profile in picks}
     once: dict[Profile, list[str]] = {profile: [] for profile in picks}
@@ -74,7 +81,7 @@ def duties_of(picks: Mapping[Profile, Pick], stubs: Sequence[str]) -> dict[Profi
         for profile in {need.code: p for p in chosen for need in offers[p] if need.trial == LEAST_CPU}.values():
             once[profile].append(stub)
     return {
-        named(p, _reason(own, once[p])): {*itertools.product(["stubs"], own), *itertools.product(SUITES, once[p])}
+        named(p, _reason(own, once[p])): {*itertools.product([_DIRECT], own), *itertools.product(SUITES, once[p])}
         for p, own in tested.items()
         if own
     }
@@ -92,13 +99,13 @@ def richest(space: Space) -> Profile:
     return Profile("auto-richest", "every extension, with the shortest encodings", extensions, vlen=256)
 
 
-def on_every_encoding(space: Space, stubs: Collection[str]) -> dict[Profile, Duty]:
+def on_every_encoding(space: Space, stubs: Collection[str]) -> Selections:
     """What no survey shows: the shortest and the longest encodings, and detection."""
     best = richest(space)
     detecting = replace(best, name="auto-detect", description="every extension, as the JDK detects them", detect=True)
     reason = "no compressed instructions, which gives the longest branches"
     longest = Profile("auto-norvc", reason, table.without(best.extensions, "c"), vlen=512)
-    return {profile: {("stubs", stub) for stub in stubs} for profile in (best, detecting, longest)}
+    return {profile: {(_DIRECT, stub) for stub in stubs} for profile in (best, detecting, longest)}
 
 
 def named(profile: Profile, reason: str) -> Profile:

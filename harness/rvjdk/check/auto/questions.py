@@ -9,21 +9,23 @@ from dataclasses import replace
 from rvjdk.base import cache
 from rvjdk.check import probe_pool
 from rvjdk.check.auto.survey import Answer, Ask, Variant
-from rvjdk.check.plan import Plan
 from rvjdk.jvm.probe import DOES_NOT_START, Probe
+from rvjdk.request import Request
 from rvjdk.riscv import disassembly, isa
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.context import Context
 
 
 @contextlib.contextmanager
-def asked(plan: Plan, stubs: Sequence[str], stop: threading.Event | None = None) -> Iterator[Ask]:
+def open_questions(
+    request: Request, context: Context, stubs: Sequence[str], stop: threading.Event | None = None
+) -> Iterator[Ask]:
     """Setting `stop` ends a question with an InterruptedError."""
-    with probe_pool.Prober(replace(plan, context=_plain(plan.context))) as prober:
+    with probe_pool.Prober(request, _plain(context)) as prober:
 
         def ask(profiles: Sequence[Profile]) -> dict[Profile, Answer]:
             answers = {}
-            for profile, found in prober.each(profiles, is_early=True):
+            for profile, found in prober.ask_each(profiles, is_early=True):
                 if stop and stop.is_set():
                     raise InterruptedError
                 answers[profile] = answer(stubs, found)

@@ -32,11 +32,6 @@ def program() -> Path:
     return Path(found).absolute()
 
 
-def printable(text: str) -> str:
-    """Others wrote a commit's subject and a remote's message, and a terminal would obey their escape sequences."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in re.sub(r"\s", " ", text))
-
-
 def _command(*arguments: str | Path, objects: Path | None = None) -> process.Command:
     # With no HOME, git finds none of the user's files. GIT_DIR and its like could send it to another repository.
     settings = [f"PATH={os.environ.get('PATH', os.defpath)}", "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1"]

@@ -8,6 +8,7 @@ import re
 import stat
 from pathlib import Path
 
+from rvjdk.base import ui
 from rvjdk.base.errors import BadInput
 from rvjdk.tools.build import builder, git, partial_clone, tree
 from rvjdk.tools.build.tree import Tree
@@ -62,7 +63,7 @@ class History:
     def title(self, commit: str) -> str:
         options = ["--max-count=1", "--no-show-signature", "--encoding=UTF-8", "--abbrev=10", "--format=%h %s"]
         line = git.raw(self.folder, "log", *options, commit, "--")
-        return git.printable(line.decode(errors="replace").strip())
+        return ui.printable(line.decode(errors="replace").strip())
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         return git.attempt(self.folder, "merge-base", "--is-ancestor", older, newer).status == 0

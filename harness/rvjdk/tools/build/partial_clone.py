@@ -60,7 +60,7 @@ class PartialClone:
             complaint = process.Finished(fetch.returncode, os.fsdecode(fetch.stderr), 0).last_lines(5)
         raise BadInput(
             f"{self._folder} is a partial clone that lacks files of the commit {commit[:10]}, and git cannot fetch "
-            f"them from {ui.listed(self._remotes)}: {git.printable(complaint)}"
+            f"them from {ui.listed(self._remotes)}: {ui.printable(complaint)}"
         )
 
 

@@ -1,0 +1,46 @@
+"""The one way to run a check: a request is planned, its jobs are executed, and the gate judges the report."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from rvjdk.base import ui
+from rvjdk.base.errors import BadInput
+from rvjdk.check import executor, journal, outfolder, planner, summary
+from rvjdk.intrinsics.kit import mistakes
+from rvjdk.report import files, gate
+from rvjdk.report.model import Report
+from rvjdk.request import Request
+
+
+def run_check(
+    request: Request,
+    out: Path,
+    *,
+    watch: executor.Watcher | None = None,
+    show: Callable[[Report], None] = lambda report: None,
+) -> Report:
+    """The report is also written to `out`. `show` gets it even if that fails, or if the user interrupts the tests."""
+    started = time.monotonic()
+    with outfolder.claimed(out, resume=request.resume) as rotate:
+        plan = planner.make_plan(request, out)
+        journal.start(plan)
+        execution = executor.execute(plan, rotate, watch)
+        if execution.is_interrupted:
+            ui.notice("Interrupted: keeping the results so far.")
+        report = gate.with_expectations(summary.build_report(plan, execution, time.monotonic() - started))
+        try:
+            files.write(report)
+        finally:
+            show(report)
+    if execution.is_interrupted:
+        raise KeyboardInterrupt
+    if mistake := next((result for result in report.results if result.symptom == mistakes.SYMPTOM), None):
+        raise BadInput(mistake.detail)
+    return report
+
+
+def list_tests(request: Request, out: Path) -> str:
+    """For a request whose arguments ask pytest for its help or for the tests' names. `out` ends as it was."""
+    with outfolder.claimed(out):
+        return executor.list_tests(planner.make_plan(request, out))

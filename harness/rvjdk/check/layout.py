@@ -1,0 +1,101 @@
+"""Lays out a check's jobs: which test runs on which profile, which runs they share, and in what order."""
+
+import functools
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from rvjdk.check import shared_runs
+from rvjdk.check.plan import Job
+from rvjdk.request import ANY_STUB, Request, Selection
+from rvjdk.riscv.profiles import Profile
+from rvjdk.suites.context import Context
+from rvjdk.suites.protocol import Run, Sharing, Suite, SuiteTest, Trait
+from rvjdk.suites.registry import SUITES, has_trait
+
+_Shares = Sequence[tuple[Profile, SuiteTest]]
+"""Each profile with its part of a test."""
+
+
+@dataclass(frozen=True)
+class Matrix:
+    profiles: tuple[Profile, ...]
+    upstream_profiles: tuple[Profile, ...]
+    selections: Mapping[Profile, Selection]
+    """A profile without one gets every test."""
+
+    @functools.cached_property
+    def everywhere(self) -> tuple[Profile, ...]:
+        return tuple({profile.name: profile for profile in (*self.profiles, *self.upstream_profiles)}.values())
+
+    def shard(self, number: int, count: int) -> "Matrix":
+        """Neighbours in a matrix stay together, since they share the most runs."""
+        size = len(self.everywhere)
+        mine = {profile.name for profile in self.everywhere[size * (number - 1) // count : size * number // count]}
+        profiles, upstream = ([p for p in some if p.name in mine] for some in (self.profiles, self.upstream_profiles))
+        return Matrix(tuple(profiles), tuple(upstream), self.selections)
+
+    def shares(self, suite: Suite, test: SuiteTest) -> Iterator[tuple[Profile, SuiteTest]]:
+        for profile in self.upstream_profiles if Trait.RUNS_UPSTREAM_TESTS in suite.traits else self.profiles:
+            if profile not in self.selections:
+                yield profile, test
+            elif share := _selected_part(self.selections[profile], suite.name, test):
+                yield profile, share
+
+
+def _selected_part(selection: Selection, suite: str, test: SuiteTest) -> SuiteTest | None:
+    if not test.due:
+        return test if (suite, ANY_STUB) in selection else None
+    stubs, due = (tuple(stub for stub in names if (suite, stub) in selection) for names in (test.stubs, test.due))
+    return replace(test, stubs=stubs, due=due) if due else None
+
+
+def lay_out(request: Request, context: Context, matrix: Matrix) -> tuple[Job, ...]:
+    jobs: list[Job] = []
+    for suite in sorted((SUITES[name] for name in request.suites), key=lambda suite: -suite.cost):
+        for test in suite.tests(context, request.chosen_stubs):
+            if not request.titles or test.title in request.titles:
+                jobs += _jobs(context, suite, test, list(matrix.shares(suite, test)))
+    # Jobs that borrow come late, when the runs that they would wait for, or boot another guest for, are done.
+    if context.target.machine.backend == "system":
+        jobs.sort(key=lambda job: (len(job.profile.extensions), not has_trait(job.suite, Trait.CALLS_DIRECTLY)))
+        return tuple(jobs)
+    jobs.sort(key=lambda job: all(run.profile != job.profile for run in job.runs))
+    return tuple(interleave_long_jobs(jobs, request.workers))
+
+
+def interleave_long_jobs(jobs: list[Job], workers: int) -> list[Job]:
+    """Each worker starts with two neighbours. An upstream test, being long, gets a short one."""
+    count = len(list(itertools.takewhile(lambda job: has_trait(job.suite, Trait.RUNS_UPSTREAM_TESTS), jobs[:workers])))
+    if not count or not 2 < 2 * workers <= len(jobs):
+        return jobs
+    return [*itertools.chain(*zip(jobs[:count], jobs[-count:], strict=True)), *jobs[count:-count]]
+
+
+def _leaders(context: Context, profiles: Sequence[Profile], stubs: Sequence[str]) -> dict[Profile, Profile]:
+    return shared_runs.leaders(profiles, context.probes, stubs, is_strict=context.target.machine.emulator.is_strict)
+
+
+def _jobs(context: Context, suite: Suite, test: SuiteTest, shares: _Shares) -> Iterator[Job]:
+    if suite.sharing == Sharing.EACH_STUB:
+        yield from _jobs_that_share_stubs(context, suite, test, shares)
+        return
+    # Only runs of the whole test can stand for each other.
+    whole = [profile for profile, own in shares if own == test]
+    leaders = _leaders(context, whole, test.depends_on) if suite.sharing == Sharing.WHOLE_TEST else {}
+    for profile, own in shares:
+        run = Run(suite.name, test.key, leaders.get(profile, profile), own.stubs)
+        yield Job(suite.name, own, profile, {run: own.stubs})
+
+
+def _jobs_that_share_stubs(context: Context, suite: Suite, test: SuiteTest, shares: _Shares) -> Iterator[Job]:
+    """One run on each profile serves all the stubs that the profile leads."""
+    leaders = {stub: _leaders(context, [p for p, own in shares if stub in own.stubs], [stub]) for stub in test.stubs}
+    present = {profile: context.present(profile, own.stubs) for profile, own in shares}
+    runs = {p: Run(suite.name, test.key, p, tuple(s for s in present[p] if leaders[s][p] == p)) for p in present}
+    for profile, own in shares:
+        sources: dict[Run, tuple[str, ...]] = {}
+        for stub in present[profile]:
+            run = runs[leaders[stub][profile]]
+            sources[run] = (*sources.get(run, ()), stub)
+        yield Job(suite.name, own, profile, sources)

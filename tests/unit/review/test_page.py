@@ -1,0 +1,68 @@
+"""What a review concludes and says, given made-up reports."""
+
+from dataclasses import replace
+
+import pytest
+
+from reports import report_of, result, review_of
+from rvjdk.report import disclosure
+from rvjdk.report.model import Code
+from rvjdk.review import outcome, page
+
+POLY, ADLER = "poly1305_processBlocks", "updateBytesAdler32"
+PASS = result(POLY, "pass")
+LOST_CARRY = {"symptom": "wrong result", "detail": "block of 0xFF"}
+
+
+def test_a_lost_stub_broke_and_is_not_fixed():
+    base = report_of(PASS, result(ADLER, "known", "abi", defect="checksum-sign-extension"))
+    review = review_of(base, report_of(PASS, result(ADLER, "absent")), [ADLER])
+    assert page.headline(review) == f"BROKE: Broke {ADLER}. The code of 1 stub changed ({ADLER})."
+
+
+def test_a_review_in_which_no_test_applies_is_incomplete_and_names_no_cpu():
+    review = review_of(None, None, named=("base64_encodeBlock",))
+    assert (outcome.decide(review), outcome.decide(review).exit_status) == ("incomplete", 3)
+    assert "Named but not judged: base64_encodeBlock" in page.headline(review)
+    assert "Stubs whose code is the same were not tested." in page.text(review)
+
+
+def test_what_no_compiler_or_no_upstream_test_saw_is_incomplete():
+    review = review_of(report_of(PASS), report_of(PASS), [POLY])
+    assert outcome.decide(review) == "nothing-broke"
+    left_out = replace(review, subject=replace(review.subject, not_compiled=("zBarrier.cpp",)))
+    assert page.headline(left_out).startswith("INCOMPLETE: Changed but not compiled: zBarrier.cpp.")
+    assert outcome.decide(replace(review, why_no_upstream_tests="no source")) == "incomplete"
+
+
+@pytest.mark.parametrize(("verdict", "likeness"), [("known", "defect"), ("fail", "resembles")])
+def test_a_branch_that_turns_a_released_defect_on_does_not_publish_it(verdict, likeness):
+    fault = result(POLY, verdict, "wrong-result", **LOST_CARRY, **{likeness: "lost-carry"})
+    leak = result(POLY, verdict, "timing-leak", suite="timing", **{likeness: "poly-branch"})
+    head = replace(report_of(fault, leak), defects={"lost-carry": "It drops a carry."})
+    review = review_of(report_of(result(POLY, "absent")), head, [POLY])
+    public = page.text(review)
+    assert outcome.decide(review) == "broke"
+    assert [words in public for words in ("0xFF", "carry", "| leaks", "→ leaks", disclosure.WHY)] == [
+        *[False] * 4,
+        True,
+    ]
+    assert "0xFF" in page.text(review, discloses=True)
+
+
+def test_an_old_fault_that_blames_no_stub_is_named():
+    flags = result(None, "known", "flags", suite="flags", test="rva", defect="rva-flags")
+    test = result(None, "fail", "test-failed", suite="jtreg", test="TestFoo#2")
+    report = report_of(PASS, flags, test)
+    assert page.headline(review_of(report, report)).endswith("Already broken: the JVM's flags and TestFoo.")
+
+
+def test_coverage_says_when_it_adds_up_variants():
+    results = [replace(PASS, coverage={"code": key, "unreached": []}) for key in ("a", "b")]
+    report = replace(report_of(*results), code={key: Code(POLY, key, ["nop", "ret"]) for key in ("a", "b")})
+    assert page.covered([report, report], POLY) == "4 of 4 in 2 variants"
+
+
+def test_an_escape_sequence_does_not_reach_the_page():
+    review = review_of(report_of(PASS), report_of(PASS))
+    assert "\x1b" not in page.text(replace(review, subject=replace(review.subject, base_title="a \x1b[2J b")))
