@@ -1,6 +1,7 @@
 """Files that released versions wrote must open for good. These are the ones that take real tools."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -33,8 +34,8 @@ def test_a_case_file_shows_its_fault_again(check, file, suite, fault):
     assert f"fail {kind}" in checked.verdicts(stub, suite=suite, defect=defect)
 
 
-@pytest.mark.parametrize(("release", "seconds"), [(E52EB2F, 1.27), (C595353, 0.94)], ids=["e52eb2f", "c595353"])
-def test_a_journal(release, seconds, target, tmp_path):
+@pytest.mark.parametrize("release", [E52EB2F, C595353], ids=["e52eb2f", "c595353"])
+def test_a_journal_opens_and_its_tests_run_again(release, target, tmp_path):
     """Its first line names the JDK and the QEMU, which are newer here whenever Debian's are."""
     head, rest = (release / "journal.jsonl").read_text().split("\n", 1)
     here = {
@@ -48,7 +49,9 @@ def test_a_journal(release, seconds, target, tmp_path):
     (tmp_path / ".rvjdk").touch()
     checked = run_check(tmp_path, "--suite", "stubs", "--cpu", "rv64gc", "--stub", "md5_implCompress", "--resume")
     assert checked.status == 0, checked.text
-    assert [(r["verdict"], r["seconds"]) for r in checked.results()] == [("pass", seconds)]
+    (result,) = checked.results()
+    assert result["verdict"] == "pass"
+    assert Path(result["logs"]).is_relative_to(tmp_path), "the journal's verdict was reused"
 
 
 def test_an_intrinsics_file(check):
