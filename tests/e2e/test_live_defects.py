@@ -75,9 +75,16 @@ def test_another_fault_in_a_stub_with_a_known_defect_still_fails(check, plant):
         updateBytesCRC32="wrong_from_2000", updateBytesAdler32="clobbers_s11", poly1305_processBlocks="largest_r"
     )
     checked = check("--suite", "stubs", "--cpu", "v128-ones", *faults)
-    assert checked.verdicts("updateBytesCRC32") == {"fail wrong-result", "known abi"}
-    assert checked.verdicts("updateBytesAdler32") == {"fail abi", "known abi"}
-    assert checked.verdicts("poly1305_processBlocks") == {"fail wrong-result", "known wrong-result"}
+    # The planted code is in no released JDK, so its old defects fail too, with a note.
+    assert {(r["routine"], r["verdict"], r["kind"], r.get("resembles")) for r in checked.results()} == {
+        ("updateBytesCRC32", "fail", "wrong-result", None),
+        ("updateBytesCRC32", "fail", "abi", "checksum-sign-extension"),
+        ("updateBytesAdler32", "fail", "abi", None),
+        ("updateBytesAdler32", "fail", "abi", "checksum-sign-extension"),
+        ("poly1305_processBlocks", "fail", "wrong-result", None),
+        ("poly1305_processBlocks", "fail", "wrong-result", "poly1305-lost-carry"),
+    }
+    assert "This code is in no released JDK, but its fault looks like" in checked.text
 
 
 def test_a_fault_on_shorter_input_is_not_the_tail_defect(check, plant):

@@ -22,8 +22,7 @@ COINCIDENCES = {
     ("debug/driver.py", "stubs"): 1,
     ("debug/session.py", "stubs"): 1,
     ("report/html.py", "stubs"): 1,
-    ("report/making.py", "stubs"): 1,
-    ("report/model.py", "stubs"): 1,
+    ("request.py", "stubs"): 1,
     ("review/files.py", "timing"): 1,
     # A kind of fault.
     ("results.py", "flags"): 1,

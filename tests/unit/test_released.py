@@ -59,8 +59,8 @@ def test_a_case_file_of_each_stub():
         assert (saved.suite, saved.stub) == ("stubs", file.stem)
 
 
-def test_a_bisection_goes_on_from_its_journal(command, tmp_path):
-    """The journal has every commit, and none can be built here."""
+def test_the_journal_of_a_bisection_opens_and_its_commits_are_checked_again(command, tmp_path):
+    """Its verdicts were not reached by cases. No commit can be built here."""
     source, out = tmp_path / "jdk", tmp_path / "out"
     gittrees.git(tmp_path, "init", "--quiet", source)
     history = (C595353 / "bisected-tree.fast-export").read_bytes()
@@ -69,9 +69,8 @@ def test_a_bisection_goes_on_from_its_journal(command, tmp_path):
     (shutil.copytree(C595353 / "bisections", out / "bisections") / ".rvjdk").touch()
     check = ["--strict", "--suite", "stubs", "--cpu", "rv64gc", "--stub", "poly1305_processBlocks"]
     status, text = command("bisect", "--source", source, "--good", "HEAD~2", "--out", out, "--", *check)
-    assert status == 0, text
-    assert f"{gittrees.git(source, 'rev-parse', 'HEAD~')} is the first bad commit" in text
-    assert "It breaks poly1305_processBlocks" in text
+    assert (status, text.splitlines()[0].partition(":")[0]) == (3, "Resuming"), text
+    assert "Step 2\nrvjdk: --bad cannot be judged: it does not build" in text
 
 
 def test_review_json_keeps_its_keys_and_their_types(command, tmp_path):

@@ -15,7 +15,9 @@ FULL = Catalog().select([], ["full"])
 
 
 def profiles_for(stub, survey, is_strict=False):
-    selections = choice.select_tests(cover.pick_profiles(survey, survey.regions, is_strict=is_strict), list(survey.regions))
+    selections = choice.select_tests(
+        cover.pick_profiles(survey, survey.regions, is_strict=is_strict), list(survey.regions)
+    )
     return [profile for profile, pairs in selections.items() if ("stubs", stub) in pairs]
 
 
