@@ -99,7 +99,7 @@ def test_the_pieces_add_up_to_the_whole(blocks, monkeypatch, core, runs, error):
     monkeypatch.setattr(pieces, "MOST_SIMULATED", 10_000)
     monkeypatch.setattr(pieces, "_SAMPLES", 8)
     cut = on(core, made, runs)
-    monkeypatch.setattr(pieces, "of", lambda trace: [pieces.Piece(trace.runs[-500:], trace.runs, 1)])
+    monkeypatch.setattr(pieces, "cut_trace", lambda trace: [pieces.Piece(trace.runs[-500:], trace.runs, 1)])
     whole = on(core, made, runs)
     assert cut.simulated < whole.simulated
     assert cut.cycles == pytest.approx(whole.cycles, rel=error)
@@ -124,7 +124,7 @@ def test_the_simulation_of_a_long_trace_is_short_and_stands_for_all_of_it(blocks
 )
 def test_one_instruction_without_a_timing_leaves_no_figure(blocks, monkeypatch, core, line, vlen, reason):
     """Also if it lies in no piece that is simulated."""
-    monkeypatch.setattr(pieces, "of", lambda trace: [pieces.Piece([0], [0], 100)])
+    monkeypatch.setattr(pieces, "cut_trace", lambda trace: [pieces.Piece([0], [0], 100)])
     assert on(core, blocks(CHAIN, line), [0] * 100 + [1], vlen) == NoFigure(reason)
 
 
