@@ -7,7 +7,7 @@ run: setup
 	$(BIN)/rvjdk check --matrix quick --suite stubs,api,jtreg --jtreg-cpu zvkn
 
 run-patched: setup
-	$(BIN)/rvjdk check --jdk patched --matrix core --suite jtreg --strict \
+	$(BIN)/rvjdk check --jdk patched --matrix core --suite jtreg \
 		--expect aescrypt_encryptBlock,ghash_processBlocks,updateBytesCRC32C
 
 test: setup

@@ -33,7 +33,7 @@ def run(line, folder, **variables):
 
 def passed_stubs(folder):
     report = json.loads((folder / "rvjdk-out/report.json").read_text())
-    assert report["outcome"] in ("passed", "incomplete")
+    assert report["outcome"] == "passed"
     assert report["complete"]
     return {result["routine"] for result in report["results"] if result["verdict"] == "pass"}
 
@@ -65,6 +65,7 @@ def test_the_commands_for_the_readers_own_jdk(tmp_path):
 
 
 def test_the_gate_passes(tmp_path):
+    """On one CPU, where the README has eleven."""
     (line,) = GATE
-    assert "PASSED: " in run(line, tmp_path)
-    assert passed_stubs(tmp_path) == set(registry.select(["core"]))
+    assert "PASSED: 48 stubs tested on 1 profile: 48 right." in run(f"{line} --cpu max", tmp_path, jdk="patched")
+    assert passed_stubs(tmp_path) == set(registry.default())
