@@ -29,6 +29,14 @@ def plant(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def late_flag(tmp_path_factory):
+    """Gives the arguments that turn a flag on when it is too late for its stub."""
+    library = tmp_path_factory.mktemp("faults") / "liblate.so"
+    guestcode.compile_library([DATA / "faults/late_flag.c"], library)
+    return lambda flag: [f"--jvm-arg=-agentpath:{library}={flag}"]
+
+
+@pytest.fixture(scope="session")
 def target():
     default = jdk.default()
     return Target(default, UserMachine(find_qemu(), jdk.sysroot(default)))

@@ -60,3 +60,43 @@ def test_a_jvm_that_dies_before_its_first_line_gives_every_stub_a_verdict(check,
     faults = plant(md5_implCompress="none", sha1_implCompress="crashes_early")
     checked = check("--suite", "api", "--cpu", "rv64gc", *faults, *STANDARD)
     assert [checked.verdicts(stub) for stub in ("md5_implCompress", "sha1_implCompress")] == [{"fail crash"}] * 2
+
+
+def test_a_flag_that_is_on_without_its_stub_fails_only_where_c2_trusts_it(check, late_flag):
+    stubs = "updateBytesAdler32,bigIntegerLeftShiftWorker"
+    checked = check("--cpu", "rv64gc", "--stub", stubs, *late_flag("UseAdler32Intrinsics"))
+    (fault,) = checked.results(verdict="fail")
+    assert (checked.status, fault["routine"], fault["symptom"]) == (1, "updateBytesAdler32", "jumps to address 0")
+    assert "UseAdler32Intrinsics is on, but the JDK did not generate the stub" in fault["detail"]
+    assert checked.verdicts("bigIntegerLeftShiftWorker") == {"absent"}
+
+
+OWN_STUBS = """
+from rvjdk.intrinsics import Array, Int, Signature, Stub
+
+class Mine(Stub):
+    name, switch = "myAdler", "UseAdler32Intrinsics"
+    signature = Signature(Array("data", "byte", "length"), Int("length"), returns=Int)
+    lengths = range(100)
+    java = "static int call(byte[] d, int n) { var a = new java.util.zip.Adler32(); a.update(d, 0, n); return 0; }"
+
+    def inputs(self, make):
+        return make.content(make.length), make.length
+
+    def model(self, data, length):
+        return 0
+
+class Unreleased(Mine):
+    name, runs_on_host = "nextYears", False
+    java = 'static MethodHandle m = method("java.util.zip.Adler32", "later"); ' + Mine.java
+
+INTRINSICS = [Unreleased(), Mine()]
+"""
+
+
+def test_a_users_stub_whose_flag_is_on_fails_too_unless_the_jdk_lacks_its_method(check, late_flag, tmp_path):
+    (tmp_path / "mine.py").write_text(OWN_STUBS)
+    arguments = ["--intrinsics", tmp_path / "mine.py", "--stub", "nextYears,myAdler"]
+    checked = check("--suite", "api", "--cpu", "rv64gc", *arguments, *late_flag("UseAdler32Intrinsics"), *STANDARD)
+    assert (checked.verdicts("myAdler"), checked.verdicts("nextYears")) == ({"fail crash"}, {"absent"}), checked.text
+    assert checked.verdicts() == {"fail crash", "absent"}

@@ -10,6 +10,7 @@ from rvjdk.results import Kind, Result, Verdict
 
 UNEXPLAINED = "dies of a signal and leaves no report"
 """The symptom of a death that another process could have caused, so that only a second one shows a fault."""
+CALLS_NULL = "jumps to address 0"
 _AGENT_GAVE_UP, _JAVA_CALL_HUNG = 97, 98
 _FATAL_SIGNALS = (signal.SIGILL, signal.SIGSEGV, signal.SIGBUS, signal.SIGABRT, signal.SIGTRAP, signal.SIGFPE)
 _HEADLINES = re.compile(r"SIG[A-Z]+ |Internal Error|fatal error:|guarantee\(|assert\(|[vVJjC] +\S")
@@ -59,12 +60,23 @@ def crash_in(folder: Path) -> Result | None:
     stub_map, pc = stubmap.read(folder), re.search(r"pc=0x([0-9a-f]+)", summary)
     routine = stub_map.stub_at(int(pc[1], 16)) if stub_map and pc else None
     kind = Kind.ILLEGAL_INSTRUCTION if "SIGILL" in summary else Kind.CRASH
-    symptom = "crashes the JVM" if re.search(r"siginfo:|Internal Error", text) else UNEXPLAINED
+    symptom = _crash_symptom(summary, routine) if re.search(r"siginfo:|Internal Error", text) else UNEXPLAINED
     return Result(routine, Verdict.FAIL, kind, f"the JVM crashed: {summary}; see {file.name}", symptom=symptom)
 
 
+def _crash_symptom(summary: str, routine: str | None) -> str:
+    """Where it crashed, without what differs between two builds: addresses, paths, lines, symbols, compilations."""
+    if re.search(r"pc=0x0+\b", summary):
+        return CALLS_NULL
+    if check := re.search(r"\b(?:assert|guarantee)\(.*?\) failed", summary):
+        return f"crashes the JVM: {check[0]}"
+    places = (r"Internal Error \((?:[^)]*/)?([\w.]+):", r"; [jJ] .*?([\w.$<>]+)\(", r"; [VC] +\[([\w.-]+)\+")
+    place = next((found[1] for pattern in places if (found := re.search(pattern, summary))), None)
+    return f"crashes the JVM in {place}" if place and not routine else "crashes the JVM"
+
+
 def _not_the_jdks_fault(report: str, summary: str) -> str:
-    if "There is insufficient memory" in report:
+    if re.search(r"(?m)^# There is insufficient memory", report):
         return "the JVM ran out of native memory"
     own, sender = re.search(r" pid=(\d+)", report), re.search(r"\(SI_(?:USER|QUEUE|TKILL)\), si_pid: (\d+)", report)
     if own and sender and own[1] != sender[1]:

@@ -51,6 +51,11 @@ class Probe:
         """Crypto stubs that rvjdk has no check for."""
         return [name for name in self.variants if name not in registry.stubs() and unchecked.is_crypto(name)]
 
+    def is_on_without_stub(self, name: str) -> bool:
+        """Whether no flag keeps the compilers from calling a stub that the JDK did not generate."""
+        switch = registry.stubs()[name].switch
+        return name not in self.variants and not self.failure and (not switch or self.flags.get(switch) == "true")
+
 
 class _Failed(Exception):
     def __init__(self, failure: Result) -> None:

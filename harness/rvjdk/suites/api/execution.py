@@ -8,13 +8,15 @@ from pathlib import Path
 from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit import caller, mistakes
 from rvjdk.jvm import guestcode, watched
-from rvjdk.results import Result
+from rvjdk.jvm.evidence import Evidence
+from rvjdk.results import Kind, Result
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.api import cases, judge
 from rvjdk.suites.api.judge import Mismatch
 from rvjdk.suites.context import Context
 
 TIERS = ("interpreter", "C1", "C2")
+_UNLINKED = "unlinked"
 # C2 takes a hot method after about 250 calls.
 _HOT_SCALING = 0.05
 _JVM_FLAGS = [
@@ -34,7 +36,10 @@ class TierRun:
     entered: set[str]
     made: int | None = None
     in_tier: int = 0
-    mismatches: list[Mismatch] = field(default_factory=list)
+    mismatches: dict[int, Mismatch] = field(default_factory=dict)
+    """By the number of the case."""
+    last_case: int = 0
+    """The number of the last one that was begun."""
     death: Result | None = None
 
 
@@ -64,31 +69,50 @@ def execute(context: Context, profile: Profile, stubs: Sequence[str], flags: lis
     folder.mkdir(parents=True, exist_ok=True)
     arguments, traced = [*flags, *java_arguments(context, stubs, folder)], context.probe(profile).trace_range
     jvm = watched.run(context.target, profile, arguments, folder, context.timeout, traced)
-    for described in filter(mistakes.is_users, map(registry.stubs().__getitem__, stubs)) if jvm.death else ():
+    present = context.present(profile, tuple(stubs))
+    for described in filter(mistakes.is_users, map(registry.stubs().__getitem__, present)) if jvm.death else ():
         caller.require_linked(described, jvm.finished.output)
     # The JVM may have died in the middle of the last line.
     lines = (folder / "api.txt").read_text().split("\n")[:-1] if (folder / "api.txt").exists() else []
     if jvm.death and jvm.death.kind and not lines:
-        return [TierRun(stub, TIERS[0], set(), death=jvm.death) for stub in stubs]
+        return [TierRun(stub, TIERS[0], set(), death=jvm.death) for stub in present or stubs[:1]]
     # A disk that was full for a moment leaves a hole, where the lines about wrong results may have been.
     if jvm.evidence is None or not lines or "cannot write api.txt" in jvm.finished.output:
         raise watched.unexplained_end(jvm)
-    runs: list[TierRun] = []
-    for verb, *words in map(str.split, lines):
-        if verb == "begin":
-            stub_number, tier_number = divmod(int(words[0]) - 1, len(TIERS))
-            is_cut_off = jvm.death is not None and int(words[0]) > max(jvm.evidence.windows, default=0)
-            entered = set() if is_cut_off else jvm.evidence.entered(int(words[0]))
-            runs.append(TierRun(stubs[stub_number], TIERS[tier_number], entered))
-        elif verb == "end":
-            runs[-1].made, runs[-1].in_tier = map(int, words)
-        else:
-            stub, case = runs[-1].stub, cases.chosen(context, runs[-1].stub)[int(words[0])]
-            if mismatch := judge.mismatch(registry.stubs()[stub], case, runs[-1].tier, verb, words[1:]):
-                runs[-1].mismatches.append(mismatch)
+    runs = _read_tiers(context, stubs, lines, jvm.evidence, has_died=jvm.death is not None)
     if jvm.death is None:
         if len(runs) != len(stubs) * len(TIERS) or runs[-1].made is None:
             raise watched.unexplained_end(jvm)
         jvm.evidence.window(len(runs) + 1)
-    runs[-1].death = jvm.death
-    return runs + execute(context, profile, stubs[stubs.index(runs[-1].stub) + 1 :], flags, folder / "restart")
+    last = runs[-1].stub
+    if lines[-1] == _UNLINKED and last not in present:
+        runs = [run for run in runs if run.stub != last]
+    else:
+        runs[-1].death = jvm.death
+    rest = stubs[stubs.index(last) + 1 :]
+    if jvm.death and jvm.death.kind == Kind.HANG:
+        # The callers of an absent stub fall back on other stubs, and each could wait as long for the one that hangs.
+        rest = [stub for stub in rest if stub in present]
+    return runs + execute(context, profile, rest, flags, folder / "restart")
+
+
+def _read_tiers(
+    context: Context, stubs: Sequence[str], lines: list[str], evidence: Evidence, *, has_died: bool
+) -> list[TierRun]:
+    runs: list[TierRun] = []
+    for verb, *words in map(str.split, lines):
+        if verb == "begin":
+            stub_number, tier_number = divmod(int(words[0]) - 1, len(TIERS))
+            is_cut_off = has_died and int(words[0]) > max(evidence.windows, default=0)
+            entered = set() if is_cut_off else evidence.entered(int(words[0]))
+            runs.append(TierRun(stubs[stub_number], TIERS[tier_number], entered))
+        elif verb == "case":
+            runs[-1].last_case = int(words[0])
+        elif verb == "end":
+            runs[-1].made, runs[-1].in_tier = map(int, words)
+        elif verb != _UNLINKED:
+            run, number = runs[-1], int(words[0])
+            case = cases.chosen(context, run.stub)[number]
+            if mismatch := judge.mismatch(registry.stubs()[run.stub], case, run.tier, verb, words[1:]):
+                run.mismatches[number] = mismatch
+    return runs

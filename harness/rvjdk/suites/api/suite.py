@@ -2,6 +2,7 @@
 
 import functools
 import time
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
@@ -13,7 +14,7 @@ from rvjdk.jvm import guestcode, headers
 from rvjdk.results import FailingCases, Kind, Result, Verdict
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import casefile, known
-from rvjdk.suites.api import cases, execution
+from rvjdk.suites.api import cases, execution, ungenerated
 from rvjdk.suites.api.execution import TIERS, TierRun
 from rvjdk.suites.api.judge import Mismatch
 from rvjdk.suites.context import Context
@@ -34,7 +35,11 @@ class ApiSuite:
     def run(self, context: Context, run: Run, folder: Path) -> list[Result]:
         started = time.monotonic()
         present = context.present(run.profile, run.stubs)
-        tiers = execution.execute(context, run.profile, present, headers.flags(context.target, run.test), folder)
+        # Whether C2 calls a stub that is not there does not depend on the object headers.
+        is_first_mode = run.test == next(iter(headers.modes(context.target)))
+        absent = ungenerated.to_try(context, run.profile, run.stubs) if is_first_mode else []
+        flags = headers.flags(context.target, run.test)
+        tiers = execution.execute(context, run.profile, [*present, *absent], flags, folder)
         seconds = (time.monotonic() - started) / max(len(tiers), 1)
         judge = _Judge(context, run, folder)
         doubted = {tier.stub for tier in tiers if tier.mismatches and _is_plain_java(tier)}
@@ -42,7 +47,7 @@ class ApiSuite:
             replace(result, test=f"{run.test}#{tier.tier}", seconds=seconds)
             for tier in tiers
             if tier.stub not in doubted or tier.tier == TIERS[0] or tier.death
-            for result in judge.results(tier)
+            for result in (judge.results(tier) if tier.stub in present else ungenerated.judge(context, tier, tiers))
         ]
 
 
@@ -68,12 +73,12 @@ class _Judge:
         self._control = functools.cache(self._run_again)
 
     def results(self, tier: TierRun) -> list[Result]:
-        groups: dict[tuple[Kind, str | None], list[Mismatch]] = {}
-        for mismatch in tier.mismatches:
-            groups.setdefault((mismatch.kind, self._defect(tier, mismatch)), []).append(mismatch)
+        groups: dict[tuple[Kind, str | None], dict[int, Mismatch]] = {}
+        for number, mismatch in tier.mismatches.items():
+            groups.setdefault((mismatch.kind, self._defect(tier, mismatch)), {})[number] = mismatch
         results = [self._fault(tier, mismatches, defect) for (_, defect), mismatches in groups.items()]
         if tier.death:
-            return [*results, replace(tier.death, routine=tier.death.routine or tier.stub)]
+            return [*results, self._death(tier, tier.death)]
         if results:
             return results
         if tier.stub in tier.entered and tier.in_tier:
@@ -86,8 +91,16 @@ class _Judge:
         reason = "its callers did not call it" if tier.in_tier else "the JVM did not compile its callers"
         return [Result(tier.stub, Verdict.FAIL, Kind.NOT_EXECUTED, f"the stub exists and never ran in C2: {reason}")]
 
-    def _fault(self, tier: TierRun, mismatches: list[Mismatch], defect: str | None) -> Result:
-        first, context = mismatches[0], self._context
+    def _death(self, tier: TierRun, death: Result) -> Result:
+        """It fails the cases that it kept from running too, so that a JDK which gets further fails no new one."""
+        death = replace(death, routine=death.routine or tier.stub)
+        if death.verdict != Verdict.FAIL:
+            return death
+        lost = range(tier.last_case, len(cases.chosen(self._context, tier.stub)))
+        return replace(death, failing_cases=self._failing_cases(tier.stub, {death.symptom: lost}))
+
+    def _fault(self, tier: TierRun, mismatches: dict[int, Mismatch], defect: str | None) -> Result:
+        first, context = mismatches[min(mismatches)], self._context
         lines = [
             f"{first.symptom}, in {ui.counted(len(mismatches), 'case')}",
             f"smallest case: {first.case.label}",
@@ -100,13 +113,12 @@ class _Judge:
         file = casefile.save(context.out, context.origin(self._run.profile), tier.stub, first.case, failure)
         verdict = Verdict.KNOWN if defect else Verdict.FAIL
         result = Result(tier.stub, verdict, first.kind, detail, defect=defect, case=str(file), symptom=first.symptom)
-        return replace(result, failing_cases=self._failing_cases(tier.stub, mismatches))
-
-    def _failing_cases(self, stub: str, mismatches: list[Mismatch]) -> FailingCases:
-        tried = cases.chosen(self._context, stub)
         numbers: dict[str, list[int]] = {}
-        for mismatch in mismatches:
-            numbers.setdefault(mismatch.symptom, []).append(tried.index(mismatch.case))
+        for number, mismatch in mismatches.items():
+            numbers.setdefault(mismatch.symptom, []).append(number)
+        return replace(result, failing_cases=self._failing_cases(tier.stub, numbers))
+
+    def _failing_cases(self, stub: str, numbers: Mapping[str, Iterable[int]]) -> FailingCases:
         return FailingCases.numbered(cache.key_of_files([cases.file_of(self._context, stub, self._folder)]), numbers)
 
     def _defect(self, tier: TierRun, mismatch: Mismatch) -> str | None:
@@ -114,7 +126,8 @@ class _Judge:
             again = self._control(profile, tier.stub)
             has_finished = len(again) == len(TIERS) and not any(other.death for other in again)
             same = [other for other in again if other.tier == tier.tier and tier.stub in other.entered]
-            return has_finished and bool(same) and all(m.symptom != mismatch.symptom for m in same[0].mismatches)
+            symptoms = {found.symptom for other in same for found in other.mismatches.values()}
+            return has_finished and bool(same) and mismatch.symptom not in symptoms
 
         if tier.stub not in tier.entered:
             return None

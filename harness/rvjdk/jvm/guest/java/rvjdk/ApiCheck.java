@@ -25,18 +25,13 @@ public final class ApiCheck {
                 Case[] cases = read(arguments[i]);
                 for (int level : LEVELS) {
                     out.println("begin " + ++window);
-                    Tier tier = new Tier(level, arguments[i + 1].split(","));
-                    Trace.open(window);
-                    int made = 0;
-                    int inTier = 0;
-                    for (int number = 0; number < cases.length; number++) {
-                        if ((level == 4 || cases[number].inEveryTier) && cases[number].suitsThisRelease()) {
-                            inTier += tier.enter() ? 1 : 0;
-                            check(cases[number], number, out);
-                            made++;
-                        }
+                    try {
+                        run(cases, level, arguments[i + 1].split(","), window, out);
+                    } catch (LinkageError missing) {
+                        // A JDK that lacks a stub may lack its Java method too.
+                        out.println("unlinked");
+                        throw missing;
                     }
-                    out.println("end " + made + " " + inTier);
                 }
             }
             // It shows the host that the trace is whole.
@@ -45,6 +40,23 @@ public final class ApiCheck {
                 throw new IOException("cannot write api.txt");
             }
         }
+    }
+
+    private static void run(Case[] cases, int level, String[] callers, int window, PrintStream out) {
+        Tier tier = new Tier(level, callers);
+        Trace.open(window);
+        int made = 0;
+        int inTier = 0;
+        for (int number = 0; number < cases.length; number++) {
+            if ((level == 4 || cases[number].inEveryTier) && cases[number].suitsThisRelease()) {
+                // In case the JVM does not survive it.
+                out.println("case " + number);
+                inTier += tier.enter() ? 1 : 0;
+                check(cases[number], number, out);
+                made++;
+            }
+        }
+        out.println("end " + made + " " + inTier);
     }
 
     static Case[] read(String file) throws IOException {
