@@ -3,6 +3,12 @@
 import pytest
 
 from flagstarts import RET, SH1ADD, outcome, symptoms
+from rvjdk.jvm.probe import Probe
+from rvjdk.riscv.profiles import Catalog
+from rvjdk.suites.context import Context
+from rvjdk.suites.flags import starts
+from rvjdk.suites.flags.suite import FlagsSuite
+from rvjdk.suites.protocol import Run
 
 FLAGS = ["--suite", "flags"]
 
@@ -28,7 +34,27 @@ def test_the_series_fixes_all_that_the_suite_finds_in_jdk_26(check):
 
 def test_no_stub_uses_what_the_cpu_lacks():
     with_zba = outcome(stubs=["updateBytesCRC32"], code=SH1ADD + RET, UseCRC32Intrinsics=True)
-    assert symptoms(with_zba, UseCRC32Intrinsics=True) == [
-        "uses an instruction that the CPU lacks, with -XX:+UseCRC32Intrinsics"
-    ]
+    assert symptoms(with_zba, UseCRC32Intrinsics=True) == ["uses Zba, which the CPU lacks"]
     assert symptoms(with_zba, cpu="zba", UseCRC32Intrinsics=True) == []
+
+
+def test_one_illegal_instruction_is_one_finding(monkeypatch, target, tmp_path):
+    def observed(target, start, folder, timeout):
+        flags = {"UseCRC32Intrinsics": True, "UseZbb": False, "UseRVV": False, "UseRVA20U64": False} | start.forced
+        return outcome(stubs=["updateBytesCRC32"], code=SH1ADD + RET, **flags)
+
+    monkeypatch.setattr(starts, "observed", observed)
+    profile, stubs = Catalog().cpu("rv64gc"), ("updateBytesCRC32",)
+    context = Context(None, target, tmp_path, probes={profile: Probe(dict.fromkeys(stubs, ""))})
+    suite = FlagsSuite()
+    runs = [Run(suite.name, test.key, profile, stubs) for test in suite.tests(context, stubs)]
+    results = [result for run in runs for result in suite.run(context, run, tmp_path)]
+    assert [(r.routine, r.symptom) for r in results] == [(stubs[0], "uses Zba, which the CPU lacks")] * len(runs)
+    assert all("sh1add" in result.detail and "Linux" not in result.detail for result in results)
+
+
+@pytest.mark.slow
+def test_a_flag_that_is_on_without_its_stub_is_not_sound(check, late_flag):
+    arguments = [*late_flag("UseAdler32Intrinsics"), "--stub", "updateBytesAdler32", "--", "-k", "intrinsics"]
+    checked = check(*FLAGS, "--cpu", "rv64gc", *arguments)
+    assert "fail crash" in checked.verdicts("updateBytesAdler32")

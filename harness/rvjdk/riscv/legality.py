@@ -52,6 +52,16 @@ def why_illegal(word: int, state: VectorState | None, extensions: frozenset[str]
     return next(_reasons(instruction, state, extensions | _ALWAYS_THERE), "")
 
 
+def lacking_extension(word: int, extensions: frozenset[str]) -> str:
+    """What the instruction needs beyond `extensions`, such as "Zbb or Zbkb"; "" if nothing."""
+    instruction = decode(word)
+    if instruction is None:
+        return ""
+    form, present = instruction.form, extensions | _ALWAYS_THERE
+    needs = [form.extensions, (form.also_needs,)] if form.also_needs else [form.extensions]
+    return next((" or ".join(map(extension_table.title, any_of)) for any_of in needs if present.isdisjoint(any_of)), "")
+
+
 def _reasons(instruction: Instruction, state: VectorState | None, extensions: frozenset[str]) -> Iterator[str]:
     """Each rule may assume that those before it hold."""
     form = instruction.form

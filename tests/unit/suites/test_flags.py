@@ -5,7 +5,8 @@ from dataclasses import replace
 from flagstarts import outcome, symptoms
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv.profiles import Catalog
-from rvjdk.suites.flags import starts
+from rvjdk.suites.flags import rules, starts, suite
+from rvjdk.suites.flags.starts import Start
 
 CRASH = Result(None, Verdict.FAIL, Kind.CRASH, "SIGILL")
 
@@ -41,3 +42,12 @@ def test_an_rva_flag_turns_on_what_it_mandates_or_says_why_not():
 def test_an_rva_flag_promises_cache_blocks_of_64_bytes():
     found = starts.of_rva_profiles(Catalog().cpu("rva22,cboz_blocksize=128"), outcome(UseRVA22U64=False))
     assert [(start.profile.cboz_blocksize, start.lacking) for start in found] == [(128, {"zic64b"}), (64, set())]
+
+
+def test_a_jvm_that_dies_on_several_kernels_is_one_fault_in_plain_words():
+    cpu = Catalog().cpu("rv64gc,detect=on")
+    made = [Start(cpu, kernel=kernel) for kernel in ("5.15.0", "6.6.0")]
+    seen = [(start, breach) for start in made for breach in rules.breaches(start, outcome(death=CRASH), outcome())]
+    ((start, breach),) = suite.one_for_each_cause(seen)
+    assert breach.symptom == "the JVM does not start with detection on Linux 5.15.0 and 6.6.0"
+    assert str(start) == "with detection on Linux 5.15.0"

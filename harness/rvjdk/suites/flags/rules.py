@@ -15,11 +15,13 @@ _REFUSAL = re.compile(r"not available|not supported|unavailable|unsupported|requ
 
 
 class Breach(NamedTuple):
-    """`symptom` names the flag, and is the same on every profile."""
+    """`symptom` names the cause. It is the same on every profile, and in every start that shows it."""
 
     symptom: str
     detail: str = ""
     stub: str | None = None
+    kernel: str = ""
+    """The release, where it is all that is known of the cause."""
 
 
 def breaches(start: Start, outcome: Outcome, usual: Outcome) -> Iterator[Breach]:
@@ -34,7 +36,7 @@ def breaches(start: Start, outcome: Outcome, usual: Outcome) -> Iterator[Breach]
     if is_own_risk:
         return
     if outcome.death:
-        yield Breach(f"the JVM does not start with {start}", outcome.death.detail)
+        yield Breach(f"the JVM does not start {start.with_flags}", outcome.death.detail, kernel=start.kernel)
     yield from _ungoverned_stubs(outcome)
     yield from _illegal_instructions(start, outcome)
 
@@ -69,26 +71,24 @@ def _ungoverned_stubs(outcome: Outcome) -> Iterator[Breach]:
 
 def _illegal_instructions(start: Start, outcome: Outcome) -> Iterator[Breach]:
     extensions = start.profile.extensions
-    if start.kernel and start.profile.detect and _is_refused("UseRVV", outcome):
-        # This kernel loses vector registers in a signal.
-        extensions = table.without(extensions, "v")
+    # Such a kernel loses vector registers in a signal.
+    must_avoid_v = start.kernel and start.profile.detect and "v" in extensions and _is_refused("UseRVV", outcome)
     for name, stub in outcome.stubs.items():
-        if found := _first_illegal(stub.code, stub.entry, extensions):
-            cause = (
-                "an instruction that the CPU lacks"
-                if extensions == start.profile.extensions
-                else "V while UseRVV is off"
-            )
-            yield Breach(f"uses {cause}, with {start}", f"at {stub.instruction(found[0])}: {found[1]}", name)
+        for needed, offset in _lacking_extensions(stub.code, stub.entry, extensions).items():
+            yield Breach(f"uses {needed}, which the CPU lacks", f"at {stub.instruction(offset)}", name)
+        vector = [offset for offset, word in stub.flow.instructions.items() if must_avoid_v and isa.is_vector(word)]
+        if vector:
+            yield Breach("uses V while UseRVV is off", f"at {stub.instruction(min(vector))}", name)
 
 
 @functools.lru_cache(maxsize=1024)
-def _first_illegal(code: bytes, entry: int, extensions: frozenset[str]) -> tuple[int, str] | None:
-    instructions = isa.control_flow(code, entry).instructions
-    reasons = {word: _why_illegal(word, extensions) for word in set(instructions.values())}
-    return next(((offset, reasons[word]) for offset, word in instructions.items() if reasons[word]), None)
+def _lacking_extensions(code: bytes, entry: int, extensions: frozenset[str]) -> dict[str, int]:
+    """Each with the offset of the first instruction that needs it."""
+    found: dict[str, int] = {}
+    for offset, word in sorted(isa.control_flow(code, entry).instructions.items()):
+        if needed := _lacking_extension(word, extensions):
+            found.setdefault(needed, offset)
+    return found
 
 
-@functools.lru_cache(maxsize=1 << 17)
-def _why_illegal(word: int, extensions: frozenset[str]) -> str:
-    return legality.why_illegal(word, None, extensions)
+_lacking_extension = functools.lru_cache(maxsize=1 << 17)(legality.lacking_extension)

@@ -17,6 +17,7 @@ from rvjdk.riscv.profiles.profile import USUAL_BLOCK_SIZE
 RVA_FLAGS = {"UseRVA20U64": "rv64gc", "UseRVA22U64": "rva22", "UseRVA23U64": "rva23"}
 # Before hwprobe; with it; and on both sides of the release from which V is safe beside signals.
 _KERNELS = ("5.15.0", "6.6.0", "6.8.4", "6.8.5")
+_MOST_FLAGS_NAMED = 2
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,17 @@ class Start:
     def options(self) -> list[str]:
         return [f"-XX:{'+' if is_on else '-'}{flag}" for flag, is_on in self.forced.items()]
 
+    @property
+    def with_flags(self) -> str:
+        """In words that do not depend on which other flags the JDK has."""
+        if len(self.forced) > _MOST_FLAGS_NAMED:
+            return "with each flag forced to its usual value"
+        if self.forced:
+            return f"with {' '.join(self.options)}"
+        return "with detection" if self.profile.detect else "with the profile's flags"
+
     def __str__(self) -> str:
-        return " ".join([*self.options, *([f"on Linux {self.kernel}"] if self.kernel else [])]) or "no further flag"
+        return f"{self.with_flags} on Linux {self.kernel}" if self.kernel else self.with_flags
 
 
 @dataclass(frozen=True)

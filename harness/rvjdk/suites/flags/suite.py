@@ -4,7 +4,7 @@ import re
 import shlex
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
@@ -13,6 +13,7 @@ from rvjdk.base import ui
 from rvjdk.intrinsics import flag_defects
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv.profiles.profile import UNLOCK_FLAGS
+from rvjdk.suites.api import ungenerated
 from rvjdk.suites.context import Context
 from rvjdk.suites.flags import rules, starts
 from rvjdk.suites.flags.rules import Breach
@@ -37,19 +38,35 @@ class FlagsSuite:
         if usual.death:
             return [replace(usual.death, routine=None)]
         made, results = list(_starts(run, usual)), list[Result]()
+        if not made:
+            return [Result(None, Verdict.ABSENT, detail="this JDK has no flag for it")]
+        # What is wrong without any forced flag is shown without one.
+        seen = [(Start(run.profile), breach) for breach in rules.breaches(Start(run.profile), usual, usual)]
         for number, start in enumerate(made, 1):
             outcome = starts.observed(context.target, start, folder / str(number), context.timeout)
             if outcome.death and outcome.death.verdict == Verdict.ERROR and not _is_refusal_to_start(outcome):
-                results.append(replace(outcome.death, routine=None, detail=f"with {start}, {outcome.death.detail}"))
+                results.append(replace(outcome.death, routine=None, detail=f"{start}, {outcome.death.detail}"))
             elif found := list(rules.breaches(start, outcome, usual)):
-                results += [_result(context, start, breach) for breach in found]
+                seen += [(start, breach) for breach in found]
             else:
                 shutil.rmtree(folder / str(number))
-        results = list({(result.routine, result.symptom or result.detail): result for result in results}.values())
-        if not made:
-            return [Result(None, Verdict.ABSENT, detail="this JDK has no flag for it")]
+        results += [_result(context, start, breach) for start, breach in one_for_each_cause(seen)]
+        if run.test == "intrinsics":
+            results += ungenerated.check(context, run.profile, run.stubs, folder / "callers")
         results = results or [Result(None, Verdict.PASS, detail=ui.counted(len(made), "start"))]
         return [replace(result, seconds=(time.monotonic() - started) / len(results)) for result in results]
+
+
+def one_for_each_cause(seen: Iterable[tuple[Start, Breach]]) -> Iterator[tuple[Start, Breach]]:
+    """The first start that shows each."""
+    by_cause: dict[tuple[str | None, str], list[tuple[Start, Breach]]] = {}
+    for start, breach in seen:
+        by_cause.setdefault((breach.stub, breach.symptom), []).append((start, breach))
+    for alike in by_cause.values():
+        start, breach = alike[0]
+        if kernels := [other.kernel for _, other in alike if other.kernel]:
+            breach = breach._replace(symptom=f"{breach.symptom} on Linux {ui.all_listed(kernels)}")
+        yield start, breach
 
 
 def _starts(run: Run, usual: Outcome) -> Iterator[Start]:
@@ -70,7 +87,7 @@ def _result(context: Context, start: Start, breach: Breach) -> Result:
     defect = next((d.name for d in flag_defects.DEFECTS if re.fullmatch(d.symptoms["flags"], shown)), None)
     command = ["rvjdk", "java", "--jdk", context.target.jdk.argument, "--cpu", start.profile.spec, "--"]
     command += [*UNLOCK_FLAGS, *start.options, "-XX:+PrintFlagsFinal", "-version"]
-    how = f"with {start}" if start.kernel else f"see it with: {shlex.join(command)}"
+    how = str(start) if start.kernel else f"see it with: {shlex.join(command)}"
     detail = "\n".join(filter(None, [breach.symptom, breach.detail, how]))
     verdict = Verdict.KNOWN if defect else Verdict.FAIL
     return Result(breach.stub, verdict, Kind.FLAGS, detail, defect=defect, symptom=breach.symptom)

@@ -22,10 +22,7 @@ def perform(context: Context, profile: Profile, stubs: Sequence[str], folder: Pa
     believed = {name: flags[flag] == "true" for name in groups if (flag := table.jvm_flag(name)) in flags}
     present = {name for name in believed if profile.extensions.issuperset(groups[name])}
     if invented := [table.title(name) for name in believed if believed[name] and name not in present]:
-        detail = f"the JDK believes that the CPU has {', '.join(invented)}, which it lacks"
-        return [
-            Result(None, Verdict.FAIL, Kind.WRONG_RESULT, detail, symptom="detects an extension that the CPU lacks")
-        ]
+        return list(map(_invention, invented))
     if jvm.death:
         return [jvm.death]
     if jvm.evidence is None or not believed:
@@ -40,3 +37,8 @@ def perform(context: Context, profile: Profile, stubs: Sequence[str], folder: Pa
     if missed:
         results.append(Result(None, Verdict.ABSENT, detail=f"the JDK does not detect {', '.join(missed)}"))
     return results + [Result(stub, Verdict.ABSENT, detail=UNDETECTED) for stub in stubs if stub not in stub_map.stubs]
+
+
+def _invention(extension: str) -> Result:
+    detail = f"the JDK believes that the CPU has {extension}, which it lacks"
+    return Result(None, Verdict.FAIL, Kind.WRONG_RESULT, detail, symptom=f"detects {extension}, which the CPU lacks")
