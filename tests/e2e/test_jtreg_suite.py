@@ -173,3 +173,39 @@ def test_ids_shell_tests_and_tests_without_a_run(check, tmp_path):
         ("Parts#id1", None, "pass", None),
         ("two#good", None, "pass", None),
     }
+
+
+TWO_CHECKSUMS = """
+    byte[] data = new byte[100];
+    long first = 0;
+    for (int i = 0; i < 3000; i++) {
+        java.util.zip.Checksum crc = new java.util.zip.CRC32(), adler = new java.util.zip.Adler32();
+        crc.update(data, 0, 100);
+        adler.update(data, 0, 100);
+        long both = crc.getValue() << 32 | adler.getValue();
+        if (i == 0) first = both;
+        else if (both != first && i == 2999) throw new RuntimeException("-XX:+HeapDumpOnOutOfMemoryError");
+    }"""
+
+
+@pytest.mark.slow
+def test_only_the_stub_without_which_a_test_passes_is_blamed(check, plant, tmp_path):
+    own_suite(tmp_path, TWO_CHECKSUMS, "@run main/othervm Mine")
+    (tmp_path / "group.toml").write_text("""format = 1
+        [[test]]
+        path = "Mine.java"
+        compile_after = { "java.util.zip.*::update" = 500 }
+        run = [{ match = "", stubs = ["updateBytesCRC32", "updateBytesAdler32"] }]""")
+    faults = plant(updateBytesCRC32="none", updateBytesAdler32="wrong_at_100")
+    checked = check("--cpu", "vcrypto", "--test-root", tmp_path, "--group", tmp_path / "group.toml", *faults)
+    assert checked.verdicts("updateBytesAdler32") == {"fail wrong-result"}, checked.text
+    assert checked.verdicts("updateBytesCRC32") == {"pass"}
+
+
+@pytest.mark.slow
+def test_a_test_that_cannot_bear_flags_drops_out_and_runs_where_there_are_none(check):
+    test = ["--test", "TestUseSHA256IntrinsicsOptionOnUnsupportedCPU"]
+    checked = check(*test, "--cpu", "zvkn", "--cpu", "rv64gc,detect=on")
+    (dropped,) = checked.results(profile="zvkn")
+    assert (dropped["verdict"], "vm.flagless" in dropped["detail"]) == ("absent", True)
+    assert checked.verdicts() == {"absent", "pass"}

@@ -14,6 +14,7 @@ from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv.profiles import Catalog
 from rvjdk.suites import confirmation, known
 from rvjdk.suites.context import Context
+from rvjdk.suites.jtreg import blame
 from rvjdk.suites.jtreg import verdicts as jtreg
 from rvjdk.suites.jtreg.jtr import Section
 
@@ -80,34 +81,14 @@ def test_whose_fault_a_death_is(tmp_path, status, output, expected):
     assert deaths.cause_of_death(Finished(status, output, 1), tmp_path).verdict == expected
 
 
-@pytest.mark.parametrize(
-    ("status", "output", "expected"),
-    [
-        ("Failed. Unexpected exit from test [exit code: 143]", "", (Verdict.ERROR, None)),
-        ("Failed. Unexpected exit from test [exit code: 137]", "", (Verdict.ERROR, None)),
-        ("Failed. Execution failed", "java.io.IOException: No space left on device", (Verdict.ERROR, None)),
-        ("Error. Program timed out", "", (Verdict.ERROR, None)),
-        ("", "", (Verdict.ERROR, None)),
-        (
-            "Failed. Unexpected exit from test [exit code: 132]",
-            "uncaught target signal 4",
-            (Verdict.FAIL, Kind.ILLEGAL_INSTRUCTION),
-        ),
-        ("Failed. Execution failed: `main' threw exception", "", (Verdict.FAIL, Kind.TEST_FAILED)),
-    ],
-)
-def test_whose_fault_a_failed_upstream_test_is(status, output, expected):
-    failure = jtreg.failure_of(Section("main", status, "", output, 1), [])
-    assert (failure.verdict, failure.kind) == expected
-
-
 @given(selections, selections, selections, selections)
 def test_an_upstream_test_passes_only_stubs_that_ran_and_never_loses_a_failure(aimed_at, chosen, existing, entered):
     stubs = jtreg.Stubs(aimed_at, chosen, existing, entered)
-    passed = jtreg.of_pass(Section("main", "Passed.", "", "", 1), stubs)
+    passed = jtreg.judge_pass(Section("main", "Passed.", "", "", 1), stubs)
     assert {result.routine for result in passed} == set(aimed_at) & set(chosen)
     assert all((result.verdict == Verdict.PASS) == (result.routine in entered) for result in passed)
-    failed = jtreg.of_failure(Result(None, Verdict.FAIL, Kind.TEST_FAILED), stubs)
+    failure = Result(None, Verdict.FAIL, Kind.TEST_FAILED)
+    failed = blame.conclude(failure, blame.Inquiry([frozenset(entered)], is_cured=True), chosen)
     assert troubles(ledger.share_of(failed, chosen, chosen))
 
 

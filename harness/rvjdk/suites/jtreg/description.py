@@ -11,6 +11,7 @@ from rvjdk.suites.jtreg.groups import JtregTest
 ACTIONS = ("main", "driver", "testng", "junit", "shell")
 # A tag runs up to the next one, or to the end of the comment.
 _RUN_TAG = re.compile(rf"@run\s+((?:{'|'.join(ACTIONS)})\b.*?)(?=\s@[a-z]|\*/|\Z)", re.S)
+_CONDITION = re.compile(r"@(?:requires|ignore)\b.*?(?=\s@[a-z]|\*/|\Z)|(?<=\w)/manual\b", re.S)
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,14 @@ def _in_file(test: JtregTest, source: str) -> list[Action]:
             name = " ".join([f"{test.name}#{number}", *own])
         result.append(Action(part, name, line, test.stubs_of(line)))
     return result
+
+
+def conditions(test: JtregTest, source: str, part: str) -> list[str]:
+    """What can keep jtreg from selecting one description: its `@requires`, `@ignore` and `/manual`."""
+    suffix = PurePosixPath(test.file).suffix
+    described = zip(tree.ids(source, suffix), tree.descriptions(source, suffix), strict=True)
+    texts = [description[0] for own_id, description in described if part in ("", own_id)]
+    return [" ".join(_words(tag)) for text in texts for tag in _CONDITION.findall(text)]
 
 
 def shortened(test: JtregTest, source: str, kept: Collection[Action]) -> str:

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rvjdk.base import process
@@ -13,7 +13,7 @@ from rvjdk.jvm.launcher import Launcher
 from rvjdk.machines.trace import TRACE_FILE
 from rvjdk.results import Result, Verdict
 from rvjdk.suites.context import Context
-from rvjdk.suites.jtreg import description, jtr, runner, startup, verdicts
+from rvjdk.suites.jtreg import description, failures, jtr, runner, startup, tree, verdicts
 from rvjdk.suites.jtreg.description import Action
 from rvjdk.suites.jtreg.groups import JtregTest, with_part
 from rvjdk.suites.protocol import Run
@@ -25,10 +25,28 @@ _LEFTOVERS = ("overlay", "work/classes", "work/compiler-jdk", "work/scratch", "w
 _MARK_SHELL_JVM = f'[ -z "$TESTJAVA" ] || : >"$here/{_SHELL}"\n'
 
 
-def execute(
-    context: Context, run: Run, test: JtregTest, kept: list[Action], flags: list[str], folder: Path
-) -> list[Result]:
+@dataclass(frozen=True)
+class MadeRun:
+    """One `@run` that jtreg made."""
+
+    action: Action
+    stubs: verdicts.Stubs
+    failure: Result | None
+    """It names a stub only if the JVM crashed inside it."""
+    hints_at_host: bool = False
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One start of jtreg. A run's failure is among the `results` as it is in `runs`."""
+
+    results: list[Result]
+    runs: list[MadeRun]
+
+
+def execute(context: Context, run: Run, test: JtregTest, kept: list[Action], flags: list[str], folder: Path) -> Attempt:
     file, hook = runner.file_of(context, test), ""
+    declared = [*context.target.flags(run.profile), *flags]
     if runner.is_shortened(context, test):
         flags = [*startup.flags(context.target, test, file.read_text(errors="replace"), kept), *flags]
         hook = startup.class_path_hook()
@@ -39,14 +57,16 @@ def execute(
             context.target, run.profile, emulator, folder, flags, _MARK_SHELL_JVM + hook, for_jtreg=True
         )
         with inputs.guarded([guestcode.agent()]):
-            finished = runner.jtreg(context, launcher, file, test.part, folder, runner.javac_options(context, test))
+            javac_options = runner.javac_options(context, test)
+            finished = runner.jtreg(context, launcher, file, test.part, folder, javac_options, declared)
     try:
         context.target.require_same_jdk()
         launcher.share_traces()
         judge = _Judge(context, run, test, launcher, finished, folder)
         parts = dict.fromkeys(action.part for action in kept)
         judge.require_all_read(parts)
-        return [result for part in parts for result in judge.part([action for action in kept if action.part == part])]
+        results = [result for part in parts for result in judge.part([a for a in kept if a.part == part])]
+        return Attempt(results, judge.runs)
     finally:
         for leftover in _LEFTOVERS:
             shutil.rmtree(folder / leftover, ignore_errors=True)
@@ -58,7 +78,8 @@ class _Judge:
     def __init__(
         self, context: Context, run: Run, test: JtregTest, launcher: Launcher, finished: process.Finished, folder: Path
     ) -> None:
-        self._run, self._test, self._finished = run, test, finished
+        self._context, self._run, self._test, self._finished = context, run, test, finished
+        self.runs: list[MadeRun] = []
         self._records = {file.stem: file for file in (folder / "work").rglob("*.jtr")}
         self._probe, self._launches = context.probe(run.profile), _launches_by_action(launcher)
 
@@ -114,9 +135,15 @@ class _Judge:
         has_ended = "Test results:" in self._finished.output
         if not has_ended or not (self._records or self._finished.status in (0, _NO_TESTS_SELECTED)):
             raise HarnessError(f"jtreg {self._finished.describe()}: {self._finished.last_lines()}")
-        reason = "jtreg did not select the test"
+        source = tree.read(runner.file_of(self._context, self._test))
+        conditions = description.conditions(self._test, source, actions[0].part)
+        flags = runner.declared_flags(self._context.target.flags(self._run.profile))
+        reason = verdicts.why_not_selected(conditions, flags)
         if not self._test.rules:
-            return [Result(None, Verdict.ABSENT, detail=f"{reason}: see its @requires, @ignore or /manual", test=title)]
+            return [Result(None, Verdict.ABSENT, detail=reason, test=title)]
+        if verdicts.refuses_flags(conditions, flags):
+            stubs = dict.fromkeys(stub for action in actions for stub in action.stubs if stub in self._run.stubs)
+            return [Result(stub, Verdict.ABSENT, detail=reason, test=title) for stub in stubs]
         return [
             replace(result, test=action.name)
             for action in actions
@@ -126,15 +153,18 @@ class _Judge:
         ]
 
     def _action(self, action: Action, section: jtr.Section, jvms: list[Path]) -> list[Result]:
-        failure = None if section.passed else verdicts.failure_of(section, jvms)
+        failure = None if section.passed else failures.judge_failure(section, jvms)
         if failure and failure.verdict == Verdict.ERROR:
             return [failure]
         entered = evidence.entered_in_any(jvms, self._probe.trace_range) & set(registry.default())
         stubs = verdicts.Stubs(action.stubs, self._run.stubs, self._probe.variants, entered)
         if failure:
-            return verdicts.of_failure(failure, stubs)
+            failure = replace(failure, test=action.name, seconds=section.seconds)
+            self.runs.append(MadeRun(action, stubs, failure, failures.hints_at_host(section)))
+            return [failure, *verdicts.list_absent(stubs)]
+        self.runs.append(MadeRun(action, stubs, None))
         # A test may run a stub and never look at its result, so only a group's rule makes that a proof.
-        return verdicts.of_pass(section, stubs)
+        return verdicts.judge_pass(section, stubs)
 
 
 def _launches_by_action(launcher: Launcher) -> dict[str, list[Path]]:

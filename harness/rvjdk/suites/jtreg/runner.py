@@ -1,7 +1,7 @@
 """Starting jtreg on a test. jtreg and javac run natively; only the test's JVMs are emulated."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -57,14 +57,24 @@ def rewritten(context: Context, test: JtregTest, kept: list[Action], folder: Pat
 
 
 def jtreg(
-    context: Context, launcher: Launcher, file: Path, part: str, folder: Path, javac_options: Sequence[str]
+    context: Context,
+    launcher: Launcher,
+    file: Path,
+    part: str,
+    folder: Path,
+    javac_options: Sequence[str],
+    flags: Sequence[str] = (),
 ) -> process.Finished:
-    """Run one description of the file, or all without a `part`. Another javac is fetched only if the test needs it."""
+    """Run one description of the file, or all without a `part`. Another javac is fetched only if the test needs it.
+
+    `flags` are those of the launcher's that change what is tested.
+    """
     jdk, work = context.target.jdk, folder / "work"
 
     def compiled_by(release: int, host: Path) -> process.Finished:
         javac = compiler.make(work / "compiler-jdk", host, release, jdk)
         options = [f"-compilejdk:{javac}", *(f"-javacoption:{option}" for option in javac_options)]
+        options += [f"-javaoption:{flag}" for flag in declared_flags(flags)]
         return _jtreg(context, launcher, [*options, *_names_for(file, part)], folder)
 
     finished = compiled_by(toolchain.host_release(), toolchain.host_jdk())
@@ -79,6 +89,14 @@ def jtreg(
     shutil.rmtree(work)
     launcher.forget()
     return compiled_by(jdk.release, own)
+
+
+def declared_flags(flags: Iterable[str]) -> list[str]:
+    """Those of the launcher's flags that jtreg is told of, for `@requires` and the test library.
+
+    A JVM then gets them twice, which an agent would not bear.
+    """
+    return [flag for flag in flags if flag.startswith("-X") and not flag.startswith("-Xrun") and len(flag.split()) == 1]
 
 
 def _names_for(file: Path, part: str) -> list[str]:

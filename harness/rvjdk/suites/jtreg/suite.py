@@ -12,7 +12,7 @@ from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import known
 from rvjdk.suites.context import Context
-from rvjdk.suites.jtreg import execution, runner
+from rvjdk.suites.jtreg import blame, execution, runner
 from rvjdk.suites.jtreg.description import Action
 from rvjdk.suites.jtreg.groups import ChosenTests, JtregTest
 from rvjdk.suites.protocol import Run, Sharing, SuiteTest, Trait
@@ -41,10 +41,11 @@ class JtregSuite:
         results: list[Result] = []
         for attempt in itertools.count():
             here = folder / f"rest-{attempt}" if attempt else folder
-            found = execution.execute(context, run, test, actions, [], here)
+            made = execution.execute(context, run, test, actions, [], here)
+            found = blame.assign(context, run, test, actions, made, here)
             results += [_explained(context, run, test, actions, result, here) for result in found]
             unjudged = set(context.present(run.profile, run.stubs)) - {result.routine for result in results}
-            actions = still_to_run(actions, found, unjudged) if can_leave_out else []
+            actions = still_to_run(actions, made.results, unjudged) if can_leave_out else []
             if not actions:
                 break
         return results
@@ -79,7 +80,7 @@ def _explained(
     def control(profile: Profile, flags: list[str]) -> bool:
         own = replace(run, profile=profile, stubs=(stub,))
         here = Path(tempfile.mkdtemp(prefix=f"control-{stub}-", dir=folder))
-        again = execution.execute(context, own, test, actions, flags, here)
+        again = execution.execute(context, own, test, actions, flags, here).results
         if flags:
             # They turn the stub off.
             return bool(again) and not any(r.is_bad and r.kind != Kind.NOT_EXECUTED for r in again)
@@ -88,6 +89,6 @@ def _explained(
     if result.kind != Kind.WRONG_RESULT or (stub := result.routine or "") not in registry.stubs():
         return result
     defect = known.defect_behind(
-        context, known.Sighting("jtreg", run.profile, stub, result.kind, result.detail), control
+        context, known.Sighting(JtregSuite.name, run.profile, stub, result.kind, result.detail), control
     )
     return replace(result, verdict=Verdict.KNOWN, defect=defect) if defect else result

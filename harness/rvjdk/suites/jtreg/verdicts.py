@@ -2,24 +2,14 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 
-from rvjdk.jvm import deaths
+from rvjdk.base import ui
 from rvjdk.results import Kind, Result, Verdict
+from rvjdk.riscv.profiles.profile import UNLOCK_FLAGS
 from rvjdk.suites.jtreg.jtr import Section
 
 PROVES_NO_STUB = "passed, proves no stub"
-# These mean that the test does not fit the JDK, or that the host ran short. They say nothing about a stub.
-_NOT_THE_JDKS_FAULT = re.compile(
-    r"NoSuch(Method|Field)(Error|Exception)|NoClassDefFoundError|ClassNotFoundException|UnsatisfiedLinkError"
-    r"|UnsupportedClassVersionError|OutOfMemoryError|No space left on device|rvjdk agent: "
-    # The JDK that a test sees has no tool but java, and the host cannot execute a riscv64 program.
-    r"|jdk/+bin/+\w+\"?: (not found|No such file)|Cannot run program|Exec format error"
-    r"|Failed to find \w+, looked in|Could not find file \S*/bin/"
-)
-_EXIT_CODE = re.compile(r"exit code:? (\d+)")
-_BY_SIGNAL = range(129, 193)
 
 
 @dataclass(frozen=True)
@@ -33,6 +23,23 @@ class Stubs:
     entered: Collection[str]
 
 
+def refuses_flags(conditions: Sequence[str], flags: Sequence[str]) -> bool:
+    """Whether the test asks for a JVM without flags, with no alternative, and this one has some."""
+    asking = (text for text in conditions if re.match(r"@requires[^|]*(?<!!)\bvm\.flagless\b[^|]*$", text))
+    return any(asking) and bool(flags)
+
+
+def why_not_selected(conditions: Sequence[str], flags: Sequence[str]) -> str:
+    if refuses_flags(conditions, flags):
+        shown = ui.listed([flag for flag in flags if flag not in UNLOCK_FLAGS] or flags, 3)
+        cure = "with detect=on and fast misaligned access, rvjdk adds none"
+        return f"the test requires vm.flagless, and the JVM gets {shown}; {cure}"
+    reason = f"jtreg did not select the test: {'; '.join(conditions) or 'its TEST.ROOT or @modules rule it out'}"
+    if flags and any("vm.cpu.features" in text for text in conditions):
+        reason += ". vm.cpu.features holds what the JDK detects, and not what a flag turns on"
+    return reason
+
+
 def unreached(stubs: Collection[str], existing: Collection[str], reason: str) -> list[Result]:
     return [
         Result(stub, Verdict.FAIL, Kind.NOT_EXECUTED, f"the stub exists and never ran: {reason}")
@@ -42,36 +49,14 @@ def unreached(stubs: Collection[str], existing: Collection[str], reason: str) ->
     ]
 
 
-def of_pass(section: Section, stubs: Stubs) -> list[Result]:
+def judge_pass(section: Section, stubs: Stubs) -> list[Result]:
     judged = [stub for stub in stubs.aimed_at if stub in stubs.chosen]
     missed = [stub for stub in judged if stub not in stubs.entered]
     passes = [Result(stub, Verdict.PASS) for stub in judged if stub not in missed]
     return passes + unreached(missed, stubs.existing, f"jtreg says {section.status}")
 
 
-def of_failure(failure: Result, stubs: Stubs) -> list[Result]:
-    """A stub that was not chosen gets the blame too, since its fault ends the test."""
-    suspects = [failure.routine] if failure.routine else [stub for stub in stubs.aimed_at if stub in stubs.entered]
-    if failure.kind == Kind.TEST_FAILED and suspects:
-        failure = replace(failure, kind=Kind.WRONG_RESULT, symptom="fails an upstream test")
-    results = [replace(failure, routine=stub) for stub in suspects] or [failure]
+def list_absent(stubs: Stubs) -> list[Result]:
+    """Those of a failed run that are not there to judge."""
     absent = [stub for stub in stubs.aimed_at if stub in stubs.chosen and stub not in stubs.existing]
-    return results + [Result(stub, Verdict.ABSENT) for stub in absent]
-
-
-def failure_of(section: Section, launches: Sequence[Path]) -> Result:
-    """Why a run did not pass, before any stub is blamed."""
-    if any((folder / "hung").exists() for folder in launches):
-        return deaths.hang("the JVM was killed without finishing")
-    for folder in launches:
-        if crash := deaths.crash_in(folder):
-            return crash
-    complaints = [line.strip() for line in section.output.splitlines() if re.search(r"(?i)error|exception", line)]
-    detail = "; ".join([section.status, *complaints[:1]])[:400]
-    if death := deaths.by_signal(section.output, detail):
-        return death
-    if (code := _EXIT_CODE.search(section.status)) and int(code[1]) in _BY_SIGNAL:
-        return Result(None, Verdict.ERROR, detail=f"the test's JVM was ended by signal {int(code[1]) - 128}: {detail}")
-    if not section.status.startswith("Failed") or _NOT_THE_JDKS_FAULT.search(section.status + section.output):
-        return Result(None, Verdict.ERROR, detail=detail or "jtreg recorded no result")
-    return Result(None, Verdict.FAIL, Kind.TEST_FAILED, detail)
+    return [Result(stub, Verdict.ABSENT) for stub in absent]
