@@ -64,12 +64,14 @@ def java_arguments(context: Context, stubs: Sequence[str], folder: Path) -> list
 
 
 def execute(context: Context, profile: Profile, stubs: Sequence[str], flags: list[str], folder: Path) -> list[TierRun]:
+    """Any `stubs` that the JDK did not generate come last."""
     if not stubs:
         return []
     folder.mkdir(parents=True, exist_ok=True)
-    arguments, traced = [*flags, *java_arguments(context, stubs, folder)], context.probe(profile).trace_range
-    jvm = watched.run(context.target, profile, arguments, folder, context.timeout, traced)
     present = context.present(profile, tuple(stubs))
+    generated = [f"-Drvjdk.generated={len(present)}"] if len(present) < len(stubs) else []
+    arguments = [*flags, *generated, *java_arguments(context, stubs, folder)]
+    jvm = watched.run(context.target, profile, arguments, folder, context.timeout, context.probe(profile).trace_range)
     for described in filter(mistakes.is_users, map(registry.stubs().__getitem__, present)) if jvm.death else ():
         caller.require_linked(described, jvm.finished.output)
     # The JVM may have died in the middle of the last line.
