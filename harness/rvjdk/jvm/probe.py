@@ -20,7 +20,7 @@ from rvjdk.riscv.profiles import Profile
 COMMON_FLAGS = ("AvoidUnalignedAccesses", "UseUnalignedAccesses", "UseAES", "UseSHA", "UseCompactObjectHeaders")
 """Besides its own switch, what a test of any stub may depend on."""
 DOES_NOT_START = "the JVM does not start"
-_FORMAT = 2
+_FORMAT = 3
 _REFUSALS = (
     "Unrecognized",
     "Improperly specified",
@@ -41,6 +41,8 @@ class Probe:
     code_cache: int = 0
     libjvm: int = 0
     failure: Result | None = None
+    generated: tuple[str, ...] = ()
+    """The name of everything that the stub generators made."""
 
     @property
     def trace_range(self) -> range:
@@ -48,8 +50,9 @@ class Probe:
 
     @property
     def unchecked(self) -> list[str]:
-        """Crypto stubs that rvjdk has no check for."""
-        return [name for name in self.variants if name not in registry.stubs() and unchecked.is_crypto(name)]
+        """The stubs that rvjdk has no check for, and does not know as the JVM's plumbing."""
+        names = dict.fromkeys([*filter(unchecked.is_crypto, self.variants), *self.generated])
+        return [name for name in names if name not in registry.stubs() and unchecked.needs_check(name)]
 
     def is_on_without_stub(self, name: str) -> bool:
         """Whether no flag keeps the compilers from calling a stub that the JDK did not generate."""
@@ -80,7 +83,7 @@ def _key(target: Target, profile: Profile, is_early: bool) -> str:
     asked = (target.machine.cpu(profile), watched.base_flags(target, profile), guestcode.agent(), _wanted_flags())
     inlined = inlining.asking_arguments(inlining.among(target.library)) if target.library else None
     names = [(stub.name, stub.blob_names) for stub in registry.stubs().values()]
-    return cache.key_of(_FORMAT, asked, target.library, inlined, names, is_early)
+    return cache.key_of(_FORMAT, asked, target.library, inlined, names, unchecked.PLUMBING.pattern, is_early)
 
 
 def probe(target: Target, profile: Profile, logs: Path, timeout: float, *, is_early: bool = False) -> Probe:
@@ -158,4 +161,8 @@ def _ask(target: Target, profile: Profile, folder: Path, timeout: float, is_earl
     # C2's code is known only once it has been compiled, so it equals no other profile's.
     variants |= {name: cache.key_of(name, profile.spec) for name in inlining.available(inlined, jvm.finished.output)}
     wanted = {name: flags.get(name, "") for name in _wanted_flags()}
-    return Probe(variants, checked, wanted, stub_map.code_cache, stub_map.libjvm)
+    blobs = [*(stub.blob for stub in stub_map.stubs.values()), *stub_map.other_blobs]
+    generated = sorted({registry.routine_name(blob) for blob in blobs if unchecked.is_generated_stub(blob)})
+    found = Probe(variants, checked, wanted, stub_map.code_cache, stub_map.libjvm, generated=tuple(generated))
+    # Two profiles are not alike if only one has such a stub. Its code is not read.
+    return replace(found, variants={name: cache.key_of(name) for name in found.unchecked} | variants)

@@ -59,6 +59,8 @@ class StubMap:
     libjvm_file: Path | None = None
     mappings: tuple[Area, ...] = ()
     """Only from an agent that lists all code."""
+    other_blobs: tuple[str, ...] = ()
+    """The names of all other generated code."""
 
     @property
     def trace_range(self) -> range:
@@ -78,7 +80,7 @@ def read(folder: Path) -> StubMap | None:
     lines = file.read_text(errors="surrogateescape").splitlines() if file.is_file() else []
     if lines[-1:] != ["end"]:
         return None
-    rows: dict[str, list[str]] = {"stub": [], "pointer": [], "library": [], "switch": [], "mapping": []}
+    rows: dict[str, list[str]] = {"stub": [], "pointer": [], "library": [], "switch": [], "mapping": [], "other": []}
     for kind, _, rest in (line.partition(" ") for line in lines[1:-1]):
         rows.setdefault(kind, []).append(rest)
     pointers = {int(place, 16): int(value, 16) for place, value in map(str.split, rows["pointer"])}
@@ -90,7 +92,8 @@ def read(folder: Path) -> StubMap | None:
     code_cache, libjvm, interpreter, size = (int(word, 16) for word in lines[0].split()[1::2])
     switches = dict(map(str.split, rows["switch"]))
     mappings = tuple(map(_area, rows["mapping"]))
-    return StubMap(code_cache, libjvm, stubs, range(interpreter, interpreter + size), switches, libjvm_file, mappings)
+    interpreted, others = range(interpreter, interpreter + size), tuple(rows["other"])
+    return StubMap(code_cache, libjvm, stubs, interpreted, switches, libjvm_file, mappings, others)
 
 
 def _area(line: str) -> Area:

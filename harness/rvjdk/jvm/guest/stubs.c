@@ -22,6 +22,9 @@ static const char *words[MAX_WORDS] = {BLOB_WORDS};
 static struct stub interpreter;
 static pid_t listing_thread;
 static const char *libjvm_file;
+/* The names of the code that is not watched, among which the host looks for stubs that it has no check for. */
+static const char *others[MAX_STUBS];
+static size_t other_count;
 
 const struct stub *find_stub(const char *name) {
     for (size_t i = 0; i < stub_count; i++) {
@@ -57,6 +60,13 @@ static bool holds_a_stub(const void *address, size_t size) {
     return false;
 }
 
+static void note_other(const char *name) {
+    /* A JVM may have thousands of these. */
+    if (strcasestr(name, "adapter") != NULL || strstr(name, "table stub") != NULL) return;
+    if (other_count == MAX_STUBS) give_up("too many stubs");
+    others[other_count++] = strdup(name);
+}
+
 void JNICALL note_code(jvmtiEnv *, const char *name, const void *address, jint size) {
     /* A compiler thread may report code of its own meanwhile. */
     if (gettid() != listing_thread) return;
@@ -65,6 +75,8 @@ void JNICALL note_code(jvmtiEnv *, const char *name, const void *address, jint s
         interpreter = (struct stub){.code = (uint8_t *)address, .size = (size_t)size};
     } else if (size > 0 && is_wanted(name) && find_stub(name) == NULL && !holds_a_stub(address, (size_t)size)) {
         add_stub((struct stub){.name = strdup(name), .code = (uint8_t *)address, .size = (size_t)size});
+    } else if (size > 0 && !is_wanted(name)) {
+        note_other(name);
     }
 }
 
@@ -144,6 +156,7 @@ void write_stub_map(const char *path) {
         }
         fprintf(out, " %s\n", stubs[i].name);
     }
+    for (size_t i = 0; i < other_count; i++) fprintf(out, "other %s\n", others[i]);
     dl_iterate_phdr(write_pointers, out);
     if (is_wanted("*")) write_mappings(out);
     write_switches(libjvm_file, out);
