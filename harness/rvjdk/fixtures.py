@@ -34,12 +34,17 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
     cpus, matrices = metafunc.config.getoption("--rvjdk-cpu"), metafunc.config.getoption("--rvjdk-matrix")
     marker = metafunc.definition.get_closest_marker("rvjdk_cpus")
+    if marker and (marker.kwargs or not marker.args or not all(isinstance(cpu, str) for cpu in marker.args)):
+        pytest.fail('rvjdk: rvjdk_cpus needs the names of CPUs, as in rvjdk_cpus("zvkn", "k230")', pytrace=False)
     if not cpus and not matrices:
         cpus, matrices = (marker.args, []) if marker else ([], ["quick"])
     try:
         profiles = Catalog().select(cpus, matrices)
     except BadInput as error:
         pytest.fail(f"rvjdk: {error}", pytrace=False)
+    # pytest would skip a test that has no parameters.
+    if not profiles:
+        pytest.fail("rvjdk: no CPU is chosen for this test", pytrace=False)
     metafunc.parametrize("rvjdk_profile", profiles, ids=[profile.name for profile in profiles])
 
 

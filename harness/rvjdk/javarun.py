@@ -14,6 +14,7 @@ from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.base.log import ignoring
 from rvjdk.intrinsics import registry, unchecked
 from rvjdk.intrinsics.kit import mistakes
+from rvjdk.intrinsics.kit.inlined import Inlined
 from rvjdk.jvm import watched
 from rvjdk.jvm.absence import Absences
 from rvjdk.jvm.probe import Probe, probe, working_probe
@@ -40,7 +41,10 @@ class JavaRun:
         if not stubs:
             raise TypeError("assert_ran() needs the name of a stub")
         ran = self.stubs_run | self.all_stubs_run
-        if missed := [stub for stub in _meant(stubs, self.all_stubs) if stub not in ran]:
+        if missed := [stub for stub in _meant(stubs) if stub not in ran]:
+            for stub in missed:
+                if stub not in self.all_stubs and stub not in registry.stubs() and registry.is_near_miss(stub):
+                    raise registry.unknown_stub(stub)
             others = ", ".join(sorted(self.stubs_run if _of_interest(missed) == set(missed) else ran)) or "none"
             absent = [stub for stub in missed if self.all_stubs and stub not in self.all_stubs]
             why = f"; this JVM has no {', '.join(absent)}" if absent else ""
@@ -58,12 +62,23 @@ class Runner:
         return _of_interest(self._probe.variants)
 
     def skip_unless(self, *stubs: str) -> None:
-        """Skip the test, with the reason, where one of these stubs is absent."""
+        """Skip the test, with the reason, where one of these stubs is absent. A name that no CPU can meet fails it."""
         __tracebackhide__ = True
-        absences = Absences(lambda other: probe(self._target.plain, other, self._folder, STARTUP_TIMEOUT))
-        for stub in _meant(stubs, self._probe.variants):
-            if stub not in self._probe.variants:
-                pytest.skip(f"{stub} is absent: {absences.reason(stub, self.profile, has_jvm_args=False)}")
+        if not stubs:
+            raise TypeError("skip_unless() needs the name of a stub")
+
+        def ask(profile: Profile) -> Probe:
+            return probe(self._target.plain, profile, self._folder, STARTUP_TIMEOUT)
+
+        absences = Absences(ask, for_library=any(map(registry.is_library, _meant(stubs))))
+        absent = [stub for stub in _meant(stubs) if stub not in self._probe.variants]
+        for stub in absent:
+            if isinstance(registry.stubs().get(stub), Inlined):
+                raise BadInput(f"{stub} is no stub: C2 inlines it, and only `rvjdk check` can tell where")
+            if stub not in registry.stubs() and stub not in ask(absences.richest).variants:
+                raise registry.unknown_stub(stub)
+        if absent:
+            pytest.skip(f"{absent[0]} is absent: {absences.reason(absent[0], self.profile, has_jvm_args=False)}")
 
     def run(
         self,
@@ -113,14 +128,7 @@ def _of_interest(stubs: Collection[str]) -> frozenset[str]:
     return frozenset(stub for stub in stubs if stub in own or unchecked.is_crypto(stub))
 
 
-def _meant(texts: Sequence[str], generated: Collection[str]) -> list[str]:
-    """Besides the names that --stub takes, that of any stub. A near miss of a known name is refused as a slip."""
-    found = []
-    for name in registry.names_in(texts):
-        try:
-            found += registry.select([name], with_library=False)
-        except BadInput as error:
-            if "did you mean" in str(error) and name not in generated:
-                raise
-            found.append(name)
-    return found
+def _meant(texts: Sequence[str]) -> list[str]:
+    """Besides the names that --stub takes, that of any stub."""
+    meanings = {name.lower(): members for name, members in registry.meanings(with_library=False).items()}
+    return [stub for name in registry.names_in(texts) for stub in meanings.get(name.lower(), [name])]

@@ -88,7 +88,7 @@ class Request:
         """For all that decides the verdicts besides the JDK and QEMU. It is the same on every host and shard."""
         tests = [msgspec.to_builtins(replace(test, group="")) for test in self.upstream.from_groups]
         machine = (self.target.backend, bool(self.target.image), self.target.jvm_args)
-        return cache.key_of(self._question(), tests, machine, self.replay, [file.text for file in self.intrinsics])
+        return cache.key_of(self._question(), tests, machine, self.replay, [file.key() for file in self.intrinsics])
 
     def _question(self) -> dict[str, Any]:
         upstream = self.upstream

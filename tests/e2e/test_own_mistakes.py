@@ -4,6 +4,7 @@ import pytest
 
 from paths import DATA, ROOT
 from rvjdk.intrinsics import registry, starter
+from rvjdk.intrinsics.kit import watchdog
 from rvjdk.intrinsics.kit.mistakes import Mistake
 from rvjdk.intrinsics.userfile import UserFile
 from rvjdk.suites import userstubs
@@ -44,7 +45,7 @@ def edited(text, *changes):
     [
         (("(Stub):", "(Stub)"), "class ", "expected ':'"),
         (("Maker, Signature", "Maker, Signatur"), "from rvjdk", "cannot import name 'Signatur'"),
-        (("ELEMENTS = ", "import my_helpers\nELEMENTS = "), "my_helpers", "must stand alone"),
+        (("ELEMENTS = ", "import my_helpers\nELEMENTS = "), "my_helpers", "put its folder on PYTHONPATH"),
         (("ELEMENTS = ", "raise SystemExit\nELEMENTS = "), "raise", "SystemExit"),
         (("[VectorizedMismatch()]", "[VectorizedMismatch]"), "INTRINSICS", "as in [MyStub()]"),
         (("    lengths =", "    lenghts ="), "lenghts", "did you mean lengths?"),
@@ -111,6 +112,12 @@ def test_a_mistake_in_the_example_gets_its_line(tmp_path, changes, line, words):
 )
 def test_a_mistake_without_a_model_gets_its_line(tmp_path, changes, line, words):
     assert_blamed(tmp_path, edited(MONTGOMERY, *changes), line, words)
+
+
+def test_java_that_never_ends_gets_its_line(tmp_path, monkeypatch):
+    monkeypatch.setattr(watchdog, "BASE_SECONDS", 3)
+    text = edited(EXAMPLE, "BASE_OFFSET;", "BASE_OFFSET; while (start > 0) {}")
+    assert_blamed(tmp_path, text, "java =", "still running after 3 seconds")
 
 
 def test_a_method_that_only_the_users_jdk_has_is_not_looked_up_on_the_host(tmp_path):

@@ -30,6 +30,7 @@ from rvjdk.commands import check_options, commandline, options
 from rvjdk.commands.build_jdk import absolute_path
 from rvjdk.report.paths import short_path
 from rvjdk.request import Request
+from rvjdk.suites import userstubs
 from rvjdk.tools import build
 from rvjdk.tools.build.history import History
 
@@ -50,7 +51,8 @@ def run(args: argparse.Namespace) -> int:
     require_range(history, good, bad)
     recipe = build.Request(source=history.folder, boot_jdk=args.boot_jdk and Path(os.path.realpath(args.boot_jdk)))
     with outfolder.own_area(args.out.resolve(), "bisections") as area:
-        folder = area / cache.key_of(good, bad, args.rest, cache.key_of_files(named_files))[:12]
+        files = [cache.key_of_files(named_files), *(file.key() for file in request.intrinsics)]
+        folder = area / cache.key_of(good, bad, args.rest, *files)[:12]
         with cache.locked(folder):
             folder.mkdir(exist_ok=True)
             search = Search(history, recipe, folder)
@@ -74,4 +76,5 @@ def _check_request(arguments: list[str]) -> tuple[Request, list[Path]]:
         )
     parsed = commandline.parse(["check", *arguments], {"check": ""})
     request = replace(check_options.request_from(parsed), is_quiet=True)
+    userstubs.vet(request.chosen_stubs, request.seed)
     return request, [*parsed.intrinsics, *parsed.profiles, *filter(None, [parsed.case])]

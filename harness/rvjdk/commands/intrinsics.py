@@ -47,7 +47,7 @@ def _remarks(stub: Stub) -> Iterator[str]:
         yield f"{off_switches.by_switch(stub)} turns it off"
     if is_inlined:
         yield "C2 inlines it"
-    if is_library or stub.is_core:
+    if is_library or stub.name in registry.sets()["core"]:
         yield f"in `{'library' if is_library else 'core'}`"
 
 

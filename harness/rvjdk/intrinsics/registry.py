@@ -1,5 +1,6 @@
 """The intrinsics that this process knows: the families of this package, and those in a user's files."""
 
+import difflib
 import functools
 import importlib
 import re
@@ -30,6 +31,14 @@ def use(files: Sequence[UserFile]) -> None:
 
 def user_files() -> tuple[UserFile, ...]:
     return _files
+
+
+def user_files_key() -> str:
+    """Changes with the user's files and all that they import or read. It is the same on every host.
+
+    What only their methods read is known once those have run, so ask after `userstubs.vet`.
+    """
+    return cache.key_of([file.key() for file in _files])
 
 
 def stubs() -> Mapping[str, Stub]:
@@ -66,7 +75,7 @@ def _with(files: tuple[UserFile, ...]) -> Mapping[str, Stub]:
 def key_of(name: str) -> str:
     """Changes whenever anything does that this stub's cases and answers are made from."""
     is_built_in = stubs()[name] is built_in().get(name) or is_library(name)
-    return cache.key_of(resources.source_key(), [] if is_built_in else [file.text for file in _files])
+    return cache.key_of(resources.source_key(), [] if is_built_in else user_files_key())
 
 
 def defects() -> dict[str, Defect]:
@@ -91,8 +100,13 @@ def routine_name(blob: str) -> str:
     return next((stub.name for stub in stubs().values() if bare in stub.blob_names), bare)
 
 
+def _descriptions(name: str) -> list[Stub]:
+    """A user's stub stays in each set that has the one it replaces."""
+    return [table[name] for table in (stubs(), built_in(), library()) if name in table]
+
+
 def sets() -> dict[str, list[str]]:
-    core = [stub.name for stub in stubs().values() if stub.is_core]
+    core = [name for name in stubs() if any(stub.is_core for stub in _descriptions(name))]
     return {"core": core, "crypto": list(built_in()), "library": list(library()), "all": default()}
 
 
@@ -106,23 +120,36 @@ def names_in(texts: Iterable[str]) -> list[str]:
     return [part.strip().lstrip("_") for text in texts for part in text.split(",")]
 
 
+def meanings(*, with_library: bool = True) -> dict[str, list[str]]:
+    """The stubs that each name and each set stands for."""
+    found = sets()
+    for stub in stubs() if with_library else default():
+        for name in dict.fromkeys([stub, *(other.reported_name for other in _descriptions(stub))]):
+            found.setdefault(name, []).append(stub)
+    return found
+
+
 def select(texts: Iterable[str], *, with_library: bool = True) -> list[str]:
     """The stubs that a user's names and sets stand for, in the registry's order."""
-    meanings = sets()
-    for stub in map(stubs().__getitem__, stubs() if with_library else default()):
-        for name in dict.fromkeys([stub.name, stub.reported_name]):
-            meanings.setdefault(name, []).append(stub.name)
-    by_lower_case = {name.lower(): members for name, members in meanings.items()}
+    by_lower_case = {name.lower(): members for name, members in meanings(with_library=with_library).items()}
     chosen: set[str] = set()
     for name in names_in(texts):
-        if name.lower() in by_lower_case:
-            chosen.update(by_lower_case[name.lower()])
-        else:
-            hint = str(unknown("stub", name, list(meanings)))
-            if "did you mean" not in hint:
-                hint = f"unknown stub {name!r}: `rvjdk intrinsics` lists them."
-            raise BadInput(f"{hint} For a new stub, {how_to_add(name if name.isidentifier() else 'NAME')}")
+        if name.lower() not in by_lower_case:
+            raise unknown_stub(name, with_library=with_library)
+        chosen.update(by_lower_case[name.lower()])
     return [name for name in stubs() if name in chosen]
+
+
+def is_near_miss(name: str, *, with_library: bool = False) -> bool:
+    names = [known.lower() for known in meanings(with_library=with_library)]
+    return bool(difflib.get_close_matches(name.lower(), names, n=1))
+
+
+def unknown_stub(name: str, *, with_library: bool = True) -> BadInput:
+    hint = f"unknown stub {name!r}: `rvjdk intrinsics` lists them."
+    if is_near_miss(name, with_library=with_library):
+        hint = str(unknown("stub", name, meanings(with_library=with_library)))
+    return BadInput(f"{hint} For a new stub, {how_to_add(name if name.isidentifier() else 'NAME')}")
 
 
 def how_to_add(name: str) -> str:

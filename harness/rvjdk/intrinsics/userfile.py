@@ -1,7 +1,9 @@
 """Loads a file of `--intrinsics`, and refuses one that cannot work before any JVM starts."""
 
+import difflib
 import inspect
 import linecache
+import math
 import re
 import sys
 import types
@@ -11,13 +13,15 @@ from pathlib import Path
 
 from rvjdk.base import cache, userfiles
 from rvjdk.base.errors import unknown
-from rvjdk.intrinsics.kit import mistakes
+from rvjdk.intrinsics.kit import dependencies, mistakes, watchdog
 from rvjdk.intrinsics.kit.defect import Defect
 from rvjdk.intrinsics.kit.intrinsic import LONGEST, Benchmark, Budget, Intrinsic, Stub
 from rvjdk.intrinsics.kit.mistakes import Mistake
 from rvjdk.intrinsics.kit.recipe import SHARED_LAYOUTS, Vector
 from rvjdk.intrinsics.kit.signature import Signature
 from rvjdk.tools.jdk import OLDEST_RELEASE
+
+_MOST_COMBINATIONS = 100_000
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,15 @@ class UserFile:
     def read(cls, path: Path) -> "UserFile":
         return cls(str(path.absolute()), userfiles.read_text(path))
 
+    @property
+    def module_name(self) -> str:
+        return mistakes.USER_MODULES + cache.key_of(self)
+
+    def key(self) -> str:
+        """It changes with the text and, once that is loaded, with each file that it imports or reads."""
+        needed = dependencies.BY_MODULE.get(self.module_name)
+        return cache.key_of(self.text, needed.digests() if needed else [])
+
 
 def load_all(files: Iterable[UserFile]) -> dict[str, Stub]:
     found: dict[str, Stub] = {}
@@ -42,7 +55,7 @@ def load_all(files: Iterable[UserFile]) -> dict[str, Stub]:
 
 
 def _load(file: UserFile) -> Sequence[Stub]:
-    module = types.ModuleType(mistakes.USER_MODULES + cache.key_of(file))
+    module = types.ModuleType(file.module_name)
     module.__file__ = file.path
     sys.modules[module.__name__] = module
     # Without a date, linecache keeps these lines whatever becomes of the file.
@@ -52,17 +65,33 @@ def _load(file: UserFile) -> Sequence[Stub]:
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         problem = getattr(error, "msg", None) or str(error) or "it is nested too deeply"
         raise Mistake(f"{file.path}:{getattr(error, 'lineno', None) or 1}: {problem}") from error
-    try:
-        exec(code, vars(module))
-    except (Exception, SystemExit) as error:
-        raise mistakes.raised_in(file.path, error) or error from error
+    _execute(file, code, module)
     stubs = getattr(module, "INTRINSICS", None)
     if not isinstance(stubs, list | tuple) or not stubs or not all(_is_own_stub(stub, module) for stub in stubs):
         line = next((n for n, text in enumerate(file.text.split("\n"), 1) if text.startswith("INTRINSICS")), 1)
         raise Mistake(f"{file.path}:{line}: it must set INTRINSICS to a list of its own Stubs, as in [MyStub()]")
     for stub in stubs:
-        _validate(stub)
+        # A member may be a property.
+        with mistakes.blamed(stub, "name"):
+            _validate(stub)
     return stubs
+
+
+def _execute(file: UserFile, code: types.CodeType, module: types.ModuleType) -> None:
+    # A second load finds its modules imported already, and would miss them.
+    needed = dependencies.BY_MODULE.setdefault(module.__name__, dependencies.Dependencies(module.__name__))
+    # Python would take a .pyc for a module that was edited within the same second.
+    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        with dependencies.noting_reads(module.__name__), watchdog.time_limit():
+            exec(code, vars(module))
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        raise mistakes.raised_in(file.path, error) or error from error
+    finally:
+        sys.dont_write_bytecode = before
+    needed.finish_load(file.text)
 
 
 def _is_own_stub(stub: object, module: types.ModuleType) -> bool:
@@ -90,13 +119,20 @@ def _validate(stub: Stub) -> None:
     switch = getattr(stub, "switch", None)
     require("switch", switch == "" or _is_word(switch), "switch must be a JVM flag's name, such as UseSHA")
     require("vm_name", stub.vm_name == "" or _is_word(stub.vm_name), "vm_name must be a name, without the underscore")
+    is_parent = stub.parent_switch == "" or _is_word(stub.parent_switch)
+    require("parent_switch", is_parent, "parent_switch must be a JVM flag's name, such as UseAES")
+    for member in ("is_core", "streams", "runs_on_host"):
+        require(member, getattr(stub, member) in (True, False), f"{member} must be True or False")
+    require("variable_time", isinstance(stub.variable_time, str), "variable_time must be text that gives the reason")
     require("signature", isinstance(getattr(stub, "signature", None), Signature), "it needs a Signature(...)")
     lengths = stub.lengths
     is_range = isinstance(lengths, range) and bool(lengths) and 0 <= lengths[0] <= lengths[-1] <= LONGEST
     require("lengths", is_range, f"lengths must be a rising range within 0 to {LONGEST:,}")
     are_axes = isinstance(stub.axes, list | tuple) and all(axis and _is_list_of(axis, str) for axis in stub.axes)
     require("axes", are_axes, 'axes must be a list of lists of words, such as [("equal", "different")]')
-    for member in ("blob_names", "callers", "inlined_by", "rare_tags", "shared_layouts"):
+    is_small = math.prod(map(len, stub.axes)) <= _MOST_COMBINATIONS
+    require("axes", is_small, f"the axes can have at most {_MOST_COMBINATIONS:,} combinations, since each gets cases")
+    for member in ("blob_names", "callers", "hot_methods", "inlined_by", "rare_tags", "shared_layouts"):
         require(member, _is_list_of(getattr(stub, member), str), f"{member} must be a list of text")
     tags = {tag for axis in stub.axes for tag in axis}
     require("rare_tags", tags.issuperset(stub.rare_tags), "each of rare_tags must be a value of an axis")
@@ -115,6 +151,8 @@ def _validate(stub: Stub) -> None:
     require("host_release", is_release, f"host_release must be a number from {OLDEST_RELEASE} on")
     require("benchmark", isinstance(stub.benchmark, Benchmark | None), "benchmark must be a Benchmark(...)")
     require("inlined_for", isinstance(stub.inlined_for, str), "inlined_for must be text")
+    with mistakes.blamed(stub, "inlined_for"):
+        re.compile(stub.inlined_for)
     for member in ("inputs", "model", "allow", "allow_in", "after_last_call", "answer", "diagnose", "api_cases"):
         require(member, callable(getattr(stub, member)), f"{member} must be a method")
     require("inputs", type(stub).inputs is not Intrinsic.inputs, "it needs a method inputs(self, make)")
@@ -134,6 +172,15 @@ def _refuse_misspelt_members(stub: Stub) -> None:
         if name[0] != "_" and name not in members:
             problem = str(unknown("member", name, members)).partition(": choose from")[0]
             raise mistakes.in_member(stub, name, f"{problem} (a name of your own starts with _)")
+    # The object, and a base class from another module, may have helpers of any name that is not a near miss.
+    holders = [stub, *(kind for kind in type(stub).__mro__ if not kind.__module__.startswith("rvjdk."))]
+    given = [name for holder in holders for name in vars(holder) if name[0] != "_"]
+    # Beside a method `model`, a value `mode` is no slip.
+    meant = [member for member in members if member not in given or not callable(getattr(stub, member))]
+    for name in given:
+        if name not in members and (near := difflib.get_close_matches(name, meant, n=1, cutoff=0.8)):
+            problem = f"unknown member {name!r}: did you mean {near[0]}? (a name of your own starts with _)"
+            raise mistakes.in_member(stub, name, problem)
 
 
 def _require_model_fits(stub: Stub) -> None:

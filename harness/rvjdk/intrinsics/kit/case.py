@@ -1,7 +1,7 @@
 """A case: buffers with their contents and places, and the calls to make on them."""
 
 import enum
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from rvjdk.intrinsics.kit import pool
@@ -72,6 +72,12 @@ class Case:
     seed: int
     poison: int
     across_2_gib: str | None = None
+    earlier: tuple["Case", ...] = ()
+    """For a saved case of a stub that keeps state: those that must run first, in the same JVM."""
+
+    def with_history(self) -> list["Case"]:
+        """The cases to run, in turn."""
+        return [*self.earlier, replace(self, earlier=())]
 
     def memory(self) -> dict[str, bytearray]:
         """The buffers before the first call."""

@@ -1,5 +1,6 @@
 """A defect that released JDKs have. suites/known.py has the rule by which it explains a failure."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -20,6 +21,21 @@ class Defect:
     """By VLEN: the length of the shortest failing case."""
     vanishes_with: str = ""
     """A profile setting with which the same stub, run again, has no such fault."""
+
+    def __post_init__(self) -> None:
+        """A user's slip must show when the file loads, and not at the first failure."""
+        if not all(isinstance(text, str) for text in (self.name, self.title, self.explanation, self.vanishes_with)):
+            raise TypeError("a Defect's name, title, explanation and vanishes_with are text")
+        if not isinstance(self.symptoms, Mapping) or not all(isinstance(text, str) for text in self.symptoms.values()):
+            raise TypeError("a Defect's symptoms are a dict from a suite's name to a regular expression")
+        for pattern in self.symptoms.values():
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise ValueError(f"the symptom {pattern!r} is no regular expression: {error}") from error
+        is_table = isinstance(self.shortest, Mapping)
+        if not is_table or not all(isinstance(number, int) for pair in self.shortest.items() for number in pair):
+            raise TypeError("a Defect's shortest is a dict from VLEN to a length")
 
     def control(self, profile: Profile) -> Profile | None:
         """The profile on which the fault must not show."""

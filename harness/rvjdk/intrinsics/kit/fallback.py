@@ -19,6 +19,12 @@ _jvms = contextlib.ExitStack()
 atexit.register(_jvms.close)
 
 
+def start(intrinsic: Intrinsic) -> None:
+    with _lock:
+        if intrinsic not in _running:
+            _running[intrinsic] = _start(intrinsic)
+
+
 def call(intrinsic: Intrinsic, arguments: Sequence[Any]) -> int | None:
     """Stands in for `intrinsic.model`."""
     question = caller.encoded(intrinsic.signature, arguments)

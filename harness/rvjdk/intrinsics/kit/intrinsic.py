@@ -16,6 +16,13 @@ from rvjdk.intrinsics.kit.recipe import Recipe, Vector
 from rvjdk.intrinsics.kit.signature import Convention, Signature
 
 LONGEST = pool.LARGEST
+_BUDGET_LIMITS = {
+    "cases": range(1_000_001),
+    "rare": range(1_000_001),
+    "java": range(10_001),
+    "audited": range(1, 10_001),
+    "short": range(LONGEST + 1),
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,14 @@ class Benchmark:
     """The vmIntrinsics that must be off before the JDK calls this one."""
     works_ahead: int = 1
     """How many bytes the operation may prepare at once, which later calls only use up."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.operation, str):
+            raise TypeError('a Benchmark\'s operation is text, such as "digest:SHA3-256"')
+        if isinstance(self.without, str) or not all(isinstance(name, str) for name in self.without):
+            raise TypeError("a Benchmark's `without` is a list of names")
+        if not isinstance(self.works_ahead, int) or self.works_ahead < 1:
+            raise ValueError("a Benchmark's works_ahead is a number of bytes, from 1 on")
 
     def period(self, size: int) -> int:
         """After how many calls the work repeats."""
@@ -47,6 +62,12 @@ class Budget:
     """In the alignment audit, where each access costs two signals."""
     short: int = 256
     """The longest length for the audit and for most calls of `java`. Beyond it, `rare_tags` get only powers of two."""
+
+    def __post_init__(self) -> None:
+        for name, allowed in _BUDGET_LIMITS.items():
+            value = getattr(self, name)
+            if not isinstance(value, int) or value not in allowed:
+                raise ValueError(f"a Budget's `{name}` is a number from {allowed[0]} to {allowed[-1]:,}, not {value!r}")
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rvjdk.base.errors import BadInput, HarnessError, RvjdkError
+from rvjdk.intrinsics.kit import dependencies, watchdog
 from rvjdk.intrinsics.kit.intrinsic import Intrinsic
 
 USER_MODULES = "rvjdk_user_intrinsics_"
@@ -47,7 +48,7 @@ def in_member(intrinsic: Intrinsic, member: str, problem: str, quoted: str = "")
     file, line = place_of(intrinsic, member)
     places = [number for number, text in enumerate(linecache.getlines(file), 1) if quoted and quoted in text]
     line = next((number for number in places if number >= line), max(places, default=line))
-    return Mistake(f"{file}:{line}: {intrinsic.name}: {problem}")
+    return Mistake(f"{file}:{line}: {getattr(intrinsic, 'name', type(intrinsic).__name__)}: {problem}")
 
 
 def raised_in(file: str, error: BaseException) -> Mistake | None:
@@ -56,19 +57,24 @@ def raised_in(file: str, error: BaseException) -> Mistake | None:
     if not lines:
         return None
     said = " ".join(f"{type(error).__name__}: {error}".removesuffix(": ").split())[:_LONGEST_MESSAGE]
-    if isinstance(error, ModuleNotFoundError):
-        said += " (the file must stand alone, with only the packages that are installed beside rvjdk)"
+    if isinstance(error, watchdog.Overrun):
+        said = str(error)
+    elif isinstance(error, ModuleNotFoundError):
+        said += " (install it beside rvjdk, or put its folder on PYTHONPATH)"
     return Mistake(f"{file}:{lines[-1]}: {said}")
 
 
 @contextmanager
-def blamed(intrinsic: Intrinsic, member: str) -> Iterator[None]:
-    """Around a use of `member`, and the checks of what it gave."""
-    try:
+def blamed(intrinsic: Intrinsic, member: str, size: int = 0) -> Iterator[None]:
+    """Around a use of `member` on `size` bytes, and the checks of what it gave."""
+    if not is_users(intrinsic):
         yield
-    except RvjdkError:
+        return
+    try:
+        with dependencies.noting_reads(type(intrinsic).__module__), watchdog.time_limit(size):
+            yield
+    except (RvjdkError, KeyboardInterrupt, GeneratorExit):
         raise
-    except (Exception, SystemExit) as error:
-        if not is_users(intrinsic):
-            raise
+    # pytest.skip and sys.exit raise no Exception.
+    except BaseException as error:
         raise raised_in(place_of(intrinsic, member)[0], error) or in_member(intrinsic, member, str(error)) from error

@@ -36,7 +36,7 @@ class Difference(NamedTuple):
 def case_of(intrinsic: Intrinsic, recipe: Recipe, seed: int) -> Case:
     make = Maker(recipe, seed)
     poison = make.span(_POISONS[recipe.salt % len(_POISONS)], 0).start
-    with mistakes.blamed(intrinsic, "inputs"):
+    with mistakes.blamed(intrinsic, "inputs", recipe.length):
         given = intrinsic.inputs(make)
         calls = [make.laid_out(intrinsic.signature, call) for call in (given if isinstance(given, list) else [given])]
         case = Case(recipe.label, recipe.length, make.buffers, calls, seed, poison, make.across_2_gib)
@@ -78,7 +78,7 @@ def require_legal_contents(intrinsic: Intrinsic, case: Case) -> None:
             for index, element in enumerate(view):
                 if element not in array.values_at(index) or element & ~array.bits_at(index):
                     raise ValueError(f"no caller passes {array.name}[{index}] = {element}")
-    with mistakes.blamed(intrinsic, "is_legal"):
+    with mistakes.blamed(intrinsic, "is_legal", case.length):
         is_legal = intrinsic.is_legal(*arguments)
     if not is_legal:
         raise ValueError(f"is_legal says that no caller passes these arguments ({case.label})")
@@ -140,7 +140,11 @@ def _model(intrinsic: Intrinsic, by_java: bool) -> Callable[[list[Any], int | No
 def expected(intrinsic: Intrinsic, case: Case, got: Observed | None = None, *, by_java: bool = False) -> Observed:
     """The right outcome, with only the writable buffers. Where several are right, it is the nearest to `got`."""
     signature, right = intrinsic.signature, Observed([], case.memory())
-    with mistakes.blamed(intrinsic, "model"):
+    size, uses_java = sum(map(len, right.memory.values())), by_java or not intrinsic.has_model
+    if uses_java:
+        # Fetching a JDK and compiling must not count against the time of the call.
+        fallback.start(intrinsic)
+    with mistakes.blamed(intrinsic, "java" if uses_java else "model", size):
         for number, call in enumerate(case.calls):
             if LAST_RESULT in call:
                 call = tuple(right.values[-1] if argument == LAST_RESULT else argument for argument in call)
@@ -150,11 +154,11 @@ def expected(intrinsic: Intrinsic, case: Case, got: Observed | None = None, *, b
                 right.values.append(signed(value, signature.returns.bits))
             elif signature.returns or value is not None:
                 raise ValueError(f"the model returns {value!r:.40}, but the signature is {signature}")
-    if intrinsic.has_model and not by_java:
-        with mistakes.blamed(intrinsic, "after_last_call"):
+    if not uses_java:
+        with mistakes.blamed(intrinsic, "after_last_call", size):
             intrinsic.after_last_call(right.memory)
     if got is not None:
-        with mistakes.blamed(intrinsic, "allow"):
+        with mistakes.blamed(intrinsic, "allow", size):
             allow: Callable[[Case, Observed, Observed], object] = intrinsic.allow_in
             if allow(case, right, got) is not None:
                 raise ValueError("allow() returns nothing: it copies what it accepts from `got` into `expected`")
@@ -184,7 +188,7 @@ def difference(intrinsic: Intrinsic, case: Case, got: Observed) -> Difference | 
 
 
 def _diagnosis(intrinsic: Intrinsic, case: Case, got: Observed) -> str | None:
-    with mistakes.blamed(intrinsic, "diagnose"):
+    with mistakes.blamed(intrinsic, "diagnose", case.length):
         return intrinsic.diagnose(case, got)
 
 

@@ -1,6 +1,7 @@
 """Tries a description on the host, so that a mistake in it shows before any JDK can be blamed."""
 
 import copy
+import inspect
 from collections.abc import Iterator
 
 from rvjdk.base.errors import unknown
@@ -9,17 +10,22 @@ from rvjdk.intrinsics.kit.case import Case, Observed
 from rvjdk.intrinsics.kit.intrinsic import Intrinsic
 from rvjdk.intrinsics.kit.maker import KEYS, STATES, Maker
 from rvjdk.intrinsics.kit.recipe import Recipe
-from rvjdk.intrinsics.kit.signature import Array
+from rvjdk.intrinsics.kit.signature import Array, signed
+
+_MOST_BYTES = 1 << 30
+_GARBAGE = 0x5A5A5A5A5A5A5A5A
+_GARBLED = bytes(byte ^ _GARBAGE & 0xFF for byte in range(256))
 
 
 def vet(intrinsic: Intrinsic, seed: int, twin: Intrinsic | None = None) -> None:
     """`twin` comes from loading the same file again, as each worker does."""
+    _require_modest_budget(intrinsic, seed)
     can_fail = False
     for recipe in selection.for_vetting(intrinsic, seed):
         case = oracle.case_of(intrinsic, recipe, seed)
         if any(case != oracle.case_of(other, recipe, seed) for other in (intrinsic, twin) if other):
             raise mistakes.in_member(intrinsic, "inputs", "it must take all its randomness from `make`")
-        with mistakes.blamed(intrinsic, "inputs"):
+        with mistakes.blamed(intrinsic, "inputs", recipe.length):
             intrinsic.inputs(_TagChecker(intrinsic, recipe, seed))
         _require_exact_sizes(intrinsic, case)
         right = oracle.expected(intrinsic, case)
@@ -32,6 +38,59 @@ def vet(intrinsic: Intrinsic, seed: int, twin: Intrinsic | None = None) -> None:
     if not can_fail:
         problem = "it accepts every outcome, so a pass would prove nothing"
         raise mistakes.in_member(intrinsic, _judging_member(intrinsic), problem)
+
+
+def _require_modest_budget(intrinsic: Intrinsic, seed: int) -> None:
+    if intrinsic.budget is None:
+        return
+    with mistakes.blamed(intrinsic, "budget"):
+        lists = (selection.recipes, selection.for_java, selection.audit_recipes)
+        size = sum(recipe.length for choose in lists for recipe in choose(intrinsic, seed))
+    if size > _MOST_BYTES:
+        problem = f"its cases come to {size >> 20:,} MiB, of {_MOST_BYTES >> 20:,} at most: lower it, or `lengths`"
+        raise mistakes.in_member(intrinsic, "budget", problem)
+
+
+def require_judgement(intrinsic: Intrinsic, recipe: Recipe | None, case: Case, right: Observed) -> None:
+    """Refuse a `claimed` or an `allow` that takes the stub's word for this case, however strict it is on others."""
+    if not _accepts_several(intrinsic):
+        return
+    garbled = _garbled(case, right)
+    has_written = garbled != right.memory
+    wrong = [Observed(values, garbled) for values in _other_values(intrinsic, right.values)]
+    # An unusual input may leave the outputs open, if the result says so. A plain one must not.
+    is_plain = recipe is not None and recipe.tags == selection.plain_tags(intrinsic)
+    if has_written and (is_plain or not wrong):
+        wrong = [Observed(right.values, garbled)]
+    # `allow` may hand one outcome's buffers to another.
+    if wrong and not any(oracle.difference(intrinsic, case, copy.deepcopy(outcome)) for outcome in wrong):
+        problem = f"it accepts every outcome for {case.label}, so a pass would prove nothing"
+        raise mistakes.in_member(intrinsic, _judging_member(intrinsic), problem)
+
+
+def _accepts_several(intrinsic: Intrinsic) -> bool:
+    has_claims = intrinsic.has_model and "claimed" in inspect.signature(intrinsic.model).parameters
+    return has_claims or _judging_member(intrinsic) in ("allow", "allow_in")
+
+
+def _other_values(intrinsic: Intrinsic, values: list[int]) -> list[list[int]]:
+    """Some callers look only at a result's sign, or at whether it is zero."""
+    if (returns := intrinsic.signature.returns) is None:
+        return []
+    changes = (lambda v: v ^ _GARBAGE, lambda v: ~v, lambda v: v ^ 1, lambda v: 0)
+    others = ([signed(change(value), returns.bits) for value in values] for change in changes)
+    return [other for other in others if other != values]
+
+
+def _garbled(case: Case, right: Observed) -> dict[str, bytearray]:
+    """The right outputs, each made wrong from the first to the last byte that the calls change."""
+    before, garbled = case.memory(), {}
+    for name, content in right.memory.items():
+        changed = (int.from_bytes(content) ^ int.from_bytes(before[name])).to_bytes(len(content))
+        start, end = len(changed) - len(changed.lstrip(b"\0")), len(changed.rstrip(b"\0"))
+        garbled[name] = bytearray(content)
+        garbled[name][start:end] = content[start:end].translate(_GARBLED)
+    return garbled
 
 
 def require_right_model(intrinsic: Intrinsic, case: Case) -> None:
@@ -67,6 +126,8 @@ def _require_exact_sizes(intrinsic: Intrinsic, case: Case) -> None:
 
 
 def _judging_member(intrinsic: Intrinsic) -> str:
+    if type(intrinsic).allow_in is not Intrinsic.allow_in:
+        return "allow_in"
     if type(intrinsic).allow is not Intrinsic.allow:
         return "allow"
     return "model" if intrinsic.has_model else "java"

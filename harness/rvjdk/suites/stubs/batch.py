@@ -11,7 +11,7 @@ from pathlib import Path
 
 from rvjdk.base import cache
 from rvjdk.intrinsics import Stub, registry
-from rvjdk.intrinsics.kit import mistakes, oracle, pool, selection
+from rvjdk.intrinsics.kit import mistakes, oracle, pool, selection, validation
 from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.recipe import Recipe
 from rvjdk.riscv.isa import Access
@@ -61,7 +61,7 @@ def pool_file(seed: int) -> Path:
 def standard(name: str, seed: int) -> Batch:
     stub = registry.stubs()[name]
     recipes = functools.cache(lambda: _recipes(stub, seed))
-    kept = functools.cache(lambda: [_kept_case(stub, file, seed) for file in stub.case_files])
+    kept = functools.cache(lambda: [case for file in stub.case_files for case in _kept_cases(stub, file, seed)])
 
     def case(number: int) -> tuple[Recipe | None, Case]:
         if number >= len(recipes()):
@@ -74,6 +74,8 @@ def standard(name: str, seed: int) -> Batch:
             right = oracle.expected(stub, made)
             if recipe:
                 oracle.require_published_answer(stub, recipe, right)
+            if mistakes.is_users(stub):
+                validation.require_judgement(stub, recipe, made, right)
             cases.append(made)
             answers.append((right.values, zlib.crc32(b"".join(right.memory.values()))))
         wire.write_batch(folder / "batch", stub.signature, cases)
@@ -93,15 +95,16 @@ def _recipes(stub: Stub, seed: int) -> list[Recipe]:
     return list(pickle.loads((seedcache.of_stub(seed, "recipes", stub.name, build) / "recipes").read_bytes()))
 
 
-def _kept_case(stub: Stub, file: Path, seed: int) -> Case:
+def _kept_cases(stub: Stub, file: Path, seed: int) -> list[Case]:
     saved = casefile.load(file)
     if saved.stub != stub.name or not isinstance(saved.case, Case):
         raise mistakes.in_member(stub, "case_files", f"{file} is no case of this stub in the stubs suite")
     try:
-        oracle.require_legal_contents(stub, saved.case)
+        for case in saved.case.with_history():
+            oracle.require_legal_contents(stub, case)
     except ValueError as error:
         raise mistakes.in_member(stub, "case_files", f"{file}: {error}") from error
-    return replace(saved.case, seed=seed)
+    return [replace(case, seed=seed) for case in saved.case.with_history()]
 
 
 def custom(
@@ -114,6 +117,10 @@ def custom(
     file = folder / f"{stub.name}{SUFFIX}"
     wire.write_batch(file, stub.signature, (case for _, case in cases), sites)
     return Batch(stub, file, len(cases), cases.__getitem__, sites=sites or {})
+
+
+def for_replay(stub: Stub, case: Case, folder: Path, sites: Mapping[int, tuple[int, Access]] | None = None) -> Batch:
+    return custom(stub, [(None, one) for one in case.with_history()], folder, sites)
 
 
 def of_recipes(stub: Stub, recipes: Sequence[Recipe], seed: int) -> list[tuple[Recipe | None, Case]]:
