@@ -81,6 +81,7 @@ def test_a_mistake_that_only_shows_in_the_jdk_is_no_fail(check, tmp_path, suite,
 def test_the_fixture_sees_any_stub_and_compiles_for_the_jdk_under_test(tmp_path):
     (tmp_path / "test_mine.py").write_text(f"""
 import pytest
+from rvjdk.base.errors import BadInput
 
 def test_it(rvjdk):
     rvjdk.skip_unless("multiplyToLen", "arrayof_jbyte_disjoint_arraycopy", "montgomeryMultiply")
@@ -93,7 +94,30 @@ def test_it(rvjdk):
         run.assert_ran("montgomeryMultiply")
     with pytest.raises(pytest.fail.Exception, match="this JVM has no vectorizedMismatch"):
         run.assert_ran("vectorizedMismatch")
+    for name in ("crc32", "camelliaBlock", "countPositives"):
+        with pytest.raises(BadInput, match=name):
+            try:
+                rvjdk.skip_unless("updateBytesAdler32", name)
+            except pytest.skip.Exception:
+                pytest.fail("skipped for ever")
+    with pytest.raises(pytest.skip.Exception, match="updateBytesAdler32 is absent"):
+        rvjdk.skip_unless("updateBytesAdler32")
 """)
     command = [sys.executable, "-m", "pytest", "--rvjdk-cpu=rv64gc", f"--rvjdk-intrinsics={FILE}"]
     finished = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert "1 passed" in finished.stdout, finished.stdout + finished.stderr
+
+
+def test_lengths_that_leave_most_of_the_stub_unreached_are_a_gap(check, tmp_path):
+    text = (PROGRAMS / "crc32.py").read_text().replace("range(600)", "range(12)")
+    # Stock JDK 26 gets a negative result wrong.
+    text = text.replace(
+        "        return make.random.getrandbits(32), make.content(make.length), make.length",
+        "        data, crcs = make.content(make.length), iter(lambda: make.random.getrandbits(32), None)\n"
+        "        return next(crc for crc in crcs if zlib.crc32(data, crc) < 1 << 31), data, make.length",
+    )
+    (tmp_path / "mine.py").write_text(text)
+    arguments = ["--cpu=rv64gc_zba", "--stub=updateBytesCRC32", "--suite=stubs,api", "-j1", "--", "-k", "not compact"]
+    checked = check("--intrinsics", tmp_path / "mine.py", *arguments)
+    assert checked.verdicts() == {"pass"}, checked.text
+    assert {result["suite"] for result in checked.results() if "ran only" in result.get("gap", "")} == {"stubs", "api"}

@@ -39,7 +39,7 @@ def for_arguments(context: Context, profile: Profile, arguments: Sequence[str]) 
 
 
 def for_case(context: Context, profile: Profile, stub: str, cases: Sequence[Case], folder: Path) -> Debuggee:
-    own = batch.custom(registry.stubs()[stub], [(None, case) for case in cases], folder)
+    own = batch.custom(registry.stubs()[stub], [(None, one) for case in cases for one in case.with_history()], folder)
     # In this mode the agent leaves a misaligned access to GDB.
     own = replace(own, mode=batch.Mode.RECORDED)
     runs = [execution.BatchRun(own)]

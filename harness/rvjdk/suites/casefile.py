@@ -1,27 +1,28 @@
 """Case files: one failing case with all its bytes, which replays without the rest of its suite."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import msgspec
 from msgspec import Meta
 
 from rvjdk.base import cache, userfiles
-from rvjdk.base.errors import BadInput
+from rvjdk.base.errors import BadInput, unknown
 from rvjdk.intrinsics import ApiCase, registry
 from rvjdk.intrinsics.kit import mistakes
 from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.secrets import Secrets
 from rvjdk.intrinsics.userfile import UserFile
 from rvjdk.suites.api import casejson as api_json
+from rvjdk.suites.caseform import CaseForm
 from rvjdk.suites.stubs import casejson as stubs_json
 from rvjdk.suites.timing import casejson as timing_json
 
 FORMAT = 1
 AnyCase = Case | ApiCase | Secrets
-_FORMS: dict[str, Any] = {"stubs": stubs_json, "api": api_json, "timing": timing_json}
-_SUITES = {Case: "stubs", ApiCase: "api", Secrets: "timing"}
+_FORMS: tuple[CaseForm[Any], ...] = (stubs_json.FORM, api_json.FORM, timing_json.FORM)
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,11 @@ class Origin:
     qemu: Literal["strict"] | None = None
 
 
-@dataclass(frozen=True)
-class _Subject:
+class _Subject(msgspec.Struct, omit_defaults=True):
     format: int
-    suite: Literal["stubs", "api", "timing"]
+    suite: str
     stub: str
-    intrinsics: list[str] = field(default_factory=list)
+    intrinsics: list[str] = []
     failure: Any = ""
 
 
@@ -57,12 +57,11 @@ class SavedCase:
 
 
 def save(out: Path, origin: Origin, stub: str, case: AnyCase, failure: str) -> Path:
-    content: dict[str, Any] = {"format": FORMAT, "suite": _SUITES[type(case)], "stub": stub}
-    if mistakes.is_users(registry.stubs()[stub]):
-        content["intrinsics"] = [file.path for file in registry.user_files()]
-    content |= {**asdict(origin), "failure": failure}
-    content |= _FORMS[content["suite"]].to_json(case)
-    text = json.dumps(content, indent=1)
+    (form,) = (form for form in _FORMS if isinstance(case, form.case_type))
+    files = registry.user_files() if mistakes.is_users(registry.stubs()[stub]) else ()
+    subject = _Subject(FORMAT, form.suite, stub, [file.path for file in files], failure)
+    # msgspec's own encoder refuses a path that is not UTF-8.
+    text = json.dumps(msgspec.to_builtins(subject) | msgspec.to_builtins(origin) | form.to_json(case), indent=1)
     file = out / "cases" / f"{stub}-{case.length}-{cache.key_of(text)[:8]}.json"
     file.parent.mkdir(exist_ok=True)
     cache.write_atomically(file, text + "\n")
@@ -73,6 +72,9 @@ def load(file: Path) -> SavedCase:
     """A case of a user's stub names the files of --intrinsics, which are loaded unless the user has given some."""
     data, invalid = userfiles.read_json(file, object, "case file", FORMAT), f"{file} is not a valid case file"
     subject, origin = userfiles.converted(data, _Subject, invalid), userfiles.converted(data, Origin, invalid)
+    forms = {form.suite: form for form in _FORMS}
+    if subject.suite not in forms:
+        raise BadInput(f"{invalid}: {unknown('suite', subject.suite, forms)}")
     if subject.intrinsics and not registry.user_files():
         if missing := [path for path in subject.intrinsics if not Path(path).is_file()]:
             raise BadInput(f"{file} is a case of a stub in {missing[0]}, which is not here: give --intrinsics")
@@ -80,7 +82,7 @@ def load(file: Path) -> SavedCase:
     if (stub := registry.stubs().get(subject.stub)) is None:
         raise BadInput(f"{invalid}: the {subject.suite} suite has no stub {subject.stub}")
     try:
-        case = _FORMS[subject.suite].from_json(stub, data, invalid)
+        case = forms[subject.suite].from_json(stub, data, invalid)
     except (ValueError, ArithmeticError) as error:
         raise BadInput(f"{invalid}: {error}") from error
     return SavedCase(subject.suite, subject.stub, origin, case, str(subject.failure))

@@ -41,6 +41,15 @@ FAULT(not_reentrant) {
     return result;
 }
 
+/* A static table of the inputs that it has seen, which is right until it is full. */
+FAULT(cache_overflows) {
+    static uint8_t seen[256];
+    static int count;
+    count += !seen[BYTES(0)[0]];
+    seen[BYTES(0)[0]] = 1;
+    return spoiled_if(count > 5, real, a);
+}
+
 FAULT(tail) {
     long kept;
     __asm__ volatile(WITH("v", "vsetivli zero, 2, e64, m1, ta, ma\n vmv.v.i v1, 0\n vmv.s.x v1, zero\n"
@@ -168,6 +177,15 @@ FAULT(inner_padding) {
     return result;
 }
 
+/* For Base64 encoding: (in, from, to, out, at, is URL-safe). */
+static long misencoded_if(int condition, stub real, long *a) {
+    long result = CALL();
+    if (condition && a[2] > a[1]) BYTES(3)[a[4]] ^= 1;
+    return result;
+}
+FAULT(wrong_if_url_safe) { return misencoded_if(a[5] != 0, real, a); }
+FAULT(wrong_in_both) { return misencoded_if(1, real, a); }
+
 /* For CTR: (in, out, key, counter, length, saved, used). The counter's top bytes never change. */
 static long short_counter(size_t frozen, stub real, long *a) {
     uint8_t top[16];
@@ -248,6 +266,7 @@ static const struct {
     const char *name;
     long (*fault)(stub, long *);
 } faults[] = {
+    LISTED(cache_overflows), LISTED(wrong_if_url_safe), LISTED(wrong_in_both),
     LISTED(none), LISTED(wrong), LISTED(tail), LISTED(mask), LISTED(one_vlen), LISTED(longest_vl),
     LISTED(wrong_at_1088_bits), LISTED(drops_sign), LISTED(wrong_if_y_is_x),
     LISTED(unchecked_zba), LISTED(no_vsetvli), LISTED(stale_vector), LISTED(reads_past), LISTED(reads_before),

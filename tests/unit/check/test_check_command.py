@@ -11,12 +11,12 @@ from rvjdk.suites.stubs.judge import Fault
 
 
 @pytest.mark.parametrize(("accesses", "verdicts"), [((7,), ["known"]), ((), ["known", "error"])])
-def test_a_known_defect_does_not_hide_an_audit_that_broke(monkeypatch, tmp_path, accesses, verdicts):
+def test_a_known_defect_does_not_hide_an_audit_that_broke(monkeypatch, accesses, verdicts):
     batch = SimpleNamespace(name="updateBytesCRC32", stub=None, count=1, sites={0: None}, change=None)
     faults = {"old": FaultGroup(Fault(Kind.ABI, "old", ""), None, SimpleNamespace(length=1))}
     plain = BatchRun(batch, SimpleNamespace(entry=0), done=1, faults=faults, executed={0})
-    monkeypatch.setattr(suite, "_defect", lambda *arguments: "listed")
+    causes, replaying = {(Kind.ABI, "listed"): [faults["old"]]}, SimpleNamespace(replay="a case")
     monkeypatch.setattr(suite, "_fault", lambda *arguments: Result(batch.name, Verdict.KNOWN))
     gap = audit.gap(plain, BatchRun(batch, faults=faults, accesses=accesses))
-    assert [result.verdict for result in suite._verdicts(None, None, plain, gap, tmp_path)] == verdicts
+    assert [result.verdict for result in suite._verdicts(replaying, None, plain, causes, gap)] == verdicts
     assert "only under the alignment audit" in audit.gap(plain, BatchRun(batch, faults={"new": None}, accesses=(7,)))

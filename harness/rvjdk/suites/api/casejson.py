@@ -10,6 +10,7 @@ from rvjdk.base import userfiles
 from rvjdk.intrinsics import ApiCase, Intrinsic
 from rvjdk.intrinsics.kit import caller, oracle
 from rvjdk.intrinsics.kit.apicase import BYTE_FIELDS, OWN_CALLER, STREAM_SERVICES
+from rvjdk.suites.caseform import CaseForm
 
 _Size = Annotated[int, Meta(ge=0, le=1 << 24)]
 _Word = Annotated[str, Meta(pattern=r"^[ -~]{0,200}$")]
@@ -59,3 +60,6 @@ def _require_legal_call(stub: Intrinsic, case: ApiCase) -> None:
         oracle.require_legal(stub.signature, caller.decoded(stub.signature, case.input))
     except struct.error as error:
         raise ValueError(f"its input is no call of {stub.signature}") from error
+
+
+FORM = CaseForm("api", ApiCase, to_json, from_json)

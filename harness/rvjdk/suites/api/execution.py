@@ -41,6 +41,8 @@ class TierRun:
     last_case: int = 0
     """The number of the last one that was begun."""
     death: Result | None = None
+    executed: set[int] = field(default_factory=set)
+    """The offsets in the stub of the instructions that ran."""
 
 
 def jvm_flags(stubs: Sequence[str]) -> list[str]:
@@ -108,6 +110,7 @@ def _read_tiers(
             is_cut_off = has_died and int(words[0]) > max(evidence.windows, default=0)
             entered = set() if is_cut_off else evidence.entered(int(words[0]))
             runs.append(TierRun(stubs[stub_number], TIERS[tier_number], entered))
+            runs[-1].executed = evidence.windows.get(int(words[0]), {}).get(runs[-1].stub, set())
         elif verb == "case":
             runs[-1].last_case = int(words[0])
         elif verb == "end":

@@ -9,12 +9,12 @@ from typing import ClassVar
 
 from rvjdk.base import cache, ui
 from rvjdk.intrinsics import Stub, registry
-from rvjdk.intrinsics.kit import mistakes
+from rvjdk.intrinsics.kit import mistakes, selection
 from rvjdk.jvm import guestcode, headers
 from rvjdk.results import FailingCases, Kind, Result, Verdict
 from rvjdk.riscv.profiles import Profile
-from rvjdk.suites import casefile, known
-from rvjdk.suites.api import cases, execution, ungenerated
+from rvjdk.suites import casefile, gaps, known
+from rvjdk.suites.api import cases, execution, history, ungenerated
 from rvjdk.suites.api.execution import TIERS, TierRun
 from rvjdk.suites.api.judge import Mismatch
 from rvjdk.suites.context import Context
@@ -40,6 +40,7 @@ class ApiSuite:
         absent = ungenerated.to_try(context, run.profile, run.stubs) if is_first_mode else []
         flags = headers.flags(context.target, run.test)
         tiers = execution.execute(context, run.profile, [*present, *absent], flags, folder)
+        history.add_mismatches(context, run.profile, tiers, flags, folder)
         seconds = (time.monotonic() - started) / max(len(tiers), 1)
         judge = _Judge(context, run, folder)
         doubted = {tier.stub for tier in tiers if tier.mismatches and _is_plain_java(tier)}
@@ -82,7 +83,7 @@ class _Judge:
         if results:
             return results
         if tier.stub in tier.entered and tier.in_tier:
-            return [Result(tier.stub, Verdict.PASS, detail=ui.counted(tier.made or 0, "case"))]
+            return [Result(tier.stub, Verdict.PASS, detail=ui.counted(tier.made or 0, "case"), gap=self._gap(tier))]
         # C2 must use every stub; the lower tiers may leave it to Java.
         if tier.tier != TIERS[-1]:
             return []
@@ -90,6 +91,15 @@ class _Judge:
             return [_never_reached(stub)]
         reason = "its callers did not call it" if tier.in_tier else "the JVM did not compile its callers"
         return [Result(tier.stub, Verdict.FAIL, Kind.NOT_EXECUTED, f"the stub exists and never ran in C2: {reason}")]
+
+    def _gap(self, tier: TierRun) -> str:
+        context, stub = self._context, registry.stubs()[tier.stub]
+        if context.replay is not None or not mistakes.is_users(stub):
+            return ""
+        # The lower tiers get only the shortest cases.
+        recipes = selection.for_java(stub, context.seed) if stub.java and tier.tier == TIERS[-1] else []
+        code = context.probe(self._run.profile).stubs.get(tier.stub) if recipes else None
+        return gaps.find_gap_in_sample(stub, context.seed, code, tier.executed, [recipe.length for recipe in recipes])
 
     def _death(self, tier: TierRun, death: Result) -> Result:
         """It fails the cases that it kept from running too, so that a JDK which gets further fails no new one."""

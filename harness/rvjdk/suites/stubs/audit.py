@@ -54,15 +54,18 @@ def batches(context: Context, profile: Profile, plain: Sequence[BatchRun], folde
             if first.batch.answers:
                 cases = batch.of_recipes(stub, selection.audit_recipes(stub, seed), seed)
             else:
-                cases = [first.batch.case(0)]
+                cases = [first.batch.case(number) for number in range(first.batch.count)]
             work.append(replace(batch.custom(stub, cases, folder, watched), change=first.batch.change))
     return work
 
 
 def add_faults(plain: Sequence[BatchRun], audited: Mapping[str, BatchRun]) -> None:
     for first in plain:
-        faults = audited[first.batch.name].faults if first.batch.name in audited else {}
-        first.faults |= {symptom: group for symptom, group in faults.items() if group.fault.kind == Kind.MISALIGNED}
+        if (second := audited.get(first.batch.name)) is None:
+            continue
+        for symptom, group in second.faults.items():
+            if group.fault.kind == Kind.MISALIGNED:
+                first.faults[symptom] = replace(group, audit=second.batch)
 
 
 def gap(plain: BatchRun, audited: BatchRun | None) -> str:

@@ -1,14 +1,16 @@
 """A case of the stubs suite as JSON, with all its bytes."""
 
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal, cast
 
+import msgspec
 from msgspec import Meta
 
 from rvjdk.base import userfiles
 from rvjdk.intrinsics import Intrinsic
 from rvjdk.intrinsics.kit import oracle, pool
 from rvjdk.intrinsics.kit.case import AT_END, AT_START, Buffer, Case, Pointer, Storage
+from rvjdk.suites.caseform import CaseForm
 
 _PLACES = {AT_END: "end", AT_START: "start"}
 
@@ -28,35 +30,49 @@ class _StoredBuffer:
         return Buffer(self.name, Storage[self.storage.upper()], [bytes.fromhex(self.hex)], self.writable, place)
 
 
-@dataclass(frozen=True)
-class _StoredCase:
+class _StoredCase(msgspec.Struct, kw_only=True):
     label: str
     length: int
     seed: int
     poison: Annotated[int, Meta(ge=0, lt=pool.REGIONS["ones"] + pool.SLACK)]
+    across_2_gib: str | None = None
     calls: list[list[int | str | tuple[str, Annotated[int, Meta(ge=-(1 << 40), le=1 << 40)]]]]
     buffers: list[_StoredBuffer]
-    across_2_gib: str | None = None
+    earlier: "list[_StoredCase] | msgspec.UnsetType" = msgspec.UNSET
 
 
 def to_json(case: Case) -> dict[str, Any]:
-    buffers = [
-        {
-            "name": buffer.name,
-            "storage": buffer.storage.name.lower(),
-            "writable": buffer.writable,
-            "place": _PLACES.get(buffer.place, buffer.place),
-            "hex": pool.joined(buffer.pieces, case.seed).hex(),
-        }
-        for buffer in case.buffers
-    ]
-    head = {"label": case.label, "length": case.length, "seed": case.seed, "poison": case.poison}
-    return {**head, "across_2_gib": case.across_2_gib, "calls": case.calls, "buffers": buffers}
+    return dict(msgspec.to_builtins(_stored(case)))
+
+
+def _stored(case: Case) -> _StoredCase:
+    return _StoredCase(
+        label=case.label,
+        length=case.length,
+        seed=case.seed,
+        poison=case.poison,
+        across_2_gib=case.across_2_gib,
+        calls=[list(call) for call in case.calls],
+        buffers=[_stored_buffer(buffer, case.seed) for buffer in case.buffers],
+        earlier=list(map(_stored, case.earlier)) or msgspec.UNSET,
+    )
+
+
+def _stored_buffer(buffer: Buffer, seed: int) -> _StoredBuffer:
+    storage, place = cast(Any, buffer.storage.name.lower()), cast(Any, _PLACES.get(buffer.place, buffer.place))
+    return _StoredBuffer(buffer.name, storage, buffer.writable, place, pool.joined(buffer.pieces, seed).hex())
 
 
 def from_json(stub: Intrinsic, data: object, where: str) -> Case:
     """Raises ValueError for a case that no caller could make, since a right stub might fail it."""
     stored = userfiles.converted(data, _StoredCase, where)
+    earlier = stored.earlier if isinstance(stored.earlier, list) else []
+    if any(case.earlier is not msgspec.UNSET for case in earlier):
+        raise ValueError("an earlier case cannot have earlier ones of its own")
+    return replace(_restored(stub, stored), earlier=tuple(_restored(stub, case) for case in earlier))
+
+
+def _restored(stub: Intrinsic, stored: _StoredCase) -> Case:
     buffers = [buffer.restored() for buffer in stored.buffers]
     calls = [tuple(Pointer(*value) if isinstance(value, tuple) else value for value in call) for call in stored.calls]
     names = {buffer.name for buffer in buffers}
@@ -69,3 +85,6 @@ def from_json(stub: Intrinsic, data: object, where: str) -> Case:
     except LookupError as error:
         raise ValueError(f"it lacks the buffer {error}") from error
     return case
+
+
+FORM = CaseForm("stubs", Case, to_json, from_json)

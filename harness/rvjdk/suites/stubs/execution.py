@@ -41,6 +41,9 @@ class FaultGroup:
     """The place in the batch of each case that fails so."""
     sites: dict[str, None] = field(default_factory=dict)
     """The instructions to blame, where the cases name them."""
+    audit: Batch | None = None
+    """If the alignment audit found it: the batch that `numbers` count in."""
+    is_repeatable: bool = True
 
     @property
     def count(self) -> int:

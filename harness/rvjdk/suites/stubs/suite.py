@@ -1,6 +1,7 @@
 """Runs the stubs suite on one profile, and turns its faults into results."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
@@ -13,19 +14,20 @@ from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.inlined import Inlined
 from rvjdk.jvm import headers
 from rvjdk.results import FailingCases, Kind, Result, Verdict
-from rvjdk.riscv import isa
 from rvjdk.riscv.profiles import Profile
-from rvjdk.suites import casefile, known
+from rvjdk.suites import casefile, gaps, known
 from rvjdk.suites.context import Context
 from rvjdk.suites.protocol import Run, Sharing, SuiteTest, Trait
-from rvjdk.suites.stubs import audit, batch, execution, shrink
+from rvjdk.suites.stubs import audit, batch, casejson, execution, history, shrink
 from rvjdk.suites.stubs.execution import BatchRun, FaultGroup
 
 _MOST_SYMPTOMS_SHOWN, _MOST_SITES_SHOWN = 4, 6
+_Causes = dict[tuple[Kind, str | None], list[FaultGroup]]
+"""A stub's faults by their kind and their known defect, each list with its shortest case first."""
 
 
 class StubsSuite:
-    name: ClassVar[str] = "stubs"
+    name: ClassVar[str] = casejson.FORM.suite
     sharing: ClassVar[Sharing] = Sharing.EACH_STUB
     traits: ClassVar[Trait] = Trait.DEFAULT | Trait.JUDGES_RESULTS | Trait.CALLS_DIRECTLY
     cost: ClassVar[int] = 8
@@ -48,9 +50,13 @@ class StubsSuite:
         audits = audit.batches(context, profile, plain, folder / "audit")
         audited = shrink.shrink(context, profile, plain, folder, audits)
         audit.add_faults(plain, audited)
+        causes = [(own, _causes(context, profile, own, folder)) for own in plain]
+        # A known defect has been seen to need no earlier call.
+        new = [(own, groups[0]) for own, found in causes for (_, defect), groups in found.items() if not defect]
+        history.confirm(context, profile, new, folder)
         results = []
-        for own in plain:
-            verdicts = _verdicts(context, profile, own, audit.gap(own, audited.get(own.batch.name)), folder)
+        for own, found in causes:
+            verdicts = _verdicts(context, profile, own, found, audit.gap(own, audited.get(own.batch.name)))
             coverage = _coverage(context, profile, own, audited.get(own.batch.name))
             results += [replace(result, coverage=coverage) for result in verdicts]
         for file in folder.rglob(f"*{batch.SUFFIX}"):
@@ -60,22 +66,31 @@ class StubsSuite:
 
 def _batch(context: Context, stub: str, folder: Path) -> batch.Batch:
     if isinstance(context.replay, Case):
-        return batch.custom(registry.stubs()[stub], [(None, context.replay)], folder)
+        return batch.for_replay(registry.stubs()[stub], context.replay, folder)
     return batch.standard(stub, context.seed)
 
 
-def _verdicts(context: Context, profile: Profile, run: BatchRun, audit_gap: str, folder: Path) -> list[Result]:
-    by_cause: dict[tuple[Kind, str | None], list[FaultGroup]] = {}
+def _causes(context: Context, profile: Profile, run: BatchRun, folder: Path) -> _Causes:
+    causes: _Causes = {}
     for group in sorted(run.faults.values(), key=lambda group: group.case.length):
-        by_cause.setdefault((group.fault.kind, _defect(context, profile, run, group, folder)), []).append(group)
-    results = [_fault(context, profile, run, groups, defect) for (_, defect), groups in by_cause.items()]
+        causes.setdefault((group.fault.kind, _defect(context, profile, run, group, folder)), []).append(group)
+    return causes
+
+
+def _verdicts(context: Context, profile: Profile, run: BatchRun, causes: _Causes, audit_gap: str) -> list[Result]:
+    results = [_fault(context, profile, run, groups, defect) for (_, defect), groups in causes.items()]
+    if any(result.is_bad for result in results):
+        # Two JDKs that both stop here may differ in the cases that never ran.
+        return [replace(result, gap=run.gap if run.done < run.batch.count else "") for result in results]
     # A known defect must not hide that the rest went unchecked.
-    if (gap := run.gap or audit_gap) and not any(result.is_bad for result in results):
+    if gap := run.gap or audit_gap:
         return [*results, Result(run.batch.name, Verdict.ERROR, detail=gap)]
-    detail = ui.counted(run.batch.count, "case")
-    if isinstance(run.batch.stub, Inlined):
+    stub, detail = run.batch.stub, ui.counted(run.batch.count, "case")
+    if isinstance(stub, Inlined):
         detail += f", through {ui.counted(len(run.executed), 'instruction')} of C2's code"
-    return results or [Result(run.batch.name, Verdict.PASS, detail=detail)]
+    elif context.replay is None:
+        gap = gaps.find_gap(stub, context.seed, run.code, run.executed)
+    return [replace(result, gap=gap) for result in results or [Result(stub.name, Verdict.PASS, detail=detail)]]
 
 
 def _fault(context: Context, profile: Profile, run: BatchRun, groups: list[FaultGroup], defect: str | None) -> Result:
@@ -83,23 +98,37 @@ def _fault(context: Context, profile: Profile, run: BatchRun, groups: list[Fault
     if fault.kind == Kind.WRONG_RESULT and mistakes.is_users(run.batch.stub):
         validation.require_right_model(run.batch.stub, case)
     counts = [f"{g.fault.symptom}, in {ui.counted(g.count, 'case')}" for g in groups[:_MOST_SYMPTOMS_SHOWN]]
-    lines = ["; ".join(counts), f"smallest case: {case.label}", fault.detail]
+    lines = ["; ".join(counts), f"smallest case: {case.label}", fault.detail, history.remark(groups[0])]
     sites = tuple(dict.fromkeys(site for group in groups for site in group.sites))
     if others := [site for site in sites if site not in fault.detail]:
         lines.append(f"also at {ui.listed(others, _MOST_SITES_SHOWN)}")
     if run.done < run.batch.count:
         lines.append(f"gave up after {run.done:,} of {run.batch.count:,} cases")
-    file = casefile.save(context.out, context.origin(profile), stub, case, f"{fault.kind}: {fault.symptom}")
+    file = _save_case(context, profile, stub, groups[0])
     verdict, detail = Verdict.KNOWN if defect else Verdict.FAIL, "\n".join(filter(None, lines))
-    result = Result(
-        stub, verdict, fault.kind, detail, defect=defect, case=str(file), symptom=fault.symptom, sites=sites
-    )
-    return replace(result, failing_cases=_failing_cases(context, run, groups))
+    result = Result(stub, verdict, fault.kind, detail, defect=defect, case=file, symptom=fault.symptom, sites=sites)
+    return replace(result, failing_cases=failing_cases(context, run, groups))
 
 
-def _failing_cases(context: Context, run: BatchRun, groups: list[FaultGroup]) -> FailingCases:
-    cases = (context.seed, run.batch.answers) if run.batch.answers else groups[0].case
-    return FailingCases.numbered(cache.key_of(cases), {group.fault.symptom: group.numbers for group in groups})
+def _save_case(context: Context, profile: Profile, stub: str, group: FaultGroup) -> str | None:
+    """Its file, unless replaying it would pass."""
+    if not group.is_repeatable:
+        return None
+    failure = f"{group.fault.kind}: {group.fault.symptom}"
+    return str(casefile.save(context.out, context.origin(profile), stub, group.case, failure))
+
+
+def failing_cases(context: Context, run: BatchRun, groups: Sequence[FaultGroup]) -> FailingCases:
+    """The list of cases is the batch's, followed by the audit's. Neither depends on the JDK."""
+    among: list[object] = [context.seed, cache.key_of_files([run.batch.file]), run.batch.answers]
+    # The strict QEMU sees such a fault in every case, and the audit only in its own.
+    if context.target.machine.emulator.is_strict and any(group.fault.kind == Kind.MISALIGNED for group in groups):
+        among.append("strict")
+    numbers = {}
+    for group in groups:
+        first = run.batch.count if group.audit else 0
+        numbers[group.fault.symptom] = [first + number for number in group.numbers]
+    return FailingCases.numbered(cache.key_of(among), numbers)
 
 
 def _defect(context: Context, profile: Profile, run: BatchRun, group: FaultGroup, folder: Path) -> str | None:
@@ -117,7 +146,7 @@ def _defect(context: Context, profile: Profile, run: BatchRun, group: FaultGroup
         return not again.gap and not again.deaths and fault.kind not in again.kinds
 
     seen = known.Sighting(
-        "stubs", profile, stub, fault.kind, fault.symptom, group.case.length, is_direct=True, is_shrunk=True
+        StubsSuite.name, profile, stub, fault.kind, fault.symptom, group.case.length, is_direct=True, is_shrunk=True
     )
     return known.defect_behind(context, seen, control)
 
@@ -126,8 +155,7 @@ def _coverage(context: Context, profile: Profile, run: BatchRun, audited: BatchR
     # C2's code has paths that no legal call takes, and differs from run to run.
     if (code := run.code) is None or isinstance(run.batch.stub, Inlined):
         return None
-    # No legal call reaches a failed assertion.
-    reachable = {offset for offset, word in code.flow.instructions.items() if not isa.is_stop(word)} | run.executed
+    reachable = gaps.reachable_offsets(code) | run.executed
     coverage = {
         "code": context.probe(profile).variants[run.batch.name],
         "instructions": len(reachable),

@@ -1,6 +1,6 @@
 """A case of the timing suite as JSON: one of the stubs suite, and perhaps a second that differs in its secrets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from msgspec import Meta
@@ -9,6 +9,7 @@ from rvjdk.base import userfiles
 from rvjdk.intrinsics import Intrinsic
 from rvjdk.intrinsics.kit import secrets
 from rvjdk.intrinsics.kit.secrets import Secrets
+from rvjdk.suites.caseform import CaseForm
 from rvjdk.suites.stubs import casejson
 
 
@@ -31,4 +32,7 @@ def from_json(stub: Intrinsic, data: object, where: str) -> Secrets:
     second = secrets.with_secrets_of(stub, first, casejson.from_json(stub, stored.other, where))
     if second is None:
         raise ValueError("the secrets of `other` do not fit the first case")
-    return Secrets([first, second], stored.leak_offset)
+    return Secrets([first, replace(second, earlier=())], stored.leak_offset)
+
+
+FORM = CaseForm("timing", Secrets, to_json, from_json)

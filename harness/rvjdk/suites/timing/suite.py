@@ -15,16 +15,17 @@ from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.secrets import Secrets
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.results import Kind, Result, Verdict
-from rvjdk.riscv import disassembly, isa
+from rvjdk.riscv import disassembly
 from rvjdk.riscv.latency import Promise
 from rvjdk.riscv.profiles import Profile
-from rvjdk.suites import casefile, known, seedcache
+from rvjdk.suites import casefile, gaps, known, seedcache
 from rvjdk.suites.context import Context
 from rvjdk.suites.protocol import Run, Sharing, SuiteTest, Trait
-from rvjdk.suites.stubs import batch, execution
+from rvjdk.suites.stubs import batch, execution, history
 from rvjdk.suites.stubs.batch import Batch, Mode
 from rvjdk.suites.stubs.execution import BatchRun
-from rvjdk.suites.timing import judge
+from rvjdk.suites.stubs.suite import failing_cases
+from rvjdk.suites.timing import casejson, judge, state
 from rvjdk.suites.timing.judge import Finding
 from rvjdk.suites.timing.leaks import Leak, Sort
 
@@ -32,7 +33,7 @@ _MOST_LINKS_SHOWN, _MOST_LEAKS_SHOWN = 8, 6
 
 
 class TimingSuite:
-    name: ClassVar[str] = "timing"
+    name: ClassVar[str] = casejson.FORM.suite
     sharing: ClassVar[Sharing] = Sharing.EACH_STUB
     traits: ClassVar[Trait] = Trait.DEFAULT | Trait.FOLLOWS_SECRETS
     cost: ClassVar[int] = 6
@@ -47,19 +48,23 @@ class TimingSuite:
         groups = {stub.name: _groups(context, stub) for stub in stubs}
         work = [one for stub in stubs for one in _batches(stub, groups[stub.name], folder)]
         runs = execution.execute(context, profile, work, folder)
-        for file in folder.glob(f"*{batch.SUFFIX}"):
+        results = []
+        for stub in stubs:
+            plain, stepped = runs[stub.name], runs[f"{stub.name}-stepped"]
+            if obstacle := _obstacle(context, profile, plain, stepped, folder / stub.name):
+                results.append(obstacle)
+            else:
+                results += _verdicts(context, profile, groups[stub.name], plain, stepped)
+        for file in folder.rglob(f"*{batch.SUFFIX}"):
             file.unlink()
-        results = [
-            result
-            for stub in stubs
-            for result in _verdicts(context, profile, groups[stub.name], runs[stub.name], runs[f"{stub.name}-stepped"])
-        ]
         return [replace(result, seconds=(time.monotonic() - started) / len(results)) for result in results]
 
 
 def _groups(context: Context, stub: Stub) -> list[list[Case]]:
     if isinstance(context.replay, Secrets):
-        return [context.replay.cases]
+        first, *others = context.replay.cases
+        *earlier, last = first.with_history()
+        return [*([case] for case in earlier), [last, *others]]
 
     def build(folder: Path) -> None:
         (folder / "groups").write_bytes(pickle.dumps(secrets.groups(stub, context.seed)))
@@ -73,14 +78,30 @@ def _batches(stub: Stub, groups: list[list[Case]], folder: Path) -> tuple[Batch,
     return replace(plain, mode=Mode.RECORDED), replace(plain, mode=Mode.STEPPED, label=f"{stub.name}-stepped")
 
 
+def _obstacle(context: Context, profile: Profile, plain: BatchRun, stepped: BatchRun, folder: Path) -> Result | None:
+    """The verdict on a stub whose steps cannot be judged."""
+    stub = plain.batch.stub
+    if plain.faults:
+        return _plain_fault(context, profile, plain, plain, folder)
+    if plain.gap:
+        return Result(stub.name, Verdict.ERROR, detail=plain.gap)
+    in_steps = None if stepped.faults else state.outcomes(stub, stepped.records)
+    if in_steps == state.outcomes(stub, plain.records):
+        return None
+    # The stepped calls came second, so they also met whatever the plain ones left behind.
+    twice = state.run_twice(context, profile, plain, folder)
+    if twice.faults:
+        return _plain_fault(context, profile, plain, twice, folder)
+    if in_steps == state.outcomes(stub, twice.records[plain.batch.count :]):
+        return None
+    detail = "it does something else when it runs step by step, so its timing cannot be judged"
+    return Result(stub.name, Verdict.ERROR, detail=detail)
+
+
 def _verdicts(
     context: Context, profile: Profile, groups: list[list[Case]], plain: BatchRun, stepped: BatchRun
 ) -> list[Result]:
     stub = plain.batch.stub
-    if plain.faults:
-        return [_crash(context, profile, plain)]
-    if gap := plain.gap or _gap_in_steps(plain, stepped):
-        return [Result(stub.name, Verdict.ERROR, detail=gap)]
     assert plain.code is not None
     recordings = _recordings(stepped)
     try:
@@ -93,14 +114,13 @@ def _verdicts(
     findings = sorted(judgement.findings.values(), key=lambda finding: -len(finding.cases))
     if findings and not stub.variable_time:
         return _faults(context, profile, stub, plain.code, findings)
+    lengths = [group[0].length for group in groups]
+    gap = "" if context.replay else gaps.find_gap_in_sample(stub, context.seed, plain.code, plain.executed, lengths)
     if findings:
         detail = f"not constant-time, as declared: {stub.variable_time}\n{_described(plain.code, findings)}"
-        return [
-            Result(
-                stub.name, Verdict.PASS, detail=detail, declared=stub.variable_time, sites=_sites(plain.code, findings)
-            )
-        ]
-    reachable = {offset for offset, word in plain.code.flow.instructions.items() if not isa.is_stop(word)}
+        sites = _sites(plain.code, findings)
+        return [Result(stub.name, Verdict.PASS, detail=detail, declared=stub.variable_time, sites=sites, gap=gap)]
+    reachable = gaps.reachable_offsets(plain.code)
     missed = sorted(reachable - {address - plain.code.address for address in judgement.followed})
     detail = (
         f"{ui.counted(plain.batch.count, 'case')} in {ui.counted(len(groups), 'group')} of equal public inputs; "
@@ -108,7 +128,7 @@ def _verdicts(
     )
     relies_on = tuple(str(promise) for promise in (Promise.ZKT, Promise.ZVKT) if promise in judgement.promises)
     unfollowed = tuple(map(plain.code.instruction, missed))
-    return [Result(stub.name, Verdict.PASS, detail=detail, relies_on=relies_on, unfollowed=unfollowed)]
+    return [Result(stub.name, Verdict.PASS, detail=detail, relies_on=relies_on, unfollowed=unfollowed, gap=gap)]
 
 
 def _recordings(stepped: BatchRun) -> Iterator[bytes]:
@@ -119,28 +139,30 @@ def _recordings(stepped: BatchRun) -> Iterator[bytes]:
         yield last
 
 
-def _gap_in_steps(plain: BatchRun, stepped: BatchRun) -> str:
-    outcomes = [[(record.values, record.outputs) for record in run.records] for run in (plain, stepped)]
-    if not plain.batch.stub.signature.returns:
-        outcomes = [[((), outputs) for _, outputs in own] for own in outcomes]
-    if stepped.faults or outcomes[0] != outcomes[1]:
-        return "it does something else when it runs step by step, so its timing cannot be judged"
-    return ""
-
-
-def _crash(context: Context, profile: Profile, run: BatchRun) -> Result:
+def _plain_fault(context: Context, profile: Profile, plain: BatchRun, run: BatchRun, folder: Path) -> Result:
+    """One that `run` shows without the stepper. `plain` has each of the stub's cases once."""
     group = min(run.faults.values(), key=lambda group: group.case.length)
-    stub, fault = run.batch.name, group.fault
-    file = casefile.save(context.out, context.origin(profile), stub, group.case, f"{fault.kind}: {fault.symptom}")
-    detail = "\n".join(filter(None, [fault.symptom, f"case: {group.case.label}", fault.detail]))
-    return Result(stub, Verdict.FAIL, fault.kind, detail, case=str(file), symptom=fault.symptom)
+    if group.fault is state.UNSTABLE:
+        # It takes all the cases, twice, to show it again.
+        *earlier, last = (plain.batch.case(number)[1] for number in range(plain.batch.count))
+        shown, remark = replace(last, earlier=tuple(earlier)), ""
+    else:
+        history.confirm(context, profile, [(run, group)], folder)
+        shown, remark = group.case, history.remark(group)
+    stub, fault, file = run.batch.name, group.fault, None
+    if group.is_repeatable:
+        failure = f"{fault.kind}: {fault.symptom}"
+        file = str(casefile.save(context.out, context.origin(profile), stub, Secrets([shown]), failure))
+    detail = "\n".join(filter(None, [fault.symptom, f"case: {group.case.label}", fault.detail, remark]))
+    result = Result(stub, Verdict.FAIL, fault.kind, detail, case=file, symptom=fault.symptom)
+    return replace(result, failing_cases=failing_cases(context, run, list(run.faults.values())))
 
 
 def _faults(context: Context, profile: Profile, stub: Stub, code: StubCode, findings: list[Finding]) -> list[Result]:
     by_defect: dict[str | None, list[Finding]] = {}
     for finding in findings:
         seen = known.Sighting(
-            "timing",
+            TimingSuite.name,
             profile,
             stub.name,
             Kind.TIMING_LEAK,

@@ -1,0 +1,39 @@
+"""What a failure leaves for later: a case that fails again, and the numbers of all that failed."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from rvjdk.suites.stubs import batch
+
+ONLY_STANDARD_HEADERS = ["--", "-k", "not compact"]
+
+
+@pytest.mark.parametrize("suite", ["stubs", "timing", "api"])
+def test_the_case_of_a_stub_with_a_static_cache_fails_again(check, plant, suite):
+    rest = ONLY_STANDARD_HEADERS if suite == "api" else []
+    checked = check("--suite", suite, "--cpu", "rv64gc", "-j1", *plant(md5_implCompress="cache_overflows"), *rest)
+    assert (checked.status, checked.verdicts()) == (1, {"fail wrong-result"}), checked.text
+    (result,) = checked.results()
+    assert ("earlier" in json.loads(Path(result["case"]).read_text())) == (suite != "api")
+    again = check("--case", result["case"], "-j1", *rest)
+    assert (again.status, again.verdicts()) == (1, {"fail wrong-result"}), again.text
+    assert "keeps state between calls" in again.results()[0]["detail"]
+    if suite != "api":
+        without_the_fault = json.loads(Path(result["case"]).read_text()) | {"jvm_args": []}
+        Path(result["case"]).write_text(json.dumps(without_the_fault))
+        assert check("--case", result["case"], "-j1").verdicts() == {"pass"}
+
+
+def test_two_jdks_number_their_failing_cases_alike(check, plant):
+    stub = "base64_encodeBlock"
+    base, head = (
+        check("--suite", "stubs", "--cpu", "rv64gc", "-j1", *plant(**{stub: fault})).results()[0]["failing_cases"]
+        for fault in ("wrong_if_url_safe", "wrong_in_both")
+    )
+    assert base["among"] == head["among"]
+    (on_base,), (on_head,) = ([int(bits, 16) for bits in side["by_symptom"].values()] for side in (base, head))
+    cases = batch.standard(stub, 1)
+    is_url_safe = sum(bool(cases.case(number)[1].calls[0][5]) << number for number in range(cases.count))
+    assert on_base == on_head & is_url_safe != on_head
