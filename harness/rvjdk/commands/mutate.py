@@ -7,29 +7,28 @@ examples:
 
 Run it again with the same --out, and it goes on where it stopped.
 
-exit status: 0 if every mutant was judged, 2 for bad usage or input, 3 if some were not,
-4 if --carries leaves a mutant unexplained
+exit status: 0 if every mutant was judged, 2 for bad usage or input or a stub that fails without a mutant,
+3 if some were not judged, 4 if --carries leaves a mutant unexplained
 """
 
 import argparse
-import json
 import os
-from typing import Any
 
-from rvjdk.base import cache, ui
+from rvjdk.base import ui
 from rvjdk.base.errors import BadInput, RvjdkError
 from rvjdk.check import outfolder
 from rvjdk.commands import options
-from rvjdk.intrinsics import registry
 from rvjdk.jvm import guestcode, probe
-from rvjdk.mutate import campaign, summary
-from rvjdk.mutate.campaign import Campaign, Equivalence
-from rvjdk.mutate.trials import Mutant
+from rvjdk.mutate import campaign, report, summary
+from rvjdk.mutate.campaign import Campaign
+from rvjdk.mutate.trials import StubFails
 from rvjdk.suites import userstubs
 from rvjdk.suites.context import Context
 from rvjdk.suites.jtreg import groups, sources
+from rvjdk.suites.protocol import Trait
+from rvjdk.suites.registry import has_trait, suite_with, suites_with
 
-FORMAT = 1
+_DEFAULT_SUITE = suite_with(Trait.CALLS_DIRECTLY)
 _DEFAULT_CPU = "zvkn,fill=ones"
 _DEFAULT_COUNT = 100
 _UNEXPLAINED = 4
@@ -46,9 +45,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--suite",
         type=options.word,
-        choices=["stubs", "api", "jtreg"],
-        default="stubs",
-        help="the suite to try (default: stubs)",
+        choices=[name for name in suites_with(Trait.JUDGES_RESULTS) if not has_trait(name, Trait.NEEDS_KERNEL)],
+        default=_DEFAULT_SUITE,
+        help=f"the suite to try (default: {_DEFAULT_SUITE})",
     )
     add("--count", metavar="N", type=int, help=f"how many mutants, shared among the stubs (default: {_DEFAULT_COUNT})")
     add("--carries", action="store_true", help="force every carry, borrow and conditional select to 0 and to 1")
@@ -67,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     options.refuse_rest(args)
-    if args.carries and (args.count is not None or args.suite != "stubs"):
+    if args.carries and (args.count is not None or args.suite != _DEFAULT_SUITE):
         raise BadInput("--carries tries every carry with the stubs suite, so it takes no --count and no other --suite")
     count = _DEFAULT_COUNT if args.count is None else args.count
     if min(count, args.jobs) < 1 or not 0 <= args.seed < 1 << 63:
@@ -83,7 +82,7 @@ def run(args: argparse.Namespace) -> int:
         context = Context.start(spec, args.out.resolve() / "mutate", seed=args.seed, timeout=_TIMEOUT)
         context.probes.update({cpu: probe.working_probe(context.target, cpu, context.logs) for cpu in profiles})
         guestcode.classes()
-        if args.suite == "jtreg":
+        if has_trait(args.suite, Trait.RUNS_UPSTREAM_TESTS):
             # The first test for each stub is the one that upstream's reviewers ask for.
             firsts = [next((test for test in groups.described() if stub in test.stubs), None) for stub in stubs]
             tests, root = tuple(dict.fromkeys(filter(None, firsts))), sources.matching_root(context.target.jdk)
@@ -94,36 +93,19 @@ def run(args: argparse.Namespace) -> int:
         mutants = campaign.chosen(plan, stubs, None if args.carries else count)
         rotate()
         journal, outcomes = campaign.journal_of(plan)
+        is_refused = False
         try:
             campaign.run(plan, mutants, outcomes, journal)
+        except StubFails:
+            is_refused = True
+            raise
         finally:
-            judged = [
-                (mutant, _entry(mutant, outcomes[mutant.key], reasons)) for mutant in mutants if mutant.key in outcomes
-            ]
-            head = {"format": FORMAT, "jdk": context.target.jdk.version, "suite": args.suite, "seed": args.seed}
-            entries = [entry for _, entry in judged]
-            content = {**head, "carries": args.carries, "unjudged": len(mutants) - len(judged), "mutants": entries}
-            cache.write_atomically(args.out / "mutants.json", json.dumps(content, indent=1) + "\n")
-            for line in summary.lines(judged, len(mutants), of_carries=args.carries):
-                ui.output.print(line)
-    if len(judged) < len(mutants):
+            done = [mutant for mutant in mutants if mutant.key in outcomes and not is_refused]
+            entries = [report.make_entry(mutant, outcomes[mutant.key], reasons) for mutant in done]
+            report.write(args.out / "mutants.json", plan, entries, len(mutants) - len(done))
+            if not is_refused:
+                for line in summary.lines(list(zip(done, entries, strict=True)), len(mutants), of_carries=args.carries):
+                    ui.output.print(line)
+    if len(done) < len(mutants):
         return RvjdkError.exit_status
-    return _UNEXPLAINED if args.carries and any(entry["outcome"] == "survived" for entry in entries) else 0
-
-
-def _entry(mutant: Mutant, outcome: dict[str, Any], reasons: list[Equivalence]) -> dict[str, Any]:
-    change = str(mutant.change)
-    listed = next((r.reason for r in reasons if mutant.stub in r.stubs and r.change.fullmatch(change)), None)
-    reason = outcome.get("reason", listed)
-    return {
-        "stub": registry.reported_name(mutant.stub),
-        "routine": mutant.stub,
-        "profiles": [profile.name for profile in mutant.profiles],
-        "operator": mutant.change.operator,
-        "change": change,
-        "outcome": "killed" if outcome["by"] else "equivalent" if reason else "survived",
-        "reason": outcome["by"] or reason,
-        "proof": outcome.get("proof"),
-        "case": outcome.get("case"),
-        "seconds": outcome["seconds"],
-    }
+    return _UNEXPLAINED if args.carries and any(entry.outcome == "survived" for entry in entries) else 0

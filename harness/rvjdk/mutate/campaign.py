@@ -22,6 +22,8 @@ from rvjdk.mutate import carries, carry_solver, operators, proofs
 from rvjdk.mutate.trials import DirectTrial, JavaTrial, Mutant
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.context import Context
+from rvjdk.suites.protocol import Trait
+from rvjdk.suites.registry import has_trait
 
 _QUICK_TO_A_JVM, _THOROUGH_TO_A_JVM, _CASES_TO_AIM_FROM = 100, 10, 400
 Outcomes = dict[str, dict[str, Any]]
@@ -113,7 +115,8 @@ class Judging:
         self._java = functools.cache(lambda stub: JavaTrial(campaign.context, campaign.suite, stub))
 
     def run(self) -> None:
-        if self._campaign.suite == "stubs":
+        if has_trait(self._campaign.suite, Trait.CALLS_DIRECTLY):
+            self._require_passes()
             self._try(lambda group: self._direct(group[0].stub).quick_kills(group), _QUICK_TO_A_JVM)
             self._prove(tries_hard=False)
             self._try(lambda group: self._direct(group[0].stub).thorough_kills(group), _THOROUGH_TO_A_JVM)
@@ -123,6 +126,12 @@ class Judging:
         if self._campaign.of_carries:
             self._prove(tries_hard=True)
             self._aim()
+
+    def _require_passes(self) -> None:
+        """Each variant must pass as it is, even if a few of its cases would kill all its mutants."""
+        variants = dict.fromkeys((self._direct(mutant.stub), mutant.profiles[0]) for mutant in self._open())
+        with ThreadPool(self._campaign.workers) as pool:
+            pool.starmap(DirectTrial.require_pass, variants, chunksize=1)
 
     def _decide(self, mutant: Mutant, **outcome: str) -> None:
         self._record(mutant, {"by": "", **outcome, "seconds": round(self._seconds.pop(mutant), 2)})
@@ -189,7 +198,7 @@ def journal_of(campaign: Campaign) -> tuple[Path, Outcomes]:
     context = campaign.context
     asked = (campaign.suite, context.seed, [profile.spec for profile in campaign.profiles], context.jtreg.tests)
     kept = [file.read_text() for stub in registry.stubs().values() for file in stub.case_files]
-    sources = (resources.source_key(), [file.text for file in registry.user_files()], kept)
+    sources = (resources.source_key(), registry.user_files_key(), kept)
     file = context.out / f"journal-{cache.key_of(context.target.key, asked, campaign.of_carries, sources)}.jsonl"
     lines = file.read_text().split("\n")[:-1] if file.exists() else []
     cache.write_atomically(file, "".join(f"{line}\n" for line in lines))

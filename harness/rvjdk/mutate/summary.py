@@ -2,27 +2,27 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 from rvjdk.base import ui
+from rvjdk.mutate.report import Entry
 from rvjdk.mutate.trials import Mutant
 from rvjdk.riscv import disassembly
 
 _CONTEXT = 2
-Judged = list[tuple[Mutant, dict[str, Any]]]
+Judged = list[tuple[Mutant, Entry]]
 
 
 def lines(judged: Judged, planned: int, *, of_carries: bool) -> Iterator[str]:
     for mutant, entry in sorted(judged, key=lambda pair: (pair[0].stub, pair[0].variant, pair[0].change.offset)):
         title = f"{mutant.stub} on {mutant.profiles[0].name}: {mutant.change.operator}"
-        if entry["outcome"] == "survived":
+        if entry.outcome == "survived":
             yield f"\n{'UNEXPLAINED' if of_carries else 'SURVIVED'}  {title}"
             yield from _in_context(mutant)
-        elif entry["case"]:
+        elif entry.case:
             yield f"\nNEW CASE  {title}\n  > {mutant.change}"
-            yield f"    Only this input kills it. Add it to the intrinsic's case_files: {entry['case']}"
-        elif of_carries and entry["outcome"] == "equivalent":
-            yield f"\n{'PROVEN' if entry['proof'] else 'LISTED'}  {title}\n  > {mutant.change}\n    {entry['reason']}"
+            yield f"    Only this input kills it. Add it to the intrinsic's case_files: {entry.case}"
+        elif of_carries and entry.outcome == "equivalent":
+            yield f"\n{'PROVEN' if entry.proof else 'LISTED'}  {title}\n  > {mutant.change}\n    {entry.reason}"
     if of_carries and not planned:
         yield "these stubs have no carry, borrow or conditional select"
     else:
@@ -42,13 +42,13 @@ def _table(judged: Judged, survived: str) -> Iterator[str]:
     width = len(survived) + 2
     yield f"\n{'':36}{'killed':>8}{survived:>{width}}{'equivalent':>12}"
     for stub in (*dict.fromkeys(mutant.stub for mutant, _ in judged), "all"):
-        counts = Counter(entry["outcome"] for mutant, entry in judged if stub in (mutant.stub, "all"))
+        counts = Counter(entry.outcome for mutant, entry in judged if stub in (mutant.stub, "all"))
         yield f"{stub:36}{counts['killed']:8}{counts['survived']:{width}}{counts['equivalent']:12}"
     if equivalent := counts["equivalent"]:
-        proven = sum(bool(entry["proof"]) for _, entry in judged)
+        proven = sum(bool(entry.proof) for _, entry in judged)
         yield f"equivalent: {proven} proven, {equivalent - proven} only listed"
     if fair := len(judged) - equivalent:
         killed = counts["killed"]
         yield f"killed: {killed / len(judged):.1%} of all, {killed / fair:.1%} of those not equivalent"
-    if by_solver := sum(bool(entry["case"]) for _, entry in judged):
+    if by_solver := sum(bool(entry.case) for _, entry in judged):
         yield f"the suite itself misses {ui.counted(by_solver, 'mutant')} that the solver's inputs kill"

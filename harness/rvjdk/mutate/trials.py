@@ -22,8 +22,8 @@ from rvjdk.riscv.decoder import decode
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import casefile
 from rvjdk.suites.context import Context
-from rvjdk.suites.protocol import Run
-from rvjdk.suites.registry import SUITES
+from rvjdk.suites.protocol import Run, Trait
+from rvjdk.suites.registry import SUITES, suite_with
 from rvjdk.suites.stubs import audit, batch, execution
 from rvjdk.suites.stubs.batch import Batch
 from rvjdk.suites.stubs.execution import BatchRun
@@ -31,6 +31,10 @@ from rvjdk.suites.stubs.execution import BatchRun
 _SAMPLED_CASES, _LONGEST_SAMPLED = 40, 2500
 _CONTROL_TIMEOUT, _SHORTEST_TIMEOUT, _SLOWDOWN = 600, 20, 5
 _DIRECT_TIMEOUT = 1800
+
+
+class StubFails(BadInput):
+    """Without any mutant. A kill would then say nothing about the suite."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +99,9 @@ class DirectTrial:
         longest = max(_LONGEST_SAMPLED, self._whole.stub.lengths.start)
         return ((number, case) for number in numbers if (case := self._whole.case(number))[1].length <= longest)
 
+    def require_pass(self, profile: Profile) -> None:
+        self._usual(profile)
+
     def short_cases(self, count: int) -> list[Case]:
         return [case for _, (_, case) in itertools.islice(self._short_cases(), count)]
 
@@ -107,10 +114,9 @@ class DirectTrial:
     def quick_kills(self, mutants: Sequence[Mutant]) -> Iterator[tuple[Mutant, str]]:
         """Only those that the sample kills."""
         profile = mutants[0].profiles[0]
-        for mutant, (control, run) in self._after_controls(profile, mutants, self._sample).items():
-            # What the suite reports anyway is no kill. Without a sign of any such fault, its whole run can be spared.
-            usual = self._usual(profile) if control.faults or self._whole.stub.defects else set()
-            if new := _symptoms(run) - usual:
+        for mutant, (_, run) in self._after_controls(profile, mutants, self._sample).items():
+            # What the suite reports anyway is no kill.
+            if new := _symptoms(run) - self._usual(profile):
                 yield mutant, min(new)
 
     def thorough_kills(self, mutants: Sequence[Mutant]) -> Iterator[tuple[Mutant, str]]:
@@ -178,10 +184,18 @@ class DirectTrial:
         return _symptoms(run)
 
     def _without_mutant(self, profile: Profile) -> set[str]:
+        """The symptoms of its known defects."""
         run = self._alone(profile, None)
         if run.deaths or run.done < self._whole.count:
-            raise BadInput(f"{self._stub} cannot finish the suite on {profile.name} even without a mutant")
-        return self._audited(profile, run)
+            raise StubFails(f"{self._stub} cannot finish the suite on {profile.name} even without a mutant")
+        symptoms = self._audited(profile, run)
+        for result in _direct_calls(self._context, profile, self._stub) if symptoms else ():
+            if result.verdict == Verdict.FAIL:
+                raise StubFails(
+                    f"{self._stub} fails on {profile.name} even without a mutant: {result.kind}: {result.symptom}; "
+                    "`rvjdk check` shows how"
+                )
+        return symptoms
 
 
 def _changed(cases: Batch, mutant: Mutant, label: str) -> Batch:
@@ -209,7 +223,7 @@ class JavaTrial:
         results = self._results(profile, None, _CONTROL_TIMEOUT)
         if not any(result.verdict == Verdict.PASS for result in results):
             raise BadInput(f"the {self._suite.name} suite never runs {self._stub} on {profile.name}")
-        if self._suite.name != "jtreg":
+        if Trait.RUNS_UPSTREAM_TESTS not in self._suite.traits:
             return self._context.timeout
         return max(_SHORTEST_TIMEOUT, _SLOWDOWN * max(result.seconds for result in results))
 
@@ -224,7 +238,7 @@ class JavaTrial:
             with _scratch(context) as folder:
                 results += self._suite.run(context, Run(self._suite.name, test, profile, (self._stub,)), folder)
                 if mutant is None and (failures := _failures(results)):
-                    raise BadInput(
+                    raise StubFails(
                         f"{self._stub} fails on {profile.name} even without a mutant: {min(failures)}; see {folder}"
                     )
             if _failures(results):
@@ -235,8 +249,9 @@ class JavaTrial:
 
 
 def _direct_calls(context: Context, profile: Profile, stub: str) -> list[Result]:
+    name = suite_with(Trait.CALLS_DIRECTLY)
     with _scratch(context) as folder:
-        return SUITES["stubs"].run(context, Run("stubs", "", profile, (stub,)), folder)
+        return SUITES[name].run(context, Run(name, "", profile, (stub,)), folder)
 
 
 def _failures(results: Sequence[Result]) -> set[str]:

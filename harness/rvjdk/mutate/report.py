@@ -1,0 +1,74 @@
+"""mutants.json. docs/commands.md describes it."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from rvjdk.base import cache
+from rvjdk.intrinsics import registry
+from rvjdk.mutate.campaign import Campaign, Equivalence
+from rvjdk.mutate.trials import Mutant
+
+FORMAT = 1
+Outcome = Literal["killed", "equivalent", "survived"]
+
+
+@dataclass(frozen=True)
+class Entry:
+    stub: str
+    routine: str
+    profiles: list[str]
+    operator: str
+    change: str
+    outcome: Outcome
+    reason: str | None
+    proof: str | None
+    case: str | None
+    seconds: float
+
+
+@dataclass(frozen=True)
+class _Report:
+    format: int
+    jdk: str
+    suite: str
+    seed: int
+    carries: bool
+    unjudged: int
+    mutants: Sequence[Entry]
+
+
+def make_entry(mutant: Mutant, found: dict[str, Any], equivalences: Sequence[Equivalence]) -> Entry:
+    """`found` is the mutant's line in the journal."""
+    change = str(mutant.change)
+    listed = (entry.reason for entry in equivalences if mutant.stub in entry.stubs and entry.change.fullmatch(change))
+    reason = found.get("reason") or next(listed, None)
+    outcome: Outcome = "survived"
+    if found["by"]:
+        outcome, reason = "killed", found["by"]
+    elif reason:
+        outcome = "equivalent"
+    return Entry(
+        stub=registry.reported_name(mutant.stub),
+        routine=mutant.stub,
+        profiles=[profile.name for profile in mutant.profiles],
+        operator=mutant.change.operator,
+        change=change,
+        outcome=outcome,
+        reason=reason,
+        proof=found.get("proof"),
+        case=found.get("case"),
+        seconds=found["seconds"],
+    )
+
+
+def write(file: Path, campaign: Campaign, entries: Sequence[Entry], unjudged: int) -> None:
+    context = campaign.context
+    version = context.target.jdk.version
+    report = _Report(FORMAT, version, campaign.suite, context.seed, campaign.of_carries, unjudged, entries)
+    # msgspec's own encoder refuses a path that is not UTF-8.
+    cache.write_atomically(file, json.dumps(msgspec.to_builtins(report), indent=1) + "\n")
