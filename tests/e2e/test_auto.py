@@ -30,7 +30,7 @@ def planned(tmp_path, monkeypatch):
 
         monkeypatch.setattr(probe_pool, "probe", ask)
         request = Request(TargetSpec("26"), ("stubs",), tuple(FULL), stubs=("mulAdd",), is_quiet=True)
-        return planner.make_plan(request, tmp_path), starts
+        return planner.make_plan(request, planner.start_context(request, tmp_path)), starts
 
     return plan_with
 

@@ -95,10 +95,10 @@ def test_a_case_that_no_caller_could_make_is_refused(tmp_path, change, words):
 @pytest.mark.parametrize("has_head", [False, True])
 def test_a_damaged_journal_is_refused(plan, line, has_head):
     file = plan.context.logs / outfolder.JOURNAL
-    journal.start(plan)
+    journal.start(plan, {})
     file.write_bytes((file.read_bytes() if has_head else b"") + line + b"\n")
     with pytest.raises(BadInput, match="is damaged; run without --resume"):
-        journal.start(plan)
+        journal.earlier_results(plan.request, plan.context)
 
 
 def test_a_plan_names_no_class_of_pathlib(plan):

@@ -67,7 +67,7 @@ def test_a_pass_belongs_to_the_jdk_that_earned_it(site, tmp_path):
         (site.out / "logs/journal.jsonl").unlink()
         # The flag table is cut off unnoticed, as when the disk has 16 KB free.
         cut_off = checked(site, "--resume", hook="trap '' XFSZ; ulimit -f 32")
-        assert (cut_off.status, "does not start" in cut_off.text) == (3, True)
+        assert (cut_off.status, "does not start" in cut_off.text) == (3, True), cut_off.text
         again = checked(site, "--resume")
         assert (again.status, again.verdicts()) == (1, {"fail wrong-result"})
         swapped = checked(site, hook=f"[ ! -e batches.txt ] || cp {right} {libjvm}")

@@ -88,9 +88,7 @@ def find_swallowed_errors(module):
             names = {inner.id for line in node.body for inner in ast.walk(line) if isinstance(inner, ast.Name)}
             if node.name not in names and not always_raises(node.body):
                 yield node.lineno
-        elif (isinstance(node, ast.Attribute) and node.attr == "suppress") or (
-            isinstance(node, ast.alias) and node.name == "suppress"
-        ):
+        elif {"suppress", "ignore_errors"} & {getattr(node, field, None) for field in ("attr", "name", "arg")}:
             yield node.lineno
 
 
@@ -110,6 +108,7 @@ def test_no_exception_is_swallowed(modules):
         ("except OSError as error: result = str(error)", False),
         ("finally:\n with contextlib.suppress(OSError): clean_up()", True),
         ("finally:\n from contextlib import suppress as quietly", True),
+        ("finally: shutil.rmtree(folder, ignore_errors=True)", True),
     ],
 )
 def test_a_swallowed_exception_is_found(handler, is_swallowed):

@@ -5,7 +5,6 @@ Each entry has a record of its files. One that no longer matches its record is m
 
 import hashlib
 import os
-import shutil
 import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator
@@ -16,7 +15,7 @@ from filelock import FileLock, Timeout
 
 from rvjdk.base import contents, ui
 from rvjdk.base.errors import BadInput
-from rvjdk.base.log import ignoring, swallowed
+from rvjdk.base.log import ignoring, remove_tree, swallowed
 
 FORMAT = 1
 # Entries in these folders take the network to make, so the lack of a record is no reason to make them again.
@@ -93,13 +92,13 @@ def build_once(
         except contents.Damaged as damage:
             ui.notice(f"The cache's {entry.parent.name}/{entry.name} is damaged ({damage}): making it again.")
         side = entry.with_name(f".{entry.name}.partial")
-        shutil.rmtree(side, ignore_errors=True)
+        remove_tree(side)
         side.mkdir()
         try:
             build(side)
             _put_in_place(side, entry)
         finally:
-            shutil.rmtree(side, ignore_errors=True)
+            remove_tree(side)
     return entry
 
 
@@ -160,7 +159,7 @@ def _put_in_place(side: Path, entry: Path) -> None:
     side.rename(entry)
     for old in entry.parent.glob(".*.damaged-*"):
         if old.is_dir() and not old.is_symlink():
-            shutil.rmtree(old, ignore_errors=True)
+            remove_tree(old)
         else:
             old.unlink(missing_ok=True)
 

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.base.log import remove_tree
 from rvjdk.bisect.marks import Mark
 from rvjdk.tools.build import git
 from rvjdk.tools.build.history import History
@@ -29,7 +30,7 @@ class Bisection:
         self._skipped_bases: list[str] = []
         self.next: str | None = None
         self.suspects: list[str] = []
-        shutil.rmtree(folder, ignore_errors=True)
+        remove_tree(folder)
         folder.mkdir()
         git.run(folder, "init", "--template=", f"--object-format={'sha1' if len(bad) == 40 else 'sha256'}")
         (folder / ".git/objects/info/alternates").write_bytes(os.fsencode(history.path("objects")) + b"\n")

@@ -23,8 +23,10 @@ def run_check(
     """The report is also written to `out`. `show` gets it even if that fails, or if the user interrupts the tests."""
     started = time.monotonic()
     with outfolder.claimed(out, resume=request.resume) as rotate:
-        plan = planner.make_plan(request, out)
-        journal.start(plan)
+        context = planner.start_context(request, out)
+        earlier = journal.earlier_results(request, context)
+        plan = planner.make_plan(request, context)
+        journal.start(plan, earlier)
         execution = executor.execute(plan, rotate, watch)
         if execution.is_interrupted:
             ui.notice("Interrupted: keeping the results so far.")
@@ -43,4 +45,4 @@ def run_check(
 def list_tests(request: Request, out: Path) -> str:
     """For a request whose arguments ask pytest for its help or for the tests' names. `out` ends as it was."""
     with outfolder.claimed(out):
-        return executor.list_tests(planner.make_plan(request, out))
+        return executor.list_tests(planner.make_plan(request, planner.start_context(request, out)))

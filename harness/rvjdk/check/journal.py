@@ -3,18 +3,20 @@
 import errno
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
-from rvjdk.base import cache, ui, userfiles
+from rvjdk.base import cache, resources, ui, userfiles
 from rvjdk.base.errors import BadInput
 from rvjdk.check import ledger, runs
 from rvjdk.check.outfolder import JOURNAL
 from rvjdk.check.plan import Job, Plan
+from rvjdk.request import Request
 from rvjdk.results import Result
+from rvjdk.suites.context import Context
 
 FORMAT = 1
 _STARTED_WITH = {"jdk": "another JDK", "qemu": "another QEMU", "arguments": "other arguments"}
@@ -43,24 +45,24 @@ def _file(plan: Plan) -> Path:
     return plan.context.logs / JOURNAL
 
 
-def _head(plan: Plan) -> _Head:
-    target, arguments = plan.context.target, cache.key_of(plan.request.key, plan.request.shard)
-    return _Head(FORMAT, target.jdk.identity, target.machine.emulator.title, arguments, plan.source_key)
+def _head(request: Request, context: Context) -> _Head:
+    target, arguments = context.target, cache.key_of(request.key, request.shard)
+    return _Head(FORMAT, target.jdk.identity, target.machine.emulator.title, arguments, resources.source_key())
 
 
-def start(plan: Plan) -> None:
-    """Begins the journal with the jobs that an earlier attempt at this check finished."""
-    earlier = _earlier_results(plan)
+def start(plan: Plan, earlier: Mapping[str, tuple[Result, ...]]) -> None:
+    """Begins the journal with those of the earlier jobs that need not run again."""
     kept = [job.key for job in plan.jobs if job.key in earlier and ledger.is_final(earlier[job.key], job.test.due)]
     for file in plan.context.logs.glob(f"*/{runs.RESULTS_FILE}"):
         if not ledger.is_final(runs.kept_in(file.parent) or (), ()):
             file.unlink()
-    lines: list[_Head | Entry] = [_head(plan), *(Entry(key, earlier[key]) for key in kept)]
+    lines: list[_Head | Entry] = [_head(plan.request, plan.context), *(Entry(key, earlier[key]) for key in kept)]
     cache.write_atomically(_file(plan), b"".join(map(_line, lines)))
 
 
-def _earlier_results(plan: Plan) -> dict[str, tuple[Result, ...]]:
-    file, ours = _file(plan), _head(plan)
+def earlier_results(request: Request, context: Context) -> dict[str, tuple[Result, ...]]:
+    """By job: what an earlier attempt at the same check left."""
+    file, ours = context.logs / JOURNAL, _head(request, context)
     lines = userfiles.read_bytes(file, userfiles.MAX_JSON_BYTES).split(b"\n")[:-1] if file.exists() else []
     try:
         theirs = msgspec.convert(json.loads(lines[0]), _Head) if lines else ours
@@ -68,7 +70,7 @@ def _earlier_results(plan: Plan) -> dict[str, tuple[Result, ...]]:
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise BadInput(f"cannot resume: {file} is damaged; run without --resume") from error
     if theirs.format > FORMAT:
-        raise BadInput(f"cannot resume: the check in {plan.context.out} was started with a later rvjdk")
+        raise BadInput(f"cannot resume: the check in {context.out} was started with a later rvjdk")
     if theirs.rvjdk != ours.rvjdk:
         ui.notice(
             "Another version of rvjdk started this check, and it may have judged differently. All tests run again."
@@ -76,7 +78,7 @@ def _earlier_results(plan: Plan) -> dict[str, tuple[Result, ...]]:
         return {}
     for name, words in _STARTED_WITH.items():
         if getattr(theirs, name) != getattr(ours, name):
-            raise BadInput(f"cannot resume: the check in {plan.context.out} was started with {words}")
+            raise BadInput(f"cannot resume: the check in {context.out} was started with {words}")
     return {entry.job: entry.results for entry in entries if entry.job}
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from rvjdk.base.errors import BadInput, unwritable
+from rvjdk.base.log import remove_tree
 from rvjdk.report.paths import REPORT_FILES, REPORT_JSON
 
 DEFAULT = Path("rvjdk-out")
@@ -94,7 +95,7 @@ def _settle(out: Path) -> None:
     if _has_verdicts(out / "logs"):
         _rotate(out)
     else:
-        shutil.rmtree(out / "logs", ignore_errors=True)
+        remove_tree(out / "logs")
         (out / _SET_ASIDE).rename(out / "logs")
 
 
@@ -105,9 +106,9 @@ def _rotate(out: Path) -> None:
     if has_report or _has_verdicts(last):
         # A check that died before its report, as on a full disk, must not push out the last whole one.
         older = out / ("previous" if has_report else "previous/unfinished")
-        shutil.rmtree(older, ignore_errors=True)
+        remove_tree(older)
         older.mkdir(parents=True)
         last.rename(older / "logs")
         for name in filter(lambda name: (out / name).exists(), REPORT_FILES):
             (out / name).rename(older / name)
-    shutil.rmtree(last, ignore_errors=True)
+    remove_tree(last)

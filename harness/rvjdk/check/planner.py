@@ -34,10 +34,8 @@ _CHOSEN_BY_REVIEW = "`rvjdk review` chose the profiles"
 _LOG = logging.getLogger(__name__)
 
 
-def make_plan(request: Request, out: Path) -> Plan:
-    context = _start_context(request, out)
+def make_plan(request: Request, context: Context) -> Plan:
     request = replace(request, target=context.spec)
-    userstubs.vet(request.chosen_stubs, request.seed)
     known_flags(context.target)
     guestcode.agent()
     matrix, reasons = _choose_matrix(request, context)
@@ -59,11 +57,13 @@ def make_plan(request: Request, out: Path) -> Plan:
     return replace(plan, absences=prospects.explain_absences(plan, matrix))
 
 
-def _start_context(request: Request, out: Path) -> Context:
+def start_context(request: Request, out: Path) -> Context:
+    """Finds the JDK, the machine and the tests, and tries the user's own stubs. It asks the JDK nothing yet."""
     upstream = request.upstream
     timeout = request.timeout or (UPSTREAM_TIMEOUT if upstream.unshortened else TIMEOUT)
     context = Context.start(_with_qemu_for_library(request), out, seed=request.seed, timeout=timeout)
     context = replace(context, replay=request.replay).with_library(request.stubs)
+    userstubs.vet(request.chosen_stubs, request.seed)
     if not request.has_suite(Trait.RUNS_UPSTREAM_TESTS):
         return context
     chosen = sources.chosen(context.target.jdk, upstream.root, list(upstream.from_groups), list(upstream.named))

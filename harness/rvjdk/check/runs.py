@@ -3,7 +3,6 @@
 import functools
 import json
 import re
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import msgspec
 
 from rvjdk.base import cache
 from rvjdk.base.errors import HarnessError, RvjdkError
-from rvjdk.base.log import swallowed
+from rvjdk.base.log import remove_tree, swallowed
 from rvjdk.check.plan import Plan
 from rvjdk.intrinsics.kit import mistakes
 from rvjdk.results import Result, Verdict
@@ -48,7 +47,7 @@ def kept_in(folder: Path) -> list[Result] | None:
 
 
 def _make(plan: Plan, run: Run, folder: Path) -> list[Result]:
-    shutil.rmtree(folder, ignore_errors=True)
+    remove_tree(folder)
     folder.mkdir()
     context = replace(plan.context, direct_calls=functools.partial(_direct_calls, plan))
     try:

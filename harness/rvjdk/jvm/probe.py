@@ -10,6 +10,7 @@ import msgspec
 
 from rvjdk.base import cache
 from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.base.log import remove_tree
 from rvjdk.intrinsics import registry, unchecked
 from rvjdk.jvm import guestcode, inlining, stubmap, watched
 from rvjdk.jvm.stubmap import StubCode, StubMap
@@ -134,7 +135,7 @@ def _ask(target: Target, profile: Profile, folder: Path, timeout: float, is_earl
         detail = f"at start-up, {failure.detail}"
         return _Failed(replace(failure, routine=None, detail=detail, symptom=DOES_NOT_START, logs=str(folder)))
 
-    shutil.rmtree(folder, ignore_errors=True)
+    remove_tree(folder)
     inlined = inlining.among(target.library)
     work = inlining.asking_arguments(inlined) if inlined else ["-version"]
     switches = f"-Drvjdk.switches=,{','.join(name for name in _wanted_flags() if name in known_flags(target))},"

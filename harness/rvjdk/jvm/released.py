@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rvjdk.base import cache, resources
 from rvjdk.base.errors import HarnessError
-from rvjdk.base.log import swallowed
+from rvjdk.base.log import remove_tree, swallowed
 from rvjdk.intrinsics import registry
 from rvjdk.jvm import inlining, stubmap, watched
 from rvjdk.jvm.comparison import CodeComparison
@@ -89,7 +89,7 @@ def _list_code(target: Target, profile: Profile, routine: str, logs: Path, force
 
     def ask(entry: Path) -> None:
         folder = logs / f"released-jvm-{key}"
-        shutil.rmtree(folder, ignore_errors=True)
+        remove_tree(folder)
         jvm = watched.run(target, profile, arguments, folder, STARTUP_TIMEOUT, None)
         if stubmap.read(folder) is None:
             why = f"JDK {target.jdk.argument} did not list its code: {watched.unexplained_end(jvm)} (log: {folder})"

@@ -3,12 +3,11 @@
 import contextlib
 import itertools
 import json
-import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from rvjdk.base import cache
-from rvjdk.base.log import ignoring
+from rvjdk.base.log import ignoring, remove_tree
 from rvjdk.check import outfolder
 from rvjdk.intrinsics import registry
 from rvjdk.review import outcome, page
@@ -31,7 +30,7 @@ def folder_in(out: Path) -> Iterator[Path]:
         try:
             yield folder
         except BaseException:
-            shutil.rmtree(folder, ignore_errors=True)
+            remove_tree(folder)
             raise
 
 

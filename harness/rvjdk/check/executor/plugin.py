@@ -86,7 +86,11 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_make_collect_report(collector: pytest.Collector) -> pytest.CollectReport:
     """The session's items come from the plan, in its order, and no file is searched for tests."""
     pending = collector.config.stash[_WORKER].pending
-    items = [JobItem.from_parent(collector, name=_PREFIX + job.key, job=job) for job in pending]
+    # With its own id, an item is the same one when --lf reads that back.
+    items = [
+        JobItem.from_parent(collector, name=f"{_PREFIX}{job.key}", nodeid=f"::{_PREFIX}{job.key}", job=job)
+        for job in pending
+    ]
     return pytest.CollectReport(collector.nodeid, "passed", None, [*items])
 
 

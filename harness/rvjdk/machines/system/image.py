@@ -10,6 +10,7 @@ from pathlib import Path
 
 from rvjdk.base import cache, process, ui
 from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.base.log import remove_tree
 from rvjdk.machines.system import cpio
 from rvjdk.machines.user import UserMachine
 from rvjdk.riscv.profiles import Profile
@@ -68,7 +69,7 @@ def from_folder(given: Path) -> Image:
     stamps = [(file.stat().st_size, file.stat().st_mtime_ns) for file in (root, folder / "Image")]
     entry = cache.build_once(shelf / cache.key_of(stamps, _init(), LOCALES), assemble)
     for outdated in set(shelf.glob("[!.]*")) - {entry}:
-        shutil.rmtree(outdated, ignore_errors=True)
+        remove_tree(outdated)
     return Image((folder / "Image").resolve(), entry / "initramfs", str(given.absolute()), shelf.name + entry.name)
 
 

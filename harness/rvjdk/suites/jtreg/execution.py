@@ -1,12 +1,12 @@
 """Runs some of the `@run`s of one upstream test, and gives a verdict on each, with no regard to known defects."""
 
-import shutil
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rvjdk.base import process
 from rvjdk.base.errors import HarnessError
+from rvjdk.base.log import remove_tree
 from rvjdk.intrinsics import registry
 from rvjdk.jvm import evidence, guestcode, inputs
 from rvjdk.jvm.launcher import Launcher
@@ -69,7 +69,7 @@ def execute(context: Context, run: Run, test: JtregTest, kept: list[Action], fla
         return Attempt(results, judge.runs)
     finally:
         for leftover in _LEFTOVERS:
-            shutil.rmtree(folder / leftover, ignore_errors=True)
+            remove_tree(folder / leftover)
         for launch in launcher.launches():
             (launch / TRACE_FILE).unlink(missing_ok=True)
 

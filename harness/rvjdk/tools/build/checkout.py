@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rvjdk.base import cache, process, ui
 from rvjdk.base.errors import BadInput, HarnessError, unwritable
-from rvjdk.base.log import ignoring, swallowed
+from rvjdk.base.log import ignoring, remove_tree, swallowed
 from rvjdk.tools.build import builder, git, patches, tools, tree
 from rvjdk.tools.debian import parts
 
@@ -141,6 +141,6 @@ def all_or_nothing(folder: Path) -> Iterator[Path]:
 def _remove(paths: Sequence[Path]) -> None:
     for path in paths:
         if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path, ignore_errors=True)
+            remove_tree(path)
         else:
             path.unlink(missing_ok=True)

@@ -2,11 +2,10 @@
 
 import fcntl
 import os
-import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from rvjdk.base.log import ignoring, swallowed
+from rvjdk.base.log import ignoring, remove_tree, swallowed
 
 _held: dict[Path, int] = {}
 
@@ -49,14 +48,14 @@ def _remove(folder: Path) -> bool:
         descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            shutil.rmtree(trash, ignore_errors=True)
+            remove_tree(trash)
             folder.rename(trash)
         finally:
             os.close(descriptor)
     except OSError as error:
         swallowed(error)
         return False
-    shutil.rmtree(trash, ignore_errors=True)
+    remove_tree(trash)
     return True
 
 

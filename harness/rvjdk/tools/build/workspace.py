@@ -2,12 +2,12 @@
 
 import os
 import re
-import shutil
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from rvjdk.base import cache, process, ui
+from rvjdk.base.log import remove_tree
 from rvjdk.tools.build.tools import Tools
 from rvjdk.tools.build.tree import Mirror, Tree, is_hotspot
 
@@ -71,7 +71,7 @@ class Workspace:
     def _configure(self, options: Sequence[str]) -> None:
         self._configured.unlink(missing_ok=True)
         # Starting afresh is the safe way, and ccache brings back the objects that are still good.
-        shutil.rmtree(self.output, ignore_errors=True)
+        remove_tree(self.output)
         self.output.mkdir(parents=True)
         log = self.folder / "configure.log"
         with ui.progress("Configuring the JDK"):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from rvjdk.base import cache, process, ui
 from rvjdk.base.errors import BadInput, HarnessError
-from rvjdk.base.log import ignoring
+from rvjdk.base.log import ignoring, remove_tree
 from rvjdk.tools.debian import hostsources
 
 _DEFAULT_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
@@ -130,7 +130,7 @@ class Index:
         architecture = host_architecture() if is_source else self.architecture
         # A sources.list option cannot hold a space, so the keyring is trusted through a folder instead.
         trusted = self.folder / "trusted"
-        shutil.rmtree(trusted, ignore_errors=True)
+        remove_tree(trusted)
         trusted.mkdir()
         shutil.copyfile(keyring(), trusted / ("debian.asc" if keyring().suffix == ".asc" else "debian.gpg"))
         kind = "deb-src" if is_source else "deb"
