@@ -67,3 +67,14 @@ def test_the_sample_of_a_large_matrix_has_every_three_traits():
     for traits in itertools.combinations(["Zba", "Zbb", "Zbc", "Zvbb", "Zvbc", "Zvkned", "Zvkg", "VLEN 512"], 3):
         assert len({tuple(trait in cpu.traits for trait in traits) for cpu in sample}) == 8
     assert probe_pool.sample(FULL[:9], FULL[:4]) == FULL[4:9]
+
+
+def test_a_cpu_is_chosen_on_which_a_flag_is_on_without_its_stub():
+    survey = surveyed(adler=lambda cpu: Variant("v", "v") if "zvbc" in cpu.extensions else None, cbc=lambda cpu: None)
+    flags_only = {
+        cpu: [stub for stub in ("adler", "cbc") if cpu.has_vector and stub not in answer]
+        for cpu, answer in survey.answers.items()
+    }
+    picks = cover.pick_profiles(survey, ["adler"], is_strict=False)
+    ((stub, cpu),) = choice.find_flags_without_stubs(survey, picks, flags_only).items()
+    assert (stub, cpu.has_vector, "zvbc" in cpu.extensions) == ("adler", True, False)

@@ -45,15 +45,21 @@ def choose_profiles(request: Request, context: Context) -> Choice:
     stubs = request.chosen_stubs
     library = list(filter(registry.is_library, stubs))
     others = [stub for stub in stubs if stub not in library]
+    flags_only: dict[Profile, list[str]] = {}
     with (
         ui.progress("Asking the JDK what its stubs depend on"),
-        questions.open_questions(request, context, others) as ask,
+        questions.open_questions(request, context, others, flags_only=flags_only) as ask,
     ):
         survey = Survey(Space(known_flags(context.target)), others, ask)
         picks = cover.pick_profiles(survey, others, is_strict=context.target.machine.emulator.is_strict)
     variants = {(need.stub, need.code) for pick in picks.values() for need in pick.needs if need.trial == LEAST_CPU}
     present = {stub for stub, _ in variants}
     selections = select_tests(picks, others)
+    for stub, profile in find_flags_without_stubs(survey, picks, flags_only).items():
+        reason = f"a CPU on which {stub} is missing while its flag is on"
+        place = named(profile, reason)
+        place = next((other for other in selections if other.spec == place.spec), place)
+        selections.setdefault(place, set()).add((suite_with(Trait.CALLS_FROM_JAVA), stub))
     for profile, pairs in on_every_encoding(survey.space, present).items() if others else ():
         selections.setdefault(profile, set()).update(pairs)
     # Here the report learns what is absent, and which stubs rvjdk does not know.
@@ -85,6 +91,22 @@ def select_tests(picks: Mapping[Profile, Pick], stubs: Sequence[str]) -> Selecti
         for p, own in tested.items()
         if own
     }
+
+
+def find_flags_without_stubs(
+    survey: Survey, picks: Mapping[Profile, Pick], flags_only: Mapping[Profile, Sequence[str]]
+) -> dict[str, Profile]:
+    """By stub: a CPU on which C2 may call it though it is not there, if possible one that is tested anyway."""
+    candidates = {profile: survey.space.profile(pick.point) for profile, pick in picks.items()}
+    candidates |= {profile: profile for profile in sorted(flags_only, key=lambda cpu: (len(cpu.extensions), cpu.spec))}
+    found: dict[str, Profile] = {}
+    for profile, probed in candidates.items():
+        for stub in flags_only.get(probed, ()):
+            found.setdefault(stub, profile)
+    # The richest CPU gets every test of a stub that is absent everywhere.
+    on_richest = flags_only.get(survey.space.profile(survey.space.everything), ())
+    generated = {stub for answer in survey.answers.values() for stub in answer}
+    return {stub: profile for stub, profile in found.items() if stub in generated or stub not in on_richest}
 
 
 def _reason(stubs: Sequence[str], least_for: Sequence[str]) -> str:

@@ -18,9 +18,16 @@ from rvjdk.suites.context import Context
 
 @contextlib.contextmanager
 def open_questions(
-    request: Request, context: Context, stubs: Sequence[str], stop: threading.Event | None = None
+    request: Request,
+    context: Context,
+    stubs: Sequence[str],
+    stop: threading.Event | None = None,
+    flags_only: dict[Profile, list[str]] | None = None,
 ) -> Iterator[Ask]:
-    """Setting `stop` ends a question with an InterruptedError."""
+    """Setting `stop` ends a question with an InterruptedError.
+
+    `flags_only` gets, for each CPU asked, the stubs whose flag is on and which are not generated.
+    """
     with probe_pool.Prober(request, _plain(context)) as prober:
 
         def ask(profiles: Sequence[Profile]) -> dict[Profile, Answer]:
@@ -29,6 +36,8 @@ def open_questions(
                 if stop and stop.is_set():
                     raise InterruptedError
                 answers[profile] = answer(stubs, found)
+                if flags_only is not None:
+                    flags_only[profile] = list(filter(found.is_on_without_stub, stubs))
             return answers
 
         yield ask
