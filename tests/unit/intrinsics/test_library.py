@@ -1,10 +1,8 @@
 """The set `library`: when it is demanded, and what proves that C2 inlined a routine."""
 
-import argparse
-
 import pytest
 
-from rvjdk.commands import check as check_command
+from rvjdk.commands import check_options, commandline
 from rvjdk.intrinsics import registry
 from rvjdk.jvm import inlining
 
@@ -18,9 +16,7 @@ rvjdk: stayed in C2's code for countPositives
 
 def test_a_gate_on_all_does_not_demand_the_library_and_one_that_names_a_routine_runs_it():
     def options(*arguments):
-        parser = argparse.ArgumentParser()
-        check_command.add_arguments(parser)
-        return check_command._options(parser.parse_args(arguments, argparse.Namespace(rest=[], jvm_arg=[])))
+        return check_options.request_from(commandline.parse(["check", *arguments], {"check": ""}))
 
     assert options().stubs == ()
     assert options("--stub", "all").stubs == (*registry.default(), *registry.library())
