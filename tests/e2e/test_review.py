@@ -17,24 +17,12 @@ from rvjdk.jvm.stubmap import StubCode
 from rvjdk.report import disclosure, model
 from rvjdk.review import code_diff, sides
 
-ASSEMBLER = "src/hotspot/cpu/riscv/macroAssembler_riscv.cpp"
-METHODS = "".join(
-    f"void MacroAssembler::{name}(Register r) {{\n  {body};\n}}\n"
-    for name, body in (("fold", "xorr(r, r, 1)"), ("kernel_crc", "fold(r)"), ("fill", "sd(r, 2)"))
-)
-MORE_FILES = {
-    ASSEMBLER: f"static int table[] = {{3}};\n{METHODS}",
-    "src/hotspot/cpu/riscv/macroAssembler_riscv.hpp": "void fold(Register r);\nvoid kernel_crc(Register r);\n",
-    "src/hotspot/cpu/riscv/riscv.ad": "__ fill(r);\n",
-    "src/hotspot/share/opto/library_call.cpp": "#define LENGTH 4\nint length = LENGTH;\n",
-    "src/java.base/share/classes/CRC32.java": 'class CRC32 { String s = "a b"; }\n',
-}
 POLY, MD5 = "poly1305_processBlocks", "md5_implCompress"
 
 
 @pytest.fixture
 def source(tmp_path):
-    return gittrees.create(tmp_path / "my jdk", MORE_FILES)
+    return gittrees.create(tmp_path / "my jdk")
 
 
 @pytest.fixture

@@ -94,8 +94,8 @@ def _gaps(report: Report) -> Iterator[str]:
         yield f"Expected but not judged: {listed(unmet)}"
     if unjudged := [name for name in gate.unjudged_names(report) if name not in {*failed, *unmet}]:
         yield f"Named but not judged: {listed(unjudged)}"
-    if partly := gate.partly_tested(report.results):
-        yield f"The cases cover too little of {listed(list(partly))}"
+    if partly := [stub for stub in gate.partly_tested(report.results) if stub not in failed]:
+        yield f"The cases cover too little of {listed(partly)}"
     if unchecked := report.unchecked:
         yield f"The JDK generates {counted(len(unchecked), 'stub')} that rvjdk cannot judge ({listed(unchecked)})"
     if untested := untested_stubs(report):

@@ -18,8 +18,10 @@ _MOST_TESTS_NAMED = 12
 def absences(report: Report) -> Iterator[str]:
     """One reason for each stub, the commonest. report.json has each profile's."""
     reasons: dict[str, dict[str, list[str]]] = {}
+    # Where a stub's absence is itself the fault, the finding says more.
+    faulty = {(result.routine, result.profile) for result in report.results if result.is_fault and result.routine}
     for result in report.results:
-        if result.verdict == Verdict.ABSENT:
+        if result.verdict == Verdict.ABSENT and (result.routine, result.profile) not in faulty:
             reasons.setdefault(result.routine or result.test, {}).setdefault(result.detail, []).append(result.profile)
     groups: dict[tuple[int, str], list[str]] = {}
     for stub in grid.in_row_order(reasons):

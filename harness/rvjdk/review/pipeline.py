@@ -17,7 +17,7 @@ from rvjdk.check.auto.space import Space
 from rvjdk.check.auto.survey import Survey
 from rvjdk.cycles import cores
 from rvjdk.cycles.cores import Core
-from rvjdk.intrinsics import registry, unchecked
+from rvjdk.intrinsics import registry
 from rvjdk.jvm import guestcode
 from rvjdk.jvm.target import known_flags
 from rvjdk.report.diff import Diff, diff
@@ -53,7 +53,7 @@ class Review:
     """If the stubs that seem unchanged were only compared on a sample of CPUs: its size."""
     outside: list[str] = field(default_factory=list)
     unknown: list[str] = field(default_factory=list)
-    """Crypto stubs that changed and that rvjdk cannot judge."""
+    """Stubs that changed and that rvjdk cannot judge."""
     measures: list[Measure] = field(default_factory=list)
     cores: list[Core] = field(default_factory=list)
     without_stubs: list[Core] = field(default_factory=list)
@@ -189,7 +189,9 @@ def _compare_the_rest(
         review.places[name] = [profile]
         review.measures.append(code_diff.of_code(name, profile, old, new))
     others = [name for name in found.code if name not in registry.stubs()]
-    review.unknown = list(filter(unchecked.is_crypto, others))
+    review.unknown = [
+        name for name in others if any(name in side.early_probe(found.code[name][0]).unchecked for side in (base, head))
+    ]
     if others := [name for name in others if name not in review.unknown]:
         review.outside.append(f"the generated code of {ui.listed(others)}")
     if found.flags:

@@ -107,6 +107,7 @@ def test_an_absence_has_one_reason():
         "absent everywhere (it needs Zvkg): ghash",
         "absent on 2 profiles (on rv64gc, it needs rv64gc's lack): aes",
     ]
+    assert list(remarks.absences(report_of(ABSENT[1], result("ghash", "fail", "crash", suite="api")))) == []
 
 
 @pytest.mark.parametrize(
