@@ -1,0 +1,89 @@
+"""`rvjdk review --source` on the real JDK, with real builds, where master has moved on.
+
+The tree is the patched JDK's, so the compiler's cache has all of its objects but the stubs' generator.
+"""
+
+import json
+import shutil
+
+import pytest
+
+import gittrees
+from checks import rvjdk
+from gittrees import GENERATOR, git
+from rvjdk.tools.build import Request, build, compiled_files, patched_jdk
+from rvjdk.tools.build.history import History
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("one-build-folder")]
+
+ADLER = "updateBytesAdler32"
+FLAGS = "src/hotspot/cpu/riscv/vm_version_riscv.cpp"
+ZGC = "src/hotspot/cpu/riscv/gc/z/zBarrierSetAssembler_riscv.cpp"
+
+
+def edited(source, name, old, new):
+    text = (source / name).read_text()
+    assert text.count(old) == 1
+    return {name: text.replace(old, new)}
+
+
+def commit(source, message, files):
+    """`git add --all` would look at each of 70,000 files."""
+    gittrees.write(source, files)
+    git(source, "commit", "--quiet", "--message", message, "--", *files)
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    """At the tag `fork` Adler32 has JDK 26's defect, so that a review could take its loss for a fix."""
+    patched_jdk()
+    folder = tmp_path_factory.mktemp("review").resolve() / "jdk"
+    try:
+        assert rvjdk("source", folder).returncode == 0
+        commit(folder, "The fork", edited(folder, GENERATOR, "__ slliw(s2, s2, 16);", "__ slli(s2, s2, 16);"))
+        git(folder, "tag", "fork")
+        start = "void VM_Version::initialize() {\n"
+        commit(folder, "Only on master", edited(folder, FLAGS, start, f"{start}  UseNewCode = true;\n"))
+        yield folder
+    finally:
+        # Gigabytes, for a path that never comes again.
+        for place in (folder, Request(source=folder).workspace_folder, Request(source=folder).jdks_folder):
+            shutil.rmtree(place, ignore_errors=True)
+
+
+def review_branch(source, out, name, old, new, suites):
+    git(source, "checkout", "--quiet", "-B", "topic", "fork")
+    commit(source, "Mine", edited(source, name, old, new))
+    finished = rvjdk("review", "--source", source, "--base", "master", "--stub", ADLER, "--suite", suites, "--out", out)
+    assert (out / "review.json").exists(), finished.stderr
+    return finished, json.loads((out / "review.json").read_text())
+
+
+def test_a_branch_that_loses_a_stub_broke_it_and_is_not_charged_with_masters_commit(source, tmp_path):
+    condition = "if (UseAdler32Intrinsics) {"
+    finished, found = review_branch(
+        source, tmp_path, GENERATOR, condition, condition.replace(")", " && false)"), "stubs"
+    )
+    assert (finished.returncode, found["outcome"]) == (1, "broke"), finished.stdout
+    assert (found["changed"], found["broke"], found["fixed"], found["already_broken"]) == ([ADLER], [ADLER], [], [])
+    assert found["base"].endswith(" The fork")
+    assert found["outside"] == []
+    assert "vm_version" not in (tmp_path / "review.md").read_text()
+
+
+def test_a_file_that_the_build_leaves_out_is_never_passed(source, tmp_path):
+    finished, found = review_branch(source, tmp_path, ZGC, '#include "asm/macroAssembler.inline.hpp"', "typo", "stubs")
+    assert (finished.returncode, found["outcome"]) == (3, "incomplete"), finished.stdout
+    assert ZGC in (tmp_path / "review.md").read_text().replace("\\", "")
+
+
+def test_a_jdk_from_the_cache_says_what_was_compiled_even_if_it_kept_no_list(source):
+    history, request = History(source), Request(source=source)
+    working = history.working_tree()
+    recorded = compiled_files(request, working)
+    assert {GENERATOR, "src/hotspot/cpu/riscv/riscv_v.ad", "src/hotspot/cpu/riscv/assembler_riscv.hpp"} <= recorded
+    assert ZGC not in recorded
+    entry = build(request, working).parent
+    for name in ("compiled.json", ".rvjdk-contents.json"):
+        (entry / name).unlink()
+    assert compiled_files(request, working) == recorded
