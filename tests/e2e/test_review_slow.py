@@ -74,7 +74,7 @@ def test_a_branch_that_loses_a_stub_broke_it_and_is_not_charged_with_masters_com
 def test_a_file_that_the_build_leaves_out_is_never_passed(source, tmp_path):
     finished, found = review_branch(source, tmp_path, ZGC, '#include "asm/macroAssembler.inline.hpp"', "typo", "stubs")
     assert (finished.returncode, found["outcome"]) == (3, "incomplete"), finished.stdout
-    assert ZGC in (tmp_path / "review.md").read_text().replace("\\", "")
+    assert found["not_compiled"] == [ZGC]
 
 
 def test_a_jdk_from_the_cache_says_what_was_compiled_even_if_it_kept_no_list(source):

@@ -55,9 +55,6 @@ class Jdk:
         """Whether the JVM, the class library and the launcher have been those of `identity` all along."""
         return self.stamps is None or self.stamps.hold()
 
-    def class_library_key(self) -> str:
-        return self.classes
-
     @property
     def java(self) -> Path:
         return self.home / "bin/java"
