@@ -35,17 +35,9 @@ def test_a_case_file_shows_its_fault_again(check, file, suite, fault):
 
 
 @pytest.mark.parametrize("release", [E52EB2F, C595353], ids=["e52eb2f", "c595353"])
-def test_a_journal_opens_and_its_tests_run_again(release, target, tmp_path):
-    """Its first line names the JDK and the QEMU, which are newer here whenever Debian's are."""
-    head, rest = (release / "journal.jsonl").read_text().split("\n", 1)
-    here = {
-        "jdk": target.jdk.identity,
-        "qemu": target.machine.emulator.title,
-        "class_library": target.jdk.class_library_key(),
-    }
-    head = {key: here.get(key, value) for key, value in json.loads(head).items()}
+def test_a_journal_opens_and_its_tests_run_again(release, tmp_path):
     (tmp_path / "logs").mkdir()
-    (tmp_path / "logs/journal.jsonl").write_text(f"{json.dumps(head)}\n{rest}")
+    (tmp_path / "logs/journal.jsonl").write_bytes((release / "journal.jsonl").read_bytes())
     (tmp_path / ".rvjdk").touch()
     checked = run_check(tmp_path, "--suite", "stubs", "--cpu", "rv64gc", "--stub", "md5_implCompress", "--resume")
     assert checked.status == 0, checked.text
