@@ -108,12 +108,19 @@ def test_a_compile_error_gives_its_line_and_spares_the_last_jdk(
     finished = rvjdk("build-jdk", "--patch", patch)
     assert (finished.returncode, finished.stdout) == (2, "")
     assert f"rvjdk: {file}:{in_source} (from {patch}:{in_patch}): " in finished.stderr
-    # As in `rvjdk check --jdk "$(rvjdk build-jdk ...)"`.
-    checked = rvjdk("check", "--jdk", finished.stdout, "--out", tmp_path / "out")
-    assert checked.returncode == 2
-    assert f"{file}:{in_source} (from {patch}:{in_patch}): " in checked.stderr.splitlines()[-1]
     last_good = re.search(r"The last good JDK is still at (.*)", finished.stderr)
     assert last_good and "Server VM" in version_banner(last_good[1])
+
+
+def test_a_compile_error_is_the_last_word_of_the_one_line_loop(series: tree.Tree, tmp_path: Path) -> None:
+    patch = inserting("  no_such_function();", series, tmp_path)
+    line = f'"$@" check --jdk "$("$@" build-jdk --patch {patch.name})"'
+    # In a session of its own, as each terminal is.
+    finished = subprocess.run(
+        ["sh", "-c", line, "sh", *RVJDK], cwd=tmp_path, capture_output=True, text=True, start_new_session=True
+    )
+    assert finished.returncode == 2
+    assert re.search(rf"{VM_VERSION}:\d+ .* error: .*no_such_function", finished.stderr.splitlines()[-1])
 
 
 def test_a_build_that_was_killed_is_finished_by_the_next(series: tree.Tree, tmp_path: Path) -> None:

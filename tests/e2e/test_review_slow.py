@@ -5,13 +5,14 @@ The tree is the patched JDK's, so the compiler's cache has all of its objects bu
 
 import json
 import shutil
+import uuid
 
 import pytest
 
 import gittrees
 from checks import rvjdk
 from gittrees import GENERATOR, git
-from rvjdk.tools.build import Request, build, compiled_files, patched_jdk
+from rvjdk.tools.build import Request, build, compiled_files, patched_jdk, tools
 from rvjdk.tools.build.history import History
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("one-build-folder")]
@@ -34,36 +35,37 @@ def commit(source, message, files):
 
 
 @pytest.fixture(scope="module")
-def source(tmp_path_factory):
-    """At the tag `fork` Adler32 has JDK 26's defect, so that a review could take its loss for a fix."""
-    patched_jdk()
-    folder = tmp_path_factory.mktemp("review").resolve() / "jdk"
-    try:
+def source():
+    """At the tag `fork` Adler32 has JDK 26's defect, so that a review could take its loss for a fix.
+
+    The tree stays in the cache: its workspace is named after its path, and removing both can take minutes.
+    """
+    folder, series = tools.area() / "review-test-tree", patched_jdk().parent.name
+    marker = folder / ".git/series-key"
+    if not marker.exists() or marker.read_text() != series:
+        shutil.rmtree(folder, ignore_errors=True)
         assert rvjdk("source", folder).returncode == 0
-        commit(folder, "The fork", edited(folder, GENERATOR, "__ slliw(s2, s2, 16);", "__ slli(s2, s2, 16);"))
-        git(folder, "tag", "fork")
-        start = "void VM_Version::initialize() {\n"
-        commit(folder, "Only on master", edited(folder, FLAGS, start, f"{start}  UseNewCode = true;\n"))
-        yield folder
-    finally:
-        # Gigabytes, for a path that never comes again.
-        for place in (folder, Request(source=folder).workspace_folder, Request(source=folder).jdks_folder):
-            shutil.rmtree(place, ignore_errors=True)
+        marker.write_text(series)
+    git(folder, "checkout", "--quiet", "--force", "-B", "master", "series")
+    commit(folder, "The fork", edited(folder, GENERATOR, "__ slliw(s2, s2, 16);", "__ slli(s2, s2, 16);"))
+    git(folder, "tag", "--force", "fork")
+    start = "void VM_Version::initialize() {\n"
+    commit(folder, "Only on master", edited(folder, FLAGS, start, f"{start}  UseNewCode = true;\n"))
+    return folder
 
 
-def review_branch(source, out, name, old, new, suites):
+def review_branch(source, out, name, old, new):
     git(source, "checkout", "--quiet", "-B", "topic", "fork")
-    commit(source, "Mine", edited(source, name, old, new))
-    finished = rvjdk("review", "--source", source, "--base", "master", "--stub", ADLER, "--suite", suites, "--out", out)
+    # No cache has the branch's JDK.
+    commit(source, "Mine", edited(source, name, old, f"{new} // {uuid.uuid4()}"))
+    finished = rvjdk("review", "--source", source, "--base", "master", "--stub", ADLER, "--suite=stubs", "--out", out)
     assert (out / "review.json").exists(), finished.stderr
     return finished, json.loads((out / "review.json").read_text())
 
 
 def test_a_branch_that_loses_a_stub_broke_it_and_is_not_charged_with_masters_commit(source, tmp_path):
     condition = "if (UseAdler32Intrinsics) {"
-    finished, found = review_branch(
-        source, tmp_path, GENERATOR, condition, condition.replace(")", " && false)"), "stubs"
-    )
+    finished, found = review_branch(source, tmp_path, GENERATOR, condition, condition.replace(")", " && false)"))
     assert (finished.returncode, found["outcome"]) == (1, "broke"), finished.stdout
     assert (found["changed"], found["broke"], found["fixed"], found["already_broken"]) == ([ADLER], [ADLER], [], [])
     assert found["base"].endswith(" The fork")
@@ -72,7 +74,7 @@ def test_a_branch_that_loses_a_stub_broke_it_and_is_not_charged_with_masters_com
 
 
 def test_a_file_that_the_build_leaves_out_is_never_passed(source, tmp_path):
-    finished, found = review_branch(source, tmp_path, ZGC, '#include "asm/macroAssembler.inline.hpp"', "typo", "stubs")
+    finished, found = review_branch(source, tmp_path, ZGC, '#include "asm/macroAssembler.inline.hpp"', "typo")
     assert (finished.returncode, found["outcome"]) == (3, "incomplete"), finished.stdout
     assert found["not_compiled"] == [ZGC]
 
