@@ -38,7 +38,7 @@ def headline(review: Review) -> str:
         "Changed but not compiled": review.subject.not_compiled,
     }
     sentences += [f"{title}: {listed(names)}" for title, names in gaps.items() if names]
-    if found.doubt:
+    if found.doubt and not found.broke:
         sentences.append(f"The check of the new JDK {found.doubt}")
     if review.why_no_upstream_tests:
         sentences.append("Upstream's tests could not be had")

@@ -168,7 +168,8 @@ def _compare(review: Review, base: Context, head: Context, stubs: Sequence[str])
         if review.subject.is_one_spot:
             # Once such an edit has shown itself, surveying all other stubs twice is not worth minutes.
             old, new = (Survey(space, (), ask).answers for ask in (ask_base, ask_head))
-            if seen := [stub for stub in stubs if any(old[cpu].get(stub) != new[cpu].get(stub) for cpu in new)]:
+            seen = [stub for stub in stubs if any(old[cpu].get(stub) != new[cpu].get(stub) for cpu in new)]
+            if 0 < len(seen) < len(stubs):
                 stubs, review.sampled = seen, len(new)
         before, after = Survey(space, stubs, ask_base), Survey(space, stubs, ask_head)
         changed = scope.changed_stubs(before, after, stubs)
