@@ -51,7 +51,7 @@ def test_a_stub_that_c2_does_not_use_is_no_pass(check, plant):
 def test_what_a_users_flag_turns_off_is_absent_and_the_rest_is_judged(check, flag, crc32):
     stubs = ["--stub", "md5_implCompress,updateBytesCRC32" if crc32 else "md5_implCompress"]
     checked = check("--suite", "api", "--cpu", "zba", *stubs, f"--jvm-arg={flag}", *STANDARD)
-    assert (checked.status, checked.verdicts("md5_implCompress")) == (0, {"absent"}), checked.text
+    assert (checked.status, checked.verdicts("md5_implCompress")) == (3, {"absent"}), checked.text
     assert "--jvm-arg" in checked.results("md5_implCompress")[0]["detail"]
     assert checked.verdicts("updateBytesCRC32") == (crc32 or set())
 

@@ -33,7 +33,7 @@ def test_without_strict_they_are_known_and_grouped_by_what_their_profiles_share(
     assert checked.status == 0
     assert {r["profile"] for r in checked.results(defect="crc32-vector-tail", verdict="known")} == set(cpus[1:3])
     assert checked.text.count("JDK-8389312") == 1
-    assert "on 2 of 4 profiles: all with tail fill and without Zvbc" in checked.text
+    assert "on 2 of 4 profiles: all with tail or mask fill and without Zvbc" in checked.text
 
 
 def test_a_misaligned_access_is_put_down_to_the_trap_and_not_to_an_extension_that_came_with_it(check):
@@ -51,7 +51,8 @@ def test_jdk_21_has_neither(check):
     # test_biginteger.py has the defects that it does have.
     stubs = [name for name in registry.built_in() if not name.startswith(("mulAdd", "montgomery"))]
     checked = check("--jdk", 21, "--cpu", "max", "--stub", ",".join(stubs), "--strict")
-    assert (checked.status, defects(checked)) == (0, set()), checked.text
+    # It lacks most of the stubs that are named.
+    assert (checked.report["outcome"], defects(checked)) == ("incomplete", set()), checked.text
 
 
 def test_poly1305_loses_a_carry_in_direct_calls_and_through_the_api(check):

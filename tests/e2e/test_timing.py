@@ -81,7 +81,7 @@ def test_a_declared_leak_is_reported_and_proves_nothing(stock):
 
 def test_a_missing_zkt_is_a_note_and_a_checksum_has_no_secrets(stock):
     assert stock.verdicts("md5_implCompress") == {"pass"}
-    assert "only Zkt fixes, which zba lacks" in stock.text
+    assert "constant-time only with Zkt, which zba lacks" in stock.text
     assert stock.results("updateBytesCRC32") == []
     refused = rvjdk("check", *TIMING, "--stub", "updateBytesCRC32", "--out", stock.out / "other")
     assert (refused.returncode, "is marked secret" in refused.stderr) == (2, True)

@@ -51,6 +51,9 @@ class TraitIndex:
             suspected = [condition for condition in equals if condition.trait in suspects and condition.is_present]
             if suspected:
                 return suspected[0]
+            # `fill=ones` sets both, so few matrices tell them apart.
+            if [condition.trait for condition in equals] == ["tail fill", "mask fill"]:
+                return equals[0]._replace(trait="tail or mask fill")
             implied = _implied_by(equals[0].trait) if equals[0].is_present else set()
             return equals[0] if all(other.trait in implied for other in equals[1:]) else None
 
@@ -59,7 +62,7 @@ class TraitIndex:
     def _describe(
         self, names: Collection[str], among: int, choose: Callable[[Sequence[_Condition]], _Condition | None]
     ) -> str:
-        """`choose` gets the conditions that rule out the most of the other profiles."""
+        """`choose` gets conditions that all rule out the same other profiles, and as many as can be."""
         ordered = sorted(names, key=self._places.__getitem__)
         if len(ordered) == 1:
             return ordered[0]
@@ -73,10 +76,9 @@ class TraitIndex:
         conditions = [condition for condition in conditions if condition.meeting & inside == inside]
         chosen: list[_Condition] = []
         while others:
-            left = [(condition.meeting & others).bit_count() for condition in conditions]
-            fewest = min(left, default=others.bit_count())
-            equals = [condition for condition, count in zip(conditions, left, strict=True) if count == fewest]
-            if fewest == others.bit_count() or (best := choose(equals)) is None:
+            left = min((condition.meeting & others for condition in conditions), key=int.bit_count, default=others)
+            equals = [condition for condition in conditions if condition.meeting & others == left]
+            if left == others or (best := choose(equals)) is None:
                 return listed(ordered)
             chosen.append(best)
             others &= best.meeting

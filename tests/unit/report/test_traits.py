@@ -21,6 +21,7 @@ def test_traits_that_go_together_by_chance_are_not_named():
     assert where(failing, ["rv64gcv_zbb"]) == " and ".join(failing)
     assert where(failing, ["rv64gcv_zbb", "rv64gcv_zbb,tail_fill=ones"]) == "all without Zbb"
     assert where(failing, ["rv64gcv_zbb", "rv64gcv"]) == "all with tail fill"
+    assert where(["rv64gcv,fill=ones", "rv64gcv_zba,fill=ones"], ["rv64gcv"]) == "all with tail or mask fill"
 
 
 def test_an_extension_stands_for_those_that_it_implies():
