@@ -1,5 +1,5 @@
 /* A QEMU plugin that records the blocks that a thread runs between two marks, in order, with the vl and vtype that
-   each starts with. machines/recording.py reads the file, which the argument fd=N names.
+   each starts with. machines/recorder.py reads the file, which the argument fd=N names.
 
    The file is 32-bit words. A word below DEFINITION is a run of the visit with that number. DEFINITION is followed by
    the next visit: vl, vtype, the address as two words, a count, and that many encodings. MARK ends a window. */

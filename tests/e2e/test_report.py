@@ -44,7 +44,9 @@ def test_the_summary_has_the_verdict_the_grid_and_the_finding(faulty):
 def test_guest_output_stays_text_in_markdown(sound):
     report = model.load(sound)
     failure = Result("md5_implCompress", Verdict.FAIL, Kind.CRASH, HOSTILE, profile="rv64gcv", suite="stubs")
-    text = markdown.summary(replace(report, results=[failure, replace(failure, verdict=Verdict.ABSENT, profile="v128-ones")]))
+    text = markdown.summary(
+        replace(report, results=[failure, replace(failure, verdict=Verdict.ABSENT, profile="v128-ones")])
+    )
     assert "````\nseen in stubs () on rv64gcv\n</script>" in text
     assert r"\</script\>\</pre\>\<img" in text
 

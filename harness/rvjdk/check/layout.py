@@ -81,21 +81,23 @@ def _jobs(context: Context, suite: Suite, test: SuiteTest, shares: _Shares) -> I
         yield from _jobs_that_share_stubs(context, suite, test, shares)
         return
     # Only runs of the whole test can stand for each other.
-    whole = [profile for profile, own in shares if own == test]
+    whole = [profile for profile, share in shares if share == test]
     leaders = _leaders(context, whole, test.depends_on) if suite.sharing == Sharing.WHOLE_TEST else {}
-    for profile, own in shares:
-        run = Run(suite.name, test.key, leaders.get(profile, profile), own.stubs)
-        yield Job(suite.name, own, profile, {run: own.stubs})
+    for profile, share in shares:
+        run = Run(suite.name, test.key, leaders.get(profile, profile), share.stubs)
+        yield Job(suite.name, share, profile, {run: share.stubs})
 
 
 def _jobs_that_share_stubs(context: Context, suite: Suite, test: SuiteTest, shares: _Shares) -> Iterator[Job]:
     """One run on each profile serves all the stubs that the profile leads."""
-    leaders = {stub: _leaders(context, [p for p, own in shares if stub in own.stubs], [stub]) for stub in test.stubs}
-    present = {profile: context.present(profile, own.stubs) for profile, own in shares}
+    leaders = {
+        stub: _leaders(context, [p for p, share in shares if stub in share.stubs], [stub]) for stub in test.stubs
+    }
+    present = {profile: context.present(profile, share.stubs) for profile, share in shares}
     runs = {p: Run(suite.name, test.key, p, tuple(s for s in present[p] if leaders[s][p] == p)) for p in present}
-    for profile, own in shares:
+    for profile, share in shares:
         sources: dict[Run, tuple[str, ...]] = {}
         for stub in present[profile]:
             run = runs[leaders[stub][profile]]
             sources[run] = (*sources.get(run, ()), stub)
-        yield Job(suite.name, own, profile, sources)
+        yield Job(suite.name, share, profile, sources)

@@ -12,12 +12,12 @@ from rvjdk.jvm import guestcode, watched
 _OPENED = ("java.lang", "jdk.internal.util", "sun.nio.cs")
 
 
-def among(names: Iterable[str]) -> list[Inlined]:
+def find_inlined(names: Iterable[str]) -> list[Inlined]:
     return [stub for stub in map(registry.stubs().__getitem__, names) if isinstance(stub, Inlined)]
 
 
 def _class_path() -> str:
-    own = inlined.classes(among(registry.library()), guestcode.classes())
+    own = inlined.classes(find_inlined(registry.library()), guestcode.classes())
     return f"-Xbootclasspath/a:{guestcode.classes()}{os.pathsep}{own}"
 
 

@@ -69,7 +69,7 @@ class _Failed(Exception):
 def can_stop_early(target: Target) -> bool:
     """A user's agent may act at any time, and it takes Java to ask what C2 inlines."""
     has_agents = bool(target.without_users_flags.jvm_args)
-    return not has_agents and not inlining.among(target.library) and target.machine.backend == "user"
+    return not has_agents and not inlining.find_inlined(target.library) and target.machine.backend == "user"
 
 
 def is_known(target: Target, profile: Profile, *, is_early: bool) -> bool:
@@ -82,7 +82,7 @@ def _key(target: Target, profile: Profile, is_early: bool) -> str:
         # The JVM cannot ask for these, and generates its stubs before it runs any vector code.
         profile = replace(profile, tail_ones=False, mask_ones=False, half_vl=False)
     asked = (target.machine.cpu(profile), watched.base_flags(target, profile), guestcode.agent(), _wanted_flags())
-    inlined = inlining.asking_arguments(inlining.among(target.library)) if target.library else None
+    inlined = inlining.asking_arguments(inlining.find_inlined(target.library)) if target.library else None
     names = [(stub.name, stub.blob_names) for stub in registry.stubs().values()]
     return cache.key_of(_FORMAT, asked, target.library, inlined, names, unchecked.PLUMBING.pattern, is_early)
 
@@ -136,7 +136,7 @@ def _ask(target: Target, profile: Profile, folder: Path, timeout: float, is_earl
         return _Failed(replace(failure, routine=None, detail=detail, symptom=DOES_NOT_START, logs=str(folder)))
 
     remove_tree(folder)
-    inlined = inlining.among(target.library)
+    inlined = inlining.find_inlined(target.library)
     work = inlining.asking_arguments(inlined) if inlined else ["-version"]
     switches = f"-Drvjdk.switches=,{','.join(name for name in _wanted_flags() if name in known_flags(target))},"
     work = (

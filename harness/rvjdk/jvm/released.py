@@ -82,7 +82,7 @@ def _settings_to_try(profile: Profile, routine: str) -> Iterator[tuple[Profile, 
 def _list_code(target: Target, profile: Profile, routine: str, logs: Path, forced: tuple[str, ...] = ()) -> StubMap:
     """All that a JVM has generated once it has started. For a routine that C2 inlines, a compiled caller too."""
     target = replace(target, watches_all_code=True, library=())
-    callers = inlining.compiling_flags(inlining.among([routine]))
+    callers = inlining.compiling_flags(inlining.find_inlined([routine]))
     # Debian's build may lack a flag that the user gave.
     arguments = ["-XX:+IgnoreUnrecognizedVMOptions", *forced, *watched.fixed_archive(target), *callers, "-version"]
     key = cache.key_of(resources.source_key(), target.key, profile.spec, target.jvm_args, arguments)

@@ -178,11 +178,14 @@ def _fixed(before: Places, after: Places, doubtful: set[tuple[str, str | None]])
     gone: list[Result] = []
     remaining = set()
     for place, results in before.items():
+        faults = [result for result in results if result.is_fault]
+        if not faults:
+            continue
         # A test that passes may have no result for the stub that it once blamed.
         now = after.get(place) or after.get(place.whole_test, [])
         if place.routine is None and not now:
-            now = [result for other, own in after.items() if other.whole_test == place for result in own]
-        for fault in (result for result in results if result.is_fault and now):
+            now = [result for other, there in after.items() if other.whole_test == place for result in there]
+        for fault in faults if now else ():
             is_tested = any(_shows_presence(result) and not result.gap for result in now)
             is_still_there = any(result.kind == fault.kind and result.likeness == fault.likeness for result in now)
             if is_tested and not is_still_there and (fault.suite, fault.routine) not in doubtful:
@@ -201,22 +204,17 @@ def _untested(
     old: Sequence[Report], new: Sequence[Report], changed: Sequence[str], before: Places, after: Places
 ) -> list[str]:
     results = results_of(new)
-    judged = {result.routine for result in results if gate.judges_results(result) or result.is_bad}
+    judged = {result.routine for result in results if gate.judges_results(result) or result.verdict == Verdict.ERROR}
     generated = {stub for report in new for stub in report.generated}
     absent = {result.routine for result in results if result.is_absence} - generated
     compared = {place.routine for place in after.keys() & before.keys()}
     had = [result.routine for result in results_of(old) if result.routine and _shows_presence(result)]
-    old_unchecked = {stub for report in old for stub in report.unchecked}
+    unchecked = {stub for report in new if old and not report.is_narrowed for stub in report.unchecked}
     names = [
         *(stub for stub in changed if stub not in judged and not (stub in absent and stub in compared)),
         *(stub for stub in had if stub in absent and stub not in compared),
         *gate.partly_tested(results),
-        *(
-            stub
-            for report in new
-            if old and not report.is_narrowed
-            for stub in sorted({*report.unchecked} - old_unchecked)
-        ),
+        *sorted(unchecked.difference(*(report.unchecked for report in old))),
     ]
     return list(dict.fromkeys(names))
 

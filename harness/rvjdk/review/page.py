@@ -84,8 +84,8 @@ def text(review: Review, *, discloses: bool = False) -> str:
     }
     blocks += _section("Broke", found.pop("Broke"))
     blocks += _section("What changed", _changes(review, discloses))
-    for title, own in found.items():
-        blocks += _section(title, own)
+    for title, body in found.items():
+        blocks += _section(title, body)
     if any(disclosure.WITHHELD in block for block in blocks):
         blocks.append(disclosure.WHY)
     if review.heads:
@@ -119,23 +119,26 @@ def _findings(
         if is_withheld(finding):
             described.append(descriptions.withheld(finding))
             continue
-        own = descriptions.described(report, finding)
+        shown = descriptions.described(report, finding)
         # The command to repeat it names folders that only this host has.
-        details = [line.replace(f"{report.out}/", "") for line in own.details]
+        details = [line.replace(f"{report.out}/", "") for line in shown.details]
         brief = title in ("Fixed", "Already broken")
-        described.append(replace(own, details=[] if brief else details, explanation="" if brief else own.explanation))
+        described.append(
+            replace(shown, details=[] if brief else details, explanation="" if brief else shown.explanation)
+        )
     if title in ("Fixed", "Already broken"):
-        yield _bullets(dict.fromkeys(own.title for own in described))
+        yield _bullets(dict.fromkeys(shown.title for shown in described))
         return
-    for own in described[:_MOST_FINDINGS]:
-        yield from finding_blocks("ERROR" if own.verdict == Verdict.ERROR else "FAIL", replace(own, commands=[]))
+    for shown in described[:_MOST_FINDINGS]:
+        yield from finding_blocks("ERROR" if shown.verdict == Verdict.ERROR else "FAIL", replace(shown, commands=[]))
     if len(described) > _MOST_FINDINGS:
         yield f"The checks' own reports have {len(described) - _MOST_FINDINGS} more."
 
 
 def _is_from(report: Report, result: Result) -> bool:
     return any(
-        (own.profile, own.routine, own.logs) == (result.profile, result.routine, result.logs) for own in report.results
+        (other.profile, other.routine, other.logs) == (result.profile, result.routine, result.logs)
+        for other in report.results
     )
 
 
@@ -217,11 +220,11 @@ def _timing_results(reports: Sequence[Report], stub: str) -> list[Result]:
 def _timed(reports: Sequence[Report], stub: str) -> str:
     if not secrets.has_secrets(registry.stubs()[stub]):
         return "no secrets"
-    own = _timing_results(reports, stub)
+    results = _timing_results(reports, stub)
     states = [
-        (_LEAKS, any(result.kind == Kind.TIMING_LEAK for result in own)),
-        ("not judged", any(result.is_bad for result in own) or all(r.verdict == Verdict.ABSENT for r in own)),
-        ("variable, as declared", any(result.declared for result in own)),
+        (_LEAKS, any(result.kind == Kind.TIMING_LEAK for result in results)),
+        ("not judged", any(result.is_bad for result in results) or all(r.verdict == Verdict.ABSENT for r in results)),
+        ("variable, as declared", any(result.declared for result in results)),
     ]
     return next((state for state, holds in states if holds), "no leak")
 
@@ -231,13 +234,13 @@ def _tests(review: Review) -> Iterator[str]:
         results = [result for result in results_of(reports) if result.verdict != Verdict.ABSENT]
         parts = []
         for suite in dict.fromkeys(result.suite for result in results):
-            own = [result for result in results if result.suite == suite]
-            what = counted(len(outcome.stubs_of(own)), "stub")
+            of_suite = [result for result in results if result.suite == suite]
+            what = counted(len(outcome.stubs_of(of_suite)), "stub")
             if has_trait(suite, Trait.RUNS_UPSTREAM_TESTS):
-                what = listed(sorted({result.test_name for result in own}))
+                what = listed(sorted({result.test_name for result in of_suite}))
             elif has_trait(suite, Trait.JUDGES_FLAGS):
                 what = "each flag"
-            parts.append(f"{suite} ({what}, on {counted(len({result.profile for result in own}), 'profile')})")
+            parts.append(f"{suite} ({what}, on {counted(len({result.profile for result in of_suite}), 'profile')})")
         if parts:
             yield f"On the {side}: {all_listed(parts)}."
     yield f"{remarks.setting(review.heads[0])}."

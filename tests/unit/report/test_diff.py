@@ -115,6 +115,11 @@ def test_a_stub_that_the_old_run_left_out_did_not_break():
     assert "Broke" not in text
 
 
+def test_an_old_leak_says_nothing_about_the_results_of_changed_code():
+    report = report_of(leak("+0x10 bltu a0,a1,0x20"))
+    assert diff([report], [report], changed=[POLY]).untested == [POLY]
+
+
 STUBS = (POLY, "md5_implCompress")
 PLACES = [(stub, profile, suite) for stub in STUBS for profile in PROFILES[:2] for suite in ("stubs", "timing")]
 STATES = st.one_of(
@@ -163,7 +168,9 @@ def test_review_compare_and_bisect_agree_and_exit_0_is_earned(pair, changed):
 
     has_new_failure = any(cases(after[place]) - cases(before[place]) for place in PLACES)
     has_lost_a_stub = any(was_there(place) and after[place] == "absent" for place in PLACES)
-    judged = {stub for (stub, _, suite), state in after.items() if cases(state) or (suite, state) == ("stubs", "pass")}
+    judged = {
+        stub for (stub, _, suite), state in after.items() if suite == "stubs" and (cases(state) or state == "pass")
+    }
     if has_new_failure or has_lost_a_stub or changed - judged or "error" in after.values():
         assert status != 0
     if status == 1:

@@ -31,7 +31,7 @@ _OF_ANOTHER_RELEASE = re.compile(
 )
 
 
-def make(home: Path, host: Path, host_release: int, jdk: Jdk) -> Path:
+def prepare_compiler(home: Path, host: Path, host_release: int, jdk: Jdk) -> Path:
     """Lay it out in `home`. `host` is a JDK for this machine."""
     (home / "bin").mkdir(parents=True)
     for name in ("bin/java", "bin/jar", "bin/javap", "release"):

@@ -72,7 +72,7 @@ def jtreg(
     jdk, work = context.target.jdk, folder / "work"
 
     def compiled_by(release: int, host: Path) -> process.Finished:
-        javac = compiler.make(work / "compiler-jdk", host, release, jdk)
+        javac = compiler.prepare_compiler(work / "compiler-jdk", host, release, jdk)
         options = [f"-compilejdk:{javac}", *(f"-javacoption:{option}" for option in javac_options)]
         options += [f"-javaoption:{flag}" for flag in declared_flags(flags)]
         return _jtreg(context, launcher, [*options, *_names_for(file, part)], folder)

@@ -135,7 +135,7 @@ def write_batch_list(context: Context, profile: Profile, pending: list[BatchRun]
 
 def java_arguments(pending: Sequence[BatchRun]) -> list[str]:
     return [
-        *inlining.compiling_flags(inlining.among(dict.fromkeys(run.batch.stub.name for run in pending))),
+        *inlining.compiling_flags(inlining.find_inlined(dict.fromkeys(run.batch.stub.name for run in pending))),
         "-version",
     ]
 
