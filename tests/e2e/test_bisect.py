@@ -64,6 +64,18 @@ def test_both_ends_are_checked(bisected, capfd, release, words):
     assert words in capfd.readouterr().err
 
 
+def test_an_edit_of_the_cpus_file_makes_a_new_search(bisected, tmp_path, capfd):
+    _, _, command, built, _ = bisected("21", "26")
+    board = tmp_path / "board.toml"
+    command[command.index("rv64gc")] = str(board)
+    statuses = []
+    # JDK 26 has no Poly1305 stub where misaligned access is slow.
+    for speed in ("fast", "fast", "slow"):
+        board.write_text(f'format = 1\n[profile.board]\nisa = "rv64gc"\nmisaligned_scalar = "{speed}"\n')
+        statuses.append(cli.main(command))
+    assert (statuses, built) == ([0, 0, 2], ["26 1", "21 0"] * 2), capfd.readouterr().err
+
+
 def test_bad_input_is_refused_before_any_build(tmp_path):
     source = gittrees.create(tmp_path / "jdk")
     gittrees.commit(source, "Next", {})

@@ -40,7 +40,7 @@ def test_jdk_28_has_older_defects_in_its_new_stubs(check):
 )
 def test_a_jtreg_test_is_compiled_for_the_jdk_under_test(check, tmp_path, release, body):
     checked = check("--jdk", release, "--cpu", "rv64gc", *own_suite(tmp_path, body))
-    assert (checked.status, checked.verdicts()) == (0, {"pass"}), checked.text
+    assert (checked.report["outcome"], checked.verdicts()) == ("nothing-proven", {"pass"}), checked.text
 
 
 def test_jdk_28_has_renamed_intrinsics_and_a_ctr_flag_that_ignores_its_parent(check):
@@ -59,5 +59,7 @@ def test_jdk_21_has_a_misaligned_fill(check):
 def test_only_jdk_21_assumes_the_size_of_a_cache_block(check, jdk, is_right):
     """JDK-8367137."""
     checked = check("--jdk", jdk, "--cpu", "rv64,zicboz=true,cboz_blocksize=128", "--stub", "zero_blocks")
-    assert checked.verdicts("zero_blocks") == {"pass" if is_right else "fail"}, checked.text
+    assert checked.verdicts("zero_blocks") == ({"pass"} if is_right else {"fail out-of-bounds", "fail wrong-result"}), (
+        checked.text
+    )
     assert ("writes past the end of base" in checked.text) != is_right

@@ -25,7 +25,8 @@ def test_the_default_group_on_the_stock_jdk(check):
     for stub in ("ghash_processBlocks", "updateBytesCRC32C", "counterMode_AESCrypt", "galoisCounterMode_AESCrypt"):
         assert {(r["verdict"], r["detail"]) for r in checked.results(stub)} == {("absent", "this JDK has no such stub")}
     cases = ElementTree.parse(checked.out / "junit.xml").findall(".//testcase")
-    assert (len(cases), sum(len(case) == 0 for case in cases)) == (len(checked.results()), 28)
+    assert len(cases) == len({(r["test"].partition("#")[0], r["routine"]) for r in checked.results()})
+    assert [case.get("name") for case in cases if len(case) == 0] == [f"TestAESMain {stub}" for stub in AES]
 
 
 @pytest.mark.parametrize("stub", [AES[0], pytest.param(AES[1], marks=pytest.mark.slow)])

@@ -1,6 +1,7 @@
 """The fixtures for a user's own tests, and the package as it is installed elsewhere."""
 
 import functools
+import importlib.metadata
 import os
 import re
 import shutil
@@ -88,7 +89,7 @@ def test_every_command_works_when_installed_elsewhere(installed, tmp_path, origi
         "completion": (["zsh"], "compdef"),
     }
     assert uses.keys() == cli.COMMANDS.keys()
-    assert run(python.with_name("rvjdk"), "--version", cwd=work).startswith("rvjdk 0.")
+    assert run(python.with_name("rvjdk"), "--version", cwd=work) == f"rvjdk {importlib.metadata.version('rvjdk')}\n"
     for command, (arguments, words) in uses.items():
         assert words in run(python.with_name("rvjdk"), command, *arguments, cwd=work)
     assert "1 passed" in run(python, "-m", "pytest", "--rvjdk-cpu=zba", cwd=work)

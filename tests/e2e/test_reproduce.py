@@ -1,6 +1,7 @@
 """`rvjdk reproduce`, and its reproducers under plain QEMU and jtreg."""
 
 import os
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -44,6 +45,7 @@ def test_a_reproducer_fails_on_the_stock_jdk_and_passes_on_the_patched(check, tm
     out = tmp_path / "a bug's folder"
     finished = rvjdk("reproduce", "--case", case_of(check, defect, stub), "--out", out)
     assert (finished.returncode, "The reproducer works" in finished.stdout) == (0, True), finished.stderr
+    assert f"Run it with: {shlex.quote(str(out / 'run.sh'))} " in finished.stdout
     assert "rvjdk" not in (out / "Reproducer.java").read_text() + (out / "run.sh").read_text()
     assert ("may be a vulnerability" in (out / "bug-report.md").read_text()) == defect.startswith(
         ("poly", "mont", "mul")

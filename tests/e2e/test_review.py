@@ -12,10 +12,10 @@ from checks import assert_refused, rvjdk
 from gittrees import GENERATOR
 from released import lost_from_released_review
 from rvjdk import cli
-from rvjdk.base.errors import BadInput
+from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.report import disclosure, model
-from rvjdk.review import code_diff, sides
+from rvjdk.review import code_diff, pipeline, sides
 
 POLY, MD5 = "poly1305_processBlocks", "md5_implCompress"
 
@@ -82,6 +82,17 @@ def test_a_review_that_does_not_end_keeps_the_last(source, tmp_path, monkeypatch
     assert {file: content for file, (content, _) in gittrees.snapshot(tmp_path).items()} == before
 
 
+def test_a_strict_qemu_that_does_not_build_is_found_out_before_any_jdk_is_built(source, tmp_path, monkeypatch, capfd):
+    def find_qemu(name):
+        raise HarnessError(f"the {name} QEMU's patches do not apply")
+
+    gittrees.write(source, {"src/hotspot/share/opto/library_call.cpp": "int length;\n"})
+    monkeypatch.setattr(pipeline, "find_qemu", find_qemu)
+    monkeypatch.setattr(sides, "build", lambda *arguments: pytest.fail("it built a JDK"))
+    assert cli.main(["review", "--source", str(source), "--base", "HEAD", "--out", str(tmp_path / "out")]) == 3
+    assert "the strict QEMU's patches do not apply" in capfd.readouterr().err
+
+
 @pytest.mark.slow
 def test_the_series_fixes_poly1305_and_the_page_does_not_say_how_it_was_wrong(tmp_path):
     arguments = ["--stub", f"{POLY},{MD5}", "--suite", "stubs,timing", "--out", tmp_path]
@@ -91,7 +102,7 @@ def test_the_series_fixes_poly1305_and_the_page_does_not_say_how_it_was_wrong(tm
     assert [data[key] for key in ("changed", "broke", "fixed", "already_broken")] == [[POLY], [], [POLY], []]
     assert lost_from_released_review(data) == []
     assert data["routines"][POLY]["timing"] == ["withheld", "no leak"]
-    assert re.search(r"\| (\d+) of \1 → (\d+) of \2 \| withheld → no leak", page)
+    assert re.search(r"\| (\d+) of \1 in 3 variants → (\d+) of \2 in 2 variants \| withheld → no leak", page)
     before, after = data["routines"][POLY]["counts"][0]["executed"]
     assert 64 * 20 < before != after < 64 * 100
     cycles = {one["core"]: one["cycles"] for one in data["routines"][POLY]["cycles"]}
@@ -99,13 +110,15 @@ def test_the_series_fixes_poly1305_and_the_page_does_not_say_how_it_was_wrong(tm
     assert all(64 * 15 < figure < 64 * 40 for figure in cycles["p670"])
     assert "| p670 | {:,} → {:,}, for 1,024 bytes".format(*cycles["p670"]) in page
     # Neither JDK has the stub where misaligned access is slow.
-    assert "The code that runs on the u74 did not change." in page
+    assert "Neither JDK generates a changed stub for the u74." in page
     assert ("0xFF" in page, disclosure.WHY in page, "```diff" in page, "libjvm.so" in page) == (False, True, True, True)
 
     with_upstream = ["--stub", POLY, "--suite", "stubs,jtreg", "--out", tmp_path]
     backwards = rvjdk("review", "--base-jdk", "patched", "--jdk", "26", *with_upstream)
     assert (backwards.returncode, reviewed(tmp_path)["broke"]) == (1, [POLY])
-    assert "0xFF" in (tmp_path / "review.md").read_text()
+    # The fault that came back is a released one, so neither the page nor the log gives it away.
+    assert "0xFF" not in (tmp_path / "review.md").read_text()
+    assert not re.search(r"0xFF|cases/|\d (known|fail)", backwards.stdout + backwards.stderr)
     suites = [{one.suite for one in model.load(folder).results} for folder in sorted(tmp_path.glob("reviews/2/*/"))]
     assert suites == [{"stubs"}, {"stubs", "jtreg"}]
     assert len(reviewed(tmp_path)["routines"][POLY]["cycles"]) == 2
