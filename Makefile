@@ -15,7 +15,7 @@ test: setup
 	$(BIN)/pytest -n auto --dist loadgroup
 
 test-unit: setup
-	$(BIN)/pytest -n auto tests/unit
+	$(BIN)/pytest -n auto --dist worksteal tests/unit
 
 test-slow: setup
 	$(BIN)/rvjdk build-jdk

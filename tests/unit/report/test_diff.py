@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reports import PROFILES, report_of, result, review_of
-from rvjdk import cli
 from rvjdk.bisect import marks
+from rvjdk.commands import commandline
 from rvjdk.report import comparison, model
 from rvjdk.report.diff import diff
 from rvjdk.report.model import Code
@@ -120,6 +120,8 @@ def test_an_old_leak_says_nothing_about_the_results_of_changed_code():
     assert diff([report], [report], changed=[POLY]).untested == [POLY]
 
 
+COMPARE = commandline.parse(["report", "--compare", "old", "new"], {"report": ""})
+CPUS = report_of().cpus
 STUBS = (POLY, "md5_implCompress")
 PLACES = [(stub, profile, suite) for stub in STUBS for profile in PROFILES[:2] for suite in ("stubs", "timing")]
 STATES = st.one_of(
@@ -154,8 +156,8 @@ def test_review_compare_and_bisect_agree_and_exit_0_is_earned(pair, changed):
     old, new = replace(side(before, changed), code=side(before).code), side(after, changed)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(model, "load", lambda path: {"old": old, "new": new}[path.name])
-        patch.setattr("rvjdk.base.process.exit_on_sigterm", lambda: None)
-        status = cli.main(["report", "--compare", "old", "new"])
+        patch.setattr(model.Report, "cpus", CPUS)
+        status = COMPARE.run(COMPARE)
     assert outcome.decide(review_of(old, new, changed)).exit_status == status
     found = diff([old], [new])
     assert (marks.mark(found, marks.trouble_of(new), marks.new_faults(found))[0] == "bad") == (status == 1)

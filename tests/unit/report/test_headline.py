@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import pytest
 
-from checks import rvjdk
 from reports import PROFILES, report_of, result
+from rvjdk import cli
 from rvjdk.base.errors import BadInput
 from rvjdk.report import descriptions, files, headline, markdown, model, remarks, terminal
 
@@ -118,11 +118,11 @@ def test_an_absence_has_one_reason():
         ({"unchecked": ["x"]}, 3, "INCOMPLETE: "),
     ],
 )
-def test_the_merge_judges_what_the_shards_left_open(tmp_path, settings, status, words):
+def test_the_merge_judges_what_the_shards_left_open(tmp_path, capsys, settings, status, words):
     shards = [report_of(*results, shard=[n, 2], **settings) for n, results in ((1, ABSENT), (2, [PASS]))]
     folders = [written(shard, tmp_path / str(shard.run.shard[0])) for shard in shards]
-    merged = rvjdk("report", "--merge", *folders, "--out", tmp_path / "all")
-    assert (merged.returncode, words in merged.stdout) == (status, True)
+    merged = cli.main(["report", "--merge", *map(str, folders), "--out", str(tmp_path / "all")])
+    assert (merged, words in capsys.readouterr().out) == (status, True)
 
 
 def tables(value):
