@@ -150,9 +150,10 @@ def side(states, changed=()):
 
 
 @settings(max_examples=300)
-@given(PAIRS, st.sets(st.sampled_from(STUBS)))
-def test_review_compare_and_bisect_agree_and_exit_0_is_earned(pair, changed):
+@given(PAIRS, st.sets(st.sampled_from(STUBS)), st.sampled_from([None, None, *STUBS]))
+def test_review_compare_and_bisect_agree_and_exit_0_is_earned(pair, changed, only_timed):
     before, after = pair
+    after = after | {(only_timed, cpu, "stubs"): "not run" for cpu in PROFILES[:2] if only_timed}
     old, new = replace(side(before, changed), code=side(before).code), side(after, changed)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(model, "load", lambda path: {"old": old, "new": new}[path.name])
