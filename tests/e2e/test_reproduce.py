@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from checks import assert_refused, rvjdk
+from defects import WRONG_RESULTS
 from rvjdk.base import process
 from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit import apicase, caller, oracle, selection
@@ -18,14 +19,6 @@ from rvjdk.tools import jdk, toolchain
 from rvjdk.tools.qemu import find_qemu
 
 HOSTILE = "rv64gcv,vlen=256,fill=ones,half_vl=on"
-WRONG_RESULTS = {
-    "crc32-vector-tail": "updateBytesCRC32",
-    "checksum-sign-extension": "updateBytesAdler32",
-    "poly1305-lost-carry": "poly1305_processBlocks",
-    "montgomery-lost-carry": "montgomerySquare",
-    "muladd-sign-extension": "mulAdd",
-    "hashcode-longest-vl": "vectorizedHashCode_int",
-}
 
 
 def case_of(check, defect, stub, cpu=HOSTILE):
