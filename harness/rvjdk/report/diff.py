@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from rvjdk.base.errors import HarnessError
-from rvjdk.jvm.probe import DOES_NOT_START
 from rvjdk.report import gate
 from rvjdk.report.model import Report, results_of
 from rvjdk.results import Kind, Result, Verdict
@@ -141,14 +140,10 @@ def _sort(place: Place, results: Sequence[Result], before: Places) -> Iterator[t
             if not fault.defect:
                 yield _List.BROKE, fault
     if place.routine and all(result.is_absence for result in results):
-        if any(_shows_presence(result) for result in old):
+        if any(gate.is_judged(result) for result in old):
             yield _List.BROKE, replace(results[0], verdict=Verdict.FAIL, kind=Kind.MISSING, symptom=GONE)
         elif not any(result.is_absence for result in old):
             yield from ((_List.UNJUDGED, error) for error in errors)
-
-
-def _shows_presence(result: Result) -> bool:
-    return result.verdict == Verdict.PASS or (result.is_fault and result.symptom != DOES_NOT_START)
 
 
 def _fails_before(fault: Result, old: Sequence[Result]) -> bool | None:
@@ -186,7 +181,7 @@ def _fixed(before: Places, after: Places, doubtful: set[tuple[str, str | None]])
         if place.routine is None and not now:
             now = [result for other, there in after.items() if other.whole_test == place for result in there]
         for fault in faults if now else ():
-            is_tested = any(_shows_presence(result) and not result.gap for result in now)
+            is_tested = any(gate.is_judged(result) and not result.gap for result in now)
             is_still_there = any(result.kind == fault.kind and result.likeness == fault.likeness for result in now)
             if is_tested and not is_still_there and (fault.suite, fault.routine) not in doubtful:
                 gone.append(fault)
@@ -208,7 +203,7 @@ def _untested(
     generated = {stub for report in new for stub in report.generated}
     absent = {result.routine for result in results if result.is_absence} - generated
     compared = {place.routine for place in after.keys() & before.keys()}
-    had = [result.routine for result in results_of(old) if result.routine and _shows_presence(result)]
+    had = [result.routine for result in results_of(old) if result.routine and gate.is_judged(result)]
     unchecked = {stub for report in new if old and not report.is_narrowed for stub in report.unchecked}
     names = [
         *(stub for stub in changed if stub not in judged and not (stub in absent and stub in compared)),

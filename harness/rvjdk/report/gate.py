@@ -60,14 +60,18 @@ def decide(report: Report) -> Decision:
     return Decision(Outcome.NO_NEW_FAULT if Verdict.KNOWN in verdicts else Outcome.PASSED, 0)
 
 
+def is_judged(result: Result) -> bool:
+    """A JVM that does not start fails every test, and shows nothing of any stub."""
+    return result.verdict == Verdict.PASS or (result.is_fault and result.symptom != DOES_NOT_START)
+
+
 def is_evidence(result: Result) -> bool:
     """Whether something was really put to the test.
 
     An upstream test that ran no stub is none. Nor is the timing of a stub that is declared not to be constant-time.
     """
     is_about_something = result.routine is not None or has_trait(result.suite, Trait.JUDGES_FLAGS)
-    is_judged = result.verdict == Verdict.PASS or (result.is_fault and result.symptom != DOES_NOT_START)
-    return is_about_something and is_judged and not result.declared
+    return is_about_something and is_judged(result) and not result.declared
 
 
 def judges_results(result: Result) -> bool:
