@@ -124,6 +124,11 @@ class Report:
         """The stubs that the JDK generates and rvjdk cannot judge."""
         return sorted({stub for cpu in self.profiles.values() for stub in cpu.unchecked})
 
+    @functools.cached_property
+    def unexamined(self) -> dict[str, list[str]]:
+        """By routine: what its passes did not examine."""
+        return find_unexamined(self.results)
+
     @property
     def is_complete(self) -> bool:
         return self.run.finished == self.run.planned
@@ -156,6 +161,7 @@ class Report:
             "outcome": outcome,
             "headline": headline,
             "complete": self.is_complete,
+            "unexamined": self.unexamined,
         }
         head |= msgspec.to_builtins(replace(self, results=[]))
         # json, unlike msgspec's own codec, takes the surrogates that stand for a path's odd bytes.
@@ -171,6 +177,15 @@ class Report:
     def moved(self, out: Path) -> "Report":
         """For a report whose folder is now `out`."""
         return replace(self, out=str(out), results=[result.moved(self.out, str(out)) for result in self.results])
+
+
+def find_unexamined(results: Iterable[Result]) -> dict[str, list[str]]:
+    """Each line of a result's `gap` is one reason."""
+    reasons: dict[str, dict[str, None]] = {}
+    for result in results:
+        for line in result.gap.splitlines():
+            reasons.setdefault(str(result.routine), {})[line] = None
+    return {routine: list(own) for routine, own in reasons.items()}
 
 
 def results_of(reports: Iterable[Report]) -> list[Result]:

@@ -30,4 +30,5 @@ class StoredReport(TypedDict):
     complete: bool
     outcome: NotRequired[str]
     headline: NotRequired[str]
+    unexamined: NotRequired[dict[str, list[str]]]
     results: list[_Result]

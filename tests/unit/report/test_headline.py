@@ -135,7 +135,7 @@ def tables(value):
 def test_a_report_with_any_key_missing_or_of_the_wrong_type_is_refused(tmp_path):
     file = written(report_of(PASS), tmp_path) / "report.json"
     data = json.loads(file.read_text())
-    optional = {"outcome", "headline", "defect_titles", "stubs", "expected", "merged", "symptom"}
+    optional = {"outcome", "headline", "unexamined", "defect_titles", "stubs", "expected", "merged", "symptom"}
     optional |= {"named", "narrowed", "shortened", "intrinsics", "auto", "rvjdk_key", "left_out", "request"}
     for table in tables(data):
         for key in table.keys() - {"stub"}:
