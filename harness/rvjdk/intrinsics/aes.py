@@ -308,7 +308,8 @@ class Gcm(Stub):
         _TARGET,
         _KEY,
         *ghash.STATE_AND_SUBKEYS,
-        _COUNTER,
+        # Unless the IV has 12 bytes, the first counter is a hash of it, which gives the hash key away.
+        replace(_COUNTER, secret=True),
         returns=Int,
     )
     is_core = streams = True
