@@ -83,6 +83,8 @@ class Result:
     declared: str = ""
     relies_on: tuple[str, ...] = ()
     unfollowed: tuple[str, ...] = ()
+    left_behind: tuple[str, ...] = ()
+    """The stores that leave a secret on the stack."""
     failing_cases: FailingCases | None = None
     resembles: str | None = None
     """The known defect that a failure looks like, in code that no released JDK has."""
@@ -121,7 +123,7 @@ class Result:
             "seconds": round(self.seconds, 2),
             **({"failing_cases": vars(self.failing_cases)} if self.failing_cases else {}),
         }
-        seldom = ("sites", "declared", "relies_on", "unfollowed", "failing_cases", "resembles", "gap")
+        seldom = ("sites", "declared", "relies_on", "unfollowed", "left_behind", "failing_cases", "resembles", "gap")
         return {**head, **{name: value for name, value in vars(self).items() if value or name not in seldom}, **plain}
 
     def moved(self, old: str, new: str) -> "Result":

@@ -259,6 +259,7 @@ FAULT(keeps_the_prime) {
     return result;
 }
 
+#include "entry_state.h"
 #include "leaks.h"
 
 #define LISTED(name) {#name, name}
@@ -267,6 +268,8 @@ static const struct {
     long (*fault)(stub, long *);
 } faults[] = {
     LISTED(cache_overflows), LISTED(wrong_if_url_safe), LISTED(wrong_in_both),
+    LISTED(relies_on_vxrm), LISTED(relies_on_frm), LISTED(relies_on_v0), LISTED(leaves_frm), LISTED(resets_frm),
+    LISTED(spills_state), LISTED(spills_and_wipes_state),
     LISTED(none), LISTED(wrong), LISTED(tail), LISTED(mask), LISTED(one_vlen), LISTED(longest_vl),
     LISTED(wrong_at_1088_bits), LISTED(drops_sign), LISTED(wrong_if_y_is_x),
     LISTED(unchecked_zba), LISTED(no_vsetvli), LISTED(stale_vector), LISTED(reads_past), LISTED(reads_before),

@@ -28,6 +28,8 @@ enum {
     MOST_MISALIGNED = 200,
     MOST_OPENED = 8,
     JAVA_CALL_HUNG = 98,
+    ROUNDING_MODES = 5,
+    JUNK = 0xa5,
 };
 
 void enter_stub(const void *entry);
@@ -130,6 +132,7 @@ void prepare_calls(void) {
     if (reserved == MAP_FAILED || mprotect(reserved + STACK_SIZE, STACK_SIZE, PROT_READ | PROT_WRITE) != 0) {
         give_up("cannot map a stack");
     }
+    memset(reserved + STACK_SIZE, JUNK, STACK_SIZE);
     stub_stack = reserved + 2 * STACK_SIZE - CALLER_FRAME;
 
     stack_t alternate = {.ss_sp = signal_stack, .ss_size = sizeof signal_stack};
@@ -161,7 +164,8 @@ static uint64_t clobbered_registers(uint64_t preserved, const uint8_t *poison) {
     for (int n = 0; n < 64; n++) {
         if (preserved >> n & 1 && *register_in(&call_frame.before, n) != *register_in(&call_frame.after, n)) clobbered |= 1ull << n;
     }
-    if (call_frame.after.frm != 0) clobbered |= 1 << FRM_BIT;
+    /* HotSpot's own code puts back round-to-nearest, whatever it found. */
+    if (call_frame.after.frm != 0 && call_frame.after.frm != call_frame.before.frm) clobbered |= 1 << FRM_BIT;
     if (memcmp(stub_stack, poison, CALLER_FRAME) != 0) clobbered |= 1 << STACK_BIT;
     return clobbered;
 }
@@ -192,6 +196,7 @@ struct call_result end_java_call(void) {
 struct call_result guarded_call(const void *entry, const struct convention *convention, const uint64_t *arguments,
                                 int argument_count, const uint8_t *poison, size_t bytes_of_work) {
     memcpy(&call_frame.before, poison, sizeof call_frame.before);
+    call_frame.before.frm %= ROUNDING_MODES;
     for (int i = 0; i < argument_count; i++) *register_in(&call_frame.before, convention->arguments[i]) = arguments[i];
     memcpy(stub_stack, poison, CALLER_FRAME);
     /* Or a stub that restores what it never saved would find what an earlier call left there. */

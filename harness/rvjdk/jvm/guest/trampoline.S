@@ -14,6 +14,9 @@
     vl8re8.v v\n, (t0)
     add t0, t0, t1
     .endr
+    lbu t1, 0(t0)
+    andi t1, t1, 7
+    csrw vcsr, t1 /* vxrm and vxsat; vstart is 0 at every call */
     li t0, -1
     vsetvl zero, zero, t0 /* an impossible vtype sets vill */
 .endm
@@ -44,7 +47,11 @@ enter_stub:
     ld t0, FRAME_VECTOR_POISON(t6)
     beqz t0, 1f
     poison_vectors_from_t0
-1:  callee_saved ld, fld, FRAME_BEFORE
+1:  ld t0, FRAME_BEFORE(t6) /* in the place of x0 */
+    fsflags t0
+    ld t0, (FRAME_BEFORE + REGISTERS_FRM)(t6)
+    fsrm t0
+    callee_saved ld, fld, FRAME_BEFORE
     each_f fld, FRAME_BEFORE, 0, 1, 2, 3, 4, 5, 6, 7, 10, 11, 12, 13, 14, 15, 16, 17, 28, 29, 30, 31
     each_x ld, FRAME_BEFORE, 5, 6, 7, 10, 11, 12, 13, 14, 15, 16, 17, 28, 29, 30, 31
     jalr ra

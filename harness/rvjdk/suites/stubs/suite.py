@@ -18,7 +18,7 @@ from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import casefile, gaps, known
 from rvjdk.suites.context import Context
 from rvjdk.suites.protocol import Run, Sharing, SuiteTest, Trait
-from rvjdk.suites.stubs import audit, batch, casejson, execution, history, shrink
+from rvjdk.suites.stubs import audit, batch, casejson, execution, history, rounding, shrink
 from rvjdk.suites.stubs.execution import BatchRun, FaultGroup
 
 _MOST_SYMPTOMS_SHOWN, _MOST_SITES_SHOWN = 4, 6
@@ -99,6 +99,8 @@ def _fault(context: Context, profile: Profile, run: BatchRun, groups: list[Fault
         validation.require_right_model(run.batch.stub, case)
     counts = [f"{g.fault.symptom}, in {ui.counted(g.count, 'case')}" for g in groups[:_MOST_SYMPTOMS_SHOWN]]
     lines = ["; ".join(counts), f"smallest case: {case.label}", fault.detail, history.remark(groups[0])]
+    if fault.kind == Kind.WRONG_RESULT and run.code:
+        lines += rounding.find_unset_modes(run.code)
     sites = tuple(dict.fromkeys(site for group in groups for site in group.sites))
     if others := [site for site in sites if site not in fault.detail]:
         lines.append(f"also at {ui.listed(others, _MOST_SITES_SHOWN)}")

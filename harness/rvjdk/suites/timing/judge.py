@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from rvjdk.intrinsics import AesKey, Array, Intrinsic, Pointer
 from rvjdk.intrinsics.kit import pool
-from rvjdk.intrinsics.kit.case import Call, Case
+from rvjdk.intrinsics.kit.case import Call, Case, Storage
 from rvjdk.intrinsics.kit.signature import round_key_bytes
 from rvjdk.riscv import latency
 from rvjdk.riscv.latency import Promise
@@ -34,6 +34,8 @@ class Judgement:
     promises: set[Promise] = field(default_factory=set)
     followed: set[int] = field(default_factory=set)
     """The address of each instruction that ran."""
+    left_behind: dict[int, int] = field(default_factory=dict)
+    """The address and encoding of each store that leaves a secret outside the arguments."""
 
 
 def find_leaks(stub: Intrinsic, groups: Iterable[Sequence[tuple[Case, bytes]]], vlen: int) -> Judgement:
@@ -70,6 +72,8 @@ def _follow(stub: Intrinsic, case: Case, recorded: bytes, vlen: int, judgement: 
         for pc, leak in follower.leaks.items():
             finding = judgement.findings.setdefault(pc, Finding(leak, [case]))
             finding.leak = finding.leak if finding.leak.trail else leak
+        for store in follower.left_behind(_buffers(case, addresses)):
+            judgement.left_behind[store.pc] = store.word
         judgement.promises |= follower.promises
         judgement.followed.update(step[0] for step in own)
 
@@ -82,6 +86,12 @@ def _calls(recorded: bytes) -> Iterator[tuple[Sequence[int], list[Step]]]:
             addresses = next(group)[2]
         else:
             yield addresses, list(group)
+
+
+def _buffers(case: Case, addresses: Sequence[int]) -> Iterator[range]:
+    for address, buffer in zip(addresses, case.buffers, strict=True):
+        size = pool.size_of(buffer.pieces)
+        yield range(address, address + (round_key_bytes(size) if buffer.storage == Storage.AES_KEY else size))
 
 
 def _secret_memory(stub: Intrinsic, case: Case, call: Call, addresses: Sequence[int]) -> Iterator[tuple[range, str]]:

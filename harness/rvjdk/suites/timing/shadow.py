@@ -1,5 +1,7 @@
 """Which bytes of memory hold secrets. A set of bytes is an int with one bit for each."""
 
+from collections.abc import Iterable, Iterator
+
 from rvjdk.suites.timing.leaks import Store, Stored, Trail
 
 _PAGE = 4096
@@ -33,3 +35,12 @@ class Memory:
             part = min(size, _PAGE - start)
             self._pages[page] = self._pages.get(page, 0) & ~(ones(part) << start) | (secret & ones(part)) << start
             address, size, secret = address + part, size - part, secret >> part
+
+    def take_remains(self, arguments: Iterable[range]) -> Iterator[Trail]:
+        """The stores whose secrets still lie outside `arguments`. Afterwards no byte is secret."""
+        for addresses in arguments:
+            self.write(addresses.start, len(addresses), 0, None)
+        for addresses, trail in reversed(self._stores) if any(self._pages.values()) else ():
+            if self.read(addresses.start, len(addresses)):
+                self.write(addresses.start, len(addresses), 0, None)
+                yield trail

@@ -128,7 +128,12 @@ def _verdicts(
     )
     relies_on = tuple(str(promise) for promise in (Promise.ZKT, Promise.ZVKT) if promise in judgement.promises)
     unfollowed = tuple(map(plain.code.instruction, missed))
-    return [Result(stub.name, Verdict.PASS, detail=detail, relies_on=relies_on, unfollowed=unfollowed, gap=gap)]
+    result = Result(stub.name, Verdict.PASS, detail=detail, relies_on=relies_on, unfollowed=unfollowed, gap=gap)
+    return [replace(result, left_behind=_left_behind(plain.code, judgement))]
+
+
+def _left_behind(code: StubCode, judgement: judge.Judgement) -> tuple[str, ...]:
+    return tuple(_named(code, *store) for store in sorted(judgement.left_behind.items()))
 
 
 def _recordings(stepped: BatchRun) -> Iterator[bytes]:

@@ -56,6 +56,10 @@ class Follower:
             else:
                 self._move_scalar(pc, word, effect, values[0], steering)
 
+    def left_behind(self, arguments: Iterable[range]) -> Iterator[Trail]:
+        """Once the call has ended: each store of a secret outside `arguments` that nothing has overwritten."""
+        return self._memory.take_remains(arguments)
+
     def _trail_of(self, place: int | Bytes) -> Trail | None:
         if isinstance(place, int):
             return self._scalars[place]
