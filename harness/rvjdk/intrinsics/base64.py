@@ -1,6 +1,7 @@
 """Base64. Both stubs take the starts of the arrays, and indices into them."""
 
 import base64
+import itertools
 import random
 import re
 from collections.abc import Iterator
@@ -21,12 +22,17 @@ from rvjdk.intrinsics import (
 )
 from rvjdk.intrinsics.kit import apicase, pool
 from rvjdk.intrinsics.kit.intrinsic import LONGEST
+from rvjdk.intrinsics.kit.recipe import ALIGNED, NOWHERE, Recipe
 
 _INDICES = ("from index 0", "from a later index")
 _ALPHABETS = {False: b"+/", True: b"-_"}
 _VALID = {is_url: re.compile(b"[A-Za-z0-9%s]*" % re.escape(extra)) for is_url, extra in _ALPHABETS.items()}
 _ILLEGAL = {is_url: valid.sub(b"", bytes(range(256))) for is_url, valid in _VALID.items()}
 _SOURCE = Array("src", "byte", "end - start", anywhere=True, first="start"), Int("start"), Int("end")
+# Too short for a vector loop, and long enough for one with groups of two registers at VLEN 1024.
+_SHORT_TEXT, _LONG_TEXT = 12, 1028
+# With all bits set, a count of groups leaves work for each loop of a stub.
+_GROUPS_FOR_EVERY_LOOP = 511
 _FOOBAR = Vector("RFC 4648 section 10", text="foobar", answer=b"Zm9vYmFy".hex())
 
 
@@ -63,8 +69,16 @@ class Encode(Stub):
     callers = ("java.util.Base64$Encoder::encode0",)
     benchmark = Benchmark("encode:Base64")
 
+    def table_recipes(self) -> list[Recipe]:
+        choices = itertools.product(self.axes[0], (1, _GROUPS_FOR_EVERY_LOOP), range(64))
+        return [Recipe(3 * groups, ALIGNED, "random", (kind, _INDICES[0]), entry=n) for kind, groups, n in choices]
+
     def inputs(self, make: Maker) -> Arguments:
-        source, start = _indexed(make, make.input(make.data(make.length)))
+        data = make.data(make.length)
+        if make.recipe.entry != NOWHERE:
+            four_times = make.recipe.entry * 0o01010101
+            data = [four_times.to_bytes(3) * (make.length // 3)]
+        source, start = _indexed(make, make.input(data))
         target, at = _indexed(make, make.output(make.length // 3 * 4))
         return source, start, start + make.length, target, at, int(make.has("URL-safe"))
 
@@ -107,12 +121,31 @@ class Decode(Stub):
     callers = ("java.util.Base64$Decoder::decode0",)
     benchmark = Benchmark("decode:Base64")
 
+    def table_recipes(self) -> list[Recipe]:
+        """One illegal byte to a case, since it hides all that follows. A letter comes where no stub may refuse it."""
+        chosen = []
+        for kind, byte in itertools.product(self.axes[0], range(256)):
+            if byte in _ILLEGAL[kind == "URL-safe"]:
+                groups = {_SHORT_TEXT: 0, _LONG_TEXT: byte % 16}
+                places = [(length, 4 * group + place) for length, group in groups.items() for place in range(4)]
+                tags = (kind, _INDICES[0], "one illegal byte")
+            else:
+                places = [(_SHORT_TEXT, NOWHERE), (self._MUST_PROGRESS_FROM, NOWHERE)]
+                tags = (kind, _INDICES[0], "valid")
+            chosen += [Recipe(length, ALIGNED, "random", tags, position=at, entry=byte) for length, at in places]
+        return chosen
+
     def inputs(self, make: Maker) -> Arguments:
         is_url, is_mime = make.has("URL-safe"), make.has("MIME")
         text = _text(make, is_url)
         source, start = _indexed(make, make.input(text))
         target, at = _indexed(make, make.output(_decoded_size(pool.joined(text, make.seed), is_mime)))
         return source, start, start + make.length, target, at, int(is_url), int(is_mime)
+
+    def is_legal(
+        self, source: memoryview, start: int, end: int, target: memoryview, at: int, is_url: int, is_mime: int
+    ) -> bool:
+        return len(target) >= min(_decoded_size(bytes(source), bool(is_mime)), len(source) // 4 * 3)
 
     def model(
         self,
@@ -162,6 +195,8 @@ def _text(make: Maker, is_url: bool) -> list[pool.Piece]:
     if make.recipe.given:
         return make.data(make.length)
     whole = make.span("base64url" if is_url else "base64", make.length)
+    if make.recipe.entry != NOWHERE:
+        return _with_entry(make, whole)
     position, choice = int(make.random.random() * make.length), make.random.randrange(1 << 16)
     illegal = _ILLEGAL[is_url]
     odd = {
@@ -177,6 +212,17 @@ def _text(make: Maker, is_url: bool) -> list[pool.Piece]:
         letter = b"A" if make.recipe.pattern == "zeros" else _ALPHABETS[is_url][1:]
         return [letter * at, replacement, letter * (make.length - rest)]
     return [pool.Span(whole.start, at), replacement, pool.Span(whole.start + rest, make.length - rest)]
+
+
+def _with_entry(make: Maker, whole: pool.Span) -> list[pool.Piece]:
+    """The byte stands among As, or else fills the first group. Stubs OR a group's values, and A's adds no bit."""
+    position = make.position(make.length // 4 * 4)
+    if position is None:
+        at, group = 0, bytearray([make.recipe.entry] * 4)
+    else:
+        at, group = position // 4 * 4, bytearray(b"AAAA")
+        group[position % 4] = make.recipe.entry
+    return [pool.Span(whole.start, at), bytes(group), pool.Span(whole.start + at + 4, make.length - at - 4)]
 
 
 def _decoded_size(text: bytes, is_mime: bool) -> int:

@@ -24,6 +24,7 @@ from rvjdk.intrinsics import (
     Vector,
 )
 from rvjdk.intrinsics.kit import apicase
+from rvjdk.intrinsics.kit.recipe import ALIGNED, NOWHERE, Recipe
 
 _ONES = 0xFFFFFFFF
 _ADLER_MODULUS = 65521
@@ -84,7 +85,9 @@ class _Checksum(Stub):
             start = self.fresh
         elif make.has("largest start value"):
             start = (self.half_values - 1) * 0x10001
-        data, more = make.input(make.data(make.length)), self.more_arguments(make)
+        entry = make.recipe.entry
+        pieces = make.data(make.length) if entry == NOWHERE else [bytes([entry]) * make.length]
+        data, more = make.input(pieces), self.more_arguments(make)
         return [
             (LAST_RESULT if at else start ^ self.inversion, data.moved(at), size, *more) for at, size in make.parts(1)
         ]
@@ -114,7 +117,13 @@ class Adler32(_Checksum):
         return zlib.adler32(data, value)
 
 
-class Crc32(_Checksum):
+class _Crc(_Checksum):
+    def table_recipes(self) -> list[Recipe]:
+        """From one start value, the first step's indices take all values as the data does: for 1 to 16 tables."""
+        return [Recipe(size, ALIGNED, "random", ("fresh checksum",), entry=n) for size in (1, 16) for n in range(256)]
+
+
+class Crc32(_Crc):
     java_class = "CRC32"
     signature = Signature(Int("crc"), *_DATA, returns=Int)
     inlined_by = ("updateBytesCRC32", "updateByteBufferCRC32")
@@ -125,7 +134,7 @@ class Crc32(_Checksum):
         return zlib.crc32(data, value)
 
 
-class Crc32c(_Checksum):
+class Crc32c(_Crc):
     java_class = "CRC32C"
     inversion = _ONES
     defects = (SIGN_EXTENSION,)

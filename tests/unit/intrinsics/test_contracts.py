@@ -90,6 +90,36 @@ def test_a_base64_decoder_may_leave_short_input_to_java_but_not_all():
     assert accepted_value("base64_decodeBlock", 8192, 0) == 6144
 
 
+@pytest.mark.parametrize("kind", ["basic", "URL-safe", "MIME"])
+@pytest.mark.parametrize("byte", [0, ord("="), ord("@"), 0xC1, 0xFF])
+def test_a_base64_decoder_may_take_no_illegal_byte_at_any_place_of_a_group(kind, byte):
+    stub = STUBS["base64_decodeBlock"]
+    recipes = [recipe for recipe in stub.table_recipes() if recipe.entry == byte and kind in recipe.tags]
+    assert len({(recipe.length > 1024, recipe.position % 4) for recipe in recipes}) == 8
+    for recipe in recipes:
+        case = oracle.case_of(stub, recipe, 1)
+        assert case.memory()["input"][recipe.position] == byte
+        right = oracle.expected(stub, case)
+        assert right.values == [recipe.position // 4 * 3]
+        assert oracle.difference(stub, case, Observed([right.values[0] + 3], right.memory))
+
+
+@pytest.mark.parametrize(("kind", "letter"), [("basic", "+"), ("basic", "z"), ("URL-safe", "_")])
+def test_a_base64_decoder_may_refuse_no_letter(kind, letter):
+    stub = STUBS["base64_decodeBlock"]
+    recipe = max(recipe for recipe in stub.table_recipes() if recipe.entry == ord(letter) and kind in recipe.tags)
+    case = oracle.case_of(stub, recipe, 1)
+    assert case.memory()["input"].startswith(4 * letter.encode())
+    assert oracle.difference(stub, case, Observed([0], case.memory()))
+
+
+@pytest.mark.parametrize("name", ["base64_encodeBlock", "base64_decodeBlock", "updateBytesCRC32", "updateBytesCRC32C"])
+def test_every_seed_has_the_cases_for_the_tables(name):
+    made = [recipe._replace(salt=0) for recipe in selection.recipes(STUBS[name], 7) if recipe.entry >= 0]
+    assert made == STUBS[name].table_recipes()
+    assert {recipe.entry for recipe in made} == set(range(64 if "encode" in name else 256))
+
+
 @pytest.mark.parametrize("name", STUBS)
 def test_a_case_survives_json(name):
     stub, case = plain_case(name, STUBS[name].nearest_length(384))

@@ -140,6 +140,10 @@ class Intrinsic:
         """For one whose inputs have no length: all its cases, which `inputs` tells apart by `make.recipe.salt`."""
         return []
 
+    def table_recipes(self) -> list[Recipe]:
+        """More cases for `stubs`, which between them read every entry of the tables that its algorithm is known for."""
+        return []
+
     def is_legal(self, *arguments: Any) -> bool:
         """Whether callers can pass these, which are as `model` gets them. For rules that the signature cannot state."""
         return True

@@ -53,6 +53,8 @@ class Recipe(NamedTuple):
     given: Vector | None = None
     position: int = NOWHERE
     """The element at which two inputs first differ, or at which a search or a conversion ends."""
+    entry: int = NOWHERE
+    """In one of `table_recipes`: the index that its data gives a table."""
 
     @property
     def label(self) -> str:
@@ -62,6 +64,8 @@ class Recipe(NamedTuple):
         words = [f"{self.length} bytes", self.layout, data, *self.tags]
         if self.split:
             words.append("split updates")
+        if self.entry != NOWHERE:
+            words.append(f"with the value {self.entry:#04x}")
         if self.position != NOWHERE:
             words.append(f"at element {self.position}")
         return ", ".join(words)

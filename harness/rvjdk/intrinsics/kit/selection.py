@@ -55,6 +55,7 @@ def recipes(intrinsic: Intrinsic, seed: int) -> list[Recipe]:
         published(intrinsic),
         _rare(intrinsic, chooser),
         _low(intrinsic, chooser),
+        intrinsic.table_recipes(),
     )
     return _salted(chosen)
 
