@@ -26,6 +26,7 @@ class Kind(enum.StrEnum):
     ABI = "abi"
     ILLEGAL_INSTRUCTION = "illegal-instruction"
     MISALIGNED = "misaligned"
+    TORN_ELEMENT = "torn-element"
     CRASH = "crash"
     HANG = "hang"
     NOT_EXECUTED = "not-executed"

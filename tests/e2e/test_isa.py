@@ -9,8 +9,7 @@ from rvjdk.jvm.stubmap import StubCode
 from rvjdk.mutate import operators
 from rvjdk.riscv import disassembly, isa
 from rvjdk.riscv.isa import Access, Addressing
-from rvjdk.riscv.profiles import Catalog
-from rvjdk.suites.stubs import audit, judge
+from rvjdk.suites.stubs import judge
 
 
 @pytest.fixture
@@ -68,13 +67,6 @@ def test_control_flow_sees_code_elsewhere(assemble, source):
 )
 def test_a_fault_only_first_load_needs_its_vl_read(assemble, source, faults):
     assert len(list(judge.faults_in_code(StubCode("", 0, assemble(f"{source}; ret"))))) == faults
-
-
-def test_the_audit_sets_no_breakpoint_inside_another_instruction(assemble):
-    """The upper half of `lui t0,0x41080` is `c.lw a0,0(a0)`."""
-    code = assemble("c.beqz a0,.+4; lui t0,0x41080; c.lw a1,0(a1); ret")
-    assert isa.memory_access(isa.control_flow(code).instructions[4])
-    assert list(audit.sites(StubCode("", 0, code), Catalog().cpu("rv64gc,misaligned_scalar=trap"))) == [6]
 
 
 def test_vector_crypto_is_disassembled(assemble):

@@ -8,9 +8,6 @@ from pathlib import Path
 import pytest
 
 from checks import rvjdk
-from rvjdk.intrinsics import registry
-from rvjdk.intrinsics.kit import selection
-from rvjdk.intrinsics.kit.recipe import GUARD_AFTER
 from rvjdk.jvm.targetspec import TargetSpec
 from rvjdk.mutate import campaign, operators, proofs
 from rvjdk.mutate.campaign import Campaign
@@ -103,9 +100,6 @@ def test_the_audit_tries_input_that_starts_anywhere(tmp_path):
     context = Context.start(TargetSpec(jdk="patched"), tmp_path)
     found = killers(context, "sha3_implCompress", r"\S+ andi t1,t0,7 -> andi t1,t0,[356]", profile)
     assert found == ["misaligned: misaligned ld on input"] * 3
-    audited = selection.audit_recipes(registry.stubs()[CRC32], 1)
-    starts = {-recipe.length % 64 for recipe in audited if recipe.layout == GUARD_AFTER}
-    assert ({start % 8 for start in starts}, {start & 32 for start in starts}) == (set(range(8)), {0, 32})
 
 
 @pytest.mark.slow

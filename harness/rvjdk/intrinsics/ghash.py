@@ -26,7 +26,10 @@ from rvjdk.intrinsics.kit import apicase
 from rvjdk.intrinsics.kit.intrinsic import LONGEST
 from rvjdk.intrinsics.kit.maker import KEYS, STATES, swapped
 
-STATE_AND_SUBKEYS = Array("state", "long", 2, output=True, secret=True), Array("subkeys", "long", 18, secret=True)
+STATE_AND_SUBKEYS = (
+    Array("state", "long", 2, output=True, secret=True),
+    Array("subkeys", "long", 18, secret=True, writes=(2, 18)),
+)
 
 MISALIGNED_ELEMENTS = Defect(
     name="ghash-misaligned-elements",

@@ -1,5 +1,7 @@
 """Object headers: their size decides where an array's elements begin."""
 
+from collections.abc import Mapping
+
 from rvjdk.jvm.target import Target, known_flags
 
 _COMPACT = "UseCompactObjectHeaders"
@@ -13,6 +15,12 @@ def modes(target: Target) -> list[str]:
 
 def flags(target: Target, mode: str) -> list[str]:
     return [_FLAGS[mode]] if mode in _FLAGS and _COMPACT in known_flags(target) else []
+
+
+def other_flags(final_flags: Mapping[str, str]) -> list[str]:
+    """Those for the kind that a JVM with these flags does not use; none if it has only one."""
+    mode = {"true": "standard-headers", "false": "compact-headers"}.get(final_flags.get(_COMPACT, ""))
+    return [_FLAGS[mode]] if mode else []
 
 
 def are_chosen(target: Target) -> bool:

@@ -24,7 +24,7 @@ from rvjdk.suites import casefile
 from rvjdk.suites.context import Context
 from rvjdk.suites.protocol import Run, Trait
 from rvjdk.suites.registry import SUITES, suite_with
-from rvjdk.suites.stubs import audit, batch, execution
+from rvjdk.suites.stubs import batch, execution
 from rvjdk.suites.stubs.batch import Batch
 from rvjdk.suites.stubs.execution import BatchRun
 
@@ -64,7 +64,8 @@ class Mutant:
         """Equal for two profiles on which QEMU runs it in the same way."""
         vectors = None if self.is_scalar else (profile.vlen, profile.tail_ones, profile.mask_ones, profile.half_vl)
         is_known = decode(self.change.word) is not None
-        return vectors, legality.why_illegal(self.change.word, None, profile.extensions) if is_known else profile
+        illegal = legality.why_illegal(self.change.word, None, profile.extensions) if is_known else profile
+        return vectors, illegal, profile.misaligned_scalar == "trap", profile.misaligned_vector == "trap"
 
 
 @contextmanager
@@ -76,6 +77,13 @@ def _scratch(context: Context) -> Iterator[Path]:
 
 def _symptoms(run: BatchRun) -> set[str]:
     return {f"{group.fault.kind}: {symptom}" for symptom, group in run.faults.items()}
+
+
+def _earned_symptoms(run: BatchRun) -> set[str]:
+    """For a run of all cases, which may lack symptoms only if it proves something."""
+    if not run.faults and (gap := run.gap or run.audit_trouble):
+        raise HarnessError(gap)
+    return _symptoms(run)
 
 
 class DirectTrial:
@@ -91,7 +99,9 @@ class DirectTrial:
         sampled = dict(itertools.islice(self._short_cases(), _SAMPLED_CASES))
         folder = Path(tempfile.mkdtemp(prefix="sample-", dir=context.logs))
         answers = [self._whole.answers[number] for number in sampled]
-        self._sample = replace(batch.custom(self._whole.stub, list(sampled.values()), folder), answers=answers)
+        self._sample = replace(
+            batch.custom(self._whole.stub, list(sampled.values()), folder), answers=answers, audited=()
+        )
         self._usual = functools.cache(self._without_mutant)
 
     def _short_cases(self) -> Iterator[tuple[int, tuple[Recipe | None, Case]]]:
@@ -130,7 +140,7 @@ class DirectTrial:
                 plain[mutant, mutant.behaviour_on(profile)] = run
             for mutant in list(alive):
                 run = plain[mutant, mutant.behaviour_on(profile)]
-                if (found := self._audited(profile, run)) and (new := found - self._usual(profile)):
+                if (found := _earned_symptoms(run)) and (new := found - self._usual(profile)):
                     alive.remove(mutant)
                     yield mutant, min(new)
         yield from ((mutant, "") for mutant in alive)
@@ -174,21 +184,12 @@ class DirectTrial:
         with _scratch(self._context) as folder:
             return execution.execute(self._context, profile, [whole], folder)[self._stub]
 
-    def _audited(self, profile: Profile, plain: BatchRun) -> set[str]:
-        """The symptoms of a run of all cases, with those that the alignment audit adds on this profile."""
-        run = replace(plain, batch=replace(plain.batch, label=""), faults=dict(plain.faults))
-        with _scratch(self._context) as folder:
-            audited = audit.run(self._context, profile, [run], folder).get(self._stub)
-        if not run.faults and (gap := run.gap or audit.gap(run, audited)):
-            raise HarnessError(gap)
-        return _symptoms(run)
-
     def _without_mutant(self, profile: Profile) -> set[str]:
         """The symptoms of its known defects."""
         run = self._alone(profile, None)
         if run.deaths or run.done < self._whole.count:
             raise StubFails(f"{self._stub} cannot finish the suite on {profile.name} even without a mutant")
-        symptoms = self._audited(profile, run)
+        symptoms = _earned_symptoms(run)
         for result in _direct_calls(self._context, profile, self._stub) if symptoms else ():
             if result.verdict == Verdict.FAIL:
                 raise StubFails(

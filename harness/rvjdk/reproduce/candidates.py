@@ -28,6 +28,7 @@ DEADLY = (Kind.CRASH, Kind.ILLEGAL_INSTRUCTION, Kind.OUT_OF_BOUNDS, Kind.HANG, K
 """The faults that may end the JVM, or keep it from ending."""
 UNSEEN_BY_JAVA = {
     Kind.MISALIGNED: "plain QEMU carries out a misaligned access and never traps, so the result is right",
+    Kind.TORN_ELEMENT: "only another thread can see a torn element, and only now and then",
     Kind.TIMING_LEAK: "a leak through timing changes no result",
 }
 _MOST_OWN_CASES = 4

@@ -12,7 +12,7 @@ from rvjdk.intrinsics.kit import selection
 from rvjdk.results import Kind
 from rvjdk.suites import casefile
 from rvjdk.suites.casefile import Origin
-from rvjdk.suites.stubs import audit, batch, suite
+from rvjdk.suites.stubs import batch, suite
 from rvjdk.suites.stubs.execution import BatchRun
 from rvjdk.suites.stubs.judge import Fault
 
@@ -38,17 +38,17 @@ def test_an_earlier_case_must_be_legal_too(tmp_path):
 
 
 def failing(folder, cases, number, audited_number):
-    """A batch of `cases`, with one wrong result and one misaligned access that the audit saw."""
+    """A batch of `cases`, with one wrong result and one misaligned access in a further batch."""
     context = SimpleNamespace(seed=1, target=SimpleNamespace(machine=SimpleNamespace(emulator=SimpleNamespace())))
     context.target.machine.emulator.is_strict = False
     plain, audited = BatchRun(batch.custom(STUB, cases, folder)), BatchRun(batch.custom(STUB, cases, folder / "audit"))
     plain.add(Fault(Kind.WRONG_RESULT, "wrong", ""), number, *cases[number])
     audited.add(Fault(Kind.MISALIGNED, "misaligned", ""), audited_number, *cases[audited_number])
-    audit.add_faults([plain], {STUB.name: audited})
+    plain.faults["misaligned"] = replace(audited.faults["misaligned"], source=audited.batch)
     return suite.failing_cases(context, plain, list(plain.faults.values()))
 
 
-def test_the_audits_cases_are_numbered_after_the_others(tmp_path):
+def test_a_further_batchs_cases_are_numbered_after_the_others(tmp_path):
     base, head = failing(tmp_path / "base", CASES, 1, 1), failing(tmp_path / "head", CASES, 3, 0)
     assert base.among == head.among != failing(tmp_path / "other", CASES[::-1], 1, 1).among
     assert (base.bits("wrong"), base.bits("misaligned")) == (1 << 1, 1 << 5)

@@ -125,7 +125,7 @@ class MulAdd(Stub):
     variable_time = NO_PROMISE
     switch = "UseMulAddIntrinsic"
     signature = Signature(
-        Array("output", "int", "offset", output=True, secret=True),
+        Array("output", "int", "offset", output=True, secret=True, writes=("offset - len", "offset")),
         Array("input", "int", "len + len % 2 or 1", secret=True),
         Int("offset", values=range(1, 1 << 27)),
         Int("len", values=range(1 << 26)),

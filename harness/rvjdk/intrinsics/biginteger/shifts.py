@@ -25,8 +25,9 @@ class _ShiftWorker(Stub):
     def __init__(self) -> None:
         side = "Left" if self._is_left else "Right"
         self.name, self.inlined_for = f"bigInteger{side}ShiftWorker", f"shift{side}ImplWorker"
+        end = "newIdx + numIter + 1" if self._is_left else "newIdx + numIter"
         self.signature = Signature(
-            Array("newArr", "int", f"newIdx + numIter{' + 1' if self._is_left else ''}", output=True, secret=True),
+            Array("newArr", "int", end, output=True, secret=True, writes=("newIdx", end)),
             Array("oldArr", "int", "numIter + 1", secret=True),
             Int("newIdx", values=range(2)),
             Int("shiftCount", values=range(1, 32)),

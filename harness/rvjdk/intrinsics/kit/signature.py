@@ -58,12 +58,22 @@ class Array:
     """All that an element can be when a call begins: one range for all, or one for each. Proofs rest on this."""
     bits: tuple[int, ...] | None = None
     """Likewise, a mask for each element: the bits that can be set."""
+    writes: tuple[int | str, int | str] | None = None
+    """The first element that the stub may store to, and the end of those, if that is not all of an output."""
+    atomic: int | Literal["aligned"] = 1
+    """The bytes that no access may divide, since another thread may look: a copied element's. `aligned` is the rule
+    of Unsafe: the largest power of two up to 8 that divides the size and every address."""
 
     def __post_init__(self) -> None:
         if self.element not in _ELEMENTS:
             raise ValueError(f"the elements of {self.name} must be one of {', '.join(_ELEMENTS)}, not {self.element!r}")
         if not _ARITHMETIC.fullmatch(str(self.size)):
             raise ValueError(f"the size of {self.name} must be plain arithmetic over the arguments, not {self.size!r}")
+        is_pair = isinstance(self.writes, tuple) and len(self.writes) == 2
+        if self.writes is not None and not (is_pair and all(_ARITHMETIC.fullmatch(str(end)) for end in self.writes)):
+            raise ValueError(f"`writes` of {self.name} must be a start and an end, like its size, not {self.writes!r}")
+        if self.atomic not in (1, 2, 4, 8, "aligned"):
+            raise ValueError(f'`atomic` of {self.name} must be 1, 2, 4, 8 or "aligned", not {self.atomic!r}')
         is_one_each = isinstance(self.values, tuple) and len(self.values) == self.size
         each = self.values if isinstance(self.values, tuple) and is_one_each else (self.values,)
         if self.values is not None and not all(isinstance(one, range) and one and one.step > 0 for one in each):
@@ -98,9 +108,11 @@ class Array:
 
     def bytes_for(self, numbers: Mapping[str, int]) -> int:
         """Its size in bytes, given the values of the arguments that are numbers."""
-        if isinstance(self.size, int):
-            return self.width * self.size
-        return self.width * int(eval(_compiled(self.size), {"__builtins__": {}}, numbers))
+        return self.width * _evaluated(self.size, numbers)
+
+    def written_bytes(self, numbers: Mapping[str, int]) -> tuple[int, ...]:
+        """`writes` in bytes; empty without it."""
+        return tuple(self.width * _evaluated(end, numbers) for end in self.writes or ())
 
 
 @dataclass(frozen=True)
@@ -156,7 +168,8 @@ class Signature:
         self.arrays = [parameter for parameter in parameters if isinstance(parameter, Array)]
         numbers = {parameter.name for parameter in parameters if isinstance(parameter, Int)}
         for array in self.arrays:
-            if unknown := {*_compiled(str(array.size)).co_names, array.first} - {*numbers, ""}:
+            used = {name for size in (array.size, *(array.writes or ())) for name in _compiled(str(size)).co_names}
+            if unknown := {*used, array.first} - {*numbers, ""}:
                 raise ValueError(f"{array.name} refers to {min(unknown)}, which is no Int or Long of this signature")
         if not returns and not any(array.output for array in self.arrays):
             raise ValueError("there is nothing to check: give `returns`, or mark an Array as `output`")
@@ -172,6 +185,10 @@ class Signature:
             return f"{secret}{'out ' if parameter.output else ''}{parameter.element} {parameter.name}[{size}]"
 
         return f"{self.returns.java_type if self.returns else 'void'} ({', '.join(map(described, self.parameters))})"
+
+
+def _evaluated(size: int | str, numbers: Mapping[str, int]) -> int:
+    return size if isinstance(size, int) else int(eval(_compiled(size), {"__builtins__": {}}, numbers))
 
 
 @functools.cache

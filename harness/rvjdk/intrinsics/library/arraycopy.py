@@ -1,5 +1,7 @@
 """The stubs that copy and fill primitive arrays, and Unsafe's memory."""
 
+from typing import Literal
+
 from rvjdk.intrinsics import Arguments, Array, Defect, Int, Long, Maker, Pointer, Signature, Storage, Stub
 from rvjdk.intrinsics.kit.intrinsic import Sweep
 from rvjdk.intrinsics.library import text
@@ -50,9 +52,10 @@ class Copy(_Routine):
     def __init__(self, name: str, width: int) -> None:
         super().__init__(name, width, is_in_heap=name.startswith("arrayof_") and width < _WORD)
         size = f"{width} * count"
+        atomic: int | Literal["aligned"] = "aligned" if name.startswith("unsafe_") else width
         self.signature = Signature(
-            Array("src", "byte", size, anywhere=True),
-            Array("dst", "byte", size, anywhere=True, output=True),
+            Array("src", "byte", size, anywhere=True, atomic=atomic),
+            Array("dst", "byte", size, anywhere=True, output=True, atomic=atomic),
             Long("count", values=range(1 << 31)),
         )
         if name.startswith("arrayof_") and "disjoint" not in name and width < _WORD:
@@ -82,7 +85,7 @@ class Fill(_Routine):
 
     def __init__(self, name: str, width: int) -> None:
         super().__init__(name, width, is_in_heap=True)
-        target = Array("dst", "byte", f"{width} * count", anywhere=True, output=True)
+        target = Array("dst", "byte", f"{width} * count", anywhere=True, output=True, atomic=width)
         self.signature = Signature(target, Int("value"), Int("count", values=range(1 << 31)))
         self.axes, self.defects = (self._to,), (MISALIGNED_TAIL,) if width < 4 else ()
 
@@ -96,7 +99,7 @@ class Fill(_Routine):
 
 class SetMemory(_Routine):
     signature = Signature(
-        Array("dst", "byte", "size", anywhere=True, output=True),
+        Array("dst", "byte", "size", anywhere=True, output=True, atomic="aligned"),
         Long("size", values=range(1 << 62)),
         Int("value", values=range(-128, 128)),
     )

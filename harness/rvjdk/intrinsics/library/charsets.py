@@ -1,5 +1,7 @@
 """Between bytes and characters: inflating, compressing, encoding, and counting ASCII."""
 
+from dataclasses import replace
+
 from rvjdk.intrinsics import Arguments, Int, Maker, Observed, Signature
 from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.inlined import Inlined, Method
@@ -20,6 +22,8 @@ class _Conversion(Inlined):
     def __init__(self, name: str, elements: tuple[Element, Element], widths: tuple[int, int]) -> None:
         self.name, self._elements, self._widths, self.lengths = name, elements, widths, text.lengths(widths[0])
         source, target = text.whole("src", elements[0]), text.whole("dst", elements[1], output=True)
+        per_char = widths[1] // target.width
+        target = replace(target, writes=(f"{per_char} * to", f"{per_char} * (to + length)"))
         returns = Int if widths[1] == 1 else None
         self.signature = Signature(source, Int("from"), target, Int("to"), Int("length"), returns=returns)
         self._parameters = f"{elements[0]}[] int {elements[1]}[] int int"

@@ -10,10 +10,10 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "audit.h"
 #include "fail.h"
 #include "pages.h"
 #include "stubs.h"
+#include "translator.h"
 
 enum {
     STACK_SIZE = 256 << 10,
@@ -113,7 +113,7 @@ static void on_signal(int signal, siginfo_t *info, void *raw_context) {
     }
     if (signal == TICK_SIGNAL && --ticks_left > 0) return;
     bool is_from_outside = signal != TICK_SIGNAL && info->si_code <= 0 && info->si_pid != own_pid;
-    if (signal == SIGILL && !is_from_outside && audit_trap(context)) return;
+    if (signal != TICK_SIGNAL && !is_from_outside && translator_trap(context)) return;
     if (signal == SIGBUS && goes_on_after_misaligned(info, context->uc_mcontext.__gregs[REG_PC])) return;
     if (in_java) return on_signal_in_java(signal, info, context);
     fault.signal = signal == TICK_SIGNAL ? HANG : is_from_outside ? FROM_OUTSIDE : signal;

@@ -149,6 +149,8 @@ static void swap_allocation_buffer(JNIEnv *env, uint8_t *limits[3]) {
     }
 }
 
+bool allocates(const struct stub *stub) { return stub->caller != NULL && stub->caller->allocates; }
+
 struct call_result call_inlined(JNIEnv *env, const struct stub *stub, const uint64_t *arguments, const uint8_t *poison,
                                 size_t bytes_of_work, uint8_t *allocated, size_t allocated_size) {
     const struct caller *caller = stub->caller;

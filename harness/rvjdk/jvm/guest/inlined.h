@@ -29,4 +29,7 @@ struct call_result call_inlined(JNIEnv *env, const struct stub *stub, const uint
 /* Prints a line if every call since the last time stayed in compiled code. */
 void note_deoptimisations(JNIEnv *env, const struct stub *stub);
 
+/* Whether the stub is a caller that makes a new array where its first argument lies. */
+bool allocates(const struct stub *stub);
+
 #endif

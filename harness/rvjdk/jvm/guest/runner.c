@@ -28,13 +28,13 @@ enum buffer_kind { BYTES, ARRAY, LONGS, AES_KEY, FIRST_OBJECT };
 enum { HEAP_BUFFERS = 2, LONGEST_HEADER = 32 };
 static const char OBJECT_TYPES[] = "BSCIJ", OBJECT_WIDTHS[] = {1, 2, 2, 4, 8};
 enum { AT_END = -1, AT_START = -2, INLINE = -1, NUMBER = -1, LAST_INT = -2, LAST_LONG = -3, NO_BUFFER = -1 };
-enum incident_kind { FAULT, CLOBBERED, DAMAGED, MISALIGNED };
-enum mode { CHECKED, RECORDED, STEPPED };
+enum incident_kind { FAULT, CLOBBERED, DAMAGED, MISALIGNED, STRAY, TORN };
+enum mode { CHECKED, RECORDED, STEPPED, AUDITED };
 
 struct buffer {
     uint8_t *start; /* with the header, for a key or an object */
     size_t size, header, padding;
-    bool is_writable;
+    bool is_writable, is_whole_array, is_object;
     uint8_t *original;
 };
 
@@ -43,6 +43,15 @@ struct incident {
     int32_t kind, buffer;
     int64_t code, pc, where, instruction;
     struct vector_state vectors;
+    struct {
+        int32_t is_store, place, width, unit;
+        int64_t exit;
+    } access; /* for what the audit finds */
+};
+
+/* A part of a buffer that one call may touch. */
+struct range {
+    int32_t buffer, start, end, is_for_stores, unit;
 };
 
 static uint8_t *high_arenas, *low_arenas, *heap_arenas, *arenas[MAX_BUFFERS];
@@ -52,6 +61,7 @@ static const uint8_t *pool;
 static size_t header_size, entry;
 static enum mode mode;
 static struct convention convention;
+static struct audited_cpu cpu;
 static const int32_t *cursor;
 static struct incident incidents[256];
 static uint32_t incident_count;
@@ -131,6 +141,8 @@ static void lay_out(JNIEnv *env, int i, const uint8_t *poison) {
     struct buffer *buffer = &buffers[i];
     int32_t kind = *cursor++, place = *cursor++;
     buffer->is_writable = *cursor++;
+    buffer->is_whole_array = kind != BYTES;
+    buffer->is_object = kind >= FIRST_OBJECT;
     buffer->size = buffer->header = buffer->padding = 0;
     if (arenas[i] == NULL) give_up("a case has too many arrays for inlined code");
     for (int32_t pieces = *cursor++; pieces > 0; pieces--) {
@@ -188,6 +200,22 @@ static void inspect(int i, const uint8_t *poison) {
     expect_unchanged(buffers[i].start, buffers[i].original, buffers[i].is_writable ? buffers[i].header : buffers[i].size);
 }
 
+/* No load can fault, or be seen by another thread, in the words that hold the range. A whole array may be read from
+   its header on. An object's padding belongs to nothing else, so a store that reaches its end may go on. */
+static void allow_range(const struct stub *stub, const struct range *range) {
+    const struct buffer *buffer = &buffers[range->buffer];
+    uint64_t first = (uintptr_t)buffer->start, elements = first + buffer->header, last = first + buffer->size;
+    uint64_t start = elements + (uint64_t)range->start, end = elements + (uint64_t)range->end;
+    if (!range->is_for_stores) {
+        start = (buffer->is_whole_array ? first : start) & -8ul;
+        end = ((buffer->is_whole_array ? last : end) + 7) & -8ul;
+    } else if (buffer->is_object) {
+        if (end == last) end += buffer->padding;
+        if (allocates(stub)) start = first;
+    }
+    allow_region((struct region){start, end, (uint64_t)range->unit, range->is_for_stores});
+}
+
 /* Returns the signal that ended the case, if any. */
 static int make_calls(JNIEnv *env, const struct stub *stub, const uint8_t *poison, size_t work, uint64_t *values,
                       uint32_t *made) {
@@ -202,10 +230,15 @@ static int make_calls(JNIEnv *env, const struct stub *stub, const uint8_t *poiso
             if (source >= 0) value += (int64_t)(buffers[source].start + (stub->caller ? 0 : buffers[source].header));
             arguments[i] = (uint64_t)value;
         }
-        const void *target = mode == STEPPED ? stepped(stub->code + entry) : stub->code + entry;
+        int32_t range_count = *cursor++;
+        const struct range *ranges = (const struct range *)cursor;
+        cursor = (const int32_t *)(ranges + range_count);
+        for (int32_t i = 0; mode == AUDITED && i < range_count; i++) allow_range(stub, &ranges[i]);
+        const void *target = mode == STEPPED ? stepped(stub->code + entry) : mode == AUDITED ? translated_entry() : stub->code + entry;
         struct call_result result = stub->caller != NULL
             ? call_inlined(env, stub, arguments, poison, work, buffers[0].start, buffers[0].size)
             : guarded_call(target, &convention, arguments, count, poison, work);
+        if (mode == AUDITED) end_audited_call(result.signal == 0);
         if (result.signal != 0) {
             int64_t pc = (int64_t)(result.pc - (uintptr_t)stub->code);
             struct incident incident = {.kind = FAULT, .code = result.signal, .pc = pc};
@@ -228,9 +261,30 @@ static void report_misaligned(const struct stub *stub) {
     }
 }
 
-static void write_record(int out, const uint64_t *values, uint32_t value_count) {
-    struct steps steps = mode == STEPPED ? new_steps() : (struct steps){NULL, 0};
-    uint32_t head[4] = {incident_count, value_count, 0, (uint32_t)(steps.count * sizeof *steps.words)};
+static void report_findings(const struct stub *stub) {
+    static const enum incident_kind kinds[] = {[IS_STRAY] = STRAY, [IS_MISALIGNED] = MISALIGNED, [IS_TORN] = TORN};
+    const struct finding *found;
+    for (size_t count = findings_of_case(&found); count > 0; count--, found++) {
+        struct incident incident = {.kind = kinds[found->offence], .instruction = found->word};
+        incident.pc = (int64_t)(found->pc - (uintptr_t)stub->code);
+        incident.access = (typeof(incident.access)){found->is_store, found->place, (int32_t)found->width, (int32_t)found->unit, found->exit};
+        report(incident, found->address);
+    }
+}
+
+/* What the mode adds to a case's record. */
+static struct iovec observations(void) {
+    if (mode == STEPPED) {
+        struct steps steps = new_steps();
+        return (struct iovec){steps.words, steps.count * sizeof *steps.words};
+    }
+    const int64_t *edges = NULL;
+    size_t count = mode == AUDITED ? new_edges_of_case(&edges) : 0;
+    return (struct iovec){(void *)edges, count * sizeof *edges};
+}
+
+static void write_record(int out, const uint64_t *values, uint32_t value_count, struct iovec observed) {
+    uint32_t head[4] = {incident_count, value_count, 0, (uint32_t)observed.iov_len};
     struct iovec parts[4 + MAX_BUFFERS] = {
         {head, sizeof head},
         {incidents, incident_count * sizeof *incidents},
@@ -242,17 +296,15 @@ static void write_record(int out, const uint64_t *values, uint32_t value_count) 
         parts[count++] = (struct iovec){buffers[i].start + buffers[i].header, buffers[i].size - buffers[i].header};
         head[2] += (uint32_t)(buffers[i].size - buffers[i].header);
     }
-    parts[count++] = (struct iovec){steps.words, head[3]};
+    parts[count++] = observed;
     size_t size = sizeof head + parts[1].iov_len + parts[2].iov_len + head[2] + head[3];
     if (writev(out, parts, count) != (ssize_t)size) give_up("cannot write the results (is the disk full?)");
 }
 
 static void run_batch(JNIEnv *env, const struct stub *stub, const int32_t *batch, int first_case, int most_hangs,
                       int out) {
-    uint32_t site_count = (uint32_t)*batch++;
-    const struct site *sites = (const struct site *)batch;
-    batch = (const int32_t *)(sites + site_count);
-    struct site_record *records = site_count > 0 ? start_audit(stub, sites, site_count) : NULL;
+    if (mode == AUDITED) start_audit(stub, stub->code + entry, cpu);
+    bool notes_misaligned = mode == CHECKED || mode == STEPPED;
     int hangs = 0;
     for (int number = 0; *batch != 0 && hangs < most_hangs; number++, batch += *batch) {
         if (number < first_case) continue;
@@ -262,41 +314,36 @@ static void run_batch(JNIEnv *env, const struct stub *stub, const int32_t *batch
         cursor++;
         choose_arenas(stub, *cursor++);
         size_t work = 0;
-        uint64_t addresses[MAX_BUFFERS];
+        uint64_t addresses[MAX_BUFFERS], surroundings[MAX_BUFFERS];
         incident_count = 0;
         buffer_count = *cursor++;
         for (int i = 0; i < buffer_count; i++) {
             lay_out(env, i, canaries);
             work += buffers[i].size;
             addresses[i] = (uintptr_t)buffers[i].start + buffers[i].header;
+            surroundings[i] = (uintptr_t)arenas[i] - GUARD_SIZE;
         }
         uint64_t values[MAX_CALLS];
         uint32_t made = 0;
         if (mode == STEPPED) start_steps(addresses, (size_t)buffer_count);
-        if (mode != RECORDED) start_noting_misaligned();
-        /* Under the audit each access costs two signals, and a step is hardly quicker. */
-        hangs += make_calls(env, stub, poison, records != NULL || mode == STEPPED ? 1000 * work : work, values, &made) == HANG;
-        if (mode != RECORDED) report_misaligned(stub);
+        if (mode == AUDITED) start_audited_case(surroundings, (size_t)buffer_count, ARENA_STRIDE);
+        if (notes_misaligned) start_noting_misaligned();
+        size_t slowdown = mode == STEPPED ? 1000 : mode == AUDITED ? 50 : 1;
+        hangs += make_calls(env, stub, poison, slowdown * work, values, &made) == HANG;
+        if (notes_misaligned) report_misaligned(stub);
+        if (mode == AUDITED) report_findings(stub);
         for (int i = 0; i < buffer_count; i++) inspect(i, canaries);
-        for (uint32_t i = 0; i < site_count; i++) {
-            if (records[i].misaligned_address != 0) {
-                report((struct incident){.kind = MISALIGNED, .pc = sites[i].offset}, records[i].misaligned_address);
-            }
-            records[i].misaligned_address = 0;
-        }
-        write_record(out, values, made);
+        write_record(out, values, made, observations());
     }
     if (stub->caller != NULL) note_deoptimisations(env, stub);
-    if (records == NULL) return;
-    /* A last record gives the number of accesses seen at each site. */
-    uint64_t *counts = malloc(site_count * sizeof *counts);
-    if (counts == NULL) give_up("out of memory");
-    for (uint32_t i = 0; i < site_count; i++) counts[i] = records[i].accesses;
-    incident_count = 0;
-    buffer_count = 0;
-    write_record(out, counts, site_count);
-    free(counts);
+    if (mode != AUDITED) return;
     stop_audit();
+    if (*batch != 0) return;
+    /* A last record has the constants. */
+    const struct constant_line *lines;
+    size_t line_count = constants_read(&lines);
+    incident_count = buffer_count = 0;
+    write_record(out, NULL, 0, (struct iovec){(void *)lines, line_count * sizeof *lines});
 }
 
 static char *next_line(FILE *file) {
@@ -316,6 +363,14 @@ static struct convention parse_convention(char *text) {
     return parsed;
 }
 
+/* The mode, whether scalar and vector accesses trap if they are misaligned, and the size of a cache block. */
+static void parse_mode(char *text) {
+    mode = (enum mode)strtol(text, &text, 10);
+    cpu.traps_scalar = strtol(text, &text, 10);
+    cpu.traps_vector = strtol(text, &text, 10);
+    cpu.cache_block = strtoul(text, &text, 10);
+}
+
 void run_batches(JNIEnv *env, const char *path) {
     FILE *list = fopen(path, "r");
     if (list == NULL) give_up("cannot read batches.txt");
@@ -332,7 +387,7 @@ void run_batches(JNIEnv *env, const char *path) {
         const int32_t *batch = map_file(next_line(list));
         entry = (size_t)atoi(next_line(list));
         int first_case = atoi(next_line(list));
-        mode = (enum mode)atoi(next_line(list));
+        parse_mode(next_line(list));
         convention = parse_convention(next_line(list));
         int out = open(next_line(list), O_WRONLY | O_CREAT | O_TRUNC, 0666);
         if (stub == NULL) give_up("a stub that the JVM had at first is now missing");
@@ -341,7 +396,7 @@ void run_batches(JNIEnv *env, const char *path) {
         struct mutant mutant = parse_mutant(stub, next_line(list));
         swap_mutant(&mutant);
         open_trace_window(++window);
-        run_batch(env, stub, batch, first_case, mutant.size > 0 ? 1 : MAX_HANGS, out);
+        run_batch(env, stub, batch, first_case, mutant.size > 0 || mode == AUDITED ? 1 : MAX_HANGS, out);
         swap_mutant(&mutant);
         close(out);
     }

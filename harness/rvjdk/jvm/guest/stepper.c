@@ -8,13 +8,12 @@
 #include <sys/mman.h>
 
 #include "fail.h"
+#include "instruction.h"
 #include "stubs.h"
 #include "vectors.h"
 
 enum { MOST_WORDS = 8 << 20, COPIES = 1 << 17, COPY_SIZE = 96, MAX_VLENB = 8192 / 8, MOST_ADDRESSES = 8 };
-enum { LOAD = 0x03, LOAD_FP = 0x07, MISC_MEM = 0x0f, AUIPC = 0x17, STORE = 0x23, STORE_FP = 0x27, AMO = 0x2f };
-enum { OP_V = 0x57, BRANCH = 0x63, JALR = 0x67, JAL = 0x6f };
-enum { RA = 1, SP = 2, A0 = 10, HOST_X = 32 };
+enum { HOST_X = 32 };
 
 /* A copy gets the address of `stepped_x` in six registers, since its instruction may name five. */
 typedef void copy_function(uint64_t *, uint64_t *, uint64_t *, uint64_t *, uint64_t *, uint64_t *);
@@ -28,10 +27,6 @@ static uint64_t stepped_entry, addresses[MOST_ADDRESSES];
 static size_t address_count;
 static struct steps current, earlier;
 static uint8_t vectors[32 * MAX_VLENB] __attribute__((aligned(8)));
-
-static uint32_t bits(uint32_t word, int high, int low) { return word >> low & ((2u << (high - low)) - 1); }
-static int64_t extended(uint32_t value, int width) { return (int64_t)((uint64_t)value << (64 - width)) >> (64 - width); }
-static bool is_compressed(uint32_t word) { return (word & 3) != 3; }
 
 static uint32_t load(uint32_t reg, uint32_t base, uint32_t slot) {
     return 8 * slot << 20 | base << 15 | 3 << 12 | reg << 7 | LOAD;
@@ -139,51 +134,18 @@ static void put_addresses(uint32_t word) {
 
 static bool sets_vl(uint32_t word) { return (word & 0x707f) == (0x7000 | OP_V) || (word & 0x0df0007f) == (16 << 20 | LOAD_FP); }
 
-static bool is_taken(uint32_t word) {
-    uint64_t a = x[bits(word, 19, 15)], b = x[bits(word, 24, 20)];
-    uint32_t test = bits(word, 14, 13);
-    return (test == 0 ? a == b : test == 2 ? (int64_t)a < (int64_t)b : a < b) != bits(word, 12, 12);
+static bool is_taken(const struct relative *branch) {
+    uint64_t a = x[branch->rs1], b = x[branch->rs2];
+    uint32_t test = branch->condition >> 1;
+    return (test == 0 ? a == b : test == 2 ? (int64_t)a < (int64_t)b : a < b) != (branch->condition & 1);
 }
 
-/* The next address, or 0 if this instruction means the same wherever it lies. */
-static uint64_t after_compressed_jump(uint64_t pc, uint32_t w) {
-    uint32_t quadrant = w & 3, funct3 = bits(w, 15, 13);
-    if (quadrant == 1 && funct3 == 5) {
-        uint32_t high = bits(w, 12, 12) << 11 | bits(w, 8, 8) << 10 | bits(w, 10, 9) << 8 | bits(w, 6, 6) << 7;
-        return pc + extended(high | bits(w, 7, 7) << 6 | bits(w, 2, 2) << 5 | bits(w, 11, 11) << 4 | bits(w, 5, 3) << 1, 12);
-    }
-    if (quadrant == 1 && funct3 >= 6) {
-        uint32_t high = bits(w, 12, 12) << 8 | bits(w, 6, 5) << 6 | bits(w, 2, 2) << 5;
-        bool taken = (x[8 + bits(w, 9, 7)] == 0) == (funct3 == 6);
-        return pc + (taken ? extended(high | bits(w, 11, 10) << 3 | bits(w, 4, 3) << 1, 9) : 2);
-    }
-    if (quadrant != 2 || funct3 != 4 || bits(w, 6, 2) != 0 || bits(w, 11, 7) == 0) return 0;
-    uint64_t target = x[bits(w, 11, 7)] & ~1ul;
-    if (bits(w, 12, 12)) x[RA] = pc + 2;
-    return target;
-}
-
-/* Likewise. */
-static uint64_t after_jump(uint64_t pc, uint32_t w) {
-    uint64_t next = pc + 4, result = next;
-    switch (bits(w, 6, 0)) {
-    case BRANCH:
-        if (!is_taken(w)) return next;
-        return pc + extended(bits(w, 31, 31) << 12 | bits(w, 7, 7) << 11 | bits(w, 30, 25) << 5 | bits(w, 11, 8) << 1, 13);
-    case JAL:
-        next = pc + extended(bits(w, 31, 31) << 20 | bits(w, 19, 12) << 12 | bits(w, 20, 20) << 11 | bits(w, 30, 21) << 1, 21);
-        break;
-    case JALR:
-        next = (x[bits(w, 19, 15)] + extended(bits(w, 31, 20), 12)) & ~1ul;
-        break;
-    case AUIPC:
-        result = pc + extended(w & 0xfffff000, 32);
-        break;
-    default:
-        return 0;
-    }
-    if (bits(w, 11, 7) != 0) x[bits(w, 11, 7)] = result;
-    return next;
+/* Returns the next address. */
+static uint64_t carry_out(const struct relative *relative, uint64_t pc, uint64_t next) {
+    uint64_t target = ((relative->opcode == JALR ? x[relative->rs1] : pc) + (uint64_t)relative->offset) & ~1ul;
+    if (relative->opcode == BRANCH) return is_taken(relative) ? target : next;
+    if (relative->rd != 0) x[relative->rd] = relative->opcode == AUIPC ? target : next;
+    return relative->opcode == AUIPC ? next : target;
 }
 
 static uint64_t step(uint64_t pc) {
@@ -191,8 +153,8 @@ static uint64_t step(uint64_t pc) {
     put(pc);
     put(word);
     size_t values = current.count;
-    uint64_t next = is_compressed(word) ? after_compressed_jump(pc, word) : after_jump(pc, word);
-    if (next != 0) return next;
+    struct relative relative = decode_relative(word);
+    if (relative.opcode != 0) return carry_out(&relative, pc, pc + length_of(word));
     put_addresses(word);
     if (bits(word, 6, 0) == OP_V) put_indices(word);
     copy_of(word)(x, x, x, x, x, x);
@@ -203,7 +165,7 @@ static uint64_t step(uint64_t pc) {
         put(state.vtype);
     }
     current.words[values - 1] |= (current.count - values) << 32;
-    return pc + (is_compressed(word) ? 2 : 4);
+    return pc + length_of(word);
 }
 
 __attribute__((visibility("hidden"))) void step_until_return(void) {

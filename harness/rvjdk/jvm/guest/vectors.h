@@ -11,4 +11,7 @@ struct vector_state {
 /* In trampoline.S. `registers` may be NULL. */
 void read_vector_state(struct vector_state *state, uint8_t *registers);
 
+/* In callout.S. It leaves vstart 0. */
+void write_vector_state(const struct vector_state *state, const uint8_t *registers);
+
 #endif

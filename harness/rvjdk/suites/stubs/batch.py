@@ -5,8 +5,8 @@ import functools
 import json
 import pickle
 import zlib
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rvjdk.base import cache
@@ -14,9 +14,8 @@ from rvjdk.intrinsics import Stub, registry
 from rvjdk.intrinsics.kit import mistakes, oracle, pool, selection, validation
 from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.recipe import Recipe
-from rvjdk.riscv.isa import Access
 from rvjdk.suites import casefile, seedcache
-from rvjdk.suites.stubs import wire
+from rvjdk.suites.stubs import sample, wire
 
 SUFFIX = ".batch"
 
@@ -27,6 +26,8 @@ class Mode(enum.IntEnum):
     """Only a call that does not return is a fault. The records are kept for the caller."""
     STEPPED = 2
     """Likewise, and the calls run step by step."""
+    AUDITED = 3
+    """Only what the address audit finds is a fault. `execute` makes such a batch of each checked one."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,8 @@ class Batch:
     count: int
     case: Callable[[int], tuple[Recipe | None, Case]]
     answers: Sequence[tuple[list[int], int]] = ()
-    sites: Mapping[int, tuple[int, Access]] = field(default_factory=dict)
+    audited: Sequence[int] | None = None
+    """The numbers of the cases that the address audit begins with. None stands for all."""
     change: tuple[int, bytes] | None = None
     """For a mutant: an offset in the stub, and the bytes that stand there while this batch runs."""
     label: str = ""
@@ -49,6 +51,10 @@ class Batch:
     @property
     def name(self) -> str:
         return self.label or self.stub.name
+
+    @property
+    def audited_numbers(self) -> Sequence[int]:
+        return range(self.count) if self.audited is None else self.audited
 
 
 def pool_file(seed: int) -> Path:
@@ -76,16 +82,18 @@ def standard(name: str, seed: int) -> Batch:
                 oracle.require_published_answer(stub, recipe, right)
             if mistakes.is_users(stub):
                 validation.require_judgement(stub, recipe, made, right)
-            cases.append(made)
+            cases.append((recipe, made))
             answers.append((right.values, zlib.crc32(b"".join(right.memory.values()))))
-        wire.write_batch(folder / "batch", stub.signature, cases)
+        wire.write_batch(folder / "batch", stub.signature, (made for _, made in cases))
+        (folder / "audited.json").write_text(json.dumps(sample.choose_audited(stub, cases)))
         (folder / "answers.json").write_text(json.dumps(answers))
 
     folder = seedcache.of_stub(
         seed, f"stubs-{cache.key_of([file.read_text() for file in stub.case_files])}", name, build
     )
     answers = json.loads((folder / "answers.json").read_text())
-    return Batch(stub, folder / "batch", len(answers), case, answers, recipes=recipes)
+    audited = json.loads((folder / "audited.json").read_text())
+    return Batch(stub, folder / "batch", len(answers), case, answers, audited, recipes=recipes)
 
 
 def _recipes(stub: Stub, seed: int) -> list[Recipe]:
@@ -107,20 +115,30 @@ def _kept_cases(stub: Stub, file: Path, seed: int) -> list[Case]:
     return [replace(case, seed=seed) for case in saved.case.with_history()]
 
 
-def custom(
-    stub: Stub,
-    cases: Sequence[tuple[Recipe | None, Case]],
-    folder: Path,
-    sites: Mapping[int, tuple[int, Access]] | None = None,
-) -> Batch:
+def custom(stub: Stub, cases: Sequence[tuple[Recipe | None, Case]], folder: Path) -> Batch:
     folder.mkdir(parents=True, exist_ok=True)
     file = folder / f"{stub.name}{SUFFIX}"
-    wire.write_batch(file, stub.signature, (case for _, case in cases), sites)
-    return Batch(stub, file, len(cases), cases.__getitem__, sites=sites or {})
+    wire.write_batch(file, stub.signature, (case for _, case in cases))
+    return Batch(stub, file, len(cases), cases.__getitem__)
 
 
-def for_replay(stub: Stub, case: Case, folder: Path, sites: Mapping[int, tuple[int, Access]] | None = None) -> Batch:
-    return custom(stub, [(None, one) for one in case.with_history()], folder, sites)
+def part(whole: Batch, numbers: Sequence[int], folder: Path) -> Batch:
+    """Some of its cases, in their order, without making them again."""
+    if len(numbers) == whole.count:
+        return replace(whole, audited=None)
+    folder.mkdir(parents=True, exist_ok=True)
+    file = folder / f"{whole.name}-part{SUFFIX}"
+    wire.copy_cases(whole.file, numbers, file)
+    answers = [whole.answers[number] for number in numbers] if whole.answers else []
+
+    def case(number: int) -> tuple[Recipe | None, Case]:
+        return whole.case(numbers[number])
+
+    return replace(whole, file=file, count=len(numbers), case=case, answers=answers, audited=None, recipes=tuple)
+
+
+def for_replay(stub: Stub, case: Case, folder: Path) -> Batch:
+    return custom(stub, [(None, one) for one in case.with_history()], folder)
 
 
 def of_recipes(stub: Stub, recipes: Sequence[Recipe], seed: int) -> list[tuple[Recipe | None, Case]]:

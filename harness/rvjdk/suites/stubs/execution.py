@@ -3,6 +3,7 @@
 import functools
 import itertools
 import threading
+import zlib
 from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -19,8 +20,8 @@ from rvjdk.jvm.stubmap import StubCode
 from rvjdk.results import Kind, Result
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.context import Context
+from rvjdk.suites.stubs import audit, judge, wire
 from rvjdk.suites.stubs import batch as batches
-from rvjdk.suites.stubs import judge, wire
 from rvjdk.suites.stubs.batch import Batch, Mode
 from rvjdk.suites.stubs.judge import Fault
 
@@ -41,8 +42,10 @@ class FaultGroup:
     """The place in the batch of each case that fails so."""
     sites: dict[str, None] = field(default_factory=dict)
     """The instructions to blame, where the cases name them."""
-    audit: Batch | None = None
-    """If the alignment audit found it: the batch that `numbers` count in."""
+    source: Batch | None = None
+    """The batch that `numbers` count in, if that is not its run's."""
+    among: int = 0
+    """If the audit found it: the number of cases that were audited."""
     is_repeatable: bool = True
 
     @property
@@ -52,7 +55,7 @@ class FaultGroup:
 
 @dataclass
 class BatchRun:
-    """What one batch showed. `accesses` has the number of accesses that the audit saw at each site."""
+    """What one batch showed, in its plain run and under the address audit."""
 
     batch: Batch
     code: StubCode | None = None
@@ -60,10 +63,18 @@ class BatchRun:
     deaths: int = 0
     faults: dict[str, FaultGroup] = field(default_factory=dict)
     executed: set[int] = field(default_factory=set)
-    accesses: tuple[int, ...] = ()
     doubt: str = ""
     """Why the calls of an inlined intrinsic may have gone past it."""
     records: list[wire.Record] = field(default_factory=list)
+    audited: set[int] = field(default_factory=set)
+    """The offsets of the instructions that ran under the audit."""
+    first_on_a_path: list[int] = field(default_factory=list)
+    """The cases that took a jump or a branch, under the audit, that no earlier one had taken."""
+    constants: list[wire.Constant] = field(default_factory=list)
+    """What the audited cases read besides their arguments and the stack."""
+    audit_trouble: str = ""
+    outcomes: list[tuple[tuple[int, ...], int]] = field(default_factory=list)
+    """Each case's results and a CRC of its outputs, which the audit must not change."""
 
     @property
     def kinds(self) -> set[Kind]:
@@ -80,6 +91,14 @@ class BatchRun:
             return "the stub was called, but the emulator's trace does not show it"
         return ""
 
+    @property
+    def audit_gap(self) -> str:
+        """Why the audit's silence proves nothing; empty if it does, or if the batch asks for no audit."""
+        if self.audit_trouble or self.code is None or not _asks_for_audit(self.batch):
+            return self.audit_trouble
+        missed = self.executed - self.audited
+        return audit.describe_missed(self.code, missed) if missed else ""
+
     def _was_entered(self, entry: int) -> bool:
         # The trace counts only the stub's own instructions, so a mutant at the entry shows by those after it.
         is_changed = self.batch.change is not None and self.batch.change[0] == entry
@@ -94,16 +113,82 @@ class BatchRun:
 
 
 def execute(context: Context, profile: Profile, work: Sequence[Batch], folder: Path) -> dict[str, BatchRun]:
+    """Each checked batch is also audited, in the same JVM. If its sample misses any code, all its cases are."""
     runs = {batch.name: BatchRun(batch) for batch in work}
-    pending = list(runs.values())
-    for restarts in itertools.count():
-        if not pending:
-            break
-        pending = _attempt(context, profile, pending, folder / f"restart-{restarts}" if restarts else folder)
+    audits, queue = [], []
+    for run in runs.values():
+        if not _asks_for_audit(run.batch):
+            queue.append(run)
+            continue
+        numbers = range(run.batch.count) if _leaves_stub(context, profile, run.batch) else run.batch.audited_numbers
+        audited = _audit_of(run, numbers, folder)
+        audits.append((run, audited, numbers))
+        # A replay must audit the call that fills a stub's cache. A long run must not find the cache filled.
+        queue += [audited, run] if run.batch.audited is None else [run, audited]
+    _run_all(context, profile, queue, folder)
+    for run, audited, numbers in audits:
+        _take_over(run, audited, numbers)
+    unfinished = [run for run, _, _ in audits if run.batch.audited is not None and _has_missed_code(run)]
+    whole = [_audit_of(run, range(run.batch.count), folder) for run in unfinished]
+    _run_all(context, profile, whole, folder / "audit")
+    for run, audited in zip(unfinished, whole, strict=True):
+        _take_over(run, audited, range(run.batch.count))
     for run in runs.values():
         for fault in judge.faults_in_code(run.code) if run.code and run.batch.mode == Mode.CHECKED else ():
             run.add(fault, 0, *run.batch.case(0))
     return runs
+
+
+def _run_all(context: Context, profile: Profile, pending: list[BatchRun], folder: Path) -> None:
+    for restarts in itertools.count():
+        if not pending:
+            break
+        pending = _attempt(context, profile, pending, folder / f"restart-{restarts}" if restarts else folder)
+
+
+def _asks_for_audit(batch: Batch) -> bool:
+    return batch.mode == Mode.CHECKED and bool(batch.audited_numbers)
+
+
+def _leaves_stub(context: Context, profile: Profile, batch: Batch) -> bool:
+    """No trace shows which paths a callee takes, so no sample of such a stub's cases is known to be enough."""
+    code = context.probe(profile).stubs.get(batch.stub.name)
+    return code is not None and code.flow.leaves_stub
+
+
+def _has_missed_code(run: BatchRun) -> bool:
+    return not (run.deaths or run.audit_trouble or Kind.HANG in run.kinds) and not run.executed <= run.audited
+
+
+def _audit_of(run: BatchRun, numbers: Sequence[int], folder: Path) -> BatchRun:
+    return BatchRun(
+        replace(batches.part(run.batch, numbers, folder), label=f"{run.batch.name}-audit", mode=Mode.AUDITED)
+    )
+
+
+def _take_over(run: BatchRun, audited: BatchRun, numbers: Sequence[int]) -> None:
+    """`numbers` has the place of each audited case in the run's own batch."""
+    for symptom, group in audited.faults.items():
+        known = run.faults.setdefault(symptom, group)
+        own = [numbers[number] for number in group.numbers]
+        known.numbers = own if known is group else sorted({*known.numbers, *own})
+        known.among = len(numbers)
+        # A canary names no instruction.
+        if not known.sites:
+            known.fault, known.recipe, known.case = group.fault, group.recipe, group.case
+        known.sites = known.sites | group.sites
+    run.audited |= audited.audited
+    run.first_on_a_path = [numbers[number] for number in audited.first_on_a_path]
+    run.constants = audited.constants
+    if audited.deaths or audited.done < len(numbers):
+        run.audit_trouble = "the address audit did not finish"
+    elif run.done == len(run.outcomes) == run.batch.count:
+        pairs = zip(numbers, audited.outcomes, strict=True)
+        if (odd := next((number for number, outcome in pairs if outcome != run.outcomes[number]), None)) is not None:
+            run.audit_trouble = (
+                f"it gives another result under the address audit, for {run.batch.case(odd)[1].label}: "
+                "it may keep state between calls, or read stack that it has given up or never written"
+            )
 
 
 def execute_on_idle_cores(context: Context, profile: Profile, work: Sequence[Batch], folder: Path) -> list[BatchRun]:
@@ -128,7 +213,7 @@ def write_batch_list(context: Context, profile: Profile, pending: list[BatchRun]
         name, (offset, code) = run.batch.stub.name, run.batch.change or (0, b"")
         # The agent lists a compiled caller under the intrinsic's name.
         stub = context.probe(profile).stubs.get(name) or StubCode(name, 0, b"")
-        lines += [stub.blob, run.batch.file, stub.entry, run.done, int(run.batch.mode)]
+        lines += [stub.blob, run.batch.file, stub.entry, run.done, wire.mode(run.batch.mode, profile)]
         lines += [wire.convention(run.batch.stub.convention), f"{run.batch.name}.out", f"{offset} {code.hex()}"]
     (folder / "batches.txt").write_text("".join(f"{line}\n" for line in lines), errors="surrogateescape")
 
@@ -164,7 +249,10 @@ def _attempt(context: Context, profile: Profile, pending: list[BatchRun], folder
         for file in folder.rglob("*.out"):
             file.unlink()
     if jvm.death:
-        return _after_death(started[-1], jvm.death) + pending[len(started) :]
+        # What has killed one JVM would kill the next in its audit.
+        dead, rest = started[-1], pending[len(started) :]
+        rest = [run for run in rest if run.batch.name != f"{dead.batch.name}-audit"]
+        return _after_death(dead, jvm.death) + rest
     jvm.evidence.window(len(pending) + 1)
     return []
 
@@ -178,9 +266,12 @@ def _read(run: BatchRun, code: StubCode, profile: Profile, file: Path) -> None:
     batch = run.batch
     for record in wire.read_records(file):
         if run.done == batch.count:
-            run.accesses = record.values
+            run.constants = wire.read_constants(record)
             break
-        if batch.mode != Mode.CHECKED:
+        run.outcomes.append((record.values if batch.stub.signature.returns else (), zlib.crc32(record.outputs)))
+        if batch.mode == Mode.AUDITED:
+            _read_audited(run, record, code, profile)
+        elif batch.mode != Mode.CHECKED:
             run.records.append(record)
             for incident in filter(lambda incident: incident.happening == wire.Happening.FAULT, record.incidents):
                 recipe, case = batch.case(run.done)
@@ -190,6 +281,16 @@ def _read(run: BatchRun, code: StubCode, profile: Profile, file: Path) -> None:
             for fault in judge.one_for_each_symptom(judge.faults(batch.stub, case, record, code, profile)):
                 run.add(fault, run.done, recipe, case)
         run.done += 1
+
+
+def _read_audited(run: BatchRun, record: wire.Record, code: StubCode, profile: Profile) -> None:
+    if record.steps:
+        run.audited |= audit.instructions_after(code, wire.read_edges(record))
+        run.first_on_a_path.append(run.done)
+    if found := [incident for incident in record.incidents if incident.happening in wire.FOUND_BY_AUDIT]:
+        recipe, case = run.batch.case(run.done)
+        for fault in judge.one_for_each_symptom(judge.of_incident(case, one, code, profile) for one in found):
+            run.add(fault, run.done, recipe, case)
 
 
 def _is_settled_quickly(run: BatchRun, record: wire.Record) -> bool:
@@ -211,6 +312,10 @@ def _is_settled_quickly(run: BatchRun, record: wire.Record) -> bool:
 
 def _after_death(run: BatchRun, death: Result) -> list[BatchRun]:
     """The case under way gets the blame, and the batch goes on after it."""
+    if run.batch.mode == Mode.AUDITED:
+        # The plain run shows whether the stub is to blame.
+        run.deaths += 1
+        return []
     number = min(run.done, run.batch.count - 1)
     run.add(Fault(death.kind or Kind.CRASH, "brings down the JVM", death.detail), number, *run.batch.case(number))
     run.done = number + 1

@@ -12,7 +12,6 @@ from rvjdk.results import Kind
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.context import Context
 from rvjdk.suites.stubs import batch, execution
-from rvjdk.suites.stubs.batch import Batch
 from rvjdk.suites.stubs.execution import BatchRun, FaultGroup
 
 _MOST_BYTES_KEPT = 32 << 20
@@ -38,11 +37,7 @@ def confirm(context: Context, profile: Profile, suspects: Sequence[Suspect], fol
                 group.is_repeatable = False
                 pending.remove(entry)
             else:
-                trials[run.batch.stub.name] = (
-                    entry,
-                    case,
-                    batch.for_replay(run.batch.stub, case, here, _source(run, group).sites),
-                )
+                trials[run.batch.stub.name] = (entry, case, batch.for_replay(run.batch.stub, case, here))
         try:
             runs = execution.execute(context, profile, [work for _, _, work in trials.values()], here)
         except HarnessError as error:
@@ -68,19 +63,15 @@ def remark(group: FaultGroup) -> str:
     return ""
 
 
-def _source(run: BatchRun, group: FaultGroup) -> Batch:
-    return group.audit or run.batch
-
-
 def _needs_confirming(run: BatchRun, group: FaultGroup) -> bool:
     """A JVM that hangs costs its whole time limit."""
-    return _source(run, group).count > 1 and not (group.fault.kind == Kind.HANG and run.deaths)
+    return (group.source or run.batch).count > 1 and not (group.fault.kind == Kind.HANG and run.deaths)
 
 
 def _candidates(run: BatchRun, group: FaultGroup) -> Iterator[Case]:
     """The smallest case, and then the first that failed, after more and more of those that ran before it."""
     yield group.case
-    source, number = _source(run, group), group.numbers[0]
+    source, number = group.source or run.batch, group.numbers[0]
     failing = source.case(number)[1]
     if failing != group.case:
         yield failing

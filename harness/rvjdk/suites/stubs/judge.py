@@ -5,22 +5,29 @@ import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from rvjdk.base import ui
 from rvjdk.intrinsics import Intrinsic
 from rvjdk.intrinsics.kit import oracle, pool
-from rvjdk.intrinsics.kit.case import Case, Observed, Storage
+from rvjdk.intrinsics.kit.case import Buffer, Case, Observed, Storage
 from rvjdk.intrinsics.kit.signature import round_key_bytes, signed
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.results import Kind
 from rvjdk.riscv import disassembly, isa, legality
 from rvjdk.riscv.decoder.registers import NAMES, File
 from rvjdk.riscv.profiles import Profile
-from rvjdk.suites.stubs.wire import HANG, Happening, Incident, Record
+from rvjdk.suites.stubs.wire import HANG, Happening, Incident, Place, Record
 
 ZERO_EXTENDED = "int result is zero-extended"
 # In the order of the bits that guest/call.c sets.
 _REGISTERS = {
     **{32 * file + number: name for file in (File.X, File.F) for number, name in NAMES[file].items()},
     **{0: "the caller's stack frame", 1: "the rounding mode"},
+}
+_STRAY_PLACES = {
+    Place.BELOW_SP: ("below sp", "a signal can overwrite that at any time"),
+    Place.ABOVE_FRAME: ("its caller's frame", "no argument lies there"),
+    Place.IN_OWN_CODE: ("its own code blob", "all threads share that"),
+    Place.ELSEWHERE: ("static memory", "it is neither an argument nor the frame, so all threads share it"),
 }
 
 
@@ -96,9 +103,13 @@ def of_incident(case: Case, incident: Incident, code: StubCode, profile: Profile
     if not 0 <= incident.pc < len(code.code) and incident.instruction and incident.code != HANG:
         at = f"elsewhere: {disassembly.of_word(incident.instruction)}"
     if incident.happening == Happening.MISALIGNED:
-        name = case.buffers[incident.buffer].name if incident.buffer >= 0 else "its own data"
-        place = f"{name}{incident.where:+d}" if incident.buffer >= 0 else f"address {incident.where:#x}"
+        name, place = _touched(case, incident)
         return Fault(Kind.MISALIGNED, f"misaligned {at.split()[1]} on {name}", f"{at} touches {place}", (at,))
+    if incident.happening in (Happening.STRAY, Happening.TORN):
+        fault = _stray(case, incident, at) if incident.happening == Happening.STRAY else _torn(case, incident, at)
+        if 0 <= incident.pc < len(code.code):
+            return fault
+        return replace(fault, detail=f"{fault.detail}\nthe stub gets there by {code.instruction(incident.exit)}")
     if incident.code == HANG:
         return Fault(Kind.HANG, "never returns", f"stopped at {at}")
     if incident.code == signal.SIGILL:
@@ -111,11 +122,41 @@ def of_incident(case: Case, incident: Incident, code: StubCode, profile: Profile
     return Fault(Kind.CRASH, signal.Signals(incident.code).name, f"at {at}, address {incident.where % 2**64:#x}")
 
 
+def _touched(case: Case, incident: Incident) -> tuple[str, str]:
+    if incident.buffer < 0:
+        return "its own data", f"address {incident.where:#x}"
+    name = case.buffers[incident.buffer].name
+    return name, f"{name}{incident.where:+d}"
+
+
+def _torn(case: Case, incident: Incident, at: str) -> Fault:
+    name, place = _touched(case, incident)
+    verb, size = "writes" if incident.is_store else "reads", ui.counted(incident.width, "byte")
+    detail = f"{at} {verb} {size} at a time from {place}, where other threads must see whole units of {incident.unit}"
+    return Fault(Kind.TORN_ELEMENT, f"{verb} part of an element of {name}", detail, (at,))
+
+
+def _stray(case: Case, incident: Incident, at: str) -> Fault:
+    if incident.place != Place.NEAR_ARGUMENT:
+        place, reason = _STRAY_PLACES[Place(incident.place)]
+        symptom = f"{'writes' if incident.is_store else 'reads'} {place}"
+        return Fault(Kind.OUT_OF_BOUNDS, symptom, f"{at} {symptom}: {reason}", (at,))
+    # In the words of a canary and of a guard page, which see some of the same accesses.
+    verb, buffer = "writes" if incident.is_store else "reaches", case.buffers[incident.buffer]
+    symptom, detail = _trespass(verb, case, incident)
+    if 0 <= incident.where < _size(buffer) and (buffer.writable or not incident.is_store):
+        symptom, detail = f"{verb} outside its range of {buffer.name}", f"{detail}, outside this call's range"
+    return Fault(Kind.OUT_OF_BOUNDS, symptom, f"{at} {detail}", (at,))
+
+
+def _size(buffer: Buffer) -> int:
+    size = pool.size_of(buffer.pieces)
+    return round_key_bytes(size) if buffer.storage == Storage.AES_KEY else size
+
+
 def _trespass(verb: str, case: Case, incident: Incident) -> tuple[str, str]:
     buffer = case.buffers[incident.buffer]
-    size = pool.size_of(buffer.pieces)
-    if buffer.storage == Storage.AES_KEY:
-        size = round_key_bytes(size)
+    size = _size(buffer)
     side = (
         "before the start of" if incident.where < 0 else "past the end of" if incident.where >= size else "to read-only"
     )

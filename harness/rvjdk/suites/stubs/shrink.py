@@ -18,14 +18,8 @@ _MOST_ROUNDS = 24
 _SHORT_ENOUGH = 16
 
 
-def shrink(
-    context: Context, profile: Profile, runs: Sequence[BatchRun], folder: Path, audits: Sequence[batch.Batch] = ()
-) -> dict[str, BatchRun]:
-    """Each round tries the candidates of all faults in one JVM. Hangs and dead JVMs cost too much to repeat.
-
-    The `audits` save a start by running in the first round's JVM. Returns their runs.
-    """
-    audited: dict[str, BatchRun] = {}
+def shrink(context: Context, profile: Profile, runs: Sequence[BatchRun], folder: Path) -> None:
+    """Each round tries the candidates of all faults in one JVM. Hangs and dead JVMs cost too much to repeat."""
     shrinking = [
         (run.batch.stub, group)
         for run in runs
@@ -38,13 +32,10 @@ def shrink(
         for stub, group in shrinking:
             if group.recipe and (simpler := selection.simpler(stub, group.recipe)):
                 candidates.setdefault(stub, []).extend(simpler)
-        here = folder / (f"shrink-{number}" if candidates else "audit")
+        here = folder / f"shrink-{number}"
         work = {s: _batch(s, recipes, context.seed, here) for s, recipes in candidates.items()}
-        tried = execution.execute(context, profile, [*work.values(), *audits], here)
+        tried = execution.execute(context, profile, list(work.values()), here)
         shrinking = [(s, group) for s, group in shrinking if s in work and _improve(group, tried[work[s].name])]
-        audited |= {audit.name: tried[audit.name] for audit in audits}
-        audits = ()
-    return audited
 
 
 def _batch(stub: Stub, recipes: Sequence[Recipe], seed: int, folder: Path) -> batch.Batch:

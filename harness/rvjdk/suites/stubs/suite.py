@@ -14,11 +14,12 @@ from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.inlined import Inlined
 from rvjdk.jvm import headers
 from rvjdk.results import FailingCases, Kind, Result, Verdict
+from rvjdk.riscv import isa
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import casefile, gaps, known
 from rvjdk.suites.context import Context
 from rvjdk.suites.protocol import Run, Sharing, SuiteTest, Trait
-from rvjdk.suites.stubs import audit, batch, casejson, execution, history, rounding, shrink
+from rvjdk.suites.stubs import batch, casejson, execution, history, layouts, rounding, shrink
 from rvjdk.suites.stubs.execution import BatchRun, FaultGroup
 
 _MOST_SYMPTOMS_SHOWN, _MOST_SITES_SHOWN = 4, 6
@@ -47,18 +48,14 @@ class StubsSuite:
         context = replace(context, target=replace(context.target, jvm_args=jvm_args))
         work = [_batch(context, stub, folder) for stub in context.present(profile, run.stubs)]
         plain = execution.execute_on_idle_cores(context, profile, work, folder)
-        audits = audit.batches(context, profile, plain, folder / "audit")
-        audited = shrink.shrink(context, profile, plain, folder, audits)
-        audit.add_faults(plain, audited)
-        causes = [(own, _causes(context, profile, own, folder)) for own in plain]
-        # A known defect has been seen to need no earlier call.
-        new = [(own, groups[0]) for own, found in causes for (_, defect), groups in found.items() if not defect]
-        history.confirm(context, profile, new, folder)
+        other = layouts.other_context(context, profile)
+        again = layouts.run_again(other, profile, plain, folder / "other-headers") if other else []
         results = []
-        for own, found in causes:
-            verdicts = _verdicts(context, profile, own, found, audit.gap(own, audited.get(own.batch.name)))
-            coverage = _coverage(context, profile, own, audited.get(own.batch.name))
-            results += [replace(result, coverage=coverage) for result in verdicts]
+        for own, found in _examined(context, profile, plain, folder):
+            coverage = _coverage(context, profile, own)
+            results += [replace(result, coverage=coverage) for result in _verdicts(context, profile, own, found)]
+        if other:
+            results = _with_other_layout(other, profile, results, again, folder / "other-headers")
         for file in folder.rglob(f"*{batch.SUFFIX}"):
             file.unlink()
         return [replace(result, seconds=(time.monotonic() - started) / len(results)) for result in results]
@@ -70,6 +67,39 @@ def _batch(context: Context, stub: str, folder: Path) -> batch.Batch:
     return batch.standard(stub, context.seed)
 
 
+def _examined(
+    context: Context, profile: Profile, runs: Sequence[BatchRun], folder: Path
+) -> list[tuple[BatchRun, _Causes]]:
+    """Each run with its faults, shrunk and confirmed."""
+    shrink.shrink(context, profile, runs, folder)
+    causes = [(own, _causes(context, profile, own, folder)) for own in runs]
+    # A known defect has been seen to need no earlier call.
+    new = [(own, groups[0]) for own, found in causes for (_, defect), groups in found.items() if not defect]
+    history.confirm(context, profile, new, folder)
+    return causes
+
+
+def _with_other_layout(
+    other: Context, profile: Profile, results: list[Result], again: Sequence[BatchRun], folder: Path
+) -> list[Result]:
+    """What the second runs found takes the place of a pass, with the coverage and the gaps that this had."""
+    remark = f"only with {other.target.jvm_args[-1]}"
+    for run, causes in _examined(other, profile, again, folder):
+        found = [_fault(other, profile, run, groups, defect) for (_, defect), groups in causes.items()]
+        if (gap := run.gap or run.audit_gap) and not any(result.is_bad for result in found):
+            found.append(Result(run.batch.name, Verdict.ERROR, detail=gap))
+        if not found:
+            continue
+        first = next(result for result in results if result.routine == run.batch.name)
+        results = [result for result in results if result is not first or first.verdict != Verdict.PASS]
+        results += [_in_place_of(first, replace(result, detail=f"{result.detail}\n{remark}")) for result in found]
+    return results
+
+
+def _in_place_of(first: Result, result: Result) -> Result:
+    return replace(result, coverage=first.coverage, gap=result.gap or first.gap)
+
+
 def _causes(context: Context, profile: Profile, run: BatchRun, folder: Path) -> _Causes:
     causes: _Causes = {}
     for group in sorted(run.faults.values(), key=lambda group: group.case.length):
@@ -77,19 +107,20 @@ def _causes(context: Context, profile: Profile, run: BatchRun, folder: Path) -> 
     return causes
 
 
-def _verdicts(context: Context, profile: Profile, run: BatchRun, causes: _Causes, audit_gap: str) -> list[Result]:
+def _verdicts(context: Context, profile: Profile, run: BatchRun, causes: _Causes) -> list[Result]:
     results = [_fault(context, profile, run, groups, defect) for (_, defect), groups in causes.items()]
     if any(result.is_bad for result in results):
         # Two JDKs that both stop here may differ in the cases that never ran.
         return [replace(result, gap=run.gap if run.done < run.batch.count else "") for result in results]
     # A known defect must not hide that the rest went unchecked.
-    if gap := run.gap or audit_gap:
+    if gap := run.gap or run.audit_trouble:
         return [*results, Result(run.batch.name, Verdict.ERROR, detail=gap)]
     stub, detail = run.batch.stub, ui.counted(run.batch.count, "case")
     if isinstance(stub, Inlined):
         detail += f", through {ui.counted(len(run.executed), 'instruction')} of C2's code"
     elif context.replay is None:
         gap = gaps.find_gap(stub, context.seed, run.code, run.executed)
+    gap = "\n".join(filter(None, [gap, run.audit_gap]))
     return [replace(result, gap=gap) for result in results or [Result(stub.name, Verdict.PASS, detail=detail)]]
 
 
@@ -121,14 +152,15 @@ def _save_case(context: Context, profile: Profile, stub: str, group: FaultGroup)
 
 
 def failing_cases(context: Context, run: BatchRun, groups: Sequence[FaultGroup]) -> FailingCases:
-    """The list of cases is the batch's, followed by the audit's. Neither depends on the JDK."""
+    """The list of cases is the batch's, followed by any other's that a group counts in."""
     among: list[object] = [context.seed, cache.key_of_files([run.batch.file]), run.batch.answers]
     # The strict QEMU sees such a fault in every case, and the audit only in its own.
     if context.target.machine.emulator.is_strict and any(group.fault.kind == Kind.MISALIGNED for group in groups):
         among.append("strict")
+    among += sorted({group.among for group in groups} - {0})
     numbers = {}
     for group in groups:
-        first = run.batch.count if group.audit else 0
+        first = run.batch.count if group.source else 0
         numbers[group.fault.symptom] = [first + number for number in group.numbers]
     return FailingCases.numbered(cache.key_of(among), numbers)
 
@@ -153,7 +185,7 @@ def _defect(context: Context, profile: Profile, run: BatchRun, group: FaultGroup
     return known.defect_behind(context, seen, control)
 
 
-def _coverage(context: Context, profile: Profile, run: BatchRun, audited: BatchRun | None) -> dict[str, Any] | None:
+def _coverage(context: Context, profile: Profile, run: BatchRun) -> dict[str, Any] | None:
     # C2's code has paths that no legal call takes, and differs from run to run.
     if (code := run.code) is None or isinstance(run.batch.stub, Inlined):
         return None
@@ -163,8 +195,6 @@ def _coverage(context: Context, profile: Profile, run: BatchRun, audited: BatchR
         "instructions": len(reachable),
         "unreached": [code.instruction(offset) for offset in sorted(reachable - run.executed)],
     }
-    if audited:
-        counts = zip(audited.batch.sites, audited.accesses, strict=False)
-        unseen = [code.instruction(offset) for offset, count in counts if count == 0]
-        coverage |= {"audited": len(audited.batch.sites), "unaudited": unseen}
-    return coverage
+    accesses = {offset for offset in reachable if isa.memory_access(isa.encoding_at(code.code, offset))}
+    unseen = [code.instruction(offset) for offset in sorted(accesses - run.audited)]
+    return {**coverage, "audited": len(accesses), "unaudited": unseen}
