@@ -59,7 +59,14 @@ def test_jdk_21_has_a_misaligned_fill(check):
 def test_only_jdk_21_assumes_the_size_of_a_cache_block(check, jdk, is_right):
     """JDK-8367137."""
     checked = check("--jdk", jdk, "--cpu", "rv64,zicboz=true,cboz_blocksize=128", "--stub", "zero_blocks")
-    assert checked.verdicts("zero_blocks") == ({"pass"} if is_right else {"fail out-of-bounds", "fail wrong-result"}), (
-        checked.text
-    )
+    expected = {"pass"} if is_right else {"known out-of-bounds", "known wrong-result"}
+    assert checked.verdicts("zero_blocks") == expected, checked.text
     assert ("writes past the end of base" in checked.text) != is_right
+
+
+@pytest.mark.slow
+def test_auto_meets_smaller_and_larger_cache_blocks(check):
+    checked = check("--jdk", 21, "--matrix", "auto", "--stub", "zero_blocks", "--", "-k", "cboz")
+    assert {(r["profile"], r["verdict"], r["defect"]) for r in checked.results()} == {
+        (f"rva22,cboz_blocksize={size}", "known", "zicboz-assumed-block-size") for size in (16, 128, 1024)
+    }, checked.text

@@ -8,3 +8,4 @@ WRONG_RESULTS = {
     "muladd-sign-extension": "mulAdd",
     "hashcode-longest-vl": "vectorizedHashCode_int",
 }
+WRONG_RESULTS_BEFORE_26 = {"zicboz-assumed-block-size"}

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rvjdk.base import ui
-from rvjdk.check.auto import cover, questions
+from rvjdk.check.auto import cache_blocks, cover, questions
 from rvjdk.check.auto.cover import LEAST_CPU, Pick
 from rvjdk.check.auto.space import Space
 from rvjdk.check.auto.survey import MOST_VARIANTS, Survey
@@ -68,6 +68,9 @@ def choose_profiles(request: Request, context: Context) -> Choice:
     if unsurveyed := [*library, *survey.unstable]:
         for profile in Catalog().select(["rva23"], ["quick"]):
             selections.setdefault(profile, set()).update(itertools.product(SUITES, unsurveyed))
+    tested = {cpu: [stub for stub in stubs if (_DIRECT, stub) in pairs] for cpu, pairs in selections.items()}
+    for profile, own in cache_blocks.vary_block_size(tested, context.early_probe).items():
+        selections[profile] = set(itertools.product([_DIRECT], own))
     summary = (
         f"--matrix auto chose {ui.counted(len(selections), 'profile')} for {ui.counted(len(variants), 'variant')} of "
         f"{ui.counted(len(present), 'stub')}, after asking the JDK on {len(survey.answers):,} CPUs"

@@ -1,6 +1,6 @@
 """The clearing of a new array: C2's own code, and the stub that it calls for long ones."""
 
-from rvjdk.intrinsics import Arguments, Array, Int, Long, Maker, Signature, Storage, Stub
+from rvjdk.intrinsics import Arguments, Array, Defect, Int, Long, Maker, Signature, Storage, Stub
 from rvjdk.intrinsics.kit.inlined import Inlined
 from rvjdk.intrinsics.kit.intrinsic import Sweep
 from rvjdk.intrinsics.kit.signature import Convention, Element
@@ -8,6 +8,17 @@ from rvjdk.intrinsics.library import text
 
 _BLOCK_WORDS = 8
 _VARIABLE, _CONSTANT = "length in a register", "constant length, if there is such a caller"
+
+ASSUMED_BLOCK_SIZE = Defect(
+    name="zicboz-assumed-block-size",
+    title="wrong bytes cleared where a cache block does not have 64 bytes",
+    symptoms={
+        "stubs": r"wrong-result: wrong (base|array)|out-of-bounds: \w+ (before the start|past the end) of (base|array)"
+    },
+    vanishes_with="cboz_blocksize=64",
+    explanation="zero_blocks takes each cbo.zero to clear 64 bytes (JDK-8367137). With smaller blocks a new array "
+    "keeps old data, and with larger ones its neighbours are cleared too.",
+)
 
 
 class ZeroBlocks(Stub):
@@ -18,6 +29,7 @@ class ZeroBlocks(Stub):
     convention = Convention("t3 t4", result="t4", scratch="t0 t1 t5 t6")
     lengths = text.lengths(8, shortest=_BLOCK_WORDS)
     sweep = Sweep()
+    defects = (ASSUMED_BLOCK_SIZE,)
 
     def inputs(self, make: Maker) -> Arguments:
         return make.argument("base", Storage.LONGS, make.span("random", make.length), writable=True), make.length // 8
@@ -36,6 +48,7 @@ class ClearArray(Inlined):
     allocates = True
     sweep = Sweep()
     axes = ((_VARIABLE, _CONSTANT),)
+    defects = (ASSUMED_BLOCK_SIZE,)
 
     def __init__(self, element: Element, constants: tuple[int, ...]) -> None:
         self.name, self._element = f"clearArray_{element}", element
