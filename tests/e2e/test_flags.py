@@ -1,7 +1,10 @@
 """What the flags suite finds in real JVMs."""
 
+import re
+
 import pytest
 
+from checks import compiled_from_the_manual, rvjdk
 from flagstarts import RET, SH1ADD, outcome, symptoms
 from rvjdk.jvm.probe import Probe
 from rvjdk.riscv.profiles import Catalog
@@ -21,12 +24,39 @@ def test_jdk_26_fails_strictly_on_the_forced_poly1305_flag(check):
     assert (checked.status, result["kind"], result["defect"]) == (1, "flags", "poly1305-flag-stays-on")
 
 
+def test_a_forced_flag_without_its_stub_is_a_fault_only_if_c2_trusts_it(check):
+    stubs = "ghash_processBlocks,base64_encodeBlock"
+    checked = check(*FLAGS, "--jdk", 21, "--cpu", "rv64gcv", "--stub", stubs, "--", "-k", "intrinsics or kernels")
+    assert {(r["routine"], r["verdict"], r["defect"]) for r in checked.results()} == {
+        ("ghash_processBlocks", "known", "forced-flag-without-stub"),
+        (None, "known", "rvv-on-old-kernels"),
+    }, checked.text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("program", "release", "cpu", "flags", "wrong", "right"),
+    [
+        ("ForcedGhash", 26, "rv64gc", ["-XX:+UseGHASHIntrinsics"], "pc=0x0+,", "6f8e5bbdca523edad998c411b1048330"),
+        ("DirtyArray", 21, "rv64gc_zicboz,cboz_blocksize=32", ["-Xmx16m"], "^[1-9]", "0"),
+        ("DirtyArray", 26, "rv64gc_zicboz,cboz_blocksize=2048", ["-Xmx16m"], "is_simm12", "0"),
+    ],
+)
+def test_plain_java_shows_it_and_the_patched_jdk_does_not(tmp_path, program, release, cpu, flags, wrong, right):
+    compiled_from_the_manual(program, tmp_path)
+    java = ["--cpu", cpu, "--", "-Xbatch", "-XX:+UnlockDiagnosticVMOptions", *flags, program]
+    stock, patched = (rvjdk("java", "--jdk", own, *java, cwd=tmp_path).stdout for own in (release, "patched"))
+    assert re.search(wrong, stock)
+    assert patched.splitlines()[-1] == right
+
+
 @pytest.mark.slow
 def test_the_series_fixes_all_that_the_suite_finds_in_jdk_26(check):
-    stock = check(*FLAGS, "--cpu", "visionfive2", "--", "-k", "rva")
+    stock = check(*FLAGS, "--cpu", "visionfive2", "--", "-k", "rva or extensions")
     assert {(result["verdict"], result["symptom"]) for result in stock.results()} == {
         ("known", "UseRVA22U64 leaves UseZfhmin off"),
         ("known", "UseRVA23U64 leaves UseZvbb off"),
+        ("known", "the JVM does not start with -XX:+UseZicboz and 4096-byte cache blocks"),
     }
     patched = check(*FLAGS, "--jdk", "patched", "--strict", "--cpu", "visionfive2")
     assert (patched.verdicts(), len(patched.results())) == ({"pass"}, 4), patched.text

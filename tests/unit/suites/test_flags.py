@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
+import pytest
+
 from flagstarts import outcome, symptoms
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv.profiles import Catalog
-from rvjdk.suites.flags import rules, starts, suite
+from rvjdk.suites.flags import callers, rules, starts, suite
 from rvjdk.suites.flags.starts import Start
 
 CRASH = Result(None, Verdict.FAIL, Kind.CRASH, "SIGILL")
@@ -51,3 +53,44 @@ def test_a_jvm_that_dies_on_several_kernels_is_one_fault_in_plain_words():
     ((start, breach),) = suite.one_for_each_cause(seen)
     assert breach.symptom == "the JVM does not start with detection on Linux 5.15.0 and 6.6.0"
     assert str(start) == "with detection on Linux 5.15.0"
+
+
+@pytest.mark.parametrize("flag", ["UseRVV", "UseZvbb", "UseZvkn", "UseZvfh", "UseRVA23U64"])
+def test_detection_enables_nothing_that_needs_v_on_a_kernel_that_loses_its_state(flag):
+    detected, cpu = outcome(UseZba=True, UseRVA22U64=True, **{flag: True}), "max,detect=on"
+    for kernel in ("5.15.0", "6.6.20", "6.8.4"):
+        assert symptoms(detected, cpu, kernel=kernel) == [f"detection enables {flag}"]
+    for kernel in ("6.8.5", "6.10.0", ""):
+        assert symptoms(detected, cpu, kernel=kernel) == []
+
+
+def test_v_on_an_old_kernel_is_one_fault_and_none_if_the_user_asked_for_it():
+    detected = outcome(UseRVV=True, UseZvbb=True, UseRVA23U64=True)
+    assert symptoms(detected, "rva23", kernel="6.8.4") == ["detection enables UseRVV"]
+    assert symptoms(replace(detected, given=frozenset(["UseRVA23U64"])), "rva23", kernel="6.8.4") == []
+
+
+def test_only_the_user_may_promise_64_byte_blocks_to_a_cpu_with_others():
+    assumed, cpu = outcome(UseZic64b=True, UseRVA22U64=True), "rva22,cboz_blocksize=128"
+    assert symptoms(assumed, cpu) == ["UseZic64b is on where a cache block does not have 64 bytes"]
+    assert symptoms(assumed, "rva22") == symptoms(replace(assumed, given=frozenset(["UseRVA22U64"])), cpu) == []
+
+
+def test_callers_run_once_for_each_stub_that_any_start_leaves_missing_with_its_flag_on():
+    cpu, ghash, adler, ecb = (
+        Catalog().cpu("max"),
+        "ghash_processBlocks",
+        "updateBytesAdler32",
+        "electronicCodeBook_encryptAESCrypt",
+    )
+    on = {"UseAES": True, "UseAESIntrinsics": True, "UseAdler32Intrinsics": True}
+    made = [
+        (Start(cpu, {"UseAdler32Intrinsics": False}), outcome(**on | {"UseAdler32Intrinsics": False})),
+        (Start(cpu, {"UseGHASHIntrinsics": True}), outcome(stubs=[adler], UseGHASHIntrinsics=True, **on)),
+        (Start(cpu, {"UseZvbc": False}), outcome(UseGHASHIntrinsics=True, **on)),
+    ]
+    picked = callers.pick_starts([ghash, adler, ecb], outcome(stubs=[adler], **on), made)
+    assert [(start.options, stubs) for start, _, stubs in picked] == [
+        (["-XX:+UseGHASHIntrinsics"], [ghash]),
+        (["-XX:-UseZvbc"], [adler]),
+    ]

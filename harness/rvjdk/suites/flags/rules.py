@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rvjdk.intrinsics import registry
 from rvjdk.riscv import isa, legality
 from rvjdk.riscv.profiles import extensions as table
+from rvjdk.riscv.profiles.profile import USUAL_BLOCK_SIZE
 from rvjdk.suites.flags import starts
 from rvjdk.suites.flags.starts import Outcome, Start
 
@@ -29,16 +30,22 @@ def breaches(start: Start, outcome: Outcome, usual: Outcome) -> Iterator[Breach]
     refusals = sorted(filter(_REFUSAL.search, outcome.warnings - usual.warnings))
     yield from _flags_that_stay_on(start, outcome, refusals)
     yield from _unmet_mandates(start, outcome, refusals)
-    # HotSpot makes a user unlock these flags, and takes them at their word unless it says otherwise.
-    is_own_risk = start.lacking and any(
-        flag in usual.locked and not _is_refused(flag, outcome) for flag in start.forced
-    )
-    if is_own_risk:
+    if is_own_risk(start, outcome, usual):
         return
     if outcome.death:
-        yield Breach(f"the JVM does not start {start.with_flags}", outcome.death.detail, kernel=start.kernel)
+        symptom = f"the JVM does not start {start.with_flags}"
+        if start.profile.cboz_blocksize != USUAL_BLOCK_SIZE:
+            symptom += f" and {start.profile.cboz_blocksize}-byte cache blocks"
+        yield Breach(symptom, outcome.death.detail, kernel=start.kernel)
+    yield from _vectors_on_an_old_kernel(start, outcome)
+    yield from _assumed_block_size(start, outcome)
     yield from _ungoverned_stubs(outcome)
     yield from _illegal_instructions(start, outcome)
+
+
+def is_own_risk(start: Start, outcome: Outcome, usual: Outcome) -> bool:
+    """HotSpot makes a user unlock these flags, and takes them at their word unless it says otherwise."""
+    return bool(start.lacking) and any(flag in usual.locked and not _is_refused(flag, outcome) for flag in start.forced)
 
 
 def _is_refused(flag: str, outcome: Outcome) -> bool:
@@ -61,6 +68,29 @@ def _unmet_mandates(start: Start, outcome: Outcome, refusals: list[str]) -> Iter
             was_refused = any(re.search(rf"(?i)\b(Use)?{name}\b", warning) for warning in refusals)
             if _is_refused(table.jvm_flag(name), outcome) and not was_refused:
                 yield Breach(f"{rva} leaves {table.jvm_flag(name)} off", f"the profile mandates {table.title(name)}")
+
+
+def _vectors_on_an_old_kernel(start: Start, outcome: Outcome) -> Iterator[Breach]:
+    """A user who asks for V there may know that their kernel has the fix."""
+    turned_on = list(filter(outcome.is_on, _flags_that_need_v())) if start.loses_vector_state else []
+    if turned_on and outcome.given.isdisjoint(turned_on):
+        detail = f"before {starts.FIRST_KERNEL_FOR_V}, Linux can lose the vector registers in a signal"
+        # The others follow from UseRVV.
+        for flag in ["UseRVV"] if "UseRVV" in turned_on else turned_on:
+            yield Breach(f"detection enables {flag}", detail, kernel=start.kernel)
+
+
+@functools.cache
+def _flags_that_need_v() -> tuple[str, ...]:
+    needs = {table.jvm_flag(name): frozenset(members) for name, members in table.GROUPS.items()}
+    needs |= {flag: starts.mandated_by(flag) for flag in starts.RVA_FLAGS}
+    return tuple(flag for flag, names in needs.items() if table.without(names, "v") != names)
+
+
+def _assumed_block_size(start: Start, outcome: Outcome) -> Iterator[Breach]:
+    is_promised = any(flag in outcome.given and outcome.is_on(flag) for flag in ("UseZic64b", *starts.RVA_FLAGS))
+    if start.profile.cboz_blocksize != USUAL_BLOCK_SIZE and outcome.is_on("UseZic64b") and not is_promised:
+        yield Breach(f"UseZic64b is on where a cache block does not have {USUAL_BLOCK_SIZE} bytes")
 
 
 def _ungoverned_stubs(outcome: Outcome) -> Iterator[Breach]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rvjdk.intrinsics import registry
 from rvjdk.jvm import stubmap, watched
+from rvjdk.jvm.probe import Probe
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.jvm.target import Target, parse_flags
 from rvjdk.results import Result
@@ -15,8 +16,11 @@ from rvjdk.riscv.profiles import extensions as table
 from rvjdk.riscv.profiles.profile import USUAL_BLOCK_SIZE
 
 RVA_FLAGS = {"UseRVA20U64": "rv64gc", "UseRVA22U64": "rva22", "UseRVA23U64": "rva23"}
-# Before hwprobe; with it; and on both sides of the release from which V is safe beside signals.
-_KERNELS = ("5.15.0", "6.6.0", "6.8.4", "6.8.5")
+FIRST_KERNEL_FOR_V = "6.8.5"
+"""Earlier ones can lose the vector registers on the return from a signal handler."""
+# Before hwprobe; with it, and a last number that misleads a careless comparison; and on both sides of that release.
+_KERNELS = ("5.15.0", "6.6.20", "6.8.4", FIRST_KERNEL_FOR_V)
+_EXTREME_BLOCK_SIZES = (8, 4096)
 _MOST_FLAGS_NAMED = 2
 
 
@@ -36,6 +40,10 @@ class Start:
         return [f"-XX:{'+' if is_on else '-'}{flag}" for flag, is_on in self.forced.items()]
 
     @property
+    def loses_vector_state(self) -> bool:
+        return bool(self.kernel) and _numbers(self.kernel) < _numbers(FIRST_KERNEL_FOR_V)
+
+    @property
     def with_flags(self) -> str:
         """In words that do not depend on which other flags the JDK has."""
         if len(self.forced) > _MOST_FLAGS_NAMED:
@@ -48,6 +56,10 @@ class Start:
         return f"{self.with_flags} on Linux {self.kernel}" if self.kernel else self.with_flags
 
 
+def _numbers(release: str) -> list[int]:
+    return [int(number) for number in release.split(".")]
+
+
 @dataclass(frozen=True)
 class Outcome:
     """There are no `flags` or `stubs` if the JVM died before it had them."""
@@ -58,23 +70,36 @@ class Outcome:
     stubs: dict[str, StubCode]
     locked: frozenset[str] = frozenset()
     """The flags that HotSpot calls diagnostic or experimental, and makes a user unlock."""
+    given: frozenset[str] = frozenset()
+    """The flags that the JVM was told, by the profile, the start or the user, and did not choose itself."""
+    code_cache: int = 0
+    libjvm: int = 0
 
     def is_on(self, flag: str) -> bool:
         return self.flags.get(flag) == "true"
 
+    @property
+    def probe(self) -> Probe:
+        return Probe(dict.fromkeys(self.stubs, ""), self.stubs, self.flags, self.code_cache, self.libjvm)
+
+
+def on_kernel(target: Target, start: Start) -> Target:
+    machine = target.machine.user_mode
+    return replace(target, machine=machine.with_kernel(start.kernel) if start.kernel else machine)
+
 
 def observed(target: Target, start: Start, folder: Path, timeout: float) -> Outcome:
-    machine = target.machine.user_mode
-    own = replace(target, machine=machine.with_kernel(start.kernel) if start.kernel else machine)
     options = [*start.options, *([watched.STOP_EARLY] if start.is_early else []), "-XX:+PrintFlagsFinal"]
-    jvm = watched.run(own, start.profile, [*options, "-version"], folder, timeout, None)
+    jvm = watched.run(on_kernel(target, start), start.profile, [*options, "-version"], folder, timeout, None)
     output, stub_map = jvm.finished.output, stubmap.read(folder)
     if jvm.death is None and not (stub_map and parse_flags(output)):
         raise watched.unexplained_end(jvm)
     stubs = {name: stub for name, stub in (stub_map.stubs if stub_map else {}).items() if name in registry.stubs()}
     warnings = frozenset(re.findall(r"(?m)VM warning: (.*)", output))
     locked = frozenset(re.findall(r"(?m)^ *bool (\w+) .*\b(?:diagnostic|experimental)\}", output))
-    return Outcome(jvm.death, parse_flags(output), warnings, stubs, locked)
+    given = frozenset(re.findall(r"(?m)^ *bool (\w+) .*\{(?:command line|environment|config file)", output))
+    code_cache, libjvm = (stub_map.code_cache, stub_map.libjvm) if stub_map else (0, 0)
+    return Outcome(jvm.death, parse_flags(output), warnings, stubs, locked, given, code_cache, libjvm)
 
 
 def of_intrinsics(profile: Profile, stubs: Sequence[str], usual: Outcome) -> Iterator[Start]:
@@ -84,6 +109,8 @@ def of_intrinsics(profile: Profile, stubs: Sequence[str], usual: Outcome) -> Ite
     for parent, own in dict.fromkeys((stub.parent_switch, stub.switch) for stub in described):
         if parent in usual.flags and own in usual.flags:
             yield Start(profile, {parent: False, own: True})
+            if not usual.is_on(parent):
+                yield Start(profile, {parent: True, own: True})
 
 
 def of_extensions(profile: Profile, usual: Outcome) -> Iterator[Start]:
@@ -91,6 +118,10 @@ def of_extensions(profile: Profile, usual: Outcome) -> Iterator[Start]:
     # QEMU has C on every profile.
     lacking = {flag: needs - profile.extensions - {"c"} for flag, needs in flags.items() if flag in usual.flags}
     yield from _each_way(profile, lacking, usual)
+    if (flag := table.jvm_flag("zicboz")) in usual.flags:
+        with_zicboz = replace(profile, extensions=profile.extensions | {"zicboz"}, detect=True)
+        for size in _EXTREME_BLOCK_SIZES:
+            yield Start(replace(with_zicboz, cboz_blocksize=size), {flag: True}, is_early=False)
 
 
 def _each_way(profile: Profile, lacking: dict[str, frozenset[str]], usual: Outcome) -> Iterator[Start]:

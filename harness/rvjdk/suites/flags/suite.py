@@ -13,9 +13,10 @@ from rvjdk.base import ui
 from rvjdk.intrinsics import flag_defects
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv.profiles.profile import UNLOCK_FLAGS
+from rvjdk.suites import confirmation
 from rvjdk.suites.api import ungenerated
 from rvjdk.suites.context import Context
-from rvjdk.suites.flags import rules, starts
+from rvjdk.suites.flags import callers, rules, starts
 from rvjdk.suites.flags.rules import Breach
 from rvjdk.suites.flags.starts import Outcome, Start
 from rvjdk.suites.protocol import Run, Sharing, SuiteTest, Trait
@@ -42,6 +43,7 @@ class FlagsSuite:
             return [Result(None, Verdict.ABSENT, detail="this JDK has no flag for it")]
         # What is wrong without any forced flag is shown without one.
         seen = [(Start(run.profile), breach) for breach in rules.breaches(Start(run.profile), usual, usual)]
+        survived = []
         for number, start in enumerate(made, 1):
             outcome = starts.observed(context.target, start, folder / str(number), context.timeout)
             if outcome.death and outcome.death.verdict == Verdict.ERROR and not _is_refusal_to_start(outcome):
@@ -50,9 +52,14 @@ class FlagsSuite:
                 seen += [(start, breach) for breach in found]
             else:
                 shutil.rmtree(folder / str(number))
+            if not outcome.death and not rules.is_own_risk(start, outcome, usual):
+                survived.append((start, outcome))
         results += [_result(context, start, breach) for start, breach in one_for_each_cause(seen)]
         if run.test == "intrinsics":
             results += ungenerated.check(context, run.profile, run.stubs, folder / "callers")
+        for number, (start, outcome, stubs) in enumerate(callers.pick_starts(run.stubs, usual, survived), 1):
+            faults = callers.find_faults(context, start, outcome, stubs, folder / f"callers-{number}")
+            results += [_caused_by(start, fault) for fault in faults]
         results = results or [Result(None, Verdict.PASS, detail=ui.counted(len(made), "start"))]
         return [replace(result, seconds=(time.monotonic() - started) / len(results)) for result in results]
 
@@ -83,11 +90,22 @@ def _is_refusal_to_start(outcome: Outcome) -> bool:
 
 
 def _result(context: Context, start: Start, breach: Breach) -> Result:
-    shown = f"{Kind.FLAGS}: {breach.symptom}"
-    defect = next((d.name for d in flag_defects.DEFECTS if re.fullmatch(d.symptoms["flags"], shown)), None)
     command = ["rvjdk", "java", "--jdk", context.target.jdk.argument, "--cpu", start.profile.spec, "--"]
     command += [*UNLOCK_FLAGS, *start.options, "-XX:+PrintFlagsFinal", "-version"]
     how = str(start) if start.kernel else f"see it with: {shlex.join(command)}"
     detail = "\n".join(filter(None, [breach.symptom, breach.detail, how]))
-    verdict = Verdict.KNOWN if defect else Verdict.FAIL
-    return Result(breach.stub, verdict, Kind.FLAGS, detail, defect=defect, symptom=breach.symptom)
+    return _with_defect(Result(breach.stub, Verdict.FAIL, Kind.FLAGS, detail, symptom=breach.symptom))
+
+
+def _caused_by(start: Start, result: Result) -> Result:
+    """For what a stub's callers showed."""
+    result = replace(result, detail=f"{start}, {result.detail}")
+    if result.verdict != Verdict.FAIL or confirmation.is_doubtful(result):
+        return result
+    return _with_defect(replace(result, symptom=f"{result.symptom} {start.with_flags}"))
+
+
+def _with_defect(fault: Result) -> Result:
+    shown = f"{fault.kind}: {fault.symptom}"
+    defect = next((d.name for d in flag_defects.DEFECTS if re.fullmatch(d.symptoms["flags"], shown)), None)
+    return replace(fault, verdict=Verdict.KNOWN, defect=defect) if defect else fault
