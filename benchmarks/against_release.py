@@ -37,7 +37,7 @@ def compare(name: str, earlier: Path, patched: str) -> list[str]:
     """Prints the costs, and returns what is amiss."""
     jdk, cpus, suites = CHECKS[name]
     arguments = ["check", "--jdk", patched if jdk == "patched" else jdk, "--suite", suites]
-    arguments += [f"--cpu={cpu}" for cpu in cpus.split()]
+    arguments += ["--qemu=debian", *(f"--cpu={cpu}" for cpu in cpus.split())]
     old_cost, old = check([earlier / ".venv/bin/rvjdk", *arguments], OUT / f"earlier-{name}")
     stubs = sorted({verdict[0] for verdict in old})
     new_cost, new = check([*RVJDK, *arguments, "--stub", ",".join(stubs)], OUT / f"same-{name}")

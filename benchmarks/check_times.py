@@ -17,7 +17,7 @@ CHECKS = {
     "timing-stubs": f"{PATCHED} --cpu max,vlen=256 --suite stubs",
     "library": "--cpu rva23 --stub library",
     "flags": "--cpu zvkn --suite flags",
-    "quick": "--matrix quick --suite stubs,api",
+    "quick": "--matrix quick --qemu debian --suite stubs,api",
     "quick-system": "--matrix quick --suite stubs,api --backend system",
     "jtreg": "--cpu zvkn --suite jtreg",
     "core-jtreg": "--matrix core --suite jtreg",

@@ -73,14 +73,17 @@ def test_workers_take_probes_and_one_that_is_lost_costs_none(tmp_path, monkeypat
 @pytest.mark.xdist_group("auto")
 @pytest.mark.slow
 def test_auto_finds_known_defects_and_says_what_it_chose(check):
-    checked = check("--matrix", "auto", "--suite", "stubs", "--stub", "poly1305_processBlocks,aescrypt_encryptBlock")
+    checked = check("--suite", "stubs", "--stub", "poly1305_processBlocks,aescrypt_encryptBlock")
     assert checked.status == 0, checked.text
     assert set(checked.report["defects"]) == {"poly1305-lost-carry", "aes-misaligned-elements"}
     assert "aescrypt_encryptBlock: 1 variant, depending on V and Zvkn" in checked.text
     assert "--matrix auto chose" in checked.report["environment"]["auto"][0]
-    least = checked.report["profiles"]["rv64gc"]
-    assert least["description"] == "the least CPU for a variant of poly1305_processBlocks"
-    assert checked.verdicts("aescrypt_encryptBlock", profile="rv64gc") == set()
+    profiles = checked.report["profiles"]
+    assert profiles.keys() > {profile.name for profile in Catalog().select([], ["quick"])}
+    assert checked.verdicts("aescrypt_encryptBlock", profile="rv64gc_zba") == set()
+    room = checked.report["stub_buffers"]["compiler"]
+    assert 0 < room["free"] <= 0.05 * room["size"]
+    assert "-XX:-UseRVC" in profiles[room["cpu"]]["jvm_flags"]
 
 
 @pytest.mark.slow

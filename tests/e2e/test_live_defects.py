@@ -1,6 +1,6 @@
 """The defects in Debian's JDKs are found by testing, and the known list hides nothing else."""
 
-from checks import rvjdk
+from checks import DEBIANS_QEMU, rvjdk
 from paths import DATA
 from rvjdk.base import process
 from rvjdk.intrinsics import registry
@@ -38,7 +38,8 @@ def test_without_strict_they_are_known_and_grouped_by_what_their_profiles_share(
 
 def test_a_misaligned_access_is_put_down_to_the_trap_and_not_to_an_extension_that_came_with_it(check):
     cpus = ["zvkn", "zvkn,zbc=on,misaligned_vector=trap", "zvkn,zbc=on,vlen=256,misaligned_vector=trap"]
-    checked = check("--suite", "stubs", "--stub", "aescrypt_encryptBlock", *(f"--cpu={cpu}" for cpu in cpus))
+    aes = ["--suite", "stubs", "--stub", "aescrypt_encryptBlock"]
+    checked = check(*DEBIANS_QEMU, *aes, *(f"--cpu={cpu}" for cpu in cpus))
     assert "on 2 of 3 profiles: all with trapping vector access" in checked.text
 
 
@@ -65,7 +66,7 @@ def test_poly1305_loses_a_carry_in_direct_calls_and_through_the_api(check):
 
 
 def test_aes_is_misaligned_only_where_vector_access_traps(check):
-    cpus = ["--cpu", "zvkn,misaligned_vector=trap", "--cpu", "zvkn,misaligned_scalar=trap"]
+    cpus = [*DEBIANS_QEMU, "--cpu", "zvkn,misaligned_vector=trap", "--cpu", "zvkn,misaligned_scalar=trap"]
     checked = check("--suite", "stubs", *cpus, "--stub", "aescrypt_encryptBlock")
     assert checked.verdicts(profile=cpus[1]) == {"known misaligned"}
     assert checked.verdicts(profile=cpus[3]) == {"pass"}

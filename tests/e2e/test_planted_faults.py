@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from checks import arguments_of
+from checks import DEBIANS_QEMU, arguments_of
 from rvjdk.intrinsics import registry
 
 pytestmark = pytest.mark.xdist_group("planted")
@@ -121,7 +121,7 @@ def test_a_case_file_keeps_its_address_and_lies_high_without_one(check, rounds, 
 
 def test_misaligned_scalar_access_fails_only_where_it_would_trap(check):
     promise = "--jvm-arg=-XX:-AvoidUnalignedAccesses"
-    cpus = ["--cpu", "rv64gc,misaligned_scalar=trap", "--cpu", "rv64gc,misaligned_scalar=slow"]
+    cpus = [*DEBIANS_QEMU, "--cpu", "rv64gc,misaligned_scalar=trap", "--cpu", "rv64gc,misaligned_scalar=slow"]
     checked = check("--suite", "stubs", *cpus, "--stub", "md5_implCompress,base64_encodeBlock", promise)
     assert checked.verdicts("md5_implCompress", profile=cpus[1]) == {"fail misaligned"}
     assert checked.verdicts("md5_implCompress", profile=cpus[3]) == {"pass"}
@@ -130,11 +130,14 @@ def test_misaligned_scalar_access_fails_only_where_it_would_trap(check):
 
 def test_a_stub_buffer_that_is_too_small_fails_at_start_up(check):
     padding = ["--jvm-arg=-XX:CodeEntryAlignment=1024", "--jvm-arg=-XX:CodeCacheSegmentSize=1024"]
-    checked = check("--suite", "stubs", "--cpu", "v512-norvc", "--timeout", 60, *padding)
+    checked = check("--suite", "stubs", *DEBIANS_QEMU, "--cpu", "v512-norvc", "--timeout", 60, *padding)
     assert checked.status == 1
     assert checked.verdicts() <= {"fail crash", "fail illegal-instruction"}
     assert len(checked.results()) == len(registry.built_in())
     assert "FAIL  the JVM does not start, on v512-norvc" in checked.text
+    assert "stubs overflows by " in checked.text
+    assert "in src/hotspot/cpu/riscv/stubDeclarations_riscv.hpp" in checked.text
+    assert min(room["free"] for room in checked.report["stub_buffers"].values()) < 0
     assert list(checked.out.rglob("hs_err*.log"))
 
 

@@ -56,6 +56,8 @@ def test_the_commands_for_the_readers_own_jdk(tmp_path):
     outputs = {}
     for line in lines:
         command = line.split()[1]
+        # `auto` would survey this JDK for minutes. test_auto.py tests that.
+        line = line.replace("--stub updateBytesAdler32", "--stub updateBytesAdler32 --cpu rva23")
         outputs[command] = run(line.replace(OWN_TREE, '--base-jdk patched --jdk "$jdk"'), tmp_path, jdk=jdk)
         if command == "check":
             assert ("updateBytesAdler32" if "Adler32" in line else "updateBytesCRC32") in passed_stubs(tmp_path), line
@@ -65,7 +67,7 @@ def test_the_commands_for_the_readers_own_jdk(tmp_path):
 
 
 def test_the_gate_passes(tmp_path):
-    """On one CPU, where the README has eleven."""
+    """On one CPU, where the README has `auto`."""
     (line,) = GATE
     assert "PASSED: 48 stubs tested on 1 profile: 48 right." in run(f"{line} --cpu max", tmp_path, jdk="patched")
     assert passed_stubs(tmp_path) == set(registry.default())

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from checks import assert_refused, rvjdk
+from checks import DEBIANS_QEMU, assert_refused, rvjdk
 from defects import WRONG_RESULTS
 from rvjdk.base import process
 from rvjdk.intrinsics import registry
@@ -22,7 +22,8 @@ HOSTILE = "rv64gcv,vlen=256,fill=ones,half_vl=on"
 
 
 def case_of(check, defect, stub, cpu=HOSTILE):
-    return check("--suite", "stubs", "--cpu", cpu, "--stub", stub).results(defect=defect)[0]["case"]
+    checked = check(*DEBIANS_QEMU, "--suite", "stubs", "--cpu", cpu, "--stub", stub)
+    return checked.results(defect=defect)[0]["case"]
 
 
 def run_script(folder, release):

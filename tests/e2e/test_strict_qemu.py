@@ -62,7 +62,10 @@ def test_odd_offset_dies_on_the_stock_jdk_and_runs_on_the_patched_one(tmp_path):
 @pytest.mark.slow
 def test_api_finds_the_defects_of_the_audit_and_gdb_stops_at_one(check):
     stubs = ["--stub", "aescrypt_encryptBlock,sha512_implCompressMB,updateBytesCRC32,md5_implCompress"]
-    audited, trapped = check(*TRAPS, *stubs, "--suite", "stubs"), check(*STRICT, *TRAPS, *stubs, "--suite", "stubs,api")
+    audited = check("--qemu", "debian", *TRAPS, *stubs, "--suite", "stubs")
+    trapped = check(*TRAPS, *stubs, "--suite", "stubs,api")
+    assert "Not seen without the strict QEMU: misaligned access outside" in audited.report["headline"]
+    assert "(strict)" in trapped.report["environment"]["qemu"]["version"]
 
     def found(checked, suite):
         own = checked.results(suite=suite, kind="misaligned")

@@ -14,6 +14,8 @@ from rvjdk.base import process
 from rvjdk.tools import toolchain
 
 RVJDK = [sys.executable, "-m", "rvjdk"]
+DEBIANS_QEMU = ["--qemu", "debian"]
+"""For a test of `make test` on a CPU that traps, which would otherwise wait for the strict QEMU to be built."""
 
 
 def rvjdk(*arguments, **options):

@@ -62,7 +62,7 @@ class Search:
 
     def _narrowed(self, bad: str, request: Request) -> Iterator[Request]:
         """A request for each failure of the bad end, and a last one that would show a stub that has vanished."""
-        direct = replace(request, suites=(suite_with(Trait.CALLS_DIRECTLY),), profiles=())
+        direct = replace(request, suites=(suite_with(Trait.CALLS_DIRECTLY),), profiles=(), auto=False)
         report = self._check_end("--bad", bad, replace(direct, auto=True), self._folder / "survey")
         for finding in findings.group_findings(report.results):
             if finding.verdict == Verdict.FAIL:

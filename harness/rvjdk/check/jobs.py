@@ -8,7 +8,7 @@ from dataclasses import replace
 from rvjdk.check import ledger, runs, shared_runs
 from rvjdk.check.plan import Job, Plan
 from rvjdk.intrinsics import registry
-from rvjdk.jvm import released
+from rvjdk.jvm import guards, released
 from rvjdk.jvm.absence import UNEXPLAINED
 from rvjdk.jvm.probe import probe
 from rvjdk.report import gate
@@ -55,7 +55,12 @@ def _gather(plan: Plan, job: Job) -> list[Result]:
     results = [result for run, stubs in job.runs.items() for result in _from_run(plan, job, run, stubs)]
     if job.profile in plan.unstarted and any(result.is_bad for result in results):
         failure = probe(context.target, job.profile, context.logs / "start-up", context.timeout).failure
-    return [failure] if failure else results
+    if failure:
+        return [failure]
+    if has_trait(job.suite, Trait.CALLS_DIRECTLY) and context.replay is None:
+        # Against this job's own CPU, whichever made the run.
+        return guards.with_unguarded(results, context.probe(job.profile), job.test.due, job.profile)
+    return results
 
 
 def _from_run(plan: Plan, job: Job, run: Run, stubs: tuple[str, ...]) -> list[Result]:

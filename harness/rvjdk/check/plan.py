@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from rvjdk.base import log, resources
+from rvjdk.jvm.buffers import Rooms
 from rvjdk.request import Request
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.context import Context
@@ -37,5 +38,7 @@ class Plan:
     """The profiles on which no JVM has got through its start-up yet."""
     absences: Mapping[Profile, Mapping[str, str]] = field(default_factory=dict)
     """Why each absent stub is absent."""
+    rooms: Rooms = field(default_factory=dict)
+    """The least room in each stub buffer, on all CPUs that `auto` asked about."""
     source_key: str = field(default_factory=resources.source_key)
     is_verbose: bool = field(default_factory=log.is_verbose)

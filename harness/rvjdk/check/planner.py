@@ -10,23 +10,23 @@ from pathlib import Path
 
 from rvjdk.base import ui
 from rvjdk.base.errors import BadInput
-from rvjdk.check import layout, probe_pool, prospects
+from rvjdk.check import emulator, layout, probe_pool, prospects
 from rvjdk.check.auto import choice
 from rvjdk.check.layout import Matrix
 from rvjdk.check.plan import Job, Plan
 from rvjdk.check.probe_pool import Prober
 from rvjdk.intrinsics import registry
 from rvjdk.jvm import guestcode
+from rvjdk.jvm.buffers import Rooms
 from rvjdk.jvm.probe import can_stop_early
 from rvjdk.jvm.target import known_flags
-from rvjdk.jvm.targetspec import TargetSpec
 from rvjdk.request import Request
 from rvjdk.riscv.profiles import Catalog, Profile
 from rvjdk.suites import userstubs
 from rvjdk.suites.context import Context
 from rvjdk.suites.jtreg import sources
 from rvjdk.suites.protocol import Trait
-from rvjdk.suites.registry import has_trait, suite_with
+from rvjdk.suites.registry import SUITES, has_trait, suite_with
 
 TIMEOUT, UPSTREAM_TIMEOUT = 600, 7200
 _ASKING = "Asking the JDK for its stubs"
@@ -38,7 +38,9 @@ def make_plan(request: Request, context: Context) -> Plan:
     request = replace(request, target=context.spec)
     known_flags(context.target)
     guestcode.agent()
-    matrix, reasons = _choose_matrix(request, context)
+    if request.auto:
+        _require_tests(request, context)
+    matrix, reasons, rooms = _choose_matrix(request, context)
     catalog = Catalog()
     context = replace(context, cpu_arguments={cpu.name: catalog.argument_for(cpu) for cpu in matrix.everywhere})
     matrix = matrix.shard(*request.shard) if request.shard else matrix
@@ -48,7 +50,7 @@ def make_plan(request: Request, context: Context) -> Plan:
     if context.target.machine.backend == "user" and not request.remote:
         idle_cores = max(request.workers // max(len(jobs), 1) - 1, 0)
     context = replace(context, probes=dict(prober.answers), idle_cores=idle_cores)
-    plan = Plan(request, context, matrix.everywhere, jobs, reasons, unstarted)
+    plan = Plan(request, context, matrix.everywhere, jobs, reasons, unstarted, rooms=rooms)
     _LOG.debug("planned %d jobs on %d profiles", len(jobs), len(plan.profiles))
     if not jobs and not request.shard and not request.selections:
         raise _nothing_to_run(request)
@@ -59,13 +61,19 @@ def make_plan(request: Request, context: Context) -> Plan:
 
 def start_context(request: Request, out: Path) -> Context:
     """Finds the JDK, the machine and the tests, and tries the user's own stubs. It asks the JDK nothing yet."""
-    upstream = request.upstream
-    timeout = request.timeout or (UPSTREAM_TIMEOUT if upstream.unshortened else TIMEOUT)
-    context = Context.start(_with_qemu_for_library(request), out, seed=request.seed, timeout=timeout)
+    timeout = request.timeout or (UPSTREAM_TIMEOUT if request.upstream.unshortened else TIMEOUT)
+    context = Context.start(request.target, out, seed=request.seed, timeout=timeout)
     context = replace(context, replay=request.replay).with_library(request.stubs)
     userstubs.vet(request.chosen_stubs, request.seed)
-    if not request.has_suite(Trait.RUNS_UPSTREAM_TESTS):
-        return context
+    if request.has_suite(Trait.RUNS_UPSTREAM_TESTS):
+        context = _with_upstream_tests(request, context)
+    needs_strict = request.auto or emulator.list_unseen([*request.profiles, *request.upstream.profiles])
+    # Last, so that a typing error does not wait for a build. A case remembers the QEMU on which it failed.
+    return emulator.on_strict_qemu(context) if needs_strict and request.replay is None else context
+
+
+def _with_upstream_tests(request: Request, context: Context) -> Context:
+    upstream = request.upstream
     chosen = sources.chosen(context.target.jdk, upstream.root, list(upstream.from_groups), list(upstream.named))
     # A test that no group describes is as long as upstream made it.
     if not request.timeout and not all(test.rules for test in chosen.tests):
@@ -74,29 +82,18 @@ def start_context(request: Request, out: Path) -> Context:
     return context.with_tests(replace(chosen, upstream=upstream.unshortened, is_narrowed=is_narrowed))
 
 
-def _with_qemu_for_library(request: Request) -> TargetSpec:
-    """These routines jump into each other, where the audit does not follow."""
-    spec = request.target
-    traps = request.auto or any("trap" in (cpu.misaligned_scalar, cpu.misaligned_vector) for cpu in request.profiles)
-    has_library = request.has_suite(Trait.CALLS_DIRECTLY) and any(map(registry.is_library, request.stubs))
-    if not (traps and has_library) or spec.qemu is not None or spec.backend != "user":
-        return spec
-    ui.notice("Using the strict QEMU, to see every misaligned access of the library's routines.")
-    return replace(spec, qemu="strict")
-
-
-def _choose_matrix(request: Request, context: Context) -> tuple[Matrix, tuple[str, ...]]:
+def _choose_matrix(request: Request, context: Context) -> tuple[Matrix, tuple[str, ...], Rooms]:
     """With the reasons for the choice. A profile that the user names beside `auto` gets every test."""
     if not request.auto:
         reasons = (_CHOSEN_BY_REVIEW,) if request.selections else ()
-        return Matrix(request.profiles, request.upstream.profiles or request.profiles, request.selections), reasons
+        return Matrix(request.profiles, request.upstream.profiles or request.profiles, request.selections), reasons, {}
     chosen = choice.choose_profiles(request, context)
     for line in (f"{chosen.summary}:", *(f"  {text}" for text in chosen.dependencies)):
         ui.notice(line)
     named = {*request.profiles, *request.upstream.profiles}
     selections = {profile: pairs for profile, pairs in chosen.selections.items() if profile not in named}
     profiles = tuple(dict.fromkeys([*request.profiles, *chosen.profiles]))
-    return Matrix(profiles, request.upstream.profiles or profiles, selections), tuple(chosen.reasons)
+    return Matrix(profiles, request.upstream.profiles or profiles, selections), tuple(chosen.reasons), chosen.rooms
 
 
 def _probe_and_lay_out(
@@ -135,6 +132,12 @@ def _all_start(prober: Prober, profiles: Sequence[Profile], jobs: Sequence[Job])
         return True
     start(profiles)
     return False
+
+
+def _require_tests(request: Request, context: Context) -> None:
+    """Before a survey, which takes minutes."""
+    if not any(SUITES[suite].tests(context, request.chosen_stubs) for suite in request.suites):
+        raise _nothing_to_run(request)
 
 
 def _nothing_to_run(request: Request) -> BadInput:

@@ -73,7 +73,8 @@ class Prober:
                 update(len(found))
         # A whole start only adds whether the JVM survives it. The runs were laid out by the earlier answer.
         self.answers |= {cpu: answer for cpu, answer in found.items() if answer.failure or cpu not in self.answers}
-        self.started.update(() if is_early else found)
+        # An early probe that fails is made again as a whole start.
+        self.started.update(cpu for cpu, answer in found.items() if answer.failure or not is_early)
         return found
 
     def ask_sparingly(self, profiles: Sequence[Profile], title: str) -> None:

@@ -3,10 +3,12 @@
 import importlib.metadata
 from typing import Literal
 
-from rvjdk.check import shared_runs
+from rvjdk.check import emulator, shared_runs
+from rvjdk.check.auto import choice
 from rvjdk.check.executor import Execution
 from rvjdk.check.plan import Plan
 from rvjdk.intrinsics import registry
+from rvjdk.jvm import buffers
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.machines.system.machine import SystemMachine
 from rvjdk.report.model import Code, Cpu, Environment, JdkUsed, Progress, QemuUsed, Report
@@ -28,6 +30,7 @@ def build_report(plan: Plan, execution: Execution, seconds: float) -> Report:
         for name, code in probes[profile].stubs.items()
         if name in judged
     }
+    rooms = [buffers.on_cpu(probes[profile].rooms, profile.name) for profile in plan.profiles]
     return Report(
         out=str(plan.context.out),
         environment=_environment(plan),
@@ -39,6 +42,7 @@ def build_report(plan: Plan, execution: Execution, seconds: float) -> Report:
         sharing=shared_runs.RULE,
         defect_titles={defect.name: defect.title for defect in defects},
         request=plan.request.to_json(),
+        stub_buffers=buffers.tightest([*rooms, plan.rooms]),
     )
 
 
@@ -71,10 +75,13 @@ def _environment(plan: Plan) -> Environment:
     context, request = plan.context, plan.request
     jdk, machine = context.target.jdk, context.target.machine
     shortened = [runner.is_shortened(context, test) for test in context.jtreg.tests]
+    # From the request, so that all shards say the same. `auto` has the profiles of `quick`.
+    asked = [*request.profiles, *request.upstream.profiles, *(choice.usual_profiles() if request.auto else ())]
+    unseen = [] if machine.emulator.is_strict else emulator.list_unseen(asked)
     return Environment(
         rvjdk=importlib.metadata.version("rvjdk"),
         jdk=JdkUsed(str(jdk.home), jdk.version, jdk.argument, jdk.identity),
-        qemu=QemuUsed(str(machine.emulator.path), machine.emulator.title, machine.emulator.blind_spots),
+        qemu=QemuUsed(str(machine.emulator.path), machine.emulator.title, machine.emulator.blind_spots, unseen),
         backend=machine.backend,
         image=(machine.image.origin or "Debian's") if isinstance(machine, SystemMachine) else None,
         seed=request.seed,

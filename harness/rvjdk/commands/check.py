@@ -1,17 +1,17 @@
 """Check a JDK's crypto and checksum intrinsics on emulated CPUs.
 
-With no options, this runs the suites `stubs`, `api` and `timing` on Debian's JDK, over the matrix `quick`.
+With no options, this runs the suites `stubs`, `api` and `timing` on Debian's JDK, over the matrix `auto`.
 What follows -- goes to pytest.
 
 examples:
   rvjdk check --jdk build/linux-riscv64-server-release
-  rvjdk check --jdk ~/jdk/build/riscv64 --matrix auto
+  rvjdk check --jdk ~/jdk/build/riscv64 --matrix quick
   rvjdk check --jdk patched --stub core --expect core
   rvjdk check --jdk ~/jdk --intrinsics my_stub.py --stub my_stub
   rvjdk check --cpu rv64gcv,vlen=256,fill=ones --stub updateBytesCRC32
   rvjdk check --stub library --cpu rva23
   rvjdk check --suite flags --cpu visionfive2
-  rvjdk check --qemu strict --cpu v256-strict
+  rvjdk check --qemu debian --cpu v256-strict
   rvjdk check --matrix core --suite jtreg --group aes,ghash
   rvjdk check --backend system --suite stubs,api,kernel --cpu vcrypto
   rvjdk check --matrix full --suite stubs --shard 2/8 --out shard-2 --resume

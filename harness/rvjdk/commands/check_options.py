@@ -90,7 +90,8 @@ def request_from(args: argparse.Namespace) -> Request:
     _require_sound_options(args)
     suites, catalog = _suites(args), options.catalog(args)
     stubs, required, expected = _stubs(args)
-    profiles, is_auto = options.named_profiles(args, catalog, ["quick"])
+    profiles, is_auto = options.named_profiles(args, catalog)
+    is_auto = is_auto or not (args.cpu or args.matrix)
     upstream = UpstreamTests(
         from_groups=tuple(groups.load(args.group or ([] if args.test else ["default"]))),
         named=tuple(args.test),

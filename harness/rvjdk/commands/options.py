@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from rvjdk.suites.casefile import Origin
 
 DEFAULT_CPU = "zvkn"
+QEMU_HELP = "`debian`, `strict`, or your own QEMU (default: Debian's; a check takes `strict` if its profiles need it)"
 _LEAST_MEMORY = 64
 
 
@@ -32,7 +33,7 @@ def add_target(parser: argparse.ArgumentParser, backend: str = "user") -> None:
     add("--backend", type=word, choices=["user", "system"], help=f"how QEMU runs the JDK (default: {backend})")
     add("--image", metavar="DIR", type=path, help="Buildroot's output, for system mode (default: Debian's kernel)")
     add("--memory", metavar="MIB", type=int, help=f"the memory of a system-mode guest (default: {DEFAULT_MEMORY})")
-    add("--qemu", metavar="PATH", help="`strict`, which traps misaligned access, or your own QEMU (default: Debian's)")
+    add("--qemu", metavar="PATH", help=QEMU_HELP)
     parser.set_defaults(default_backend=backend)
     parser.add_argument(
         "--profiles",
@@ -115,10 +116,10 @@ def catalog(args: argparse.Namespace) -> Catalog:
     return Catalog(args.profiles)
 
 
-def named_profiles(args: argparse.Namespace, known: Catalog, default: Sequence[str] = ()) -> tuple[list[Profile], bool]:
+def named_profiles(args: argparse.Namespace, known: Catalog) -> tuple[list[Profile], bool]:
     """Those of --cpu and --matrix, and whether `auto` is to add more."""
     named = [name for name in args.matrix if not known.is_auto(name)]
-    return known.select(args.cpu, named if args.cpu or args.matrix else default), len(named) < len(args.matrix)
+    return known.select(args.cpu, named), len(named) < len(args.matrix)
 
 
 def target_spec(args: argparse.Namespace, jvm_args: Sequence[str] = ()) -> TargetSpec:

@@ -16,6 +16,7 @@ from pathlib import Path
 from rich.text import Text
 
 from rvjdk.base import ui
+from rvjdk.check import emulator
 from rvjdk.check.auto import choice
 from rvjdk.commands import options
 from rvjdk.jvm.target import Target
@@ -83,7 +84,7 @@ def run(args: argparse.Namespace) -> int:
 def _auto(spec: TargetSpec, target: Target) -> choice.Choice:
     with tempfile.TemporaryDirectory(prefix="rvjdk-") as out:
         request = Request(spec, workers=len(os.sched_getaffinity(0)))
-        return choice.choose_profiles(request, Context(spec, target, Path(out)))
+        return choice.choose_profiles(request, emulator.on_strict_qemu(Context(spec, target, Path(out))))
 
 
 def _notes(profile: Profile) -> list[str]:

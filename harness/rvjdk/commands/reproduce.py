@@ -53,6 +53,7 @@ def run(args: argparse.Namespace) -> int:
     if args.qemu is None and not saved.failure.startswith(Kind.MISALIGNED):
         args.qemu = "debian"
     options.follow_case(args, saved.origin)
+    args.qemu = args.qemu or "debian"
     args.cpu = args.cpu or saved.origin.cpu
     profile = options.one_cpu(args)
     with tempfile.TemporaryDirectory(prefix="rvjdk-") as scratch:

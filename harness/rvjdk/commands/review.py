@@ -49,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--stub", metavar="NAME", action="append", default=[], help="review only these stubs, or a set")
     add("--suite", action="append", default=[], help=f"run only these of {','.join(_SUITES)}")
     add("--test-root", metavar="DIR", type=options.path, help="the tree with the jtreg tests (default: the new JDK's)")
-    add("--qemu", metavar="PATH", help="`strict`, which traps misaligned access, or your own QEMU (default: Debian's)")
+    add("--qemu", metavar="PATH", help=options.QEMU_HELP)
     add("--seed", metavar="N", type=int, default=1, help="the seed of the random inputs (default: 1)")
     core_options.add(parser, ",".join(cycle_table.USUAL_CORES))
     options.add_disclose(parser)

@@ -28,7 +28,7 @@ class Site:
 def keep(folder: Path, stub_map: StubMap | None) -> None:
     """Of the JVM that ran in `folder`, before its trace goes."""
     if accesses := list(trace.misaligned_accesses(folder / trace.TRACE_FILE)):
-        blobs = list(_blobs(folder / CODE_MAP))
+        blobs = list(read_code_map(folder / CODE_MAP))
         sites = [_site(access, stub_map, blobs) for access in accesses]
         (folder / _FILE).write_text(json.dumps(list(map(asdict, sites)), indent=1))
 
@@ -39,7 +39,7 @@ def below(folder: Path) -> list[Site]:
     return list({(site.routine, site.instruction): site for site in reversed(sites)}.values())[::-1]
 
 
-def _blobs(file: Path) -> Iterator[tuple[range, str]]:
+def read_code_map(file: Path) -> Iterator[tuple[range, str]]:
     text = file.read_text(errors="replace")
     for start, size, name in re.findall(r"(?m)^([0-9a-f]+) ([0-9a-f]+) (.+)$", text):
         is_java = "/" in name or re.fullmatch(r"[\w$]+::[\w$<>]+", name)

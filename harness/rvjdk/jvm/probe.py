@@ -12,16 +12,19 @@ from rvjdk.base import cache
 from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.base.log import remove_tree
 from rvjdk.intrinsics import registry, unchecked
-from rvjdk.jvm import guestcode, inlining, stubmap, watched
+from rvjdk.jvm import buffers, guestcode, inlining, stubmap, watched
+from rvjdk.jvm.buffers import Rooms
 from rvjdk.jvm.stubmap import StubCode, StubMap
 from rvjdk.jvm.target import STARTUP_TIMEOUT, Target, known_flags, parse_flags
 from rvjdk.results import Result, Verdict
+from rvjdk.riscv.demands import Demand, Memory, find_demands
 from rvjdk.riscv.profiles import Profile
 
 COMMON_FLAGS = ("AvoidUnalignedAccesses", "UseUnalignedAccesses", "UseAES", "UseSHA", "UseCompactObjectHeaders")
 """Besides its own switch, what a test of any stub may depend on."""
 DOES_NOT_START = "the JVM does not start"
-_FORMAT = 3
+_FORMAT = 4
+_CODE_CACHE = "code-cache.bin"
 _REFUSALS = (
     "Unrecognized",
     "Improperly specified",
@@ -44,6 +47,9 @@ class Probe:
     failure: Result | None = None
     generated: tuple[str, ...] = ()
     """The name of everything that the stub generators made."""
+    demands: dict[str, tuple[Demand, ...]] = field(default_factory=dict)
+    """By stub: what its instructions and its callees' need of a CPU."""
+    rooms: Rooms = field(default_factory=dict)
 
     @property
     def trace_range(self) -> range:
@@ -62,8 +68,8 @@ class Probe:
 
 
 class _Failed(Exception):
-    def __init__(self, failure: Result) -> None:
-        self.failure = failure
+    def __init__(self, failure: Result, rooms: Rooms) -> None:
+        self.failure, self.rooms = failure, rooms
 
 
 def can_stop_early(target: Target) -> bool:
@@ -107,7 +113,7 @@ def probe(target: Target, profile: Profile, logs: Path, timeout: float, *, is_ea
         packed = (cache.build_once(store / key, build, quiet=True) / "probe").read_bytes()
     except _Failed as failed:
         # A JVM may only lack what an early probe reads.
-        return probe(target, profile, logs, timeout) if is_early else Probe(failure=failed.failure)
+        return probe(target, profile, logs, timeout) if is_early else Probe(failure=failed.failure, rooms=failed.rooms)
     found = msgspec.msgpack.decode(zlib.decompress(packed), type=Probe)
     return replace(found, stubs={name: replace(stub, code=_kept_once(stub.code)) for name, stub in found.stubs.items()})
 
@@ -133,7 +139,8 @@ def _wanted_flags() -> list[str]:
 def _ask(target: Target, profile: Profile, folder: Path, timeout: float, is_early: bool) -> Probe:
     def failed(failure: Result) -> _Failed:
         detail = f"at start-up, {failure.detail}"
-        return _Failed(replace(failure, routine=None, detail=detail, symptom=DOES_NOT_START, logs=str(folder)))
+        failure = replace(failure, routine=None, detail=detail, symptom=DOES_NOT_START, logs=str(folder))
+        return _Failed(failure, buffers.read_rooms(folder))
 
     remove_tree(folder)
     inlined = inlining.find_inlined(target.library)
@@ -142,10 +149,11 @@ def _ask(target: Target, profile: Profile, folder: Path, timeout: float, is_earl
     work = (
         [watched.STOP_EARLY, switches, *watched.fixed_archive(target), *work]
         if is_early
-        else ["-XX:+PrintFlagsFinal", *work]
+        # If a buffer overflows, the map of the code shows in which stub.
+        else ["-XX:+PrintFlagsFinal", "-Drvjdk.codemap=true", *work]
     )
     try:
-        jvm = watched.run(target, profile, work, folder, timeout, None)
+        jvm = watched.run(target, profile, [f"-Drvjdk.copy={_CODE_CACHE}", *work], folder, timeout, None)
     except HarnessError as error:
         raise failed(Result(None, Verdict.ERROR, detail=str(error))) from error
     stub_map = stubmap.read(folder)
@@ -165,5 +173,12 @@ def _ask(target: Target, profile: Profile, folder: Path, timeout: float, is_earl
     blobs = [*(stub.blob for stub in stub_map.stubs.values()), *stub_map.other_blobs]
     generated = sorted({registry.routine_name(blob) for blob in blobs if unchecked.is_generated_stub(blob)})
     found = Probe(variants, checked, wanted, stub_map.code_cache, stub_map.libjvm, generated=tuple(generated))
+    found = replace(found, demands=_demands(checked, folder / _CODE_CACHE), rooms=buffers.read_rooms(folder))
     # Two profiles are not alike if only one has such a stub. Its code is not read.
     return replace(found, variants={name: cache.key_of(name) for name in found.unchecked} | variants)
+
+
+def _demands(stubs: dict[str, StubCode], copy: Path) -> dict[str, tuple[Demand, ...]]:
+    contents = copy.read_bytes()
+    code_cache = Memory(int.from_bytes(contents[:8], "little"), contents[8:])
+    return {name: find_demands(stub.code, stub.address, stub.entry, code_cache) for name, stub in stubs.items()}

@@ -9,7 +9,7 @@ from rvjdk.base import process
 from rvjdk.base.errors import HarnessError
 from rvjdk.base.resources import GUEST
 from rvjdk.intrinsics import registry
-from rvjdk.jvm import deaths, evidence, guestcode, inputs
+from rvjdk.jvm import buffers, deaths, evidence, guestcode, inputs
 from rvjdk.jvm.evidence import Evidence
 from rvjdk.jvm.target import Target, known_flags
 from rvjdk.results import Result
@@ -64,7 +64,7 @@ def run(
 ) -> Watched:
     """Run a JVM with the agent, in `folder`."""
     folder.mkdir(parents=True, exist_ok=True)
-    java = command(target, profile, arguments)
+    java = command(target, profile, [buffers.LOG_OPTION, *arguments])
     line = shlex.join([*target.machine.user_mode.prefix(profile), *java])
     (folder / "command.txt").write_text(f"{line}\n", errors="surrogateescape")
     given = set(folder.iterdir())
@@ -89,9 +89,9 @@ def _once(
     for dump in folder.glob("*.core"):
         dump.unlink()
     target.require_same_jdk()
-    return Watched(
-        finished, deaths.cause_of_death(finished, folder), None if traced is None else evidence.read(folder, traced)
-    )
+    if death := deaths.cause_of_death(finished, folder):
+        death = buffers.with_overflow(death, folder, target.jdk.release)
+    return Watched(finished, death, None if traced is None else evidence.read(folder, traced))
 
 
 def unexplained_end(watched: Watched) -> HarnessError:

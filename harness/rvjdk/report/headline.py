@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rvjdk.base.ui import counted, listed
 from rvjdk.jvm.probe import DOES_NOT_START
-from rvjdk.report import findings, gate
+from rvjdk.report import findings, gate, limits
 from rvjdk.report.model import Report
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.suites.protocol import Trait
@@ -107,5 +107,6 @@ def _gaps(report: Report) -> Iterator[str]:
         yield f"{counted(len(absent), 'stub')} absent everywhere"
     if passed := findings.plainly_passed(_judged_by(report, Trait.RUNS_UPSTREAM_TESTS)):
         yield f"{counted(len(passed), 'upstream test')} passed without testing a stub"
+    yield limits.unseen(report)
     if report.run.shard:
         yield "This is shard {} of {}".format(*report.run.shard)

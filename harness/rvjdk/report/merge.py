@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rvjdk.base.errors import BadInput
+from rvjdk.jvm import buffers
 from rvjdk.report.model import Report
 
 
@@ -67,4 +68,5 @@ def merged(shards: Sequence[Report], out: Path) -> Report:
         shards[0].sharing,
         {name: title for shard in shards for name, title in shard.defect_titles.items()},
         shards[0].request | {"shard": None},
+        buffers.tightest(shard.stub_buffers for shard in shards),
     )

@@ -11,6 +11,7 @@ import msgspec
 
 from rvjdk.base import userfiles
 from rvjdk.base.errors import BadInput
+from rvjdk.jvm.buffers import Room
 from rvjdk.report import stored
 from rvjdk.report.paths import REPORT_JSON
 from rvjdk.report.traits import TraitIndex
@@ -56,6 +57,8 @@ class QemuUsed:
     path: str
     version: str
     blind_spots: list[str]
+    unseen: list[str] = field(default_factory=list)
+    """What the profiles promise, and only the strict QEMU keeps."""
 
 
 @dataclass(frozen=True)
@@ -112,6 +115,8 @@ class Report:
     """The rule by which profiles share a run."""
     defect_titles: dict[str, str] = field(default_factory=dict)
     request: dict[str, Any] = field(default_factory=dict)
+    stub_buffers: dict[str, Room] = field(default_factory=dict)
+    """Each on the CPU that leaves it the least room."""
 
     @property
     def is_narrowed(self) -> bool:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from rvjdk.base import ui
 from rvjdk.base.ui import listed
-from rvjdk.report import findings, gate, grid, headline
+from rvjdk.jvm import buffers
+from rvjdk.report import findings, gate, grid, headline, limits
 from rvjdk.report.model import Report
 from rvjdk.results import Verdict
 from rvjdk.suites.protocol import Trait
@@ -80,8 +81,12 @@ def circumstances(report: Report) -> Iterator[str]:
         yield f"with JVM arguments {shlex.join(environment.jvm_args)}"
     yield from (f"warning: this QEMU is too old: {text}" for text in environment.qemu.blind_spots)
     for summary in environment.auto[:1]:
-        yield f"{summary}. Each stub ran only on those that its variants need, so an empty cell is no gap."
+        yield f"{summary}. A stub ran on `quick` and where its variants need it, so an empty cell is no gap."
     yield from _suites(report)
+    if report.stub_buffers:
+        yield buffers.describe_rooms(report.stub_buffers)
+    if limits.has_tested_vector_code(report):
+        yield f"{limits.LARGE_VLEN}."
     yield from _notes(report)
     yield from _timing_notes(report)
     if any(result.shared_with for result in report.results):

@@ -65,6 +65,7 @@ def _as_json(review: Review, folder: Path, discloses: bool) -> dict[str, object]
         "outside": review.outside,
         "not_compiled": review.subject.not_compiled,
         "routines": {stub: _routine(review, stub, discloses) for stub in review.places},
+        "stub_buffers": {name: vars(room) for name, room in review.rooms.items()},
         "folder": str(folder),
     }
 

@@ -7,7 +7,8 @@ from rvjdk.base.ui import all_listed, counted, listed
 from rvjdk.cycles import estimate
 from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit import secrets
-from rvjdk.report import descriptions, disclosure, findings, gate, remarks
+from rvjdk.jvm import buffers
+from rvjdk.report import descriptions, disclosure, findings, gate, limits, remarks
 from rvjdk.report.findings import Finding
 from rvjdk.report.markdown import escaped, fenced, finding_blocks
 from rvjdk.report.model import Report, results_of
@@ -52,6 +53,7 @@ def headline(review: Review) -> str:
         sentences.append("There are changes outside the stubs")
     for title, results in (("Fixed", found.fixed), ("Already broken", found.already_broken)):
         sentences += [f"{title}: {_subjects(results)}"] if results else []
+    sentences += [limits.unseen(report) for report in review.heads if limits.unseen(report)][:1]
     return f"{state.upper().replace('-', ' ')}: {' '.join(f'{sentence}.' for sentence in sentences if sentence)}"
 
 
@@ -243,6 +245,8 @@ def _tests(review: Review) -> Iterator[str]:
             parts.append(f"{suite} ({what}, on {counted(len({result.profile for result in of_suite}), 'profile')})")
         if parts:
             yield f"On the {side}: {all_listed(parts)}."
+    if review.rooms:
+        yield f"In the new JDK, {buffers.describe_rooms(review.rooms)}."
     yield f"{remarks.setting(review.heads[0])}."
 
 
@@ -277,6 +281,8 @@ def _gaps(review: Review) -> Iterator[str]:
     if untested and review.request.has_suite(Trait.RUNS_UPSTREAM_TESTS):
         yield f"No upstream test was run for {listed(untested)}."
     yield "The base ran only where its code differs or the new JDK has a fault, so a fix elsewhere is not listed."
+    if any(map(limits.has_tested_vector_code, review.heads)):
+        yield f"{limits.LARGE_VLEN}."
     yield "A real kernel, and real hardware: QEMU shows nothing about real times, caches or memory ordering."
 
 

@@ -11,6 +11,8 @@ from pathlib import Path
 
 from rvjdk.base import ui
 from rvjdk.base.errors import HarnessError
+from rvjdk.check import emulator
+from rvjdk.check.auto import choice, extremes
 from rvjdk.check.auto.choice import Selections
 from rvjdk.check.auto.questions import open_questions
 from rvjdk.check.auto.space import Space
@@ -19,6 +21,8 @@ from rvjdk.cycles import cores
 from rvjdk.cycles.cores import Core
 from rvjdk.intrinsics import registry
 from rvjdk.jvm import guestcode
+from rvjdk.jvm.buffers import Rooms
+from rvjdk.jvm.probe import Probe
 from rvjdk.jvm.target import known_flags
 from rvjdk.report.diff import Diff, diff
 from rvjdk.report.model import Report
@@ -35,7 +39,6 @@ from rvjdk.suites.context import Context
 from rvjdk.suites.jtreg import groups, sources
 from rvjdk.suites.protocol import Trait
 from rvjdk.suites.registry import suite_with, suites_with
-from rvjdk.tools.qemu import find_qemu
 
 _LONGEST_PROBE = 5
 
@@ -54,6 +57,8 @@ class Review:
     outside: list[str] = field(default_factory=list)
     unknown: list[str] = field(default_factory=list)
     """Stubs that changed and that rvjdk cannot judge."""
+    rooms: Rooms = field(default_factory=dict)
+    """The least room in each stub buffer of the new JDK."""
     measures: list[Measure] = field(default_factory=list)
     cores: list[Core] = field(default_factory=list)
     without_stubs: list[Core] = field(default_factory=list)
@@ -76,11 +81,11 @@ def run_review(
         return review
     stubs = [stub for stub in request.chosen_stubs if not registry.is_library(stub)]
     userstubs.vet(tuple(stubs), request.seed)
-    # If that QEMU does not build, the user should hear so before the long work.
-    if _library_to_test(review, []):
-        find_qemu(_on_strict_qemu(request).target.qemu)
     with tempfile.TemporaryDirectory(prefix="rvjdk-") as scratch:
         base = Context.start(request.on_jdk(sides.base()).target, Path(scratch, "base"), seed=request.seed)
+        base = emulator.on_strict_qemu(base)
+        # Both sides must run on one QEMU, even if the strict one could be built a moment later.
+        review.request = request = replace(request, target=replace(request.target, qemu=base.spec.qemu or "debian"))
         with _surveying_meanwhile(review, base, stubs):
             head = Context.start(request.on_jdk(sides.head()).target, Path(scratch, "head"), seed=request.seed)
         review.subject = sides.built_subject()
@@ -99,8 +104,6 @@ def _compare_and_check(
 ) -> None:
     request, selections = review.request, _compare(review, base, head, stubs)
     library = _library_to_test(review, _compare_the_rest(review, base, head, stubs, selections))
-    if library:
-        find_qemu(_on_strict_qemu(request).target.qemu)
     changed = [stub for stub in review.places if stub in stubs]
     if changed and request.has_suite(Trait.RUNS_UPSTREAM_TESTS):
         request = replace(request, upstream=_select_upstream_tests(review, head, changed, selections))
@@ -123,12 +126,7 @@ def _compare_and_check(
     check_both(request, selections, "", measure)
     if library:
         chosen = {cpu: {(scope.DIRECT, name) for name in library} for cpu in scope.named(scope.LIBRARY_SPREAD)}
-        check_both(_on_strict_qemu(request), chosen, "-library", lambda: None)
-
-
-def _on_strict_qemu(request: Request) -> Request:
-    """The library's routines jump into each other, where only the strict QEMU sees a misaligned access."""
-    return replace(request, target=replace(request.target, qemu=request.target.qemu or "strict"))
+        check_both(request, chosen, "-library", lambda: None)
 
 
 def _library_to_test(review: Review, changed: Sequence[str]) -> list[str]:
@@ -160,10 +158,12 @@ def _surveying_meanwhile(review: Review, base: Context, stubs: Sequence[str]) ->
 
 def _compare(review: Review, base: Context, head: Context, stubs: Sequence[str]) -> Selections:
     space = Space(known_flags(base.target) | known_flags(head.target))
+    probes: dict[Profile, Probe] = {}
+    chosen = stubs
     with (
         ui.progress("Comparing the stubs of the two JDKs"),
         open_questions(review.request, base, stubs) as ask_base,
-        open_questions(review.request, head, stubs) as ask_head,
+        open_questions(review.request, head, stubs, probes=probes) as ask_head,
     ):
         if review.subject.is_one_spot:
             # Once such an edit has shown itself, surveying all other stubs twice is not worth minutes.
@@ -174,7 +174,11 @@ def _compare(review: Review, base: Context, head: Context, stubs: Sequence[str])
         before, after = Survey(space, stubs, ask_base), Survey(space, stubs, ask_head)
         changed = scope.changed_stubs(before, after, stubs)
         changes = scope.changes(before, after, changed, is_strict=head.target.machine.emulator.is_strict)
-    review.places, review.compared = changes.places, len(after.answers)
+        found = extremes.find_extremes(after, changed, ask_head, probes)
+    review.places, review.compared, review.rooms = changes.places, len(after.answers), found.rooms
+    # Any edit can fill a buffer. One stub is enough to start the JVM.
+    for profile, pairs in choice.on_extremes(found, review.request.suites, changed or chosen[:1]).items():
+        scope.add(changes.selections, [profile], pairs)
     return changes.selections
 
 

@@ -4,16 +4,19 @@ import os
 import re
 import shutil
 import sys
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
 from rvjdk.base import cache, process, resources, ui
 from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.base.log import ignoring
 from rvjdk.tools.build import patches, tools
 from rvjdk.tools.debian import parts
 from rvjdk.tools.qemu import PLUGIN
 
 PROGRAM = "qemu-riscv64"
+_SECONDS_BETWEEN_TRIES = 24 * 3600
 _OPTIONS = (
     *("--target-list=riscv64-linux-user", "--without-default-features", "--enable-plugins", "--disable-download"),
     *("--disable-install-blobs", "--disable-debug-info", "--disable-werror", "--disable-containers", "--cxx=false"),
@@ -38,8 +41,26 @@ def build() -> Path:
     try:
         source = parts.fetch("qemu-source")
         return cache.build_once(_entry(source), lambda folder: _make(source, folder)) / PROGRAM
-    except (HarnessError, BadInput) as error:
+    except (HarnessError, BadInput, OSError) as error:
         raise HarnessError(f"cannot build the strict QEMU: {error}") from error
+
+
+def build_unless_hopeless() -> Path:
+    """For a user who did not ask for it. After a failure, the next try is a day later."""
+    if program := cached():
+        return program
+    record = tools.area() / f"qemu-failed-{cache.key_of([patch.content for patch in _series()], _OPTIONS)}"
+    with ignoring(OSError):
+        if 0 <= time.time() - record.stat().st_mtime < _SECONDS_BETWEEN_TRIES:
+            raise HarnessError(f"{record.read_text()} (at the last try; `--qemu strict` tries again now)")
+    ui.notice("These profiles need the strict QEMU. `--qemu debian` does without it, and sees less.")
+    try:
+        return build()
+    except HarnessError as error:
+        with ignoring(OSError):
+            record.parent.mkdir(parents=True, exist_ok=True)
+            cache.write_atomically(record, str(error))
+        raise
 
 
 def _series() -> list[patches.Patch]:

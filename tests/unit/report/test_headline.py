@@ -137,6 +137,7 @@ def test_a_report_with_any_key_missing_or_of_the_wrong_type_is_refused(tmp_path)
     data = json.loads(file.read_text())
     optional = {"outcome", "headline", "unexamined", "defect_titles", "stubs", "expected", "merged", "symptom"}
     optional |= {"named", "narrowed", "shortened", "intrinsics", "auto", "rvjdk_key", "left_out", "request"}
+    optional |= {"unseen", "stub_buffers"}
     for table in tables(data):
         for key in table.keys() - {"stub"}:
             right, table[key] = table[key], [[1]]

@@ -1,24 +1,27 @@
 """From a JDK to its `auto` matrix: the profiles, the stubs to test on each, and the reasons in words."""
 
 import itertools
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rvjdk.base import ui
-from rvjdk.check.auto import cache_blocks, cover, questions
+from rvjdk.check.auto import cache_blocks, cover, extremes, questions
 from rvjdk.check.auto.cover import LEAST_CPU, Pick
 from rvjdk.check.auto.space import Space
-from rvjdk.check.auto.survey import MOST_VARIANTS, Survey
+from rvjdk.check.auto.survey import MOST_VARIANTS, Answer, Survey
 from rvjdk.intrinsics import registry
+from rvjdk.jvm import inlining
+from rvjdk.jvm.buffers import Rooms
+from rvjdk.jvm.probe import Probe
 from rvjdk.jvm.target import known_flags
 from rvjdk.request import ANY_STUB, Request
 from rvjdk.riscv.profiles import Catalog, Profile
 from rvjdk.riscv.profiles import extensions as table
 from rvjdk.suites.context import Context
 from rvjdk.suites.protocol import Trait
-from rvjdk.suites.registry import SUITES, suite_with
+from rvjdk.suites.registry import SUITES, has_trait, suite_with
 
-DESCRIPTION = "the fewest CPUs that reach every variant of the JDK's stubs, under each hostile setting"
+DESCRIPTION = "`quick`, and the CPUs that reach every variant of the JDK's stubs under each hostile setting"
 Selections = dict[Profile, set[tuple[str, str]]]
 """A `Selection` for each profile, while it is put together."""
 _DIRECT = suite_with(Trait.CALLS_DIRECTLY)
@@ -27,59 +30,86 @@ _DIRECT = suite_with(Trait.CALLS_DIRECTLY)
 @dataclass(frozen=True)
 class Choice:
     selections: Selections
-    """Each profile's description says why it was chosen."""
+    """For the profiles beyond the usual ones. Each one's description says why it was chosen."""
     summary: str
     dependencies: list[str]
     """What changes each stub's code, in words."""
+    rooms: Rooms
 
     @property
     def profiles(self) -> list[Profile]:
-        return list(self.selections)
+        return [*usual_profiles(), *self.selections]
 
     @property
     def reasons(self) -> list[str]:
         return [self.summary, *self.dependencies]
 
 
+def usual_profiles() -> list[Profile]:
+    """These get every test. A call site, a flag or a secret's path depends on more of a CPU than a stub's code does."""
+    return Catalog().select([], ["quick"])
+
+
 def choose_profiles(request: Request, context: Context) -> Choice:
-    stubs = request.chosen_stubs
+    is_about_stubs = any(not has_trait(suite, Trait.JUDGES_FLAGS) for suite in request.suites or SUITES)
+    stubs = request.chosen_stubs if is_about_stubs else ()
     library = list(filter(registry.is_library, stubs))
     others = [stub for stub in stubs if stub not in library]
-    flags_only: dict[Profile, list[str]] = {}
+    generated = [stub for stub in stubs if not inlining.find_inlined([stub])]
+    probes: dict[Profile, Probe] = {}
     with (
         ui.progress("Asking the JDK what its stubs depend on"),
-        questions.open_questions(request, context, others, flags_only=flags_only) as ask,
+        questions.open_questions(request, context, generated, probes=probes) as ask,
     ):
-        survey = Survey(Space(known_flags(context.target)), others, ask)
-        picks = cover.pick_profiles(survey, others, is_strict=context.target.machine.emulator.is_strict)
-    variants = {(need.stub, need.code) for pick in picks.values() for need in pick.needs if need.trial == LEAST_CPU}
+        usual = ask(usual_profiles())
+        survey = Survey(Space(known_flags(context.target)), generated, ask)
+        picks = cover.pick_profiles(survey, others, is_strict=context.target.machine.emulator.is_strict, given=usual)
+        found = extremes.find_extremes(survey, generated, ask, probes)
+    regions = ((stub, region) for stub in others for region in survey.regions.get(stub, ()))
+    variants = {(stub, region.variant) for stub, region in regions if region.variant}
     present = {stub for stub, _ in variants}
-    selections = select_tests(picks, others)
+    selections = select_tests(picks, others, usual.values())
+    # On the usual profiles, the callers of a stub that is missing run anyway.
+    untried = [stub for stub in others if not any(probes[cpu].is_on_without_stub(stub) for cpu in usual)]
+    flags_only = {cpu: list(filter(probes[cpu].is_on_without_stub, untried)) for cpu in survey.answers}
     for stub, profile in find_flags_without_stubs(survey, picks, flags_only).items():
         reason = f"a CPU on which {stub} is missing while its flag is on"
-        place = named(profile, reason)
-        place = next((other for other in selections if other.spec == place.spec), place)
-        selections.setdefault(place, set()).add((suite_with(Trait.CALLS_FROM_JAVA), stub))
+        selections.setdefault(named(profile, reason), set()).add((suite_with(Trait.CALLS_FROM_JAVA), stub))
     for profile, pairs in on_every_encoding(survey.space, present).items() if others else ():
         selections.setdefault(profile, set()).update(pairs)
     # Here the report learns what is absent, and which stubs rvjdk does not know.
     rest = set(itertools.product(SUITES, [ANY_STUB, *(stub for stub in others if stub not in present)]))
     selections.setdefault(richest(survey.space), set()).update(rest)
-    if unsurveyed := [*library, *survey.unstable]:
-        for profile in Catalog().select(["rva23"], ["quick"]):
-            selections.setdefault(profile, set()).update(itertools.product(SUITES, unsurveyed))
+    if unsurveyed := [*library, *(stub for stub in survey.unstable if stub in others)]:
+        selections.setdefault(Catalog().cpu("rva23"), set()).update(itertools.product(SUITES, unsurveyed))
     tested = {cpu: [stub for stub in stubs if (_DIRECT, stub) in pairs] for cpu, pairs in selections.items()}
     for profile, own in cache_blocks.vary_block_size(tested, context.early_probe).items():
         selections[profile] = set(itertools.product([_DIRECT], own))
+    for profile, pairs in on_extremes(found, request.suites, request.chosen_stubs).items():
+        selections.setdefault(profile, set()).update(pairs)
+    selections = {profile: pairs for profile, pairs in selections.items() if profile not in usual}
     summary = (
-        f"--matrix auto chose {ui.counted(len(selections), 'profile')} for {ui.counted(len(variants), 'variant')} of "
-        f"{ui.counted(len(present), 'stub')}, after asking the JDK on {len(survey.answers):,} CPUs"
+        f"--matrix auto chose {ui.counted(len(usual) + len(selections), 'profile')} for "
+        f"{ui.counted(len(variants), 'variant')} of {ui.counted(len(present), 'stub')}, "
+        f"after asking the JDK on {len(probes):,} CPUs"
     )
-    return Choice(selections, summary, list(_dependencies(survey, library)))
+    return Choice(selections, summary, list(_dependencies(survey, others, library)), found.rooms)
 
 
-def select_tests(picks: Mapping[Profile, Pick], stubs: Sequence[str]) -> Selections:
-    """`stubs` tests a stub on as many picks as its own variants need. The other suites see each variant once."""
+def on_extremes(found: extremes.Extremes, suites: Sequence[str], stubs: Sequence[str]) -> Selections:
+    """One suite is enough to give a CPU a whole start, and to report a death."""
+    selections = {cpu: set(itertools.product(suites[:1], [ANY_STUB, *stubs])) for cpu in found.to_start}
+    for profile, own in found.unguarded.items():
+        selections.setdefault(profile, set()).update(itertools.product([_DIRECT], own))
+    return selections
+
+
+def select_tests(picks: Mapping[Profile, Pick], stubs: Sequence[str], given: Iterable[Answer] = ()) -> Selections:
+    """`stubs` tests a stub on as many picks as its own variants need. The other suites see each variant once.
+
+    `given` has what the JDK generates on the profiles that get every test.
+    """
+    seen = {(stub, variant.key) for answer in given for stub, variant in answer.items()}
     tested: dict[Profile, list[str]] = {profile: [] for profile in picks}
     once: dict[Profile, list[str]] = {profile: [] for profile in picks}
     for stub in stubs:
@@ -87,7 +117,8 @@ def select_tests(picks: Mapping[Profile, Pick], stubs: Sequence[str]) -> Selecti
         chosen = cover.fewest(offers)
         for profile in chosen:
             tested[profile].append(stub)
-        for profile in {need.code: p for p in chosen for need in offers[p] if need.trial == LEAST_CPU}.values():
+        least = {need.code: p for p in chosen for need in offers[p] if need.trial == LEAST_CPU}
+        for profile in (profile for code, profile in least.items() if (stub, code) not in seen):
             once[profile].append(stub)
     return {
         named(p, _reason(own, once[p])): {*itertools.product([_DIRECT], own), *itertools.product(SUITES, once[p])}
@@ -115,7 +146,7 @@ def find_flags_without_stubs(
 def _reason(stubs: Sequence[str], least_for: Sequence[str]) -> str:
     parts = [f"the least CPU for a variant of {ui.listed(least_for, 3)}"] if least_for else []
     if others := [stub for stub in stubs if stub not in least_for]:
-        parts.append(f"further settings for {ui.listed(others, 3)}")
+        parts.append(f"a poorer CPU or further settings for {ui.listed(others, 3)}")
     return "; ".join(parts)
 
 
@@ -137,16 +168,16 @@ def named(profile: Profile, reason: str) -> Profile:
     return replace(profile, name=profile.spec, description=reason)
 
 
-def _dependencies(survey: Survey, library: Sequence[str]) -> Iterator[str]:
+def _dependencies(survey: Survey, surveyed: Sequence[str], library: Sequence[str]) -> Iterator[str]:
     alike: dict[tuple[int, tuple[str, ...]], list[str]] = {}
     for stub, regions in survey.regions.items():
-        if count := len({region.variant for region in regions} - {None}):
+        if stub in surveyed and (count := len({region.variant for region in regions} - {None})):
             alike.setdefault((count, tuple(survey.space.titles(survey.features[stub]))), []).append(stub)
     for (count, titles), stubs in alike.items():
         cause = f"depending on {ui.all_listed(titles)}" if titles else "the same on every CPU"
         yield f"{ui.all_listed(stubs)}: {ui.counted(count, 'variant')}, {cause}"
     fallback = "tested over `quick` and on rva23"
-    if survey.unstable:
-        yield f"{ui.all_listed(survey.unstable)}: more than {MOST_VARIANTS} variants, so {fallback}"
+    if unstable := [stub for stub in survey.unstable if stub in surveyed]:
+        yield f"{ui.all_listed(unstable)}: more than {MOST_VARIANTS} variants, so {fallback}"
     if library:
-        yield f"{ui.counted(len(library), 'routine')} of the set `library`: not surveyed, and {fallback}"
+        yield f"{ui.counted(len(library), 'routine')} of the set `library`: {fallback}"

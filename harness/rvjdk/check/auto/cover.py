@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
 from rvjdk.check.auto.space import SETTINGS
-from rvjdk.check.auto.survey import Survey, Variant
+from rvjdk.check.auto.survey import Answer, Survey, Variant
 from rvjdk.riscv.profiles import Profile
 
 LEAST_CPU = "least CPU"
+_TRAPS = _SCALAR_TRAPS, _VECTOR_TRAPS = "trapping scalar access", "trapping vector access"
 _Item = TypeVar("_Item", bound=Hashable)
 
 
@@ -28,11 +29,14 @@ class Pick:
     needs: frozenset[Need]
 
 
-def pick_profiles(survey: Survey, stubs: Collection[str], *, is_strict: bool) -> dict[Profile, Pick]:
-    """Each pick has been probed, and has the variants that it was picked for."""
+def pick_profiles(
+    survey: Survey, stubs: Collection[str], *, is_strict: bool, given: Mapping[Profile, Answer] | None = None
+) -> dict[Profile, Pick]:
+    """Each pick has been probed, and has the variants that it was picked for. Those `given` are tested anyway."""
+    met = {need for profile, answer in (given or {}).items() for need in _met_by(profile, answer, is_strict)}
     while True:
         own = [stub for stub in survey.regions if stub in stubs]
-        candidates = _candidates(survey, own, is_strict)
+        candidates = {cpu: Pick(p.point, p.needs - met) for cpu, p in _candidates(survey, own, is_strict).items()}
         picks = {profile: candidates[profile] for profile in _chosen(candidates)}
         expected = {(stub, pick.point): survey.variant(stub, pick.point) for pick in picks.values() for stub in own}
         survey.learn(pick.point for pick in picks.values())
@@ -93,14 +97,24 @@ def _candidates(survey: Survey, stubs: Sequence[str], is_strict: bool) -> dict[P
     return candidates
 
 
+def _met_by(profile: Profile, answer: Answer, is_strict: bool) -> Iterator[Need]:
+    has_ones = not profile.has_vector or (profile.tail_ones and profile.mask_ones)
+    really = profile if is_strict else replace(profile, half_vl=profile.halves_vl)
+    for stub, variant in answer.items():
+        trials = _trials(really, variant)
+        yield from (Need(stub, code, trial) for code, trial in trials if has_ones or trial in _TRAPS)
+        if has_ones:
+            yield Need(stub, variant.key, LEAST_CPU, profile.extensions)
+
+
 def _trials(profile: Profile, variant: Variant) -> Iterator[tuple[str, str]]:
     """Every candidate with V fills tails and masked elements with ones."""
     if profile.misaligned_scalar == "trap":
-        yield variant.key, "trapping scalar access"
+        yield variant.key, _SCALAR_TRAPS
     if not variant.vector_part:
         return
     if profile.misaligned_vector == "trap":
-        yield variant.key, "trapping vector access"
+        yield variant.key, _VECTOR_TRAPS
     # A setting that is not hostile is tried once for all variants with the same vector instructions.
     yield (variant.key, "half vl") if profile.half_vl else (variant.vector_part, "full vl")
     yield variant.vector_part, f"VLEN {profile.vlen}"

@@ -9,9 +9,10 @@ from dataclasses import replace
 from rvjdk.base import cache
 from rvjdk.check import probe_pool
 from rvjdk.check.auto.survey import Answer, Ask, Variant
+from rvjdk.intrinsics import registry
 from rvjdk.jvm.probe import DOES_NOT_START, Probe
 from rvjdk.request import Request
-from rvjdk.riscv import disassembly, isa
+from rvjdk.riscv import demands, disassembly, isa
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.context import Context
 
@@ -22,13 +23,10 @@ def open_questions(
     context: Context,
     stubs: Sequence[str],
     stop: threading.Event | None = None,
-    flags_only: dict[Profile, list[str]] | None = None,
+    probes: dict[Profile, Probe] | None = None,
 ) -> Iterator[Ask]:
-    """Setting `stop` ends a question with an InterruptedError.
-
-    `flags_only` gets, for each CPU asked, the stubs whose flag is on and which are not generated.
-    """
-    with probe_pool.Prober(request, _plain(context)) as prober:
+    """Setting `stop` ends a question with an InterruptedError. `probes` gets the whole of each answer."""
+    with probe_pool.Prober(request, _plain(context, stubs)) as prober:
 
         def ask(profiles: Sequence[Profile]) -> dict[Profile, Answer]:
             answers = {}
@@ -36,20 +34,20 @@ def open_questions(
                 if stop and stop.is_set():
                     raise InterruptedError
                 answers[profile] = answer(stubs, found)
-                if flags_only is not None:
-                    flags_only[profile] = list(filter(found.is_on_without_stub, stubs))
+                if probes is not None:
+                    probes[profile] = found
             return answers
 
         yield ask
 
 
-def _plain(context: Context) -> Context:
-    """In user mode, with the user's flags but not their agents. It is asked about no routine of the library."""
+def _plain(context: Context, stubs: Sequence[str]) -> Context:
+    """In user mode, with the user's flags but not their agents."""
     spec, target = context.spec, context.target
     if spec.backend != "user":
         spec = replace(spec, backend="user", image=None, memory=None, qemu=None)
     flags = tuple(word for word in target.jvm_args if word not in target.without_users_flags.jvm_args)
-    target = replace(target.plain, jvm_args=flags, library=())
+    target = replace(target.plain, jvm_args=flags, library=tuple(filter(registry.is_library, stubs)))
     return replace(context, spec=replace(spec, jvm_args=flags), target=target, probes={})
 
 
@@ -57,7 +55,18 @@ def answer(stubs: Sequence[str], probe: Probe) -> Answer:
     """A JVM that does not start counts as a variant, so the least such CPU is chosen, and fails."""
     if probe.failure:
         return dict.fromkeys(stubs, Variant(DOES_NOT_START))
-    return {name: _variant(stub.code, stub.entry) for name, stub in probe.stubs.items() if name in stubs}
+    return {name: _variant_in(probe, name) for name in probe.stubs if name in stubs}
+
+
+def _variant_in(probe: Probe, name: str) -> Variant:
+    """The extensions that it needs stand for its callees. For a routine of the library, they are all that is asked."""
+    stub, needs = probe.stubs[name], probe.demands.get(name, ())
+    extensions = cache.key_of(demands.extensions_of(needs))
+    if registry.is_library(name):
+        return Variant(extensions)
+    own = _variant(stub.code, stub.entry)
+    has_vector = any(isa.is_vector(demand.word) for demand in needs)
+    return Variant(cache.key_of(own.key, extensions), own.vector_part or (extensions if has_vector else ""))
 
 
 @functools.cache

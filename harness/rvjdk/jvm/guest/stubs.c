@@ -2,6 +2,8 @@
 #include "stubs.h"
 
 #include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <link.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -12,7 +14,7 @@
 #include "fail.h"
 #include "switches.h"
 
-enum { MAX_STUBS = 4096, MAX_WORDS = 256 };
+enum { MAX_STUBS = 4096, MAX_WORDS = 256, COPIED_AT_ONCE = 4096, FARTHEST_CALLEE = 8 << 20 };
 
 struct stub stubs[MAX_STUBS];
 size_t stub_count;
@@ -25,6 +27,9 @@ static const char *libjvm_file;
 /* The names of the code that is not watched, among which the host looks for stubs that it has no check for. */
 static const char *others[MAX_STUBS];
 static size_t other_count;
+/* The span of the generated code, and the file for a copy of it if the host wants one. */
+static uintptr_t lowest = UINTPTR_MAX, highest;
+static char *copy_file;
 
 const struct stub *find_stub(const char *name) {
     for (size_t i = 0; i < stub_count; i++) {
@@ -71,6 +76,10 @@ void JNICALL note_code(jvmtiEnv *, const char *name, const void *address, jint s
     /* A compiler thread may report code of its own meanwhile. */
     if (gettid() != listing_thread) return;
     if (code_cache == NULL) code_cache = address;
+    if (labs((const uint8_t *)address - code_cache) < FARTHEST_CALLEE) {
+        if ((uintptr_t)address < lowest) lowest = (uintptr_t)address;
+        if ((uintptr_t)address + (size_t)size > highest) highest = (uintptr_t)address + (size_t)size;
+    }
     if (strcmp(name, "Interpreter") == 0) {
         interpreter = (struct stub){.code = (uint8_t *)address, .size = (size_t)size};
     } else if (size > 0 && is_wanted(name) && find_stub(name) == NULL && !holds_a_stub(address, (size_t)size)) {
@@ -102,6 +111,7 @@ void collect_stubs(jvmtiEnv *jvmti) {
     find_libjvm(jvmti);
     add_words(jvmti);
     want_switches(jvmti);
+    if ((*jvmti)->GetSystemProperty(jvmti, "rvjdk.copy", &copy_file) != JVMTI_ERROR_NONE) copy_file = NULL;
     listing_thread = gettid();
     (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_DYNAMIC_CODE_GENERATED, NULL);
 }
@@ -143,7 +153,20 @@ static void write_mappings(FILE *out) {
     fclose(maps);
 }
 
+/* Its address, then the code. A stub may call code that has no name. What is not mapped stays a hole in the file. */
+static void copy_code_cache(void) {
+    int out = open(copy_file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    uintptr_t start = lowest / COPIED_AT_ONCE * COPIED_AT_ONCE;
+    bool is_whole = out >= 0 && write(out, &start, sizeof start) == sizeof start;
+    for (uintptr_t at = start; is_whole && at < highest; at += COPIED_AT_ONCE) {
+        ssize_t written = pwrite(out, (const void *)at, COPIED_AT_ONCE, (off_t)(sizeof start + at - start));
+        is_whole = written == COPIED_AT_ONCE || (written < 0 && errno == EFAULT);
+    }
+    if (!is_whole || close(out) != 0) give_up("cannot copy the code cache (is the disk full?)");
+}
+
 void write_stub_map(const char *path) {
+    if (copy_file != NULL) copy_code_cache();
     FILE *out = fopen(path, "w");
     if (out == NULL) give_up("cannot write stubs.txt");
     fprintf(out, "code-cache %lx libjvm %lx interpreter %lx size %zx\n", (unsigned long)code_cache,
