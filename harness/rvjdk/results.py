@@ -9,6 +9,8 @@ from typing import Annotated, Any
 
 import msgspec
 
+_MOST_NAMED = 24
+
 
 class Verdict(enum.StrEnum):
     """From the gravest to the least grave."""
@@ -61,6 +63,30 @@ class FailingCases:
 
 
 @dataclass(frozen=True)
+class Reach:
+    """What one suite's cases left unreached of a stub and its callees. Offsets count from the start of the stub."""
+
+    suite: str
+    code: str
+    """A key for that code."""
+    unreached: tuple[int, ...] = ()
+    unexamined: tuple[tuple[int, str], ...] = ()
+    """Those that nothing excuses, each with its text."""
+    excuses: tuple[str, ...] = ()
+    """The intrinsic's reasons that applied."""
+    depends_on_vl: bool = False
+    """Whether another profile may reach the unexamined code."""
+
+    @property
+    def reason(self) -> str:
+        """Its line in a result's `gap`."""
+        if not (names := [name for _, name in self.unexamined]):
+            return ""
+        more = f"; and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+        return f"no case of the {self.suite} suite reached {'; '.join(names[:_MOST_NAMED])}{more}"
+
+
+@dataclass(frozen=True)
 class Result:
     """docs/commands.md describes the fields. A suite fills in what it knows, and the job the rest."""
 
@@ -91,6 +117,7 @@ class Result:
     """The known defect that a failure looks like, in code that no released JDK has."""
     gap: str = ""
     """Why a pass does not cover the whole stub. It makes the check incomplete."""
+    reach: Reach | None = None
 
     @property
     def is_bad(self) -> bool:
@@ -115,6 +142,11 @@ class Result:
         """Without the number of the run within the test."""
         return self.test.partition("#")[0]
 
+    def with_reach(self, reach: Reach | None) -> "Result":
+        """`gap` follows it."""
+        lines = [line for line in self.gap.splitlines() if not self.reach or line != self.reach.reason]
+        return replace(self, reach=reach, gap="\n".join(filter(None, [*lines, reach.reason if reach else ""])))
+
     def to_json(self) -> dict[str, Any]:
         head = {"profile": self.profile, "suite": self.suite, "test": self.test, "stub": None}
         plain = {
@@ -123,8 +155,19 @@ class Result:
             "kind": self.kind and self.kind.value,
             "seconds": round(self.seconds, 2),
             **({"failing_cases": vars(self.failing_cases)} if self.failing_cases else {}),
+            **({"reach": {name: value for name, value in vars(self.reach).items() if value}} if self.reach else {}),
         }
-        seldom = ("sites", "declared", "relies_on", "unfollowed", "left_behind", "failing_cases", "resembles", "gap")
+        seldom: tuple[str, ...] = (
+            "sites",
+            "declared",
+            "relies_on",
+            "unfollowed",
+            "left_behind",
+            "failing_cases",
+            "resembles",
+            "gap",
+        )
+        seldom += ("reach",)
         return {**head, **{name: value for name, value in vars(self).items() if value or name not in seldom}, **plain}
 
     def moved(self, old: str, new: str) -> "Result":

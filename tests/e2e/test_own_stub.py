@@ -120,4 +120,4 @@ def test_lengths_that_leave_most_of_the_stub_unreached_are_a_gap(check, tmp_path
     arguments = ["--cpu=rv64gc_zba", "--stub=updateBytesCRC32", "--suite=stubs,api", "-j1", "--", "-k", "not compact"]
     checked = check("--intrinsics", tmp_path / "mine.py", *arguments)
     assert checked.verdicts() == {"pass"}, checked.text
-    assert {result["suite"] for result in checked.results() if "ran only" in result.get("gap", "")} == {"stubs", "api"}
+    assert {result["suite"] for result in checked.results() if result.get("gap")} == {"stubs", "api"}

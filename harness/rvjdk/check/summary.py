@@ -12,6 +12,7 @@ from rvjdk.jvm import buffers
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.machines.system.machine import SystemMachine
 from rvjdk.report.model import Code, Cpu, Environment, JdkUsed, Progress, QemuUsed, Report
+from rvjdk.report.reach import pooled
 from rvjdk.riscv import disassembly
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.jtreg import runner
@@ -20,7 +21,7 @@ from rvjdk.suites.jtreg import runner
 def build_report(plan: Plan, execution: Execution, seconds: float) -> Report:
     probes = plan.context.probes
     order = {profile.name: index for index, profile in enumerate(plan.profiles)}
-    results = sorted(execution.results, key=lambda result: (order.get(result.profile, -1), result.suite))
+    results = sorted(pooled(execution.results), key=lambda result: (order.get(result.profile, -1), result.suite))
     met = {result.likeness for result in results}
     defects = [defect for defect in registry.defects().values() if defect.name in met]
     judged = {result.routine for result in results}

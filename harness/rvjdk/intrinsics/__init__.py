@@ -10,6 +10,7 @@ from rvjdk.intrinsics.kit.intrinsic import Benchmark, Budget, Intrinsic, Stub
 from rvjdk.intrinsics.kit.maker import Arguments, Maker
 from rvjdk.intrinsics.kit.recipe import Vector
 from rvjdk.intrinsics.kit.signature import AesKey, Array, Int, Long, Signature
+from rvjdk.intrinsics.kit.unreachable import Unreachable
 
 __all__ = [
     "LAST_RESULT",
@@ -29,5 +30,6 @@ __all__ = [
     "Signature",
     "Storage",
     "Stub",
+    "Unreachable",
     "Vector",
 ]

@@ -194,7 +194,7 @@ class Decode(Stub):
 def _text(make: Maker, is_url: bool) -> list[pool.Piece]:
     if make.recipe.given:
         return make.data(make.length)
-    whole = make.span("base64url" if is_url else "base64", make.length)
+    whole = pool.Span(make.start_in("base64url" if is_url else "base64"), make.length)
     if make.recipe.entry != NOWHERE:
         return _with_entry(make, whole)
     position, choice = int(make.random.random() * make.length), make.random.randrange(1 << 16)

@@ -23,7 +23,7 @@ from rvjdk.intrinsics import (
     Stub,
     Vector,
 )
-from rvjdk.intrinsics.kit import apicase
+from rvjdk.intrinsics.kit import apicase, pool
 from rvjdk.intrinsics.kit.recipe import ALIGNED, NOWHERE, Recipe
 
 _ONES = 0xFFFFFFFF
@@ -86,7 +86,7 @@ class _Checksum(Stub):
         elif make.has("largest start value"):
             start = (self.half_values - 1) * 0x10001
         entry = make.recipe.entry
-        pieces = make.data(make.length) if entry == NOWHERE else [bytes([entry]) * make.length]
+        pieces: list[pool.Piece] = make.data(make.length) if entry == NOWHERE else [bytes([entry]) * make.length]
         data, more = make.input(pieces), self.more_arguments(make)
         return [
             (LAST_RESULT if at else start ^ self.inversion, data.moved(at), size, *more) for at, size in make.parts(1)

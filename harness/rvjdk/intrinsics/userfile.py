@@ -19,6 +19,7 @@ from rvjdk.intrinsics.kit.intrinsic import LONGEST, Benchmark, Budget, Intrinsic
 from rvjdk.intrinsics.kit.mistakes import Mistake
 from rvjdk.intrinsics.kit.recipe import SHARED_LAYOUTS, Vector
 from rvjdk.intrinsics.kit.signature import Signature
+from rvjdk.intrinsics.kit.unreachable import Unreachable
 from rvjdk.tools.jdk import OLDEST_RELEASE
 
 _MOST_COMBINATIONS = 100_000
@@ -145,6 +146,7 @@ def _validate(stub: Stub) -> None:
     are_files = _is_list_of(stub.case_files, Path) and all(file.is_file() for file in stub.case_files)
     require("case_files", are_files, "case_files must be a list of Paths of files that exist")
     require("defects", _is_list_of(stub.defects, Defect), "defects must be a list of Defect(...)")
+    require("unreachable", _is_list_of(stub.unreachable, Unreachable), "unreachable must be a list of Unreachable(...)")
     is_release = stub.host_release is None or (
         isinstance(stub.host_release, int) and stub.host_release >= OLDEST_RELEASE
     )

@@ -1,15 +1,18 @@
 """Proof of execution: the agent says where the stubs are, and the machine's trace says which of their code ran."""
 
+import struct
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from rvjdk.base.errors import HarnessError
 from rvjdk.jvm import misaligned, stubmap
 from rvjdk.jvm.stubmap import StubMap
 from rvjdk.machines import trace
+from rvjdk.riscv import isa
 
 _MARKER = 0xABCDE037
+_BLOBS, _BLOB = "blobs.bin", struct.Struct("<QQ")
 Window = dict[str, set[int]]
 """By stub: the offsets of the instructions that ran."""
 
@@ -20,6 +23,10 @@ class Evidence:
 
     stub_map: StubMap
     windows: dict[int, Window]
+    blobs: dict[int, bytes] = field(default_factory=dict)
+    """From a JVM that runs batches: the code among which the stubs lie, by its address."""
+    addresses: dict[int, set[int]] = field(default_factory=dict)
+    """By window: the instructions that ran in those."""
 
     def window(self, number: int) -> Window:
         """A window that is missing shows a fault of the trace, never a stub that did not run."""
@@ -46,8 +53,9 @@ def read(folder: Path, traced: range) -> Evidence | None:
         for name, stub in stub_map.stubs.items():
             if stub.address not in traced or stub.addresses.stop not in traced:
                 raise HarnessError(f"{name} lay outside the traced addresses, so nothing shows whether it ran")
-        return Evidence(stub_map, _windows(folder, stub_map))
+        return _read_trace(folder, stub_map, _read_blobs(folder / _BLOBS))
     finally:
+        (folder / _BLOBS).unlink(missing_ok=True)
         (folder / trace.TRACE_FILE).unlink(missing_ok=True)
 
 
@@ -59,8 +67,27 @@ def entered_in_any(folders: Iterable[Path], traced: range) -> set[str]:
     return {stub for found in of_all(folders, traced) for stub in found.ever_entered()}
 
 
-def _windows(folder: Path, stub_map: StubMap) -> dict[int, Window]:
+def _read_blobs(file: Path) -> dict[int, bytes]:
+    content, blobs, at = file.read_bytes() if file.is_file() else b"", {}, 0
+    while at + _BLOB.size <= len(content):
+        address, size = _BLOB.unpack_from(content, at)
+        at += _BLOB.size + size
+        blobs[address] = content[at - size : at]
+    return blobs
+
+
+def _is_in(blobs: dict[int, bytes], address: int, encoding: int) -> bool:
+    """Under a real kernel, another process may run other code at the same address."""
+    for start, code in blobs.items():
+        if 0 <= address - start < len(code):
+            return isa.encoding_at(code, address - start) == encoding
+    return False
+
+
+def _read_trace(folder: Path, stub_map: StubMap, blobs: dict[int, bytes]) -> Evidence:
     windows: dict[int, Window] = {}
+    addresses: dict[int, set[int]] = {}
+    in_blobs: set[int] = set()
     owners = {at: name for name, stub in stub_map.stubs.items() for at in stub.addresses[::2]}
     current: Window = {}
     follows_marker = False
@@ -68,11 +95,15 @@ def _windows(folder: Path, stub_map: StubMap) -> dict[int, Window]:
         for address, encoding, line in trace.instructions(folder / trace.TRACE_FILE):
             if follows_marker:
                 current = windows.setdefault(encoding >> 12, {})
+                in_blobs = addresses.setdefault(encoding >> 12, set())
                 kept.write(b"window %d\n" % (encoding >> 12))
             elif (name := owners.get(address)) and (stub := stub_map.stubs[name]).has(address - stub.address, encoding):
                 if address - stub.address == stub.entry:
                     kept.write(f"{name}:\n".encode())
                 current.setdefault(name, set()).add(address - stub.address)
+                in_blobs.add(address)
                 kept.write(line)
+            elif _is_in(blobs, address, encoding):
+                in_blobs.add(address)
             follows_marker = encoding == _MARKER
-    return windows
+    return Evidence(stub_map, windows, blobs, addresses)

@@ -23,6 +23,13 @@ def other_flags(final_flags: Mapping[str, str]) -> list[str]:
     return [_FLAGS[mode]] if mode else []
 
 
+def size(target: Target, probed: Mapping[str, str]) -> int:
+    """Of the header of an int[], in bytes. `probed` has the JVM's flags without the target's own arguments."""
+    chosen = [argument for argument in target.jvm_args if argument in _FLAGS.values()]
+    is_compact = chosen[-1] == _FLAGS["compact-headers"] if chosen else probed.get(_COMPACT) == "true"
+    return 12 if is_compact else 16
+
+
 def are_chosen(target: Target) -> bool:
     """By the user's own arguments."""
     return any(argument in _FLAGS.values() for argument in target.jvm_args)

@@ -2,14 +2,14 @@
 
 import functools
 
-from rvjdk.intrinsics import AesKey, Array, Int, Signature, registry
+from rvjdk.intrinsics import Signature, registry
+from rvjdk.intrinsics.kit.contract import contract_of
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.mutate.trials import Mutant
 from rvjdk.riscv import legality
-from rvjdk.riscv.analysis import equivalence, ranges, semantics
+from rvjdk.riscv.analysis import equivalence
 from rvjdk.riscv.analysis.equivalence import Proof, Prover
 from rvjdk.riscv.analysis.graph import Graph
-from rvjdk.riscv.analysis.invariants import Contract
 from rvjdk.riscv.decoder import decode
 
 FIRST_ARGUMENT = 10
@@ -31,20 +31,3 @@ def proof_of(mutant: Mutant, *, tries_hard: bool = False) -> Proof | None:
 @functools.lru_cache(maxsize=4)
 def _prover(stub: StubCode, signature: Signature, vlen: int) -> Prover:
     return Prover(Graph(stub.code, stub.entry), contract_of(signature, vlen))
-
-
-def contract_of(signature: Signature, vlen: int) -> Contract:
-    numbers, elements = {}, {}
-    for register, parameter in enumerate(signature.parameters, FIRST_ARGUMENT):
-        if isinstance(parameter, Int):
-            numbers[register] = parameter.values or range(-(1 << parameter.bits - 1), 1 << parameter.bits - 1)
-        elif _has_known_elements(parameter):
-            for index in range(int(parameter.size)):
-                values = ranges.from_range(parameter.values_at(index), parameter.bits_at(index) & semantics.ONES)
-                elements[register, index * parameter.width, parameter.width] = values
-    return Contract(vlen, signature.returns is not None, numbers, elements)
-
-
-def _has_known_elements(array: Array) -> bool:
-    is_fixed = isinstance(array.size, int) and not (array.first or array.may_be_shorter or isinstance(array, AesKey))
-    return is_fixed and array.is_bounded

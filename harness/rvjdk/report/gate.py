@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 
 from rvjdk.base.errors import HarnessError, RvjdkError
 from rvjdk.jvm.probe import DOES_NOT_START
-from rvjdk.report.model import Report
+from rvjdk.report.model import Report, find_unexamined
 from rvjdk.request import Request
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.suites.protocol import Trait
 from rvjdk.suites.registry import has_trait
+
+_MOST_REASONS = 3
 
 
 class Outcome(enum.StrEnum):
@@ -51,13 +53,19 @@ def decide(report: Report) -> Decision:
         return Decision(Outcome.FAILED, 1)
     if Verdict.ERROR in verdicts:
         return Decision(Outcome.ERROR, HarnessError.exit_status)
-    has_hole = bool(partly_tested(report.results) or (report.unchecked and not report.is_narrowed))
+    # Another shard may run code that needs another vl, so the merge judges that.
+    results = map(_less_what_depends_on_vl, report.results) if report.run.shard else report.results
+    has_hole = bool(partly_tested(results) or (report.unchecked and not report.is_narrowed))
     if report.is_complete and not any(map(is_evidence, report.results)):
         # Another shard may test what this one did not, so the merge judges that.
         return Decision(Outcome.NOTHING_TESTED, 0 if report.run.shard and not has_hole else HarnessError.exit_status)
     if not report.is_complete or has_hole or unjudged_names(report) or unmet_expectations(report):
         return Decision(Outcome.INCOMPLETE, HarnessError.exit_status)
     return Decision(Outcome.NO_NEW_FAULT if Verdict.KNOWN in verdicts else Outcome.PASSED, 0)
+
+
+def _less_what_depends_on_vl(result: Result) -> Result:
+    return result.with_reach(None) if result.reach and result.reach.depends_on_vl else result
 
 
 def is_judged(result: Result) -> bool:
@@ -81,7 +89,13 @@ def judges_results(result: Result) -> bool:
 
 def partly_tested(results: Iterable[Result]) -> dict[str, str]:
     """By stub: why its pass does not cover it."""
-    return {str(result.routine): result.gap for result in results if result.gap}
+    return {stub: _listed_reasons(reasons) for stub, reasons in find_unexamined(results).items()}
+
+
+def _listed_reasons(reasons: list[str]) -> str:
+    """Each variant of a stub has its own."""
+    more = len(reasons) - _MOST_REASONS
+    return ". Also, ".join(reasons[:_MOST_REASONS]) + (f". report.json has {more} more" if more > 0 else "")
 
 
 def unjudged_names(report: Report) -> list[str]:

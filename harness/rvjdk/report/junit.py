@@ -64,7 +64,8 @@ def _of_the_whole_check(report: Report) -> Iterator[Result]:
         yield Result(stub, Verdict.ABSENT, detail="the JDK generates it, and rvjdk cannot judge it", test="unchecked")
     # A check that left something open must not look green for want of a failed result.
     if gate.decide(report).exit_status and not any(result.is_bad for result in report.results):
-        yield Result(None, Verdict.ERROR, detail=headline.compose(report), test="outcome")
+        gaps = [f"{stub}: {reason}" for stub, reasons in report.unexamined.items() for reason in reasons]
+        yield Result(None, Verdict.ERROR, detail="\n".join([headline.compose(report), *gaps]), test="outcome")
 
 
 def _printable(text: str) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 from rvjdk.base.errors import BadInput
 from rvjdk.jvm import buffers
 from rvjdk.report.model import Report
+from rvjdk.report.reach import pooled
 
 
 def ordered(shards: Sequence[Report]) -> list[Report]:
@@ -64,7 +65,7 @@ def merged(shards: Sequence[Report], out: Path) -> Report:
         {name: text for shard in shards for name, text in shard.defects.items()},
         {name: cpu for shard in shards for name, cpu in shard.profiles.items()},
         {key: code for shard in shards for key, code in shard.code.items()},
-        results,
+        pooled(results),
         shards[0].sharing,
         {name: title for shard in shards for name, title in shard.defect_titles.items()},
         shards[0].request | {"shard": None},

@@ -52,11 +52,18 @@ def coverage(report: Report) -> Iterator[str]:
         ran = total - sum(map(len, missed.values()))
         yield f"coverage: {ran:,} of {total:,} reachable instructions ran, in {ui.counted(len(missed), 'stub variant')}"
     worst = {report.code[key].routine: sorted(missed[key]) for key in sorted(missed, key=lambda key: len(missed[key]))}
+    reaches = [(str(result.routine), result.reach) for result in report.results if result.reach]
+    # `open_points` names the code that nothing excuses.
+    unexamined = {routine for routine, reach in reaches if reach.unexamined}
     for routine, lines in worst.items():
-        if lines:
+        if lines and routine not in unexamined:
             more = f"; and {len(lines) - 2} more in report.html" if len(lines) > 2 else ""
-            yield f"never reached in {routine}: {'; '.join(lines[:2])}{more}"
-    for routine, skipped in {str(r.routine): r.unfollowed for r in report.results if r.unfollowed}.items():
+            title = "out of reach of legal calls in" if routine in dict(reaches) else "never reached in"
+            yield f"{title} {routine}: {'; '.join(lines[:2])}{more}"
+    for routine, excuse in dict.fromkeys((routine, one) for routine, reach in reaches for one in reach.excuses):
+        yield f"code in {routine} is unreachable, as declared: {excuse}"
+    unfollowed = {str(r.routine): r.unfollowed for r in report.results if r.unfollowed and not r.reach}
+    for routine, skipped in unfollowed.items():
         yield f"timing did not reach {ui.counted(len(skipped), 'instruction')} of {routine}, such as {skipped[0]}"
 
 

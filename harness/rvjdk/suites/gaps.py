@@ -20,22 +20,22 @@ def reachable_offsets(code: StubCode) -> set[int]:
     return {offset for offset, word in code.flow.instructions.items() if not isa.is_stop(word)}
 
 
-def find_gap(stub: Stub, seed: int, code: StubCode | None, executed: Set[int]) -> str:
-    """For a run of all the cases that the description allows. `executed` has the offsets that ran."""
-    if mistakes.is_users(stub) and (gap := _gap_in_description(stub, seed)):
+def find_gap(stub: Stub, seed: int) -> str:
+    """In a user's description. coverage.py finds the code that the cases miss."""
+    return _gap_in_description(stub, seed) if mistakes.is_users(stub) else ""
+
+
+def find_gap_in_sample(stub: Stub, seed: int, code: StubCode | None, executed: Set[int], lengths: Iterable[int]) -> str:
+    """For a suite that tests call sites with a few short cases, and need not reach all of a stub.
+
+    Missing most of it counts if the description has no longer cases. `executed` has the offsets that ran.
+    """
+    if (gap := find_gap(stub, seed)) or not mistakes.is_users(stub) or max(lengths, default=0) < stub.lengths[-1]:
         return gap
     reachable = reachable_offsets(code) | executed if code else set()
     if 2 * len(executed) < len(reachable):
         return f"its cases ran only {len(executed):,} of its {len(reachable):,} instructions"
     return ""
-
-
-def find_gap_in_sample(stub: Stub, seed: int, code: StubCode | None, executed: Set[int], lengths: Iterable[int]) -> str:
-    """For a suite with a few short cases. Code that those miss counts only if the description has no longer ones."""
-    if not mistakes.is_users(stub):
-        return ""
-    is_whole = max(lengths, default=0) >= stub.lengths[-1]
-    return find_gap(stub, seed, code if is_whole else None, executed)
 
 
 @functools.cache

@@ -9,7 +9,7 @@ from rvjdk.suites import gaps
 
 NOP, RETURN = bytes.fromhex("13000000"), bytes.fromhex("67800000")
 CODE = StubCode(CRC32, 0, NOP * 9 + RETURN)
-ALL, HALF, LESS = (set(range(0, 4 * count, 4)) for count in (10, 5, 4))
+LESS = set(range(0, 16, 4))
 
 
 @pytest.fixture(autouse=True)
@@ -29,14 +29,8 @@ def forget_the_files():
 )
 def test_next_to_no_work_is_a_gap_even_if_every_instruction_ran(tmp_path, changes, words):
     stub = use_crc32(tmp_path, *changes)
-    assert words in gaps.find_gap(stub, 1, CODE, ALL)
+    assert words in gaps.find_gap(stub, 1)
     assert words in gaps.find_gap_in_sample(stub, 1, None, set(), [])
-
-
-def test_most_of_a_stub_must_run():
-    stub = registry.stubs()[CRC32]
-    assert gaps.find_gap(stub, 1, CODE, HALF) == ""
-    assert gaps.find_gap(stub, 1, CODE, LESS) == "its cases ran only 4 of its 10 instructions"
 
 
 def test_a_sample_may_miss_what_longer_cases_would_reach(tmp_path):

@@ -14,6 +14,7 @@ from rvjdk.intrinsics.kit.defect import Defect
 from rvjdk.intrinsics.kit.maker import Arguments, Maker
 from rvjdk.intrinsics.kit.recipe import Recipe, Vector
 from rvjdk.intrinsics.kit.signature import Convention, Signature
+from rvjdk.intrinsics.kit.unreachable import Unreachable
 
 LONGEST = pool.LARGEST
 _BUDGET_LIMITS = {
@@ -131,6 +132,8 @@ class Intrinsic:
     defects: Sequence[Defect] = ()
     variable_time: str = ""
     """Why its time may depend on its secrets. The timing suite then reports what it finds, and does not fail."""
+    unreachable: Sequence[Unreachable] = ()
+    """Code that no legal call reaches, where that does not follow from the signature."""
 
     def inputs(self, make: Maker) -> Arguments | list[Arguments]:
         """One legal call, or several that are made in turn."""

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from rvjdk.intrinsics.kit import pool
 from rvjdk.intrinsics.kit.case import Buffer, Call, Pointer, Storage
+from rvjdk.intrinsics.kit.draws import Draws
 from rvjdk.intrinsics.kit.recipe import (
     LAYOUTS,
     LOW_LAYOUTS,
@@ -34,7 +35,8 @@ class Maker:
     def __init__(self, recipe: Recipe, seed: int) -> None:
         self.recipe = recipe
         self.length = recipe.length
-        self.random = random.Random(seed << 32 | recipe.salt)
+        start = seed << 32 | recipe.salt
+        self.random = random.Random(start) if recipe.fixed is None else Draws(start, recipe.fixed)
         self.buffers: list[Buffer] = []
         self.seed = seed
         self._places = _places(recipe)
@@ -71,7 +73,11 @@ class Maker:
             return self.given("key")
         if self.has("all-zero key"):
             return bytes(size)
-        return b"\xff" * size if self.has("all-0xFF key") else pool.content(self.seed)[start : start + size]
+        return (
+            b"\xff" * size
+            if self.has("all-0xFF key")
+            else pool.joined([self._drawn(pool.Span(start, size))], self.seed)
+        )
 
     def state(self, bits: int) -> int:
         """A running state to start from. A published vector starts from zero."""
@@ -89,9 +95,22 @@ class Maker:
                 cuts |= {cut, min(cut + step * self.random.randrange(16), self.length // step * step - step)}
         return [(start, end - start) for start, end in itertools.pairwise(sorted(cuts))] or [(0, 0)]
 
-    def span(self, region: str, size: int) -> pool.Span:
+    def span(self, region: str, size: int) -> pool.Piece:
         """Bytes that the guest already has, so that they need not be sent: `random`, `zeros` or `ones`."""
-        return pool.Span(pool.REGIONS[region] + 4 * self.random.randrange(pool.SLACK // 4), size)
+        span = pool.Span(self.start_in(region), size)
+        return self._drawn(span) if region == "random" else span
+
+    def start_in(self, region: str) -> int:
+        """A place in the pool."""
+        return pool.REGIONS[region] + 4 * self.random.randrange(pool.SLACK // 4)
+
+    def _drawn(self, span: pool.Span) -> pool.Piece:
+        """Random bytes, of which an aimed case may fix some."""
+        if not isinstance(self.random, Draws):
+            return span
+        given = pool.joined([span], self.seed)
+        content = self.random.content(given)
+        return span if content == given else content
 
     def data(self, size: int) -> list[pool.Piece]:
         """As `content`, but as pieces for a buffer."""
@@ -170,6 +189,8 @@ class Maker:
     def _add(self, buffer: Buffer) -> Pointer:
         if any(other.name == buffer.name for other in self.buffers):
             raise ValueError(f"there are two buffers called {buffer.name}; for several calls, pass one Pointer to each")
+        if self.recipe.places:
+            buffer.place = dict(self.recipe.places).get(buffer.name, buffer.place)
         self.buffers.append(buffer)
         return Pointer(buffer.name)
 

@@ -34,8 +34,12 @@ class Difference(NamedTuple):
 
 
 def case_of(intrinsic: Intrinsic, recipe: Recipe, seed: int) -> Case:
-    make = Maker(recipe, seed)
-    poison = make.span(_POISONS[recipe.salt % len(_POISONS)], 0).start
+    return case_from(intrinsic, Maker(recipe, seed))
+
+
+def case_from(intrinsic: Intrinsic, make: Maker) -> Case:
+    recipe, seed = make.recipe, make.seed
+    poison = make.start_in(_POISONS[recipe.salt % len(_POISONS)])
     with mistakes.blamed(intrinsic, "inputs", recipe.length):
         given = intrinsic.inputs(make)
         calls = [make.laid_out(intrinsic.signature, call) for call in (given if isinstance(given, list) else [given])]

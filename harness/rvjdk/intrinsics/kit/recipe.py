@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from rvjdk.intrinsics.kit.case import AT_END, AT_START
+from rvjdk.intrinsics.kit.draws import Fixed
 
 ALIGNED, GUARD_AFTER, GUARD_BEFORE = "aligned", "guard page after", "guard page before"
 IN_PLACE, IN_PLACE_ODD, OVERLAP = "in place", "in place at offset 1", "output 32 bytes before input"
@@ -55,6 +56,10 @@ class Recipe(NamedTuple):
     """The element at which two inputs first differ, or at which a search or a conversion ends."""
     entry: int = NOWHERE
     """In one of `table_recipes`: the index that its data gives a table."""
+    fixed: tuple[Fixed, ...] | None = None
+    """In an aimed case: the random draws that are chosen. With any tuple, the Maker records its draws."""
+    places: tuple[tuple[str, int], ...] = ()
+    """Likewise: where in a page a buffer starts, whatever the layout says."""
 
     @property
     def label(self) -> str:
@@ -68,4 +73,7 @@ class Recipe(NamedTuple):
             words.append(f"with the value {self.entry:#04x}")
         if self.position != NOWHERE:
             words.append(f"at element {self.position}")
+        words += [f"{name} at byte {place} of a page" for name, place in self.places]
+        if self.fixed:
+            words.append("values aimed at a branch")
         return ", ".join(words)

@@ -51,6 +51,13 @@ def groups(intrinsic: Intrinsic, seed: int) -> list[list[Case]]:
     return found
 
 
+def aimed_group(intrinsic: Intrinsic, recipe: Recipe, seed: int) -> list[Case]:
+    """Only two cases, since they may be long."""
+    first, plain = _case(intrinsic, recipe, seed), recipe._replace(fixed=None)
+    other = with_secrets_of(intrinsic, first, _case(intrinsic, _extreme(intrinsic, plain, "ones"), seed))
+    return [first, other] if other else [first]
+
+
 def _case(intrinsic: Intrinsic, recipe: Recipe, seed: int) -> Case:
     case = oracle.case_of(intrinsic, recipe, seed)
     return replace(case, calls=case.calls[:_MOST_CALLS])

@@ -176,6 +176,9 @@ def for_timing(intrinsic: Intrinsic, seed: int) -> list[Recipe]:
     for place, axis in enumerate(intrinsic.axes):
         for tag, length in itertools.product(axis[1:], _allowed(intrinsic, [lengths[len(lengths) // 2], lengths[-1]])):
             chosen.append(Recipe(length, chooser.choice(layouts), "random", (*plain[:place], tag, *plain[place + 1 :])))
+    # A stream may have less input than is left of its last block.
+    if intrinsic.streams and lengths[0] == 1:
+        chosen.append(Recipe(1, ALIGNED, "random", tuple(axis[-1] for axis in intrinsic.axes)))
     return _salted(chosen)
 
 

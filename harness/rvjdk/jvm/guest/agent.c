@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "blobs.h"
 #include "codemap.h"
 #include "fail.h"
 #include "inlined.h"
@@ -36,6 +37,7 @@ static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *env, jthread) {
     /* What ran while the JVM started proves nothing about the test. */
     open_trace_window(0);
     if (batches != NULL) {
+        write_blobs(in_folder("blobs.bin"));
         run_batches(env, batches);
         _exit(0);
     }

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "blobs.h"
 #include "fail.h"
 #include "switches.h"
 
@@ -79,6 +80,9 @@ void JNICALL note_code(jvmtiEnv *, const char *name, const void *address, jint s
     if (labs((const uint8_t *)address - code_cache) < FARTHEST_CALLEE) {
         if ((uintptr_t)address < lowest) lowest = (uintptr_t)address;
         if ((uintptr_t)address + (size_t)size > highest) highest = (uintptr_t)address + (size_t)size;
+    }
+    if (size > 0 && (strstr(name, "StubRoutines") == name || holds_a_stub(address, (size_t)size))) {
+        note_blob(address, (size_t)size);
     }
     if (strcmp(name, "Interpreter") == 0) {
         interpreter = (struct stub){.code = (uint8_t *)address, .size = (size_t)size};

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <sys/mman.h>
 
+#include "blobs.h"
 #include "fail.h"
 #include "pages.h"
 #include "stubs.h"
@@ -29,6 +30,7 @@ void open_trace_window(unsigned number) {
         volatile uint8_t *code = stubs[i].code;
         for (size_t at = 0; at < stubs[i].size; at++) code[at] = code[at];
     }
+    touch_blobs();
     if (marker == NULL) marker = map_marker();
     marker[0] = 0xabcde037;          /* lui zero, 0xabcde */
     marker[1] = number << 12 | 0x37; /* lui zero, number */

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from rvjdk.riscv import isa
 from rvjdk.riscv.analysis import semantics
+from rvjdk.riscv.analysis.routine import Routine
 from rvjdk.riscv.decoder import Control, Instruction, decode
 
 
@@ -13,9 +14,11 @@ class Graph:
     `obstacle` says why the edges may be incomplete, so that nothing can be proven; it is empty if they are complete.
     """
 
-    def __init__(self, code: bytes, entry: int = 0) -> None:
+    def __init__(self, code: bytes, entry: int = 0, routine: Routine | None = None) -> None:
+        """With a `routine`, it also has the stub's callees and the targets of its computed jumps."""
         self.code, self.entry, self.obstacle = code, entry, ""
-        words = isa.control_flow(code, entry).instructions
+        words = routine.words if routine else isa.control_flow(code, entry).instructions
+        self._jumps = routine.jumps if routine else {}
         self.instructions = {offset: found for offset, word in words.items() if (found := decode(word))}
         if unknown := words.keys() - self.instructions.keys():
             self.obstacle = f"the instruction at {min(unknown):+#x} is unknown"
@@ -32,12 +35,16 @@ class Graph:
                 self.predecessors[successor].append(offset)
 
     def target(self, offset: int) -> int | None:
-        """Of a direct branch, jump or call."""
+        """Of a branch, jump or call that has only one."""
+        if len(known := self._jumps.get(offset, ())) == 1:
+            return known[0]
         distance = self.instructions[offset].immediate("target")
         return None if distance is None else offset + distance
 
     def _after(self, offset: int) -> list[int]:
         instruction, target = self.instructions[offset], self.target(offset)
+        if inside := [place for place in self._jumps.get(offset, ()) if place in self.instructions]:
+            return inside
         if instruction.control in (Control.JUMP, Control.RETURN) and target is None:
             return self._after_indirect_jump(offset, instruction)
         if instruction.control is Control.CALL and target in self.instructions:

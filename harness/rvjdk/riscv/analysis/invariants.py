@@ -13,6 +13,7 @@ from rvjdk.riscv.decoder import SP, ZERO, Control, File, Instruction, Register, 
 _VLENB = Register(File.CSR, 0xC22)
 _OPPOSITES = {"beq": "bne", "bne": "beq", "blt": "bge", "bge": "blt", "bltu": "bgeu", "bgeu": "bltu"}
 _JOINS_BEFORE_WIDENING = 3
+_LONGEST_BLOCK = 4
 _ANYTHING = Range(is_from_sp=True)
 
 
@@ -89,13 +90,50 @@ def _edges(graph: Graph, contract: Contract, offset: int, facts: Facts) -> Itera
                 own = facts
                 for operand, values in zip(operands, narrowed, strict=True):
                     own = own.with_register(operand.number, values) if isinstance(operand, Register) else own
-                yield successor, own
+                if related := _with_relatives(own, _distances(graph, offset), semantics.integer_reads(instruction)):
+                    yield successor, related
         return
     if offset in graph.departures:
         facts = Facts((ranges.exactly(0), *[_ANYTHING] * 31), {}, are_arguments_intact=False)
     else:
         facts = _after(instruction, facts, contract)
     yield from ((successor, facts) for successor in successors)
+
+
+def _distances(graph: Graph, offset: int) -> dict[int, tuple[int, int]]:
+    """For each register before a branch: a number for the value that it derives from, and what has been added to that.
+
+    HotSpot tests a counter through a copy, as in `addi t0, cnt, -16; addi cnt, cnt, -8; bgez t0`.
+    """
+    block = [offset]
+    while len(block) <= _LONGEST_BLOCK and block[0] != graph.entry and len(graph.predecessors[block[0]]) == 1:
+        if (before := graph.predecessors[block[0]][0]) in graph.departures:
+            break
+        block.insert(0, before)
+    found = {number: (number, 0) for number in range(1, 32)}
+    for fresh, at in enumerate(block[:-1], 32):
+        instruction = graph.instructions[at]
+        if not (written := semantics.destination(instruction)):
+            continue
+        source, added = semantics.sources(instruction)
+        if semantics.name(instruction) == "add" and isinstance(source, Register) and isinstance(added, int):
+            origin, distance = found[source.number]
+            found[written] = origin, distance + added
+        else:
+            found[written] = fresh, 0
+    return found
+
+
+def _with_relatives(facts: Facts, distances: Mapping[int, tuple[int, int]], compared: list[int]) -> Facts | None:
+    """None if the branch cannot go this way."""
+    for number in compared:
+        for other, (origin, distance) in distances.items():
+            if other != number and origin == distances[number][0]:
+                implied = ranges.apply("add", facts.registers[number], ranges.exactly(distance - distances[number][1]))
+                if (values := ranges.common(facts.registers[other], implied)) is None:
+                    return None
+                facts = facts.with_register(other, values)
+    return facts
 
 
 def _after(instruction: Instruction, facts: Facts, contract: Contract) -> Facts:

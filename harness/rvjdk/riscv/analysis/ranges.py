@@ -85,7 +85,8 @@ def _of_numbers(operation: str, a: Range, b: Range) -> Range:
         found = _between(0 if highs else LOWEST, min(highs, default=HIGHEST), max(a.zeros, b.zeros))
         return _masked(found, a.bits & b.bits)
     if operation in ("or", "xor") and a.is_natural and b.is_natural:
-        return _between(0, (1 << max(a.high, b.high).bit_length()) - 1, min(a.zeros, b.zeros))
+        low = max(a.low, b.low) if operation == "or" else 0
+        return _between(low, (1 << max(a.high, b.high).bit_length()) - 1, min(a.zeros, b.zeros))
     if operation == "mul":
         corners = [x * y for x in (a.low, a.high) for y in (b.low, b.high)]
         return _between(min(corners), max(corners), a.zeros + b.zeros)
@@ -142,6 +143,14 @@ def narrowed(comparison: str, a: Range, b: Range) -> tuple[Range, Range] | None:
         for side, (low, high) in zip((a, b), limits, strict=True)
     )
     return (first, second) if first.low <= first.high and second.low <= second.high else None
+
+
+def common(a: Range, b: Range) -> Range | None:
+    """For a value that lies in both. None if there is none."""
+    if a.base or b.base:
+        return a
+    found = _between(max(a.low, b.low), min(a.high, b.high), max(a.zeros, b.zeros))
+    return replace(found, is_from_sp=a.is_from_sp, bits=a.bits) if found.low <= found.high else None
 
 
 def _without(values: Range, other: Range) -> tuple[int, int]:

@@ -16,10 +16,12 @@ from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.inlined import Inlined
 from rvjdk.intrinsics.kit.recipe import Recipe
 from rvjdk.jvm import inlining, inputs, watched
+from rvjdk.jvm.evidence import Evidence
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.results import Kind, Result
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.context import Context
+from rvjdk.suites.coverage import Coverage, Surroundings
 from rvjdk.suites.stubs import audit, judge, wire
 from rvjdk.suites.stubs import batch as batches
 from rvjdk.suites.stubs.batch import Batch, Mode
@@ -63,6 +65,13 @@ class BatchRun:
     deaths: int = 0
     faults: dict[str, FaultGroup] = field(default_factory=dict)
     executed: set[int] = field(default_factory=set)
+    also_ran: set[int] = field(default_factory=set)
+    """Offsets that ran in the code that it calls, in aimed cases, or under the other layout of headers."""
+    surroundings: Surroundings = field(default_factory=Surroundings)
+    aimed: int = 0
+    """The number of cases that were aimed at code which the batch did not reach."""
+    other_variant: Coverage | None = None
+    """If the other layout of headers gives other code."""
     doubt: str = ""
     """Why the calls of an inlined intrinsic may have gone past it."""
     records: list[wire.Record] = field(default_factory=list)
@@ -243,6 +252,8 @@ def _attempt(context: Context, profile: Profile, pending: list[BatchRun], folder
             if isinstance(run.batch.stub, Inlined):
                 run.doubt = inlining.doubt_about(run.batch.stub, jvm.finished.output)
             run.executed |= jvm.evidence.window(number).get(name, set())
+            if run.code.flow.leaves_stub:
+                _note_callees(run, run.code, jvm.evidence, number)
             with _JUDGING:
                 _read(run, run.code, profile, folder / f"{run.batch.name}.out")
     finally:
@@ -255,6 +266,12 @@ def _attempt(context: Context, profile: Profile, pending: list[BatchRun], folder
         return _after_death(dead, jvm.death) + rest
     jvm.evidence.window(len(pending) + 1)
     return []
+
+
+def _note_callees(run: BatchRun, code: StubCode, evidence: Evidence, window: int) -> None:
+    others = evidence.stub_map.stubs.keys() & registry.stubs().keys() - {run.batch.stub.name}
+    run.surroundings = Surroundings(evidence.blobs, [evidence.stub_map.stubs[name] for name in others])
+    run.also_ran |= {at - code.address for at in evidence.addresses[window] if at not in code.addresses}
 
 
 def _as_run(stub: StubCode, batch: Batch) -> StubCode:

@@ -19,7 +19,7 @@ from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import casefile, gaps, known
 from rvjdk.suites.context import Context
 from rvjdk.suites.protocol import Run, Sharing, SuiteTest, Trait
-from rvjdk.suites.stubs import batch, casejson, execution, history, layouts, rounding, shrink
+from rvjdk.suites.stubs import aimed, batch, casejson, execution, history, layouts, rounding, shrink
 from rvjdk.suites.stubs.execution import BatchRun, FaultGroup
 
 _MOST_SYMPTOMS_SHOWN, _MOST_SITES_SHOWN = 4, 6
@@ -50,6 +50,7 @@ class StubsSuite:
         plain = execution.execute_on_idle_cores(context, profile, work, folder)
         other = layouts.other_context(context, profile)
         again = layouts.run_again(other, profile, plain, folder / "other-headers") if other else []
+        aimed.extend_both(context, other, profile, plain, again, folder / "aimed")
         results = []
         for own, found in _examined(context, profile, plain, folder):
             coverage = _coverage(context, profile, own)
@@ -97,7 +98,7 @@ def _with_other_layout(
 
 
 def _in_place_of(first: Result, result: Result) -> Result:
-    return replace(result, coverage=first.coverage, gap=result.gap or first.gap)
+    return replace(result, coverage=first.coverage, gap=result.gap or first.gap, reach=first.reach)
 
 
 def _causes(context: Context, profile: Profile, run: BatchRun, folder: Path) -> _Causes:
@@ -115,13 +116,19 @@ def _verdicts(context: Context, profile: Profile, run: BatchRun, causes: _Causes
     # A known defect must not hide that the rest went unchecked.
     if gap := run.gap or run.audit_trouble:
         return [*results, Result(run.batch.name, Verdict.ERROR, detail=gap)]
-    stub, detail = run.batch.stub, ui.counted(run.batch.count, "case")
+    stub, detail, reach = run.batch.stub, ui.counted(run.batch.count, "case"), None
+    if run.aimed:
+        detail += f", and {run.aimed:,} aimed at code which those did not reach"
     if isinstance(stub, Inlined):
         detail += f", through {ui.counted(len(run.executed), 'instruction')} of C2's code"
     elif context.replay is None:
-        gap = gaps.find_gap(stub, context.seed, run.code, run.executed)
-    gap = "\n".join(filter(None, [gap, run.audit_gap]))
-    return [replace(result, gap=gap) for result in results or [Result(stub.name, Verdict.PASS, detail=detail)]]
+        gap, coverage = gaps.find_gap(stub, context.seed), aimed.coverage_of(run, profile)
+        reach = coverage.reach(StubsSuite.name) if coverage else None
+        if run.other_variant and (reason := run.other_variant.reach(StubsSuite.name).reason):
+            gap += f"\nwith the other layout of object headers, {reason}"
+    gap = "\n".join(filter(None, [*gap.splitlines(), run.audit_gap]))
+    results = results or [Result(stub.name, Verdict.PASS, detail=detail)]
+    return [replace(result, gap=gap).with_reach(reach) for result in results]
 
 
 def _fault(context: Context, profile: Profile, run: BatchRun, groups: list[FaultGroup], defect: str | None) -> Result:
@@ -193,8 +200,8 @@ def _coverage(context: Context, profile: Profile, run: BatchRun) -> dict[str, An
     coverage = {
         "code": context.probe(profile).variants[run.batch.name],
         "instructions": len(reachable),
-        "unreached": [code.instruction(offset) for offset in sorted(reachable - run.executed)],
+        "unreached": [code.instruction(offset) for offset in sorted(reachable - run.executed - run.also_ran)],
     }
     accesses = {offset for offset in reachable if isa.memory_access(isa.encoding_at(code.code, offset))}
-    unseen = [code.instruction(offset) for offset in sorted(accesses - run.audited)]
+    unseen = [code.instruction(offset) for offset in sorted(accesses - run.audited - (run.also_ran - run.executed))]
     return {**coverage, "audited": len(accesses), "unaudited": unseen}

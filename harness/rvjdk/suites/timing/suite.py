@@ -3,12 +3,13 @@
 import pickle
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
 from rvjdk.base import ui
 from rvjdk.base.errors import HarnessError
+from rvjdk.base.log import swallowed
 from rvjdk.intrinsics import Stub, registry
 from rvjdk.intrinsics.kit import secrets
 from rvjdk.intrinsics.kit.case import Case
@@ -20,12 +21,13 @@ from rvjdk.riscv.latency import Promise
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import casefile, gaps, known, seedcache
 from rvjdk.suites.context import Context
+from rvjdk.suites.coverage import Coverage, Surroundings
 from rvjdk.suites.protocol import Run, Sharing, SuiteTest, Trait
 from rvjdk.suites.stubs import batch, execution, history
 from rvjdk.suites.stubs.batch import Batch, Mode
 from rvjdk.suites.stubs.execution import BatchRun
 from rvjdk.suites.stubs.suite import failing_cases
-from rvjdk.suites.timing import casejson, judge, state
+from rvjdk.suites.timing import aimed, casejson, judge, state
 from rvjdk.suites.timing.judge import Finding
 from rvjdk.suites.timing.leaks import Leak, Sort
 
@@ -45,19 +47,29 @@ class TimingSuite:
     def run(self, context: Context, run: Run, folder: Path) -> list[Result]:
         started, profile = time.monotonic(), run.profile
         stubs = [registry.stubs()[name] for name in context.present(profile, run.stubs)]
-        groups = {stub.name: _groups(context, stub) for stub in stubs}
-        work = [one for stub in stubs for one in _batches(stub, groups[stub.name], folder)]
-        runs = execution.execute(context, profile, work, folder)
         results = []
-        for stub in stubs:
-            plain, stepped = runs[stub.name], runs[f"{stub.name}-stepped"]
-            if obstacle := _obstacle(context, profile, plain, stepped, folder / stub.name):
-                results.append(obstacle)
-            else:
-                results += _verdicts(context, profile, groups[stub.name], plain, stepped)
+        for first in _step(context, profile, {stub: _groups(context, stub) for stub in stubs}, folder):
+            results += [first] if isinstance(first, Result) else _verdicts(profile, first, folder)
         for file in folder.rglob(f"*{batch.SUFFIX}"):
             file.unlink()
         return [replace(result, seconds=(time.monotonic() - started) / len(results)) for result in results]
+
+
+@dataclass(frozen=True)
+class _Round:
+    """One stub's groups, as one JVM stepped through them."""
+
+    context: Context
+    stub: Stub
+    code: StubCode
+    groups: list[list[Case]]
+    stepped: BatchRun
+    surroundings: Surroundings
+    judgement: judge.Judgement
+
+    @property
+    def followed(self) -> set[int]:
+        return {address - self.code.address for address in self.judgement.followed}
 
 
 def _groups(context: Context, stub: Stub) -> list[list[Case]]:
@@ -98,42 +110,102 @@ def _obstacle(context: Context, profile: Profile, plain: BatchRun, stepped: Batc
     return Result(stub.name, Verdict.ERROR, detail=detail)
 
 
-def _verdicts(
-    context: Context, profile: Profile, groups: list[list[Case]], plain: BatchRun, stepped: BatchRun
-) -> list[Result]:
-    stub = plain.batch.stub
-    assert plain.code is not None
-    recordings = _recordings(stepped)
+def _step(
+    context: Context, profile: Profile, groups: dict[Stub, list[list[Case]]], folder: Path
+) -> Iterator[_Round | Result]:
+    """A result is the verdict on a stub whose steps cannot be judged."""
+    work = [one for stub, own in groups.items() for one in _batches(stub, own, folder)]
+    runs = execution.execute(context, profile, work, folder)
+    for stub, own in groups.items():
+        plain, stepped = runs[stub.name], runs[f"{stub.name}-stepped"]
+        if obstacle := _obstacle(context, profile, plain, stepped, folder / stub.name):
+            yield obstacle
+            continue
+        assert plain.code is not None
+        recordings = _recordings(stepped)
+        recorded = ([(case, next(recordings)) for case in group] for group in own)
+        try:
+            judgement = judge.find_leaks(stub, recorded, profile.vlen)
+        except HarnessError as error:
+            yield Result(stub.name, Verdict.ERROR, detail=str(error))
+        else:
+            yield _Round(context, stub, plain.code, own, stepped, plain.surroundings, judgement)
+
+
+def _verdicts(profile: Profile, first: _Round, folder: Path) -> list[Result]:
+    """Code that the first round did not reach gets further ones."""
+    rounds, context, leaks = [first], first.context, _leaks(profile, first)
+    if context.replay is not None:
+        return leaks or [_passed(rounds, _coverage(first, profile))]
+    coverage = _coverage(first, profile)
+    for other, header in aimed.both_layouts(context, profile):
+        if not _are_known(leaks):
+            break
+        groups = aimed.find_groups(coverage, first.stepped, context.seed, header)
+        further = _step_aimed(other, profile, first.stub, groups, folder / f"aimed-{first.stub.name}-{header}")
+        if isinstance(further, Result):
+            return [*leaks, further]
+        if further is None:
+            continue
+        seen = {leak.defect for leak in leaks}
+        leaks += [leak for leak in _leaks(profile, further) if leak.defect not in seen]
+        if further.code.code == first.code.code:
+            rounds.append(further)
+            coverage = replace(coverage, executed=coverage.executed | further.followed)
+    # More leaks would change neither a failure nor the pass of a stub that declares them.
+    reach = coverage.reach(TimingSuite.name) if _are_known(leaks) else None
+    results, gap = leaks or [_passed(rounds, coverage)], gaps.find_gap(first.stub, context.seed)
+    return [result if result.is_bad else replace(result, gap=gap).with_reach(reach) for result in results]
+
+
+def _coverage(first: _Round, profile: Profile) -> Coverage:
+    return Coverage(first.stub, first.code, first.surroundings, frozenset(first.followed), profile.vlen)
+
+
+def _are_known(leaks: list[Result]) -> bool:
+    return all(leak.verdict == Verdict.KNOWN for leak in leaks)
+
+
+def _step_aimed(
+    context: Context, profile: Profile, stub: Stub, groups: list[list[Case]], folder: Path
+) -> _Round | Result | None:
     try:
-        judgement = judge.find_leaks(
-            stub, ([(case, next(recordings)) for case in group] for group in groups), profile.vlen
-        )
+        return next(_step(context, profile, {stub: groups}, folder)) if groups else None
     except HarnessError as error:
-        return [Result(stub.name, Verdict.ERROR, detail=str(error))]
+        # The new path may take more steps than the stepper records. It then stays unexamined.
+        swallowed(error)
+        return None
+
+
+def _leaks(profile: Profile, shown: _Round) -> list[Result]:
+    context, stub, code = shown.context, shown.stub, shown.code
     # A leak that two inputs really show comes first.
-    findings = sorted(judgement.findings.values(), key=lambda finding: -len(finding.cases))
-    if findings and not stub.variable_time:
-        return _faults(context, profile, stub, plain.code, findings)
-    lengths = [group[0].length for group in groups]
-    gap = "" if context.replay else gaps.find_gap_in_sample(stub, context.seed, plain.code, plain.executed, lengths)
-    if findings:
-        detail = f"not constant-time, as declared: {stub.variable_time}\n{_described(plain.code, findings)}"
-        sites = _sites(plain.code, findings)
-        return [Result(stub.name, Verdict.PASS, detail=detail, declared=stub.variable_time, sites=sites, gap=gap)]
-    reachable = gaps.reachable_offsets(plain.code)
-    missed = sorted(reachable - {address - plain.code.address for address in judgement.followed})
+    findings = sorted(shown.judgement.findings.values(), key=lambda finding: -len(finding.cases))
+    if not findings or not stub.variable_time:
+        return _faults(context, profile, stub, code, findings)
+    detail = f"not constant-time, as declared: {stub.variable_time}\n{_described(code, findings)}"
+    return [Result(stub.name, Verdict.PASS, detail=detail, declared=stub.variable_time, sites=_sites(code, findings))]
+
+
+def _passed(rounds: list[_Round], coverage: Coverage) -> Result:
+    stub, code = coverage.stub, coverage.code
+    groups = [group for one in rounds for group in one.groups]
+    missed = sorted(coverage.unreached - coverage.assertions)
+    total = len(coverage.routine.words) - len(coverage.unreached & coverage.assertions)
     detail = (
-        f"{ui.counted(plain.batch.count, 'case')} in {ui.counted(len(groups), 'group')} of equal public inputs; "
-        f"secrets followed through {len(reachable) - len(missed):,} of {len(reachable):,} instructions"
+        f"{ui.counted(sum(map(len, groups)), 'case')} in {ui.counted(len(groups), 'group')} of equal public inputs; "
+        f"secrets followed through {total - len(missed):,} of {total:,} instructions"
     )
-    relies_on = tuple(str(promise) for promise in (Promise.ZKT, Promise.ZVKT) if promise in judgement.promises)
-    unfollowed = tuple(map(plain.code.instruction, missed))
-    result = Result(stub.name, Verdict.PASS, detail=detail, relies_on=relies_on, unfollowed=unfollowed, gap=gap)
-    return [replace(result, left_behind=_left_behind(plain.code, judgement))]
-
-
-def _left_behind(code: StubCode, judgement: judge.Judgement) -> tuple[str, ...]:
-    return tuple(_named(code, *store) for store in sorted(judgement.left_behind.items()))
+    promises = {promise for one in rounds for promise in one.judgement.promises}
+    stores = {store for one in rounds for store in one.judgement.left_behind.items()}
+    return Result(
+        stub.name,
+        Verdict.PASS,
+        detail=detail,
+        relies_on=tuple(str(promise) for promise in (Promise.ZKT, Promise.ZVKT) if promise in promises),
+        unfollowed=tuple(map(coverage.name_of, missed)),
+        left_behind=tuple(_named(code, *store) for store in sorted(stores)),
+    )
 
 
 def _recordings(stepped: BatchRun) -> Iterator[bytes]:
