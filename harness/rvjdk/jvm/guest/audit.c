@@ -133,7 +133,8 @@ static bool is_in_an_arena(uint64_t address) {
 
 /* HotSpot stores zero a page or more below sp, to meet the stack's end early. */
 static bool is_stack_bang(const struct access *access, uint64_t address, uint64_t sp) {
-    return access->addressing == SCALAR && access->is_store && access->second == 0 && sp - address >= PAGE;
+    bool is_in_reach = sp - address >= PAGE && sp - address < 2 * STACK_SIZE;
+    return access->addressing == SCALAR && access->is_store && access->second == 0 && is_in_reach;
 }
 
 static enum place place_of(uint64_t address, uint64_t sp) {
@@ -161,7 +162,7 @@ static struct region check_place(struct site *site, uint64_t start, uint64_t end
     enum place place = place_of(first_outside, sp);
     struct region just_these = {start, end, 1, is_store};
     if (audited->caller != NULL && start - java_thread < THREAD_SIZE) return just_these;
-    if (place == BELOW_SP && is_stack_bang(&site->access, start, sp)) return just_these;
+    if (is_stack_bang(&site->access, start, sp)) return just_these;
     /* The loader binds a function at its first call, and does that safely. */
     if (place == ELSEWHERE && is_in_loader(site->pc)) return just_these;
     if (place >= IN_OWN_CODE && !is_store) return note_constant(site, start, end), just_these;
