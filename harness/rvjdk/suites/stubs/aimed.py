@@ -71,7 +71,7 @@ def extend(context: Context, profile: Profile, runs: Sequence[BatchRun], folder:
     for run in runs:
         if (more := aimed.get(run.batch.name)) is None:
             continue
-        run.aimed, run.deaths = more.done, more.deaths
+        run.aimed, run.deaths, run.aimed_batch = more.done, more.deaths, more.batch
         run.audit_trouble = run.audit_trouble or more.audit_gap
         # Code that ran in a round which is cut short has not been judged in full.
         run.also_ran |= set() if more.gap else more.executed | more.also_ran

@@ -70,6 +70,11 @@ class BatchRun:
     surroundings: Surroundings = field(default_factory=Surroundings)
     aimed: int = 0
     """The number of cases that were aimed at code which the batch did not reach."""
+    aimed_batch: Batch | None = None
+    table_gap: str = ""
+    """The entries of its tables that no case read."""
+    table_remark: str = ""
+    """For the detail of a pass."""
     other_variant: Coverage | None = None
     """If the other layout of headers gives other code."""
     doubt: str = ""

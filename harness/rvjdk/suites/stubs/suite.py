@@ -21,6 +21,7 @@ from rvjdk.suites.context import Context
 from rvjdk.suites.protocol import Run, Sharing, SuiteTest, Trait
 from rvjdk.suites.stubs import aimed, batch, casejson, execution, history, layouts, rounding, shrink
 from rvjdk.suites.stubs.execution import BatchRun, FaultGroup
+from rvjdk.suites.stubs.tables import search as tables
 
 _MOST_SYMPTOMS_SHOWN, _MOST_SITES_SHOWN = 4, 6
 _Causes = dict[tuple[Kind, str | None], list[FaultGroup]]
@@ -47,10 +48,13 @@ class StubsSuite:
         jvm_args = (*context.target.jvm_args, *headers.flags(context.target, run.test))
         context = replace(context, target=replace(context.target, jvm_args=jvm_args))
         work = [_batch(context, stub, folder) for stub in context.present(profile, run.stubs)]
+        work = [tables.watched(context, profile, one) for one in work]
         plain = execution.execute_on_idle_cores(context, profile, work, folder)
         other = layouts.other_context(context, profile)
         again = layouts.run_again(other, profile, plain, folder / "other-headers") if other else []
         aimed.extend_both(context, other, profile, plain, again, folder / "aimed")
+        for own in plain:
+            tables.extend(context, profile, own, folder / "tables")
         results = []
         for own, found in _examined(context, profile, plain, folder):
             coverage = _coverage(context, profile, own)
@@ -119,6 +123,7 @@ def _verdicts(context: Context, profile: Profile, run: BatchRun, causes: _Causes
     stub, detail, reach = run.batch.stub, ui.counted(run.batch.count, "case"), None
     if run.aimed:
         detail += f", and {run.aimed:,} aimed at code which those did not reach"
+    detail += run.table_remark
     if isinstance(stub, Inlined):
         detail += f", through {ui.counted(len(run.executed), 'instruction')} of C2's code"
     elif context.replay is None:
@@ -126,7 +131,7 @@ def _verdicts(context: Context, profile: Profile, run: BatchRun, causes: _Causes
         reach = coverage.reach(StubsSuite.name) if coverage else None
         if run.other_variant and (reason := run.other_variant.reach(StubsSuite.name).reason):
             gap += f"\nwith the other layout of object headers, {reason}"
-    gap = "\n".join(filter(None, [*gap.splitlines(), run.audit_gap]))
+    gap = "\n".join(filter(None, [*gap.splitlines(), run.audit_gap, run.table_gap]))
     results = results or [Result(stub.name, Verdict.PASS, detail=detail)]
     return [replace(result, gap=gap).with_reach(reach) for result in results]
 
