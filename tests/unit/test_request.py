@@ -38,3 +38,19 @@ def test_the_key_follows_each_part_of_a_group():
     for change in ({"replacements": (("a", "b"),)}, {"arguments": ("7",)}):
         edited = replace(plain.upstream, from_groups=(replace(first, **change), *others))
         assert replace(plain, upstream=edited).key != plain.key
+
+
+@pytest.mark.parametrize(
+    ("arguments", "is_auto", "count"),
+    [
+        ([], True, 0),
+        (["--cpu=zvkn"], False, 1),
+        (["--matrix=quick"], False, 11),
+        (["--matrix=auto", "--cpu=zvkn"], True, 1),
+        (["--jtreg-cpu=zvkn"], False, 1),
+        (["--jtreg-cpu=zvkn", "--suite=stubs,jtreg"], True, 0),
+    ],
+)
+def test_auto_is_the_default_and_a_named_cpu_means_just_that(arguments, is_auto, count):
+    made = request(*arguments)
+    assert (made.auto, len(made.profiles)) == (is_auto, count)

@@ -78,3 +78,19 @@ def test_a_cpu_is_chosen_on_which_a_flag_is_on_without_its_stub():
     picks = cover.pick_profiles(survey, ["adler"], is_strict=False)
     ((stub, cpu),) = choice.find_flags_without_stubs(survey, picks, flags_only).items()
     assert (stub, cpu.has_vector, "zvbc" in cpu.extensions) == ("adler", True, False)
+
+
+def test_what_the_usual_profiles_show_is_not_chosen_again_and_nothing_else_is_lost():
+    survey = surveyed(crc=crc, aes=aes)
+    usual = {cpu: {"crc": found} for cpu in choice.usual_profiles() if (found := crc(cpu))}
+    picks = cover.pick_profiles(survey, ["crc"], is_strict=True, given=usual)
+    selections = choice.select_tests(picks, ["crc"], usual.values())
+    through_java = [crc(cpu) for cpu, pairs in selections.items() if ("api", "crc") in pairs]
+    assert sorted(variant.key for variant in through_java) == sorted(
+        {crc(cpu).key for cpu in FULL if crc(cpu)} - {answer["crc"].key for answer in usual.values()}
+    )
+    for variant in {crc(cpu) for cpu in FULL if cpu.has_vector}:
+        cpus = [cpu for cpu in (*usual, *selections) if crc(cpu) == variant]
+        assert any(cpu.half_vl and cpu.tail_ones for cpu in cpus)
+        assert any(cpu.misaligned_scalar == "trap" for cpu in cpus)
+        assert any(cpu.misaligned_vector == "trap" for cpu in cpus)
