@@ -1,13 +1,14 @@
 """The verdict on a stub with an instruction that its CPU cannot run, whether a call reaches it or not."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from rvjdk.base import ui
 from rvjdk.jvm.probe import Probe
+from rvjdk.jvm.stubmap import StubCode
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv import demands, disassembly
-from rvjdk.riscv.demands import Demand
+from rvjdk.riscv.demands import Demand, Memory
 from rvjdk.riscv.profiles import Profile
 
 
@@ -26,6 +27,14 @@ def with_unguarded(results: Sequence[Result], probe: Probe, stubs: Sequence[str]
         stub = str(result.routine)
         faults[stub] = replace(faults[stub], coverage=result.coverage, logs=result.logs, test=result.test)
     return [*kept, *faults.values()]
+
+
+def with_unguarded_inlined(
+    results: Sequence[Result], compiled: Mapping[str, StubCode], profile: Profile
+) -> list[Result]:
+    """For C2's code, which no probe has. What it calls is the runtime's, or a stub that is checked by itself."""
+    needs = {name: demands.find_demands(own.code, own.address, own.entry, Memory()) for name, own in compiled.items()}
+    return with_unguarded(results, Probe(stubs=dict(compiled), demands=needs), list(compiled), profile)
 
 
 def _faults(probe: Probe, stub: str, profile: Profile) -> Iterator[Result]:

@@ -24,6 +24,8 @@ from rvjdk.suites.registry import SUITES, has_trait, suite_with
 DESCRIPTION = "`quick`, and the CPUs that reach every variant of the JDK's stubs under each hostile setting"
 Selections = dict[Profile, set[tuple[str, str]]]
 """A `Selection` for each profile, while it is put together."""
+_FOR_INLINED = ("rv64gc_zba", "rv64gc_zbb", "rv64gcv_zba,fill=ones", "rv64gcv_zbb,fill=ones")
+"""C2's inlined code cannot be surveyed, and `quick` has Zba and Zbb only together. These tell their guards apart."""
 _DIRECT = suite_with(Trait.CALLS_DIRECTLY)
 
 
@@ -82,6 +84,9 @@ def choose_profiles(request: Request, context: Context) -> Choice:
     selections.setdefault(richest(survey.space), set()).update(rest)
     if unsurveyed := [*library, *(stub for stub in survey.unstable if stub in others)]:
         selections.setdefault(Catalog().cpu("rva23"), set()).update(itertools.product(SUITES, unsurveyed))
+    for profile in Catalog().select(_FOR_INLINED, []) if len(generated) < len(stubs) else ():
+        pairs = {(_DIRECT, stub) for stub in stubs if stub not in generated}
+        selections.setdefault(named(profile, "one extension alone, for C2's inlined code"), set()).update(pairs)
     tested = {cpu: [stub for stub in stubs if (_DIRECT, stub) in pairs] for cpu, pairs in selections.items()}
     for profile, own in cache_blocks.vary_block_size(tested, context.early_probe).items():
         selections[profile] = set(itertools.product([_DIRECT], own))

@@ -12,7 +12,7 @@ from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit import mistakes, validation
 from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.inlined import Inlined
-from rvjdk.jvm import headers
+from rvjdk.jvm import guards, headers
 from rvjdk.results import FailingCases, Kind, Result, Verdict
 from rvjdk.riscv import isa
 from rvjdk.riscv.profiles import Profile
@@ -61,6 +61,8 @@ class StubsSuite:
             results += [replace(result, coverage=coverage) for result in _verdicts(context, profile, own, found)]
         if other:
             results = _with_other_layout(other, profile, results, again, folder / "other-headers")
+        compiled = {own.batch.name: own.code for own in plain if own.code and isinstance(own.batch.stub, Inlined)}
+        results = guards.with_unguarded_inlined(results, compiled if context.replay is None else {}, profile)
         for file in folder.rglob(f"*{batch.SUFFIX}"):
             file.unlink()
         return [replace(result, seconds=(time.monotonic() - started) / len(results)) for result in results]
