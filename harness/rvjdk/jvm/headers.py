@@ -1,6 +1,6 @@
 """Object headers: their size decides where an array's elements begin."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from rvjdk.jvm.target import Target, known_flags
 
@@ -28,6 +28,10 @@ def size(target: Target, probed: Mapping[str, str]) -> int:
     chosen = [argument for argument in target.jvm_args if argument in _FLAGS.values()]
     is_compact = chosen[-1] == _FLAGS["compact-headers"] if chosen else probed.get(_COMPACT) == "true"
     return 12 if is_compact else 16
+
+
+def without_choice(arguments: Sequence[str]) -> list[str]:
+    return [argument for argument in arguments if argument not in _FLAGS.values()]
 
 
 def are_chosen(target: Target) -> bool:

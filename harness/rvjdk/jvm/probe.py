@@ -12,7 +12,7 @@ from rvjdk.base import cache
 from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.base.log import remove_tree
 from rvjdk.intrinsics import registry, unchecked
-from rvjdk.jvm import buffers, guestcode, inlining, stubmap, watched
+from rvjdk.jvm import buffers, guestcode, headers, inlining, stubmap, watched
 from rvjdk.jvm.buffers import Rooms
 from rvjdk.jvm.stubmap import StubCode, StubMap
 from rvjdk.jvm.target import STARTUP_TIMEOUT, Target, known_flags, parse_flags
@@ -101,7 +101,7 @@ def probe(target: Target, profile: Profile, logs: Path, timeout: float, *, is_ea
     is_early = is_early and can_stop_early(target)
     key = _key(target, profile, is_early)
     # A user's argument may name a file that changes, such as an agent, so those answers last one check.
-    store = logs if target.jvm_args else cache.root() / "probes" / target.key
+    store = logs if headers.without_choice(target.jvm_args) else cache.root() / "probes" / target.key
 
     def build(entry: Path) -> None:
         folder = logs / f"jvm-{key}"

@@ -11,6 +11,7 @@ __all__ = [
     "Flow",
     "control_flow",
     "encoding_at",
+    "ends_block",
     "is_fault_only_first",
     "is_stop",
     "is_vector",
@@ -61,6 +62,11 @@ def control_flow(code: bytes, entry: int = 0) -> Flow:
                 else:
                     pending.append(offset + step)
     return Flow(dict(sorted(found.items())), leaves_stub)
+
+
+def ends_block(word: int) -> bool:
+    """Whether anything but the next instruction can follow it."""
+    return _successors(word) != (length(word),)
 
 
 def is_stop(word: int) -> bool:

@@ -156,16 +156,20 @@ static struct region check_place(struct site *site, uint64_t start, uint64_t end
         if (first_outside < region->end) first_outside = region->end;
     }
     if (sp <= start && start < entry_sp && entry_sp - sp <= STACK_SIZE) {
-        if (end <= entry_sp) return (struct region){sp, entry_sp, 1, is_store};
+        if (end <= entry_sp) return (struct region){sp, entry_sp, 1, is_store, false};
         first_outside = entry_sp;
     }
     enum place place = place_of(first_outside, sp);
-    struct region just_these = {start, end, 1, is_store};
+    struct region just_these = {start, end, 1, is_store, false};
     if (audited->caller != NULL && start - java_thread < THREAD_SIZE) return just_these;
     if (is_stack_bang(&site->access, start, sp)) return just_these;
     /* The loader binds a function at its first call, and does that safely. */
     if (place == ELSEWHERE && is_in_loader(site->pc)) return just_these;
-    if (place >= IN_OWN_CODE && !is_store) return note_constant(site, start, end), just_these;
+    if (place >= IN_OWN_CODE && !is_store) {
+        note_constant(site, start, end);
+        just_these.is_constant = true;
+        return just_these;
+    }
     report(site, (struct finding){IS_STRAY, place, .address = first_outside, .width = end - start});
     return (struct region){.unit = 1};
 }
@@ -214,15 +218,23 @@ static void check_vector(struct site *site, const uint64_t *x) {
     if (access->addressing == FIRST_ONLY && count > 1) count = 1;
     uint64_t segment = width * access->fields, stride = access->addressing == STRIDED ? x[access->second] : segment;
     if (!access->is_masked && access->addressing < STRIDED) return (void)check(site, base, count * segment, width, x[SP]);
+    uint64_t page_of_constants = 0;
     for (uint64_t i = 0; i < count; i++) {
         if (access->is_masked && !(vectors[i / 8] >> i % 8 & 1)) continue;
         uint64_t offset = i * stride;
         if (access->addressing == INDEXED) offset = index_at(access->second * state.vlenb + i * access->width, access->width);
-        check(site, base + offset, segment, width, x[SP]);
+        uint64_t start = base + offset;
+        /* A table lookup has most of its elements in one page. */
+        if (start - page_of_constants <= PAGE - segment && (start & (width - 1)) == 0) {
+            note_constant(site, start, start + segment);
+        } else if (check(site, start, segment, width, x[SP]).is_constant) {
+            page_of_constants = start & -(uint64_t)PAGE;
+        }
     }
 }
 
-void audit_access(struct site *site, const uint64_t *x) {
+/* Flat, since an emulator takes long over each return. */
+__attribute__((flatten)) void audit_access(struct site *site, const uint64_t *x) {
     uint64_t base = x[site->access.base];
     if (site->access.addressing == SCALAR) {
         check_scalar(site, base, x[SP]);

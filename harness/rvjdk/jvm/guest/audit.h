@@ -17,7 +17,7 @@ struct audited_cpu {
 /* Memory of an argument. Each access to it must be made of whole `unit`s. */
 struct region {
     uint64_t start, end, unit;
-    bool is_for_stores;
+    bool is_for_stores, is_constant;
 };
 
 enum offence { IS_STRAY, IS_MISALIGNED, IS_TORN };

@@ -24,7 +24,7 @@
 enum { MAX_BUFFERS = 8, MAX_CALLS = 64, ARENA_SIZE = 6 << 20, GUARD_SIZE = 1 << 20, CANARY_SIZE = 64, MAX_HANGS = 3 };
 enum { POOL_SLACK = 1 << 16, ARENA_STRIDE = ARENA_SIZE + 2 * GUARD_SIZE };
 _Static_assert(ARENA_SIZE % HOST_PAGE == 0 && GUARD_SIZE % HOST_PAGE == 0, "guard pages must work on every host");
-enum buffer_kind { BYTES, ARRAY, LONGS, AES_KEY, FIRST_OBJECT };
+enum buffer_kind { BYTES, ARRAY, LONGS, AES_KEY, FIRST_OBJECT, LONG_OBJECT = FIRST_OBJECT + 4 };
 enum { HEAP_BUFFERS = 2, LONGEST_HEADER = 32 };
 static const char OBJECT_TYPES[] = "BSCIJ", OBJECT_WIDTHS[] = {1, 2, 2, 4, 8};
 enum { AT_END = -1, AT_START = -2, INLINE = -1, NUMBER = -1, LAST_INT = -2, LAST_LONG = -3, NO_BUFFER = -1 };
@@ -59,6 +59,9 @@ static struct buffer buffers[MAX_BUFFERS];
 static int buffer_count;
 static const uint8_t *pool;
 static size_t header_size, entry;
+/* From this case on, whole arrays lie as they would with the other kind of object header. */
+static int first_moved_case;
+static bool moves_arrays;
 static enum mode mode;
 static struct convention convention;
 static struct audited_cpu cpu;
@@ -173,6 +176,7 @@ static void lay_out(JNIEnv *env, int i, const uint8_t *poison) {
     if (kind != BYTES) {
         /* Objects are 8-aligned, so an array's elements lie where its header puts them. */
         size_t phase = kind == ARRAY ? header_size % 8 : 0;
+        if (moves_arrays && kind != LONGS && kind != LONG_OBJECT) phase ^= 4;
         offset = place == AT_START ? phase : (offset - phase) / 8 * 8 + phase;
     }
     buffer->start = arenas[i] + offset;
@@ -213,7 +217,7 @@ static void allow_range(const struct stub *stub, const struct range *range) {
         if (end == last) end += buffer->padding;
         if (allocates(stub)) start = first;
     }
-    allow_region((struct region){start, end, (uint64_t)range->unit, range->is_for_stores});
+    allow_region((struct region){start, end, (uint64_t)range->unit, range->is_for_stores, false});
 }
 
 /* Returns the signal that ended the case, if any. */
@@ -309,6 +313,7 @@ static void run_batch(JNIEnv *env, const struct stub *stub, const int32_t *batch
     for (int number = 0; *batch != 0 && hangs < most_hangs; number++, batch += *batch) {
         if (number < first_case) continue;
         cursor = batch + 1;
+        moves_arrays = number >= first_moved_case;
         /* The canaries stay random where the registers get zeros or ones. */
         const uint8_t *poison = pool + *cursor, *canaries = pool + *cursor % POOL_SLACK;
         cursor++;
@@ -363,9 +368,10 @@ static struct convention parse_convention(char *text) {
     return parsed;
 }
 
-/* The mode, whether scalar and vector accesses trap if they are misaligned, and the size of a cache block. */
+/* The mode, the first moved case, whether scalar and vector accesses trap if they are misaligned, and the size of a cache block. */
 static void parse_mode(char *text) {
     mode = (enum mode)strtol(text, &text, 10);
+    first_moved_case = (int)strtol(text, &text, 10);
     cpu.traps_scalar = strtol(text, &text, 10);
     cpu.traps_vector = strtol(text, &text, 10);
     cpu.cache_block = strtoul(text, &text, 10);

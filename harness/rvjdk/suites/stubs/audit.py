@@ -5,19 +5,18 @@ from collections.abc import Iterable, Set
 from rvjdk.base import ui
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.riscv import isa
-from rvjdk.riscv.decoder import Control, decode
 
 _MOST_SHOWN = 4
 
 
 def instructions_after(code: StubCode, edges: Iterable[int]) -> set[int]:
     """The offsets that ran, given where the jumps led. Each edge leads on as far as the next jump or branch."""
-    found = set()
+    found, instructions = set(), code.flow.instructions
     for offset in edges:
         while 0 <= offset < len(code.code) and offset not in found:
             found.add(offset)
-            word = isa.encoding_at(code.code, offset)
-            if (instruction := decode(word)) and instruction.control is not Control.NEXT:
+            word = instructions.get(offset) or isa.encoding_at(code.code, offset)
+            if isa.ends_block(word):
                 break
             offset += isa.length(word)
     return found

@@ -41,6 +41,8 @@ class Batch:
     answers: Sequence[tuple[list[int], int]] = ()
     audited: Sequence[int] | None = None
     """The numbers of the cases that the address audit begins with. None stands for all."""
+    tries_other_layout: bool = False
+    """Whether the audit takes each case again, with its whole arrays where the other object headers would put them."""
     change: tuple[int, bytes] | None = None
     """For a mutant: an offset in the stub, and the bytes that stand there while this batch runs."""
     label: str = ""
@@ -123,9 +125,7 @@ def custom(stub: Stub, cases: Sequence[tuple[Recipe | None, Case]], folder: Path
 
 
 def part(whole: Batch, numbers: Sequence[int], folder: Path) -> Batch:
-    """Some of its cases, in their order, without making them again."""
-    if len(numbers) == whole.count:
-        return replace(whole, audited=None)
+    """Those of its cases, without making them again."""
     folder.mkdir(parents=True, exist_ok=True)
     file = folder / f"{whole.name}-part{SUFFIX}"
     wire.copy_cases(whole.file, numbers, file)

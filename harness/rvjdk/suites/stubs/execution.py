@@ -82,8 +82,8 @@ class BatchRun:
     records: list[wire.Record] = field(default_factory=list)
     audited: set[int] = field(default_factory=set)
     """The offsets of the instructions that ran under the audit."""
-    first_on_a_path: list[int] = field(default_factory=list)
-    """The cases that took a jump or a branch, under the audit, that no earlier one had taken."""
+    minds_layout: bool = False
+    """Whether the audit saw another path, fault or result once the arrays were moved."""
     constants: list[wire.Constant] = field(default_factory=list)
     """What the audited cases read besides their arguments and the stack."""
     audit_trouble: str = ""
@@ -112,6 +112,11 @@ class BatchRun:
             return self.audit_trouble
         missed = self.executed - self.audited
         return audit.describe_missed(self.code, missed) if missed else ""
+
+    @property
+    def first_moved(self) -> int:
+        is_doubled = self.batch.mode == Mode.AUDITED and self.batch.tries_other_layout
+        return self.batch.count // 2 if is_doubled else self.batch.count
 
     def _was_entered(self, entry: int) -> bool:
         # The trace counts only the stub's own instructions, so a mutant at the entry shows by those after it.
@@ -175,9 +180,8 @@ def _has_missed_code(run: BatchRun) -> bool:
 
 
 def _audit_of(run: BatchRun, numbers: Sequence[int], folder: Path) -> BatchRun:
-    return BatchRun(
-        replace(batches.part(run.batch, numbers, folder), label=f"{run.batch.name}-audit", mode=Mode.AUDITED)
-    )
+    cases = batches.part(run.batch, [*numbers, *numbers] if run.batch.tries_other_layout else numbers, folder)
+    return BatchRun(replace(cases, label=f"{run.batch.name}-audit", mode=Mode.AUDITED))
 
 
 def _take_over(run: BatchRun, audited: BatchRun, numbers: Sequence[int]) -> None:
@@ -192,12 +196,13 @@ def _take_over(run: BatchRun, audited: BatchRun, numbers: Sequence[int]) -> None
             known.fault, known.recipe, known.case = group.fault, group.recipe, group.case
         known.sites = known.sites | group.sites
     run.audited |= audited.audited
-    run.first_on_a_path = [numbers[number] for number in audited.first_on_a_path]
+    outcomes, moved = audited.outcomes[: len(numbers)], audited.outcomes[len(numbers) :]
+    run.minds_layout |= audited.minds_layout or (run.batch.tries_other_layout and moved != outcomes)
     run.constants = audited.constants
-    if audited.deaths or audited.done < len(numbers):
+    if audited.done < len(numbers):
         run.audit_trouble = "the address audit did not finish"
     elif run.done == len(run.outcomes) == run.batch.count:
-        pairs = zip(numbers, audited.outcomes, strict=True)
+        pairs = zip(numbers, outcomes, strict=True)
         if (odd := next((number for number, outcome in pairs if outcome != run.outcomes[number]), None)) is not None:
             run.audit_trouble = (
                 f"it gives another result under the address audit, for {run.batch.case(odd)[1].label}: "
@@ -227,7 +232,7 @@ def write_batch_list(context: Context, profile: Profile, pending: list[BatchRun]
         name, (offset, code) = run.batch.stub.name, run.batch.change or (0, b"")
         # The agent lists a compiled caller under the intrinsic's name.
         stub = context.probe(profile).stubs.get(name) or StubCode(name, 0, b"")
-        lines += [stub.blob, run.batch.file, stub.entry, run.done, wire.mode(run.batch.mode, profile)]
+        lines += [stub.blob, run.batch.file, stub.entry, run.done, wire.mode(run.batch.mode, run.first_moved, profile)]
         lines += [wire.convention(run.batch.stub.convention), f"{run.batch.name}.out", f"{offset} {code.hex()}"]
     (folder / "batches.txt").write_text("".join(f"{line}\n" for line in lines), errors="surrogateescape")
 
@@ -306,13 +311,20 @@ def _read(run: BatchRun, code: StubCode, profile: Profile, file: Path) -> None:
 
 
 def _read_audited(run: BatchRun, record: wire.Record, code: StubCode, profile: Profile) -> None:
-    if record.steps:
+    is_moved = run.done >= run.first_moved
+    if record.steps and is_moved:
+        run.minds_layout = True
+    elif record.steps:
         run.audited |= audit.instructions_after(code, wire.read_edges(record))
-        run.first_on_a_path.append(run.done)
+    if is_moved and any(incident.happening not in wire.FOUND_BY_AUDIT for incident in record.incidents):
+        run.minds_layout = True
     if found := [incident for incident in record.incidents if incident.happening in wire.FOUND_BY_AUDIT]:
         recipe, case = run.batch.case(run.done)
         for fault in judge.one_for_each_symptom(judge.of_incident(case, one, code, profile) for one in found):
-            run.add(fault, run.done, recipe, case)
+            if is_moved:
+                run.minds_layout |= fault.symptom not in run.faults
+            else:
+                run.add(fault, run.done, recipe, case)
 
 
 def _is_settled_quickly(run: BatchRun, record: wire.Record) -> bool:

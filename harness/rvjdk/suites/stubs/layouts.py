@@ -1,16 +1,22 @@
-"""Calls the stubs again with the other kind of object header, which moves every whole array by four bytes."""
+"""The other kind of object header, which moves every whole array by four bytes, and may change a stub's code.
+
+A JVM with those headers costs a start, so it gets only the stubs that may behave differently there.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from rvjdk.jvm import headers
+from rvjdk.jvm.probe import Probe
+from rvjdk.results import Kind
+from rvjdk.riscv import relocation
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.context import Context
-from rvjdk.suites.stubs import batch, execution
+from rvjdk.suites.stubs import aimed, execution
 from rvjdk.suites.stubs.execution import BatchRun
 
-_SPREAD_CASES = 40
+_NEAR = 4 << 30
 
 
 def other_context(context: Context, profile: Profile) -> Context | None:
@@ -19,31 +25,44 @@ def other_context(context: Context, profile: Profile) -> Context | None:
         return None
     if not (flags := headers.other_flags(context.probe(profile).flags)):
         return None
-    return replace(context, target=replace(context.target, jvm_args=(*context.target.jvm_args, *flags)))
+    return replace(context, target=replace(context.target, jvm_args=(*context.target.jvm_args, *flags)), probes={})
 
 
-def run_again(other: Context, profile: Profile, runs: Sequence[BatchRun], folder: Path) -> list[BatchRun]:
-    """One run for each that got to its end, with only the faults that the first did not have.
-
-    A few cases do if they take the same paths through the same code. Otherwise all are run.
-    """
-    finished = [run for run in runs if not run.gap and not run.deaths]
-    few = execution.execute(other, profile, [batch.part(run.batch, _telling(run), folder) for run in finished], folder)
-    whole = [run.batch for run in finished if _differs(run, few[run.batch.name])]
-    again = few | execution.execute(other, profile, whole, folder / "all-cases")
-    for run in finished:
-        second = again[run.batch.name]
-        second.faults = {symptom: group for symptom, group in second.faults.items() if symptom not in run.faults}
+def run_again(
+    context: Context, other: Context, profile: Profile, runs: Sequence[BatchRun], folder: Path
+) -> list[BatchRun]:
+    """A run for each stub that may mind the headers, with only the faults that its first run did not have."""
+    firsts = {run.batch.name: run for run in runs if not run.gap and not run.deaths and Kind.HANG not in run.kinds}
+    if not firsts:
+        return []
+    first, second = context.probe(profile), other.early_probe(profile)
+    # If that JVM does not start, the first batch says why.
+    other.probes[profile] = first if second.failure else second
+    work = [
+        replace(run.batch, tries_other_layout=False)
+        for name, run in firsts.items()
+        if second.failure
+        or (name in second.stubs and (_may_mind(run, profile) or _has_other_code(name, first, second)))
+    ]
+    again = execution.execute(other, profile, work, folder)
+    for name, run in again.items():
+        run.faults = {symptom: group for symptom, group in run.faults.items() if symptom not in firsts[name].faults}
     return list(again.values())
 
 
-def _telling(run: BatchRun) -> list[int]:
-    """Those that were the first on a path, and others from all over the audit's sample."""
-    sample = run.batch.audited_numbers
-    return sorted({*run.first_on_a_path, *sample[:: len(sample) // _SPREAD_CASES + 1]})
+def _may_mind(run: BatchRun, profile: Profile) -> bool:
+    """The audit has moved its arrays. That says nothing of code that never ran, or of a callee's variants."""
+    coverage = aimed.coverage_of(run, profile)
+    return run.minds_layout or coverage is None or coverage.code.flow.leaves_stub or bool(coverage.possible)
 
 
-def _differs(first: BatchRun, second: BatchRun) -> bool:
-    if second.deaths or first.code is None or second.code is None:
-        return False
-    return len(first.code.code) != len(second.code.code) or first.audited != second.audited
+def _has_other_code(name: str, first: Probe, second: Probe) -> bool:
+    return first.stubs[name].code != second.stubs[name].code and _relocated(first, name) != _relocated(second, name)
+
+
+def _relocated(probe: Probe, name: str) -> list[object]:
+    def locate(number: int) -> str | None:
+        return "address" if min(abs(number - probe.code_cache), abs(number - probe.libjvm)) < _NEAR else None
+
+    stub = probe.stubs[name]
+    return relocation.without_addresses(stub.code, stub.address, stub.entry, locate)

@@ -49,9 +49,10 @@ class StubsSuite:
         context = replace(context, target=replace(context.target, jvm_args=jvm_args))
         work = [_batch(context, stub, folder) for stub in context.present(profile, run.stubs)]
         work = [tables.watched(context, profile, one) for one in work]
+        if other := layouts.other_context(context, profile):
+            work = [replace(one, tries_other_layout=True) for one in work]
         plain = execution.execute_on_idle_cores(context, profile, work, folder)
-        other = layouts.other_context(context, profile)
-        again = layouts.run_again(other, profile, plain, folder / "other-headers") if other else []
+        again = layouts.run_again(context, other, profile, plain, folder / "other-headers") if other else []
         aimed.extend_both(context, other, profile, plain, again, folder / "aimed")
         for own in plain:
             tables.extend(context, profile, own, folder / "tables")

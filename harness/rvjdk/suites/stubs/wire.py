@@ -98,10 +98,10 @@ def convention(registers: Convention) -> str:
     return f"{sum(1 << number for number in registers.preserved):x} {' '.join(map(str, numbers))}"
 
 
-def mode(number: int, profile: Profile) -> str:
-    """Likewise, with what the audit must know of the CPU."""
+def mode(number: int, first_moved: int, profile: Profile) -> str:
+    """Likewise, with the first case whose arrays are moved, and what the audit must know of the CPU."""
     traps = (int(speed == "trap") for speed in (profile.misaligned_scalar, profile.misaligned_vector))
-    return " ".join(map(str, (int(number), *traps, profile.cboz_blocksize)))
+    return " ".join(map(str, (int(number), first_moved, *traps, profile.cboz_blocksize)))
 
 
 def _encode(signature: Signature, case: Case) -> bytes:
@@ -140,10 +140,10 @@ def write_batch(file: Path, signature: Signature, cases: Iterable[Case]) -> None
 
 
 def copy_cases(source: Path, numbers: Sequence[int], target: Path) -> None:
-    """Write a batch with these cases of another. The numbers must rise."""
+    """Write a batch with these cases of another."""
     content, at, starts = source.read_bytes(), 0, [0]
     words = memoryview(content).cast("i")
-    for _ in range(numbers[-1] + 1 if numbers else 0):
+    for _ in range(max(numbers, default=-1) + 1):
         at += words[at]
         starts.append(4 * at)
     target.write_bytes(b"".join(content[starts[number] : starts[number + 1]] for number in numbers) + _words(0))
