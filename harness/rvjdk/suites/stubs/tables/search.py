@@ -78,7 +78,7 @@ class _Search:
         self._folders = (folder / str(number) for number in itertools.count(1))
         # Code that never ran is a gap of its own, and its tables with it.
         self._skipped = frozenset(run.code.flow.instructions.keys() - run.executed - run.also_ran)
-        self._reads = Reads(self._stub, context.seed, self._lookups_in(run))
+        self._reads = Reads(self._stub, context.seed, self._find(run.code))
         self._open = list(self._reads.lookups)
         self.added = 0
         """The number of further cases that have been judged."""
@@ -149,11 +149,17 @@ class _Search:
         self._add_constants(more)
         return True
 
+    def _find(self, code: StubCode) -> Mapping[int, Lookup]:
+        return sites.find(self._stub, self._context.seed, code, self._profile.vlen, self._skipped)
+
     def _lookups_in(self, run: BatchRun) -> Mapping[int, Lookup]:
         """Another JVM may have the tables elsewhere."""
         if run.code is None or run.deaths or run.done != run.batch.count:
-            raise HarnessError(f"{self._stub.name} did not get through {ui.counted(run.batch.count, 'case')}")
-        return sites.find(self._stub, self._context.seed, run.code, self._profile.vlen, self._skipped)
+            raise HarnessError(f"it did not get through {ui.counted(run.batch.count, 'case')}")
+        found = self._find(run.code)
+        if found.keys() != self._reads.lookups.keys():
+            raise HarnessError("another JVM generated other code")
+        return found
 
     def _execute(self, work: Batch) -> BatchRun:
         return execution.execute(self._context, self._profile, [work], next(self._folders))[work.name]
