@@ -28,6 +28,7 @@ from rvjdk.debug.session import Orders
 from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit import oracle, selection
 from rvjdk.intrinsics.kit.case import Case
+from rvjdk.intrinsics.kit.large import LargeCase
 from rvjdk.intrinsics.kit.secrets import Secrets
 from rvjdk.jvm import guestcode
 from rvjdk.jvm.absence import Absences
@@ -214,6 +215,8 @@ def _debuggee(
     if args.rest:
         return debuggees.for_arguments(context, profile, args.rest)
     folder = Path(tempfile.mkdtemp(dir=context.logs))
+    if saved and isinstance(saved.case, LargeCase):
+        return debuggees.for_long_call(context, profile, saved.stub, saved.case, folder)
     if saved and isinstance(saved.case, Case):
         return debuggees.for_case(context, profile, saved.stub, [saved.case], folder)
     if saved and isinstance(saved.case, Secrets):

@@ -24,6 +24,7 @@ from pathlib import Path
 from rvjdk.base import ui
 from rvjdk.base.errors import BadInput, unwritable
 from rvjdk.commands import options
+from rvjdk.intrinsics.kit.large import LargeCase
 from rvjdk.report.paths import short_path
 from rvjdk.reproduce import bundle, draft, reproducer
 from rvjdk.reproduce.candidates import Finder
@@ -47,6 +48,8 @@ def run(args: argparse.Namespace) -> int:
     options.refuse_rest(args)
     options.load_intrinsics(args)
     saved, out = casefile.load(args.case), args.out.resolve()
+    if isinstance(saved.case, LargeCase):
+        raise BadInput(f"{args.case} is a call on sparse memory, which Java lacks: replay it with `rvjdk check --case`")
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise BadInput(f"--out {args.out} is in the way: give a new or empty folder")
     # Only a misaligned access needs the strict QEMU to show, and a reader has the plain one.

@@ -9,6 +9,7 @@ from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.debug.server import Debuggee
 from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit.case import Case
+from rvjdk.intrinsics.kit.large import LargeCase
 from rvjdk.jvm import watched
 from rvjdk.jvm.launcher import Launcher
 from rvjdk.jvm.target import known_flags
@@ -19,6 +20,7 @@ from rvjdk.suites.context import Context
 from rvjdk.suites.jtreg import runner
 from rvjdk.suites.jtreg.groups import JtregTest
 from rvjdk.suites.stubs import batch, execution
+from rvjdk.suites.stubs.large import calls, sparse
 
 _DELAY = "DelayCompilerStubsGeneration"
 # jtreg compiles the test and starts its JVM, which only notes how it was started.
@@ -47,6 +49,12 @@ def for_case(context: Context, profile: Profile, stub: str, cases: Sequence[Case
     # The JVM would list each method that our small WhiteBox class leaves out.
     arguments = ["-XX:-DisplayVMOutput", *execution.java_arguments(runs)]
     return Debuggee(watched.command(context.target, profile, arguments), folder)
+
+
+def for_long_call(context: Context, profile: Profile, name: str, case: LargeCase, folder: Path) -> Debuggee:
+    stub = registry.stubs()[name]
+    arguments = sparse.write_calls(context, profile, stub, [(case, calls.call_of(stub, case)[0])], folder)
+    return Debuggee(watched.command(context.target, profile, ["-XX:-DisplayVMOutput", *arguments]), folder)
 
 
 def for_api(context: Context, profile: Profile, stubs: Sequence[str], folder: Path) -> Debuggee:

@@ -313,7 +313,7 @@ class Gcm(Stub):
         returns=Int,
     )
     is_core = streams = True
-    lengths = range(1, _MUST_PROGRESS + 1)
+    lengths, longest_call = range(1, _MUST_PROGRESS + 1), _MUST_PROGRESS
     axes = (_SIZES, KEYS, _COUNTERS[:4], ("encrypting", "decrypting"))
     shared_layouts = (IN_PLACE, IN_PLACE_ODD)
     vectors = (

@@ -129,6 +129,8 @@ def _validate(stub: Stub) -> None:
     lengths = stub.lengths
     is_range = isinstance(lengths, range) and bool(lengths) and 0 <= lengths[0] <= lengths[-1] <= LONGEST
     require("lengths", is_range, f"lengths must be a rising range within 0 to {LONGEST:,}")
+    is_limit = stub.longest_call is None or (isinstance(stub.longest_call, int) and stub.longest_call >= lengths[-1])
+    require("longest_call", is_limit, "longest_call must be a number of bytes, no less than the last of lengths")
     are_axes = isinstance(stub.axes, list | tuple) and all(axis and _is_list_of(axis, str) for axis in stub.axes)
     require("axes", are_axes, 'axes must be a list of lists of words, such as [("equal", "different")]')
     is_small = math.prod(map(len, stub.axes)) <= _MOST_COMBINATIONS

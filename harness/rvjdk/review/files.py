@@ -81,6 +81,11 @@ def _routine(review: Review, stub: str, discloses: bool) -> dict[str, object]:
             for one in review.measures
             if one.stub == stub
         ],
+        "huge_calls": [
+            {"profile": one.profile, "bytes": one.length, "limited_by": one.limit}
+            for one in review.huge.made
+            if one.stub == stub
+        ],
         "cycles": [
             {"core": one.core.name, "bytes": one.length, "cycles": one.figures, "remark": one.remark}
             for one in review.cycles

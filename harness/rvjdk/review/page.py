@@ -247,6 +247,8 @@ def _tests(review: Review) -> Iterator[str]:
             yield f"On the {side}: {all_listed(parts)}."
     if review.rooms:
         yield f"In the new JDK, {buffers.describe_rooms(review.rooms)}."
+    for call in review.huge.made:
+        yield f"One huge call of {call.stub} on {call.profile}: {call.length:,} bytes, limited by {call.limit}."
     yield f"{remarks.setting(review.heads[0])}."
 
 
@@ -264,6 +266,7 @@ def _gaps(review: Review) -> Iterator[str]:
     if review.why_no_upstream_tests:
         yield f"Upstream's tests: {review.why_no_upstream_tests}."
     yield from (f"All of {stub}: {gap}." for stub, gap in gate.partly_tested(results_of(review.heads)).items())
+    yield from review.huge.left_out
     if left_out := [
         suite for suite in suites_with(Trait.DEFAULT | Trait.RUNS_UPSTREAM_TESTS) if suite not in review.request.suites
     ]:

@@ -25,13 +25,14 @@ from rvjdk.jvm.buffers import Rooms
 from rvjdk.jvm.probe import Probe
 from rvjdk.jvm.target import known_flags
 from rvjdk.report.diff import Diff, diff
-from rvjdk.report.model import Report
+from rvjdk.report.model import Report, results_of
 from rvjdk.request import Request, UpstreamTests
 from rvjdk.results import Result
-from rvjdk.review import checks, code_diff, cycle_table, scope, surroundings
+from rvjdk.review import checks, code_diff, cycle_table, huge_calls, scope, surroundings
 from rvjdk.review.checks import Side
 from rvjdk.review.code_diff import Measure
 from rvjdk.review.cycle_table import Cycles
+from rvjdk.review.huge_calls import HugeCalls
 from rvjdk.review.sides import Binaries, Sources, Subject
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import userstubs
@@ -64,6 +65,7 @@ class Review:
     without_stubs: list[Core] = field(default_factory=list)
     """The cores for which neither JDK generates a changed stub."""
     cycles: list[Cycles] = field(default_factory=list)
+    huge: HugeCalls = field(default_factory=HugeCalls)
     heads: list[Report] = field(default_factory=list)
     bases: list[Report] = field(default_factory=list)
     unrepeated: list[Result] = field(default_factory=list)
@@ -124,6 +126,11 @@ def _compare_and_check(
         review.unrepeated += found.unrepeated
 
     check_both(request, selections, "", measure)
+    if request.has_suite(Trait.CALLS_DIRECTLY):
+        places = {stub: review.places[stub] for stub in changed}
+        review.huge = huge_calls.make_calls(review.request, (base, head), places, results_of(review.heads), folder)
+        review.heads += review.huge.heads
+        review.bases += review.huge.bases
     if library:
         chosen = {cpu: {(scope.DIRECT, name) for name in library} for cpu in scope.named(scope.LIBRARY_SPREAD)}
         check_both(request, chosen, "-library", lambda: None)

@@ -13,6 +13,7 @@ from rvjdk.base.errors import BadInput, unknown
 from rvjdk.intrinsics import ApiCase, registry
 from rvjdk.intrinsics.kit import mistakes
 from rvjdk.intrinsics.kit.case import Case
+from rvjdk.intrinsics.kit.large import LargeCase
 from rvjdk.intrinsics.kit.secrets import Secrets
 from rvjdk.intrinsics.userfile import UserFile
 from rvjdk.suites.api import casejson as api_json
@@ -21,8 +22,8 @@ from rvjdk.suites.stubs import casejson as stubs_json
 from rvjdk.suites.timing import casejson as timing_json
 
 FORMAT = 1
-AnyCase = Case | ApiCase | Secrets
-_FORMS: tuple[CaseForm[Any], ...] = (stubs_json.FORM, api_json.FORM, timing_json.FORM)
+AnyCase = Case | LargeCase | ApiCase | Secrets
+_FORMS: tuple[CaseForm[Any], ...] = (stubs_json.FORM, stubs_json.LARGE_FORM, api_json.FORM, timing_json.FORM)
 
 
 @dataclass(frozen=True)

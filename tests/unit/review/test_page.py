@@ -8,6 +8,7 @@ from reports import report_of, result, review_of
 from rvjdk.report import disclosure
 from rvjdk.report.model import Code
 from rvjdk.review import outcome, page
+from rvjdk.review.huge_calls import HugeCall
 
 POLY, ADLER = "poly1305_processBlocks", "updateBytesAdler32"
 PASS = result(POLY, "pass")
@@ -66,3 +67,10 @@ def test_coverage_says_when_it_adds_up_variants():
 def test_an_escape_sequence_does_not_reach_the_page():
     review = review_of(report_of(PASS), report_of(PASS))
     assert "\x1b" not in page.text(replace(review, subject=replace(review.subject, base_title="a \x1b[2J b")))
+
+
+def test_a_huge_call_is_listed_with_its_length_and_a_wrong_one_broke():
+    review = review_of(report_of(PASS), report_of(PASS, result(POLY, "fail", "wrong-result")), [POLY])
+    review.huge.made.append(HugeCall(POLY, "rva23", 1 << 29, "its callers"))
+    assert outcome.decide(review) == "broke"
+    assert "on rva23: 536,870,912 bytes, limited by its callers." in page.text(review)

@@ -89,7 +89,7 @@ class SquareToLen(Stub):
         Array("x", "int", "len", secret=True),
         Int("len", values=range(1, 1 << 26)),
         Array("z", "int", "zlen", output=True, secret=True),
-        Int("zlen"),
+        Int("zlen", values=range(2, 1 << 27, 2)),
     )
     lengths = range(4, 4 * MOST_INTS + 1, 4)
     budget = Budget(1200, short=64, audited=16)

@@ -17,6 +17,8 @@ from rvjdk.intrinsics.kit.signature import Convention, Signature
 from rvjdk.intrinsics.kit.unreachable import Unreachable
 
 LONGEST = pool.LARGEST
+LONGEST_ARRAY = (1 << 31) - 3
+"""The most elements that HotSpot gives an array."""
 _BUDGET_LIMITS = {
     "cases": range(1_000_001),
     "rare": range(1_000_001),
@@ -97,6 +99,9 @@ class Intrinsic:
     lengths: range = range(LONGEST + 1)
     """The values of `make.length`, in bytes. They must stay within what `library_call.cpp` and the Java callers can
     produce. An intrinsic of fixed size has one: that of its main argument."""
+    longest_call: int | None = None
+    """The greatest `make.length` that callers can pass, however far beyond `lengths`. By default that is whatever the
+    signature's `values` and the longest Java array allow."""
     budget: Budget | None = None
     """Without one, the cases suit a stream of bytes: every length up to 4096, every offset, and some megabytes."""
     sweep: Sweep | None = None

@@ -8,6 +8,8 @@ from typing import NamedTuple
 LARGEST = 4 << 20
 SLACK = 1 << 16
 _REGION = LARGEST + 2 * SLACK
+LONGEST_SPAN, PERIOD = _REGION, 1 << 20
+"""A longer span repeats its first PERIOD bytes."""
 REGIONS = {name: index * _REGION for index, name in enumerate(["random", "zeros", "ones", "base64", "base64url"])}
 
 
@@ -26,8 +28,17 @@ def content(seed: int) -> bytes:
     return b"".join([noise, bytes(_REGION), b"\xff" * _REGION, *encoded])
 
 
+def _parts(piece: Piece, seed: int) -> list[bytes]:
+    if not isinstance(piece, Span):
+        return [piece]
+    if piece.size <= LONGEST_SPAN:
+        return [content(seed)[piece.start : piece.start + piece.size]]
+    unit = content(seed)[piece.start : piece.start + PERIOD]
+    return [*[unit] * (piece.size // PERIOD), unit[: piece.size % PERIOD]]
+
+
 def joined(pieces: list[Piece], seed: int) -> bytes:
-    return b"".join(content(seed)[p.start : p.start + p.size] if isinstance(p, Span) else p for p in pieces)
+    return b"".join(part for piece in pieces for part in _parts(piece, seed))
 
 
 def size_of(pieces: list[Piece]) -> int:

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from rvjdk.intrinsics import Arguments, Array, Defect, Int, Long, Maker, Pointer, Signature, Storage, Stub
-from rvjdk.intrinsics.kit.intrinsic import Sweep
+from rvjdk.intrinsics.kit.intrinsic import LONGEST_ARRAY, Sweep
 from rvjdk.intrinsics.library import text
 
 _WIDTHS = {"jbyte": 1, "jshort": 2, "jint": 4, "jlong": 8}
@@ -35,6 +35,8 @@ class _Routine(Stub):
 
     def __init__(self, name: str, width: int, *, is_in_heap: bool) -> None:
         self.name, self._width, self.lengths = name, width, text.lengths(width)
+        # Unsafe takes a long, and native memory has no limit. This much shows a length that is cut to 32 bits.
+        self.longest_call = 1 << 34 if name.startswith("unsafe_") else width * (LONGEST_ARRAY - _WORD)
         # In the heap, a header comes first. The arrayof_ stubs are promised aligned addresses.
         self._before = _WORD if is_in_heap else 0
         self._steps = 1 if name.startswith("arrayof_") else _WORD // width
@@ -56,7 +58,7 @@ class Copy(_Routine):
         self.signature = Signature(
             Array("src", "byte", size, anywhere=True, atomic=atomic),
             Array("dst", "byte", size, anywhere=True, output=True, atomic=atomic),
-            Long("count", values=range(1 << 31)),
+            Long("count", values=range(1 << (62 if name.startswith("unsafe_") else 31))),
         )
         if name.startswith("arrayof_") and "disjoint" not in name and width < _WORD:
             self.defects = (MISALIGNED_ENDS,)

@@ -56,6 +56,7 @@ class ClearArray(Inlined):
         self._width = self.signature.arrays[0].width
         # C2 leaves longer arrays to the runtime.
         self.lengths = range(0, 1 << 19, self._width)
+        self.longest_call = self.lengths[-1]
         cases = " ".join(f"case {length}: return new {element}[{length}];" for length in constants)
         self.body = f"if (isConstant != 0) switch (length) {{ {cases} }} return new {element}[length];"
 

@@ -10,6 +10,7 @@
 #include "inlined.h"
 #include "mutant.h"
 #include "runner.h"
+#include "sparse.h"
 #include "stubs.h"
 #include "trace.h"
 
@@ -39,6 +40,10 @@ static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *env, jthread) {
     if (batches != NULL) {
         write_blobs(in_folder("blobs.bin"));
         run_batches(env, batches);
+        _exit(0);
+    }
+    if (access(in_folder("sparse"), R_OK) == 0) {
+        run_sparse_calls(env, in_folder("sparse"));
         _exit(0);
     }
 }

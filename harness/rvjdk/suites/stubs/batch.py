@@ -11,7 +11,7 @@ from pathlib import Path
 
 from rvjdk.base import cache
 from rvjdk.intrinsics import Stub, registry
-from rvjdk.intrinsics.kit import mistakes, oracle, pool, selection, validation
+from rvjdk.intrinsics.kit import large, mistakes, oracle, pool, selection, validation
 from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.recipe import Recipe
 from rvjdk.suites import casefile, seedcache
@@ -69,7 +69,12 @@ def pool_file(seed: int) -> Path:
 def standard(name: str, seed: int) -> Batch:
     stub = registry.stubs()[name]
     recipes = functools.cache(lambda: _recipes(stub, seed))
-    kept = functools.cache(lambda: [case for file in stub.case_files for case in _kept_cases(stub, file, seed)])
+    kept = functools.cache(
+        lambda: [
+            *large.at_large_indexes(stub, seed),
+            *(case for file in stub.case_files for case in _kept_cases(stub, file, seed)),
+        ]
+    )
 
     def case(number: int) -> tuple[Recipe | None, Case]:
         if number >= len(recipes()):

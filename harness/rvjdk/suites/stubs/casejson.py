@@ -10,7 +10,9 @@ from rvjdk.base import userfiles
 from rvjdk.intrinsics import Intrinsic
 from rvjdk.intrinsics.kit import oracle, pool
 from rvjdk.intrinsics.kit.case import AT_END, AT_START, Buffer, Case, Pointer, Storage
+from rvjdk.intrinsics.kit.large import LargeCase
 from rvjdk.suites.caseform import CaseForm
+from rvjdk.suites.stubs.large import casejson as large_json
 
 _PLACES = {AT_END: "end", AT_START: "start"}
 
@@ -87,4 +89,10 @@ def _restored(stub: Intrinsic, stored: _StoredCase) -> Case:
     return case
 
 
-FORM = CaseForm("stubs", Case, to_json, from_json)
+def _any_from_json(stub: Intrinsic, data: object, where: str) -> Any:
+    is_large = isinstance(data, dict) and large_json.KEY in data
+    return (large_json.from_json if is_large else from_json)(stub, data, where)
+
+
+FORM = CaseForm("stubs", Case, to_json, _any_from_json)
+LARGE_FORM = CaseForm(FORM.suite, LargeCase, large_json.to_json, _any_from_json)

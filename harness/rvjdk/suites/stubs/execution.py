@@ -61,6 +61,8 @@ class BatchRun:
 
     batch: Batch
     code: StubCode | None = None
+    neighbours: Sequence[StubCode] = ()
+    """All the stubs of the JVM in which it last ran."""
     done: int = 0
     deaths: int = 0
     faults: dict[str, FaultGroup] = field(default_factory=dict)
@@ -259,6 +261,7 @@ def _attempt(context: Context, profile: Profile, pending: list[BatchRun], folder
         for number, run in enumerate(started, 1):
             name = run.batch.stub.name
             run.code = _as_run(jvm.evidence.stub_map.stubs[name], run.batch)
+            run.neighbours = list(jvm.evidence.stub_map.stubs.values())
             if isinstance(run.batch.stub, Inlined):
                 run.doubt = inlining.doubt_about(run.batch.stub, jvm.finished.output)
             run.executed |= jvm.evidence.window(number).get(name, set())

@@ -12,6 +12,7 @@ from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit import mistakes, validation
 from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.inlined import Inlined
+from rvjdk.intrinsics.kit.large import LargeCase
 from rvjdk.jvm import guards, headers
 from rvjdk.results import FailingCases, Kind, Result, Verdict
 from rvjdk.riscv import isa
@@ -21,6 +22,7 @@ from rvjdk.suites.context import Context
 from rvjdk.suites.protocol import Run, Sharing, SuiteTest, Trait
 from rvjdk.suites.stubs import aimed, batch, casejson, execution, history, layouts, rounding, shrink
 from rvjdk.suites.stubs.execution import BatchRun, FaultGroup
+from rvjdk.suites.stubs.large import verdicts as long_calls
 from rvjdk.suites.stubs.tables import search as tables
 
 _MOST_SYMPTOMS_SHOWN, _MOST_SITES_SHOWN = 4, 6
@@ -47,6 +49,8 @@ class StubsSuite:
         # A case file keeps these flags.
         jvm_args = (*context.target.jvm_args, *headers.flags(context.target, run.test))
         context = replace(context, target=replace(context.target, jvm_args=jvm_args))
+        if isinstance(context.replay, LargeCase):
+            return long_calls.replay(context, profile, context.present(profile, run.stubs), context.replay, folder)
         work = [_batch(context, stub, folder) for stub in context.present(profile, run.stubs)]
         work = [tables.watched(context, profile, one) for one in work]
         if other := layouts.other_context(context, profile):
@@ -59,7 +63,8 @@ class StubsSuite:
         results = []
         for own, found in _examined(context, profile, plain, folder):
             coverage = _coverage(context, profile, own)
-            results += [replace(result, coverage=coverage) for result in _verdicts(context, profile, own, found)]
+            verdicts = long_calls.add_to(_verdicts(context, profile, own, found), context, profile, own, folder)
+            results += [replace(result, coverage=coverage) for result in verdicts]
         if other:
             results = _with_other_layout(other, profile, results, again, folder / "other-headers")
         compiled = {own.batch.name: own.code for own in plain if own.code and isinstance(own.batch.stub, Inlined)}

@@ -1,0 +1,86 @@
+"""One huge call of each changed stream, for sums that overflow after hundreds of MiB."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from rvjdk.base import ui
+from rvjdk.check.driver import run_check
+from rvjdk.intrinsics import registry
+from rvjdk.intrinsics.kit.large import LargeCase
+from rvjdk.report import gate
+from rvjdk.report.model import Report
+from rvjdk.request import Request
+from rvjdk.results import Kind, Result, Verdict
+from rvjdk.review import code_diff, scope
+from rvjdk.riscv.profiles import Profile
+from rvjdk.suites.context import Context
+from rvjdk.suites.stubs.large import pace
+
+
+@dataclass(frozen=True)
+class HugeCall:
+    stub: str
+    profile: str
+    length: int
+    limit: str
+    """What kept it from being longer."""
+
+
+@dataclass
+class HugeCalls:
+    made: list[HugeCall] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+    """A sentence for each stub that has a variant without one."""
+    heads: list[Report] = field(default_factory=list)
+    bases: list[Report] = field(default_factory=list)
+
+
+def make_calls(
+    request: Request,
+    sides: tuple[Context, Context],
+    places: Mapping[str, Sequence[Profile]],
+    results: Sequence[Result],
+    folder: Path,
+) -> HugeCalls:
+    """`results` are the new JDK's. A stub's variants get a call each, until they have taken half a minute."""
+    base, head = sides
+    found = HugeCalls()
+    for name, profiles in places.items():
+        stub, seconds, skipped = registry.stubs()[name], 0.0, []
+        if not pace.can_be_called(stub, request.seed):
+            continue
+        for profile, is_right in _variants(head, name, profiles, results):
+            if not is_right or seconds >= pace.SECONDS / 2:
+                skipped.append((profile.name, "its time was used up" if is_right else "short calls did not pass"))
+                continue
+            case, limit, expected = pace.choose_call(head, profile, stub, head.logs / "huge-call")
+            ui.notice(f"Calling {name} with {case.length:,} bytes on {profile.name}.")
+            found.made.append(HugeCall(name, profile.name, case.length, limit))
+            seconds, suffix = seconds + expected, f"huge-{len(found.made)}"
+            found.heads.append(_check(request, head, profile, name, case, folder / f"head-{suffix}"))
+            is_wrong = any(result.is_fault for result in found.heads[-1].results)
+            if is_wrong and code_diff.code_of(base, profile, name):
+                found.bases.append(_check(request, base, profile, name, case, folder / f"base-{suffix}"))
+        found.left_out += (f"No huge call of {name} on {cpu}: {reason}." for cpu, reason in skipped)
+    return found
+
+
+def _variants(
+    head: Context, stub: str, profiles: Sequence[Profile], results: Sequence[Result]
+) -> Iterator[tuple[Profile, bool]]:
+    """A profile for each, and whether the stub's results were right there: the richest, the poorest, and the rest."""
+    direct = [result for result in results if result.routine == stub and result.suite == scope.DIRECT]
+    judged = {result.profile for result in direct if gate.is_judged(result)}
+    wrong = {r.profile for r in direct if r.is_bad or (r.verdict == Verdict.KNOWN and r.kind == Kind.WRONG_RESULT)}
+    # Of the profiles with the same code, the last is kept.
+    ordered = sorted(profiles, key=lambda cpu: (cpu.name in judged - wrong, len(cpu.extensions)))
+    by_code = {code_diff.bytes_of(head, cpu, stub): cpu for cpu in ordered if code_diff.code_of(head, cpu, stub)}
+    chosen = sorted(by_code.values(), key=lambda cpu: len(cpu.extensions))
+    for profile in chosen[-1:] + chosen[:-1]:
+        yield profile, profile.name in judged - wrong
+
+
+def _check(request: Request, side: Context, profile: Profile, stub: str, case: LargeCase, out: Path) -> Report:
+    one = replace(request, suites=(scope.DIRECT,), stubs=(stub,), named=(), profiles=(profile,), selections={})
+    return run_check(replace(one, auto=False, replay=case).on_jdk(side.target.jdk.argument), out)
