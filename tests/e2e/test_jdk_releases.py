@@ -50,9 +50,10 @@ def test_jdk_28_has_renamed_intrinsics_and_a_ctr_flag_that_ignores_its_parent(ch
     assert ("counterMode_AESCrypt", "ctr-flag-without-aes") in defects(checked)
 
 
-def test_jdk_21_has_a_misaligned_fill(check):
-    checked = check("--jdk", 21, "--cpu", "rv64gc,misaligned_scalar=trap", "--stub", "jbyte_fill,jint_fill")
-    assert defects(checked) == {("jbyte_fill", "fill-misaligned-tail")}
+def test_jdk_21_has_a_misaligned_fill_and_md5(check):
+    stubs = "jbyte_fill,jint_fill,md5_implCompress"
+    checked = check("--jdk", 21, "--cpu", "rv64gc,misaligned_scalar=trap", "--stub", stubs)
+    assert defects(checked) == {("jbyte_fill", "fill-misaligned-tail"), ("md5_implCompress", "md5-misaligned-words")}
 
 
 @pytest.mark.parametrize(("jdk", "is_right"), [(21, False), (26, True)])

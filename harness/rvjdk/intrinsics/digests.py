@@ -44,6 +44,13 @@ MISALIGNED_ELEMENTS = Defect(
     explanation="The message is loaded as 32-bit or 64-bit vector elements from anywhere in a byte[]. A CPU without "
     "Zicclsm may trap on that.",
 )
+MISALIGNED_WORDS = Defect(
+    name="md5-misaligned-words",
+    title="misaligned loads of the message",
+    symptoms={"stubs": r"misaligned: misaligned ld on input"},
+    explanation="The message is loaded as 64-bit words from anywhere in a byte[]. AvoidUnalignedAccesses does not "
+    "prevent that, and a CPU without Zicclsm may trap on it.",
+)
 
 
 @dataclass(frozen=True)
@@ -72,7 +79,14 @@ _SHA256_ABC = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
 _SHA512_ABC = "ddaf35a193617abacc417349ae20413112e6fa4e89a97ea20a9eeee64b55d39a"
 _ALGORITHMS = [
     _Algorithm(
-        "md5", "MD5", ["MD5"], _MD_START[:16], "RFC 1321 A.5", "900150983cd24fb0d6963f7d28e17f72", order="little"
+        "md5",
+        "MD5",
+        ["MD5"],
+        _MD_START[:16],
+        "RFC 1321 A.5",
+        "900150983cd24fb0d6963f7d28e17f72",
+        order="little",
+        defects=[MISALIGNED_WORDS],
     ),
     _Algorithm(
         "sha1", "SHA", ["SHA-1"], _MD_START, _FIPS, "a9993e364706816aba3e25717850c26c9cd0d89d", defects=[ZBA_ON_SECRETS]
