@@ -161,6 +161,13 @@ def test_the_table_of_a_computed_jump_counts(tmp_path):
     assert [recipe.length for recipe in aim.find_recipes(coverage, coverage.possible, 1, 16)] == [1024]
 
 
+def test_a_computed_jump_goes_only_where_its_register_can_point(tmp_path):
+    source = "andi t0, a1, 4\nauipc t1, 0\nsub t1, t1, t0\njr 16(t1)\nnop\nbltz a2, 1f\nret\n1: li a0, 1\nret"
+    code = StubCode(CRC32, ADDRESS, assemble(f".option norvc\n{source}", tmp_path))
+    coverage = Coverage(registry.stubs()[CRC32], code, Surroundings(), frozenset(range(0, 28, 4)), 128)
+    assert (coverage.unreached, unexamined(coverage)) == ({28, 32}, [])
+
+
 def test_draws_that_nothing_fixes_are_the_usual_ones():
     def drawn(chooser):
         return chooser.randint(-5, 900), chooser.randbytes(9), chooser.choice("abc"), chooser.getrandbits(130)

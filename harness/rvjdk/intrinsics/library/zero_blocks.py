@@ -25,7 +25,9 @@ class ZeroBlocks(Stub):
     """It returns how many words it has left to its caller."""
 
     name, switch = "zero_blocks", ""
-    signature = Signature(Array("base", "long", "words", output=True), Long("words"), returns=Long)
+    signature = Signature(
+        Array("base", "long", "words", output=True), Long("words", values=range(_BLOCK_WORDS, 1 << 32)), returns=Long
+    )
     convention = Convention("t3 t4", result="t4", scratch="t0 t1 t5 t6")
     lengths = text.lengths(8, shortest=_BLOCK_WORDS)
     sweep = Sweep()

@@ -19,6 +19,8 @@ class Graph:
         self.code, self.entry, self.obstacle = code, entry, ""
         words = routine.words if routine else isa.control_flow(code, entry).instructions
         self._jumps = routine.jumps if routine else {}
+        self.address = routine.address if routine else None
+        """That of offset 0, if it is known."""
         self.instructions = {offset: found for offset, word in words.items() if (found := decode(word))}
         if unknown := words.keys() - self.instructions.keys():
             self.obstacle = f"the instruction at {min(unknown):+#x} is unknown"

@@ -93,7 +93,13 @@ def _edges(graph: Graph, contract: Contract, offset: int, facts: Facts) -> Itera
                 if related := _with_relatives(own, _distances(graph, offset), semantics.integer_reads(instruction)):
                     yield successor, related
         return
-    if offset in graph.departures:
+    if graph.address is not None and instruction.control is Control.JUMP and graph.target(offset) is None:
+        aim = facts.range_of(semantics.address(instruction))
+        successors = [place for place in successors if aim.base or aim.low <= graph.address + place <= aim.high]
+    if graph.address is not None and instruction.mnemonic == "auipc":
+        value = ranges.exactly(graph.address + offset + (instruction.immediate() or 0))
+        facts = facts.with_register(semantics.destination(instruction), value)
+    elif offset in graph.departures:
         facts = Facts((ranges.exactly(0), *[_ANYTHING] * 31), {}, are_arguments_intact=False)
     else:
         facts = _after(instruction, facts, contract)
