@@ -21,6 +21,7 @@ from rvjdk.intrinsics import (
     Vector,
 )
 from rvjdk.intrinsics.kit import apicase, pool
+from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.intrinsic import LONGEST
 from rvjdk.intrinsics.kit.recipe import ALIGNED, NOWHERE, Recipe
 
@@ -67,6 +68,14 @@ class Encode(Stub):
     axes = (("basic", "URL-safe"), _INDICES)
     vectors = (_FOOBAR,)
     callers = ("java.util.Base64$Encoder::encode0",)
+    java = """
+        static final MethodHandle METHOD = method("java.util.Base64$Encoder", "encodeBlock",
+            byte[].class, int.class, int.class, byte[].class, int.class, boolean.class);
+
+        static void call(byte[] src, int start, int end, byte[] dst, int at, int url) throws Throwable {
+            METHOD.invokeExact(java.util.Base64.getEncoder(), src, start, end, dst, at, url != 0);
+        }
+    """
     benchmark = Benchmark("encode:Base64")
 
     def table_recipes(self) -> list[Recipe]:
@@ -119,6 +128,15 @@ class Decode(Stub):
     )
     vectors = (_FOOBAR.reversed(),)
     callers = ("java.util.Base64$Decoder::decode0",)
+    java = """
+        static final MethodHandle METHOD = method("java.util.Base64$Decoder", "decodeBlock",
+            byte[].class, int.class, int.class, byte[].class, int.class, boolean.class, boolean.class);
+
+        static int call(byte[] src, int start, int end, byte[] dst, int at, int url, int mime) throws Throwable {
+            java.util.Base64.Decoder decoder = java.util.Base64.getDecoder();
+            return (int) METHOD.invokeExact(decoder, src, start, end, dst, at, url != 0, mime != 0);
+        }
+    """
     benchmark = Benchmark("decode:Base64")
 
     def table_recipes(self) -> list[Recipe]:
@@ -171,9 +189,11 @@ class Decode(Stub):
         target[: len(decoded)] = decoded
         return len(decoded)
 
-    def allow(self, expected: Observed, got: Observed) -> None:
-        made = expected.values[0]
-        expected.memory["output"][made:] = got.memory["output"][made:]
+    def allow_in(self, case: Case, expected: Observed, got: Observed) -> None:
+        target = case.calls[0][3]
+        assert isinstance(target, Pointer)
+        end = target.offset + case.number(self.signature, "at") + expected.values[0]
+        expected.memory[target.buffer][end:] = got.memory[target.buffer][end:]
 
     def api_cases(self, chooser: random.Random) -> Iterator[ApiCase]:
         for case in map(ApiCase.reversed, _encodings(chooser)):

@@ -64,13 +64,17 @@ class _Checksum(Stub):
     axes = (("random start value", "fresh checksum", "largest start value"),)
     java_class: str
     fresh, half_values = 0, 1 << 16
+    entries: tuple[str, ...] = ("Array", "Buffer", "Constant")
+    """Its callers in the class that jvm/checksum_callers.py writes."""
     inversion = 0
     """What the Java class keeps its value XORed with between updates."""
 
     def __init__(self) -> None:
         self.name, self.switch = f"updateBytes{self.java_class}", f"Use{self.java_class}Intrinsics"
         self.algorithm = self.java_class.lower()
-        self.callers = (f"java.util.zip.{self.java_class}::update", f"rvjdk.Checksums::{self.algorithm}Is")
+        updates = (f"rvjdk.Updates::{self.algorithm}{entry}" for entry in self.entries)
+        self.callers = (f"java.util.zip.{self.java_class}::update", f"rvjdk.Checksums::{self.algorithm}Is", *updates)
+        self.entry_class = f"java.util.zip.{self.java_class}"
         self.benchmark = Benchmark(f"checksum:{self.algorithm}")
 
     def update(self, value: int, data: bytes) -> int:
@@ -126,12 +130,22 @@ class _Crc(_Checksum):
 class Crc32(_Crc):
     java_class = "CRC32"
     signature = Signature(Int("crc"), *_DATA, returns=Int)
+    entries = (*_Checksum.entries, "Byte", "ByteCrowded")
     inlined_by = ("updateBytesCRC32", "updateByteBufferCRC32")
     vectors = (Vector("the CRC catalogue's check value", text="123456789", answer="cbf43926"),)
     defects = (VECTOR_TAIL, SIGN_EXTENSION, MISALIGNED_ELEMENTS)
 
     def update(self, value: int, data: bytes) -> int:
         return zlib.crc32(data, value)
+
+    def api_cases(self, chooser: random.Random) -> Iterator[ApiCase]:
+        """C1 and C2 inline `update(int)`, which looks in the stub's table."""
+        yield from super().api_cases(chooser)
+        every_entry = bytearray()
+        for index in range(256):
+            every_entry.append(index ^ ~zlib.crc32(every_entry) & 0xFF)
+        for data in (chooser.randbytes(4), chooser.randbytes(64), bytes(every_entry)):
+            yield ApiCase("checksum", "crc32", data, zlib.crc32(data).to_bytes(8) + b"\1", apicase.SINGLE_BYTES)
 
 
 class Crc32c(_Crc):

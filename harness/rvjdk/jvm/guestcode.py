@@ -7,7 +7,8 @@ from pathlib import Path
 from rvjdk.base import cache, process, ui
 from rvjdk.base.resources import GUEST
 from rvjdk.intrinsics import unchecked
-from rvjdk.intrinsics.kit import caller
+from rvjdk.intrinsics.kit import caller, pressure
+from rvjdk.jvm import checksum_callers
 from rvjdk.tools import toolchain
 from rvjdk.tools.jdk import OLDEST_RELEASE
 
@@ -36,10 +37,14 @@ def agent() -> Path:
 def classes() -> Path:
     """The class path of the api suite."""
     sources = [*sorted((GUEST / "java").rglob("*.java")), *caller.SOURCES]
+    generated = {checksum_callers.FILE: checksum_callers.source(), **pressure.sources()}
 
     def build(folder: Path) -> None:
+        for name, text in generated.items():
+            (folder / name).write_text(text)
         # Inline concatenation, because linking invokedynamic is slow under emulation.
         options = ["--release", str(OLDEST_RELEASE), "-Xlint:all", "-Werror", "-XDstringConcat=inline"]
-        process.check([toolchain.host_jdk() / "bin/javac", *options, "-d", folder, *sources])
+        process.check([toolchain.host_jdk() / "bin/javac", *options, "-d", folder, *sources, *folder.glob("*.java")])
 
-    return cache.build_once(cache.root() / "guest" / f"classes-{cache.key_of_files(sources)}", build)
+    key = cache.key_of(cache.key_of_files(sources), generated)
+    return cache.build_once(cache.root() / "guest" / f"classes-{key}", build)

@@ -76,6 +76,8 @@ def jvm_flags(target: Target, profile: Profile, stub: Stub, candidate: Candidate
     callers = [name for name in (*stub.callers, *stub.hot_methods) if not name.startswith("rvjdk.")]
     hot = [f"-XX:CompileCommand=CompileThresholdScaling,{name},{_SCALING}" for name in (f"{NAME}::*", *callers)]
     own = ["-Xbatch", "-XX:-TieredCompilation", "-XX:CompileCommand=quiet", *hot]
+    if candidate.program.heap:
+        own.append(f"-Xmx{(candidate.program.heap >> 20) + 256}m")
     own += [
         f"-XX:CompileCommand=dontinline,{NAME}::{name}"
         for name in ("call", "is")

@@ -21,6 +21,8 @@ class Program:
     opened: Sequence[str] = ()
     """The packages of java.base into which it reaches."""
     rounds: int = 500
+    heap: int = 0
+    """The bytes that its large arrays need."""
     constants: dict[str, bytes] = field(default_factory=dict)
 
     def constant(self, name: str, content: bytes) -> str:

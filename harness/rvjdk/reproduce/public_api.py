@@ -5,11 +5,13 @@ import textwrap
 from collections.abc import Callable, Iterator
 
 from rvjdk.intrinsics import ApiCase
+from rvjdk.intrinsics.kit import apicase
 from rvjdk.reproduce.program import Program
 
 _Lines = Iterator[str]
 _COSTLY_ROUNDS = 6
 _MARGIN, _X509_HEADER = 32, 22
+_FAR = 1 << 16
 _GIVEN = """
 /** Hands out the given bytes in turn. */
 static java.security.SecureRandom given(byte[] bytes) {
@@ -46,9 +48,9 @@ def _input(case: ApiCase, made: Program, room: int = 0) -> _Lines:
     """Declares `input`, as an array with the data at its offset, or as a buffer."""
     data, offset = made.constant("input", case.input), case.input_offset
     if case.shape.endswith("buffer"):
-        yield f"ByteBuffer input = {_buffer(case, made, offset, str(case.length))}.put({data}).flip();"
+        yield f"ByteBuffer input = {_buffer(case, made, offset, str(case.length))}.put({data}).position({offset});"
     elif offset or room:
-        yield f"byte[] input = new byte[{offset + case.length + room}];"
+        yield f"byte[] input = {_array(case, made, offset, str(offset + case.length + room))};"
         yield f"System.arraycopy({data}, 0, input, {offset}, {data}.length);"
     else:
         yield f"byte[] input = {data};"
@@ -57,14 +59,34 @@ def _input(case: ApiCase, made: Program, room: int = 0) -> _Lines:
 def _buffer(case: ApiCase, made: Program, offset: int, size: str) -> str:
     made.imports.add("java.nio.ByteBuffer")
     allocate = "ByteBuffer.allocateDirect" if case.shape.startswith("direct") else "ByteBuffer.allocate"
-    return f"{allocate}({offset} + {size}).position({offset}).slice()" if offset else f"{allocate}({size})"
+    if not offset:
+        return f"{allocate}({size})"
+    if offset < _FAR:
+        return f"{allocate}({offset} + {size}).position({offset})"
+    far = _once(made, "ByteBuffer", f"{allocate}({offset + 2 * case.length + 4 * _MARGIN})", offset)
+    return f"{far}.limit({offset} + {size}).position({offset})"
+
+
+def _array(case: ApiCase, made: Program, offset: int, size: str) -> str:
+    if offset < _FAR:
+        return f"new byte[{size}]"
+    room = 2 * case.length + 4 * _MARGIN if case.service == "cipher" else case.length
+    return _once(made, "byte[]", f"new byte[{offset + room}]", offset)
+
+
+def _once(made: Program, kind: str, allocation: str, offset: int) -> str:
+    """Zeroing it in each round would take too long."""
+    name = f"FAR_{made.members.count('FAR_') + 1}"
+    made.members += f"\nstatic final {kind} {name} = {allocation};"
+    made.heap = max(made.heap, 2 * offset)
+    return name
 
 
 def _pieces(case: ApiCase) -> list[str]:
     """The arguments of each update."""
     ends = list(itertools.accumulate(case.updates))
     if case.shape.endswith("buffer"):
-        return [f"input.limit({end})" for end in ends]
+        return [f"input.limit({case.input_offset + end})" for end in ends]
     return [f"input, {case.input_offset + end - size}, {size}" for size, end in zip(case.updates, ends, strict=True)]
 
 
@@ -85,7 +107,10 @@ def _checksum(case: ApiCase, made: Program, as_int: bool) -> _Lines:
         return
     yield from _input(case, made)
     yield f"{name} checksum = new {name}();"
-    yield from (f"checksum.update({piece});" for piece in _pieces(case))
+    if case.shape == apicase.SINGLE_BYTES:
+        yield f"for (int i = {case.input_offset}; i < input.length; i++) checksum.update(input[i]);"
+    else:
+        yield from (f"checksum.update({piece});" for piece in _pieces(case))
     yield f'expect("{int(value, 16):x}", Long.toHexString(checksum.getValue()));'
 
 
@@ -127,10 +152,12 @@ def _cipher(case: ApiCase, made: Program) -> _Lines:
     if case.shape.endswith("buffer"):
         yield f"ByteBuffer output = {_buffer(case, made, case.output_offset, f'{size} + {_MARGIN}')};"
         yield from (f"cipher.{call}, output);" for call in calls)
-        yield from ("byte[] result = new byte[output.flip().remaining()];", "output.get(result);")
+        yield f"byte[] result = new byte[output.position() - {case.output_offset}];"
+        yield f"output.get({case.output_offset}, result);"
         yield _expect(case, made, "result")
         return
-    yield f"byte[] output = {'input' if is_shared else f'new byte[{case.output_offset} + {size} + {_MARGIN}]'};"
+    whole = f"{case.output_offset} + {size} + {_MARGIN}"
+    yield f"byte[] output = {'input' if is_shared else _array(case, made, case.output_offset, whole)};"
     yield f"int end = {case.output_offset};"
     yield from (f"end += cipher.{call}, output, end);" for call in calls)
     if not is_shared:

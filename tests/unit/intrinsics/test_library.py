@@ -34,6 +34,12 @@ def test_a_gate_on_all_does_not_demand_the_library_and_one_that_names_a_routine_
             "(intrinsic)\n  @ 9   java.lang.StringCoding::countPositives (33 bytes)  too big",
             "did not use",
         ),
+        ("(intrinsic)", "failed to inline (intrinsic)", "did not use it"),
+        (
+            "rvjdk: stayed",
+            "rvjdk: compiling more of countPositives\nrvjdk: with values in vector registers\nrvjdk: stayed",
+            "Vector API",
+        ),
         ("compiling countPositives", "compiling equalsC", "did not use it"),
         ("code for countPositives", "code for equalsB", "over to the interpreter"),
     ],
@@ -42,3 +48,9 @@ def test_a_pass_needs_c2s_word_for_that_caller(before, after, doubt):
     found = inlining.doubt_about(registry.stubs()["countPositives"], USED.replace(before, after))
     assert doubt in found
     assert bool(found) == bool(doubt)
+
+
+@pytest.mark.parametrize("stub", inlining.find_inlined(registry.library()), ids=lambda stub: stub.name)
+def test_each_offset_of_inlined_code_is_an_index_that_the_guest_moves(stub):
+    offsets = {parameter.name for parameter in stub.signature.parameters} & {"from", "to", "end", "count"}
+    assert {name for index in stub.indices for name in index.numbers} == offsets

@@ -29,11 +29,13 @@ WRONG = ["case 1", "wrong 1 0 ff"]
 def run(monkeypatch, tmp_path):
     """The results for one stub, given the lines of the C2 tier. Only the block stub exists."""
 
-    def results(stub, lines, death=None, entered=(BLOCK,), flag="true", earlier=LOWER_TIERS):
+    def results(stub, lines, death=None, entered=(BLOCK,), flag="true", earlier=LOWER_TIERS, output=""):
         def jvm(target, profile, arguments, folder, timeout, traced):
             (folder / "api.txt").write_text("".join(f"{line}\n" for line in [*earlier, *lines]))
             windows = {0: {}, 1: {}, 2: {}, 3: {name: {0} for name in entered}, 4: {}}
-            return Watched(Finished(0, "", 0), death, Evidence(StubMap(0, 0, {BLOCK: StubCode("", 0, b"")}), windows))
+            return Watched(
+                Finished(0, output, 0), death, Evidence(StubMap(0, 0, {BLOCK: StubCode("", 0, b"")}), windows)
+            )
 
         monkeypatch.setattr(execution.watched, "run", jvm)
         probe = Probe({BLOCK: ""}, flags={"UseAESIntrinsics": flag})
@@ -75,3 +77,24 @@ def test_bit_n_is_case_n_for_each_symptom_and_a_crash_costs_the_rest(run):
 )
 def test_a_stub_that_is_not_there_answers_only_for_its_own_callers(run, lines, options, expected):
     assert [(result.routine, result.verdict) for result in run(CBC, lines, **options)] == expected
+
+
+def test_a_lost_register_is_a_fault_of_the_calling_convention(run):
+    (lost,) = run(BLOCK, ["case 1", "lost 1 5", "end 6 6"])
+    symptom = "destroys an argument and a floating-point register that its caller still needs in C2"
+    assert (lost.verdict, lost.kind, lost.symptom) == (Verdict.FAIL, Kind.ABI, symptom)
+
+
+@pytest.mark.parametrize(
+    ("window", "remark", "has_gap"),
+    [
+        (3, "(intrinsic)", False),
+        (3, "intrinsic", False),
+        (2, "(intrinsic)", True),
+        (3, "failed to inline (intrinsic)", True),
+    ],
+)
+def test_an_entry_that_this_tier_did_not_inline_is_a_gap(run, window, remark, has_gap):
+    output = f"rvjdk: window {window}\n  @ 6   a.B::update (0 bytes)   {remark}\nrvjdk: window {window + 1}\n"
+    (passed,) = run(BLOCK, ["entry a.B::update", "end 6 6"], output=output)
+    assert (passed.verdict, "a.B::update is an intrinsic in C2" in passed.gap) == (Verdict.PASS, has_gap)

@@ -12,6 +12,8 @@ OWN_CALLER = "call"
 STREAM_SERVICES = ("checksum", "cipher", "digest", "base64")
 """Those that take their input in pieces, from arrays or buffers."""
 BYTE_FIELDS = ("key", "iv", "aad", "input", "expected")
+SINGLE_BYTES = "single bytes"
+"""The shape in which CRC32 takes its input through `update(int)`."""
 _SHAPES = ("arrays", "heap buffer", "direct buffer")
 # Without a stub the interpreter does all the work, so the lower tiers get only a few short cases.
 _SHORT = 65
@@ -41,6 +43,11 @@ class ApiCase:
     all_ones: bool = False
     in_every_tier: bool = True
     own_label: str = ""
+    moved: tuple[int, ...] = ()
+    """In a call of `java`: the numbers of the arrays that get `input_offset` more elements in front, and of the
+    indices that follow them."""
+    result_moves: int = 0
+    """By how many times that offset the result then grows."""
 
     @property
     def length(self) -> int:
@@ -67,7 +74,8 @@ class ApiCase:
 
     def encoded(self) -> bytes:
         texts = [text.encode() for text in (self.service, self.algorithm, self.shape, self.exception)]
-        numbers = [self.input_offset, self.output_offset, len(self.updates), *self.updates]
+        numbers = [self.input_offset, self.output_offset, self.result_moves]
+        numbers += [len(self.updates), *self.updates, len(self.moved), *self.moved]
         return b"".join(
             [
                 *(struct.pack(">H", len(text)) + text for text in texts),
@@ -79,7 +87,7 @@ class ApiCase:
 
 def shaped(case: ApiCase, number: int, chooser: random.Random) -> ApiCase:
     """Rotate the ways of passing data over the cases. A case that is no stream stays as it was given."""
-    if case.service not in STREAM_SERVICES:
+    if case.service not in STREAM_SERVICES or case.shape == SINGLE_BYTES:
         return replace(case, updates=(case.length,))
     shapes = (*_SHAPES, "one array", "arrays") if case.service == "cipher" else _SHAPES
     shape = "arrays" if case.length > 1 << 16 else shapes[number % len(shapes)]

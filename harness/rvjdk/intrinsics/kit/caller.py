@@ -14,7 +14,7 @@ from typing import Any
 
 from rvjdk.base import cache, process
 from rvjdk.base.errors import HarnessError
-from rvjdk.intrinsics.kit import mistakes
+from rvjdk.intrinsics.kit import mistakes, pressure
 from rvjdk.intrinsics.kit.case import Argument, Buffer, Case, Observed, Pointer
 from rvjdk.intrinsics.kit.intrinsic import Intrinsic
 from rvjdk.intrinsics.kit.maker import storage_of
@@ -57,14 +57,32 @@ def _source(intrinsic: Intrinsic) -> str:
     arguments = ", ".join(
         f"({p.java_type}) {'' if isinstance(p, Array) else '(long) '}a[{n}]" for n, p in enumerate(signature.parameters)
     )
-    call = f"return call({arguments});" if signature.returns else f"call({arguments}); return 0;"
+    call = f"return %s({arguments});" if signature.returns else f"%s({arguments}); return 0;"
     members = _LEADING_IMPORTS.sub("", intrinsic.java, count=1)
     late_imports = " ".join(["import java.lang.invoke.MethodHandle;", *map(str.strip, _IMPORT.findall(members))])
     imports = late_imports + intrinsic.java.removesuffix(members)
     package, _, name = class_name(intrinsic).rpartition(".")
     head = f"package {package}; {imports} public final class {name} extends rvjdk.Caller {{"
-    invoke = f"@Override public long invoke(Object[] a) throws Throwable {{ {call} }}"
-    return f"{head} {_IMPORT.sub('', members)}\n{invoke} }}\n"
+    invoke = " ".join(
+        f"@Override public long {method}(Object[] a) throws Throwable {{ {call % callee} }}"
+        for method, callee in (("invoke", "call"), ("invokeCrowded", "Crowded.crowded"))
+    )
+    return f"{head} {_IMPORT.sub('', members)}\n{invoke} {_crowded_class(intrinsic)} }}\n"
+
+
+def _crowded_class(intrinsic: Intrinsic) -> str:
+    """A class of its own, so that its names cannot clash with those in `java`."""
+    signature = intrinsic.signature
+    types = [parameter.java_type for parameter in signature.parameters]
+    call = f"call({', '.join(f'p{n}' for n in range(len(types)))})"
+    result = signature.returns.java_type if signature.returns else "void"
+    method = pressure.caller("crowded", result, types, call, pressure.Crowd.SCALAR)
+    return f"static final class Crowded {{ {method} }}"
+
+
+def crowded_method(intrinsic: Intrinsic) -> str:
+    """It calls `call` with a value in every register."""
+    return f"{class_name(intrinsic)}$Crowded::crowded"
 
 
 @functools.cache
@@ -75,16 +93,19 @@ def classes(intrinsic: Intrinsic) -> Path:
     def build(folder: Path) -> None:
         file = folder / f"{class_name(intrinsic).rpartition('.')[2]}.java"
         file.write_text(source, encoding="utf-8")
+        for name, text in pressure.sources().items():
+            (folder / name).write_text(text)
         # --release would hide the JDK's internal packages. Linking invokedynamic is slow under emulation.
         options = ["-source", str(OLDEST_RELEASE), "-target", str(OLDEST_RELEASE), "-nowarn", "-XDstringConcat=inline"]
         options += [f"--add-exports=java.base/{p}=ALL-UNNAMED" for p in packages([intrinsic], r"jdk|sun|com")]
-        compiled = process.run([javac, "-J-XX:TieredStopAtLevel=1", *options, "-d", folder, file, *SOURCES])
+        sources = [*folder.glob("*.java"), *SOURCES]
+        compiled = process.run([javac, "-J-XX:TieredStopAtLevel=1", *options, "-d", folder, *sources])
         if error := re.search(rf"{file.name}{_JAVAC_ERROR}", compiled.output):
             raise _javac_mistake(intrinsic, int(error[1]), f"{error[2]} ({error[3]})" if error[3] else error[2])
         if compiled.status != 0:
             raise HarnessError(f"javac {compiled.describe()}: {compiled.last_lines()}")
 
-    key = cache.key_of(source, cache.key_of_files(SOURCES), str(javac))
+    key = cache.key_of(source, pressure.sources(), cache.key_of_files(SOURCES), str(javac))
     return cache.build_once(cache.root() / "guest" / f"caller-{key}", build, quiet=True)
 
 

@@ -125,6 +125,9 @@ class Intrinsic:
     """False if no released JDK has the method that `java` looks up. It then needs a model."""
     callers: Sequence[str] = ()
     """Methods of the JDK, as `Class::method`, that must be compiled before it is called."""
+    entry_class: str = ""
+    """If several of a class's methods are intrinsics for it: that class. HotSpot must then say that it inlined each
+    into a caller of rvjdk's, in each tier that has it."""
     hot_methods: Sequence[str] = ()
     """Others, which the JVM may profile and compile by itself in the C2 tier: those that reach it through a virtual
     call, which C2 resolves only with a profile, and those that would take too long in the interpreter."""

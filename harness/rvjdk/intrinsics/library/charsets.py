@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from rvjdk.intrinsics import Arguments, Int, Maker, Observed, Signature
 from rvjdk.intrinsics.kit.case import Case
-from rvjdk.intrinsics.kit.inlined import Inlined, Method
+from rvjdk.intrinsics.kit.inlined import Index, Inlined, Method
 from rvjdk.intrinsics.kit.intrinsic import Sweep
 from rvjdk.intrinsics.kit.signature import Element
 from rvjdk.intrinsics.library import text
@@ -26,6 +26,7 @@ class _Conversion(Inlined):
         target = replace(target, writes=(f"{per_char} * to", f"{per_char} * (to + length)"))
         returns = Int if widths[1] == 1 else None
         self.signature = Signature(source, Int("from"), target, Int("to"), Int("length"), returns=returns)
+        self.indices = (Index("src", ["from"], widths[0]), Index("dst", ["to"], widths[1]))
         self._parameters = f"{elements[0]}[] int {elements[1]}[] int int"
 
     def _arguments(self, make: Maker, chars: list[int]) -> Arguments:
@@ -101,6 +102,7 @@ class CountPositives(Inlined):
     lengths = text.lengths(1)
     sweep = Sweep(has_positions=True)
     axes = (_FROM,)
+    indices = (Index("bytes", ["from"]),)
 
     def inputs(self, make: Maker) -> Arguments:
         content, start = [byte & 0x7F for byte in make.content(make.length)], text.chosen(make, _FROM)

@@ -1,7 +1,7 @@
 """The hash codes of arrays and strings."""
 
 from rvjdk.intrinsics import Arguments, Defect, Int, Maker, Signature
-from rvjdk.intrinsics.kit.inlined import Inlined, Method
+from rvjdk.intrinsics.kit.inlined import Index, Inlined, Method
 from rvjdk.intrinsics.kit.intrinsic import Sweep
 from rvjdk.intrinsics.kit.signature import Element
 from rvjdk.intrinsics.library import text
@@ -28,6 +28,7 @@ class HashCode(Inlined):
     method = Method("jdk.internal.util.ArraysSupport", "vectorizedHashCode", "Object int int int int")
     sweep = Sweep()
     axes = (_FROM,)
+    indices = (Index("array", ["from"]),)
     defects = (LONGEST_VL,)
 
     def __init__(self, kind: str, element: Element, basic_type: int) -> None:

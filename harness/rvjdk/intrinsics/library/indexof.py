@@ -3,7 +3,7 @@
 import math
 
 from rvjdk.intrinsics import Arguments, Array, Defect, Int, Maker, Signature, Stub
-from rvjdk.intrinsics.kit.inlined import Inlined, Method
+from rvjdk.intrinsics.kit.inlined import Index, Inlined, Method
 from rvjdk.intrinsics.kit.intrinsic import Sweep
 from rvjdk.intrinsics.kit.signature import Convention
 from rvjdk.intrinsics.library import text
@@ -123,6 +123,7 @@ class IndexOfFrom(_Search, Inlined):
         super().__init__(f"indexOfI{encodings}", encodings)
         self.method = Method(owner, text.names_of(method), "byte[] int byte[] int int")
         self.lengths = text.lengths(self._widths[0], shortest=1)
+        self.indices = (Index("haystack", ["count", "from"], self._widths[0], is_result=True),)
 
     def inputs(self, make: Maker) -> Arguments:
         length, start = min(self._needle_length(make), make.length // self._widths[0]), text.chosen(make, _FROM)
@@ -184,6 +185,7 @@ class IndexOfChar(Inlined):
         self.name, self._width = f"indexOf{encoding}_char", WIDTHS[encoding]
         self.method = Method(owner, "indexOfChar0 indexOfChar", "byte[] int int int")
         self.lengths = text.lengths(self._width)
+        self.indices = (Index("haystack", ["from", "end"], self._width, is_result=True),)
 
     def inputs(self, make: Maker) -> Arguments:
         count, start = make.length // self._width, text.chosen(make, _FROM)

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "fail.h"
+#include "far.h"
 #include "pages.h"
 
 struct caller {
@@ -19,6 +20,8 @@ struct caller {
 static jclass inlining;
 static jobject heap_array;
 static const uint8_t *heap_array_place;
+static uint8_t *far_header;
+static bool has_far_end;
 static jmethodID compiling;
 static struct stub compiled;
 static jint deoptimisations;
@@ -98,10 +101,41 @@ static uint8_t *elements_of(JNIEnv *env, jobject array) {
 }
 
 uint8_t *memory_in_heap(JNIEnv *env, size_t size) {
-    heap_array = (*env)->NewGlobalRef(env, (*env)->NewByteArray(env, (jsize)(size + HOST_PAGE)));
+    heap_array = (*env)->NewGlobalRef(env, (*env)->NewByteArray(env, (jsize)(size + HOST_PAGE + FAR_START_SIZE)));
     require_no_exception(env);
     heap_array_place = elements_of(env, heap_array);
-    return (uint8_t *)(((uintptr_t)heap_array_place + HOST_PAGE - 1) & -(uintptr_t)HOST_PAGE);
+    uint8_t *start = (uint8_t *)(((uintptr_t)heap_array_place + HOST_PAGE - 1) & -(uintptr_t)HOST_PAGE);
+    far_header = start + size;
+    has_far_end = map_far_end(far_header);
+    return start;
+}
+
+uint8_t *far_memory(bool *has_end) {
+    *has_end = has_far_end;
+    return far_header;
+}
+
+jclass class_of_caller(const struct stub *stub) { return stub->caller->owner; }
+
+/* Whether anything in its code looks like a vsetvli. */
+static jboolean may_use_vectors(const struct stub *stub) {
+    for (size_t at = 0; at + 4 <= stub->size; at += 2) {
+        if ((stub->code[at] & 0x7f) == 0x57 && (stub->code[at + 1] & 0x70) == 0x70) return JNI_TRUE;
+    }
+    return JNI_FALSE;
+}
+
+jsize compile_other_callers(JNIEnv *env, const struct stub *stub, jmethodID *methods) {
+    (*env)->PushLocalFrame(env, 16);
+    const char *type = "(Ljava/lang/Class;Z)[Ljava/lang/reflect/Method;";
+    jmethodID compile = (*env)->GetStaticMethodID(env, inlining, "compileOthers", type);
+    jobjectArray others = (*env)->CallStaticObjectMethod(env, inlining, compile, stub->caller->owner, may_use_vectors(stub));
+    require_no_exception(env);
+    jsize count = (*env)->GetArrayLength(env, others);
+    for (jsize i = 0; i < count; i++) methods[i] = (*env)->FromReflectedMethod(env, (*env)->GetObjectArrayElement(env, others, i));
+    (*env)->PopLocalFrame(env, NULL);
+    if (elements_of(env, heap_array) != heap_array_place) give_up("the garbage collector moved the test's arrays");
+    return count;
 }
 
 void note_deoptimisations(JNIEnv *env, const struct stub *stub) {
@@ -153,7 +187,13 @@ bool allocates(const struct stub *stub) { return stub->caller != NULL && stub->c
 
 struct call_result call_inlined(JNIEnv *env, const struct stub *stub, const uint64_t *arguments, const uint8_t *poison,
                                 size_t bytes_of_work, uint8_t *allocated, size_t allocated_size) {
+    return call_method(env, stub, NULL, arguments, poison, bytes_of_work, allocated, allocated_size);
+}
+
+struct call_result call_method(JNIEnv *env, const struct stub *stub, jmethodID method, const uint64_t *arguments,
+                               const uint8_t *poison, size_t bytes_of_work, uint8_t *allocated, size_t allocated_size) {
     const struct caller *caller = stub->caller;
+    if (method == NULL) method = caller->method;
     jvalue values[8];
     /* In HotSpot a local reference points at the object's address. */
     for (int i = 0; caller->kinds[i] != '\0'; i++) values[i].j = caller->kinds[i] == '[' ? (jlong)&arguments[i] : (jlong)arguments[i];
@@ -161,8 +201,8 @@ struct call_result call_inlined(JNIEnv *env, const struct stub *stub, const uint
     uint64_t value = 0;
     if (caller->allocates) swap_allocation_buffer(env, limits);
     begin_java_call(poison, bytes_of_work);
-    jobject array = caller->allocates ? (*env)->CallStaticObjectMethodA(env, caller->owner, caller->method, values) : NULL;
-    if (!caller->allocates) value = (uint64_t)(*env)->CallStaticLongMethodA(env, caller->owner, caller->method, values);
+    jobject array = caller->allocates ? (*env)->CallStaticObjectMethodA(env, caller->owner, method, values) : NULL;
+    if (!caller->allocates) value = (uint64_t)(*env)->CallStaticLongMethodA(env, caller->owner, method, values);
     struct call_result result = end_java_call();
     if (caller->allocates) swap_allocation_buffer(env, limits);
     require_no_exception(env);

@@ -22,6 +22,18 @@ void compile_callers(jvmtiEnv *jvmti, JNIEnv *env);
 /* Memory inside the Java heap, where a debug build insists that arrays lie. It starts at a page of the host's. */
 uint8_t *memory_in_heap(JNIEnv *env, size_t size);
 
+/* Inside that array too: a place for a header with FAR_START_SIZE bytes, and whether far.h's far end exists for it. */
+uint8_t *far_memory(bool *has_end);
+
+jclass class_of_caller(const struct stub *stub);
+
+/* Compiles those that kit/pressure.py wrote for it, which have the first one's signature. Returns how many. */
+jsize compile_other_callers(JNIEnv *env, const struct stub *stub, jmethodID *methods);
+
+/* As call_inlined, through one of the other callers unless `method` is NULL. */
+struct call_result call_method(JNIEnv *env, const struct stub *stub, jmethodID method, const uint64_t *arguments,
+                               const uint8_t *poison, size_t bytes_of_work, uint8_t *allocated, size_t allocated_size);
+
 /* An array is the address of its header. `allocated`, unless it is NULL, is where the caller's new array must go. */
 struct call_result call_inlined(JNIEnv *env, const struct stub *stub, const uint64_t *arguments, const uint8_t *poison,
                                 size_t bytes_of_work, uint8_t *allocated, size_t allocated_size);

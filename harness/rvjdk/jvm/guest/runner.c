@@ -14,6 +14,7 @@
 #include "arrays.h"
 #include "audit.h"
 #include "call.h"
+#include "callsite.h"
 #include "fail.h"
 #include "inlined.h"
 #include "mutant.h"
@@ -28,7 +29,7 @@ enum buffer_kind { BYTES, ARRAY, LONGS, AES_KEY, FIRST_OBJECT, LONG_OBJECT = FIR
 enum { HEAP_BUFFERS = 2, LONGEST_HEADER = 32 };
 static const char OBJECT_TYPES[] = "BSCIJ", OBJECT_WIDTHS[] = {1, 2, 2, 4, 8};
 enum { AT_END = -1, AT_START = -2, INLINE = -1, NUMBER = -1, LAST_INT = -2, LAST_LONG = -3, NO_BUFFER = -1 };
-enum incident_kind { FAULT, CLOBBERED, DAMAGED, MISALIGNED, STRAY, TORN };
+enum incident_kind { FAULT, CLOBBERED, DAMAGED, MISALIGNED, STRAY, TORN, AT_CALL_SITE };
 enum mode { CHECKED, RECORDED, STEPPED, AUDITED };
 
 struct buffer {
@@ -252,9 +253,19 @@ static int make_calls(JNIEnv *env, const struct stub *stub, const uint8_t *poiso
             return result.signal;
         }
         if (result.clobbered != 0) report((struct incident){.kind = CLOBBERED, .code = (int64_t)result.clobbered}, 0);
+        if (stub->caller != NULL && mode == CHECKED) remember_call(arguments, result.value);
         values[(*made)++] = result.value;
     }
     return 0;
+}
+
+static void check_call_sites(JNIEnv *env, const struct stub *stub, const uint8_t *poison) {
+    struct passed_array passed[HEAP_BUFFERS] = {0};
+    for (int i = 0; i < buffer_count; i++) {
+        passed[i] = (struct passed_array){buffers[i].start, buffers[i].original, buffers[i].size, buffers[i].header};
+    }
+    uint64_t found = repeat_calls(env, stub, passed, buffer_count, poison);
+    if (found != 0) report((struct incident){.kind = AT_CALL_SITE, .code = (int64_t)found}, 0);
 }
 
 static void report_misaligned(const struct stub *stub) {
@@ -338,6 +349,7 @@ static void run_batch(JNIEnv *env, const struct stub *stub, const int32_t *batch
         if (notes_misaligned) report_misaligned(stub);
         if (mode == AUDITED) report_findings(stub);
         for (int i = 0; i < buffer_count; i++) inspect(i, canaries);
+        if (stub->caller != NULL && mode == CHECKED) check_call_sites(env, stub, poison);
         write_record(out, values, made, observations());
     }
     if (stub->caller != NULL) note_deoptimisations(env, stub);

@@ -8,11 +8,12 @@ from msgspec import Meta
 
 from rvjdk.base import userfiles
 from rvjdk.intrinsics import ApiCase, Intrinsic
-from rvjdk.intrinsics.kit import caller, oracle
+from rvjdk.intrinsics.kit import apicase, caller, offsets, oracle
 from rvjdk.intrinsics.kit.apicase import BYTE_FIELDS, OWN_CALLER, STREAM_SERVICES
 from rvjdk.suites.caseform import CaseForm
 
 _Size = Annotated[int, Meta(ge=0, le=1 << 24)]
+_Offset = Annotated[int, Meta(ge=0, le=offsets.LONGEST_ARRAY)]
 _Word = Annotated[str, Meta(pattern=r"^[ -~]{0,200}$")]
 
 
@@ -22,9 +23,9 @@ class _StoredCase:
     algorithm: _Word
     input: str
     expected: str
-    shape: Literal["arrays", "heap buffer", "direct buffer", "one array"]
-    input_offset: _Size
-    output_offset: _Size
+    shape: Literal["arrays", "heap buffer", "direct buffer", "one array", "single bytes"]
+    input_offset: _Offset
+    output_offset: _Offset
     updates: tuple[_Size, ...]
     backwards: bool
     key: str
@@ -33,11 +34,15 @@ class _StoredCase:
     exception: _Word
     all_ones: bool
     label: str = ""
+    moved: tuple[Annotated[int, Meta(ge=0, le=7)], ...] = ()
+    result_moves: Literal[-1, 0, 1] = 0
 
 
 def to_json(case: ApiCase) -> dict[str, Any]:
     fields = {name: value.hex() if name in BYTE_FIELDS else value for name, value in asdict(case).items()}
     del fields["in_every_tier"], fields["own_label"]
+    if not case.moved:
+        del fields["moved"], fields["result_moves"]
     return {"label": case.label, **fields}
 
 
@@ -46,8 +51,10 @@ def from_json(stub: Intrinsic, data: object, where: str) -> ApiCase:
     fields |= {name: bytes.fromhex(fields[name]) for name in BYTE_FIELDS}
     label = fields.pop("label")
     case = ApiCase(**fields, own_label="" if fields["service"] in STREAM_SERVICES else label)
-    if sum(case.updates) != case.length:
+    if sum(case.updates) != case.length or not offsets.fit(case):
         raise ValueError("its updates and offsets do not fit its input")
+    if case.shape == apicase.SINGLE_BYTES and case.algorithm != "crc32":
+        raise ValueError("only CRC32 takes single bytes")
     if case.service == OWN_CALLER:
         _require_legal_call(stub, case)
     return case
@@ -60,6 +67,7 @@ def _require_legal_call(stub: Intrinsic, case: ApiCase) -> None:
         oracle.require_legal(stub.signature, caller.decoded(stub.signature, case.input))
     except struct.error as error:
         raise ValueError(f"its input is no call of {stub.signature}") from error
+    offsets.require_legal_move(stub, case)
 
 
 FORM = CaseForm("api", ApiCase, to_json, from_json)

@@ -1,6 +1,7 @@
 """Runs api cases in a JVM, starting another if one dies, and collects what each tier showed."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +12,7 @@ from rvjdk.jvm import guestcode, watched
 from rvjdk.jvm.evidence import Evidence
 from rvjdk.results import Kind, Result
 from rvjdk.riscv.profiles import Profile
-from rvjdk.suites.api import cases, judge
+from rvjdk.suites.api import cases, heap, judge
 from rvjdk.suites.api.judge import Mismatch
 from rvjdk.suites.context import Context
 
@@ -24,6 +25,9 @@ _JVM_FLAGS = [
     *watched.QUICK_START,
     # Without a profile C2 would not inline these, and the stub's result would pass through memory.
     "-XX:CompileCommand=inline,java.util.zip.*::*",
+    # An intrinsic must lie in the very method that has the live values.
+    "-XX:CompileCommand=inline,rvjdk.Updates::crc32Step",
+    "-XX:CompileCommand=inline,rvjdk.callers.*::call",
 ]
 
 
@@ -43,6 +47,10 @@ class TierRun:
     death: Result | None = None
     executed: set[int] = field(default_factory=set)
     """The offsets in the stub of the instructions that ran."""
+    missed_entries: list[str] = field(default_factory=list)
+    """The methods that are intrinsics for the stub in this tier, and that HotSpot did not say it inlined as such."""
+    has_smaller_offsets: bool = False
+    """Whether the JVM could not have the longest arrays."""
 
 
 def jvm_flags(stubs: Sequence[str]) -> list[str]:
@@ -50,19 +58,34 @@ def jvm_flags(stubs: Sequence[str]) -> list[str]:
     class_path = os.pathsep.join(map(str, [guestcode.classes(), *map(caller.classes, with_java)]))
     hot = dict.fromkeys(method for stub in stubs for method in registry.stubs()[stub].hot_methods)
     sooner = [f"-XX:CompileCommand=CompileThresholdScaling,{method},{_HOT_SCALING}" for method in hot]
-    return [*_JVM_FLAGS, *sooner, *caller.jvm_flags(with_java), f"-Xbootclasspath/a:{class_path}"]
+    printed = [f"-XX:CompileCommand=PrintInlining,{method}" for stub in stubs for method in _entry_callers(stub)]
+    return [*_JVM_FLAGS, *sooner, *printed, *caller.jvm_flags(with_java), f"-Xbootclasspath/a:{class_path}"]
+
+
+def _entry_callers(name: str) -> list[str]:
+    """Those of rvjdk's own, into which the intrinsics of the stub's `entry_class` must be inlined."""
+    stub = registry.stubs()[name]
+    if not stub.entry_class:
+        return []
+    return [caller.crowded_method(stub)] if stub.java else [own for own in stub.callers if own.startswith("rvjdk.")]
 
 
 def stub_arguments(context: Context, stub: str, folder: Path) -> list[str]:
     """Its file of cases, and the methods to compile."""
     described = registry.stubs()[stub]
-    own = [f"{caller.class_name(described)}::call"] if described.java else []
+    own = [caller.crowded_method(described)] if described.java else []
+    if described.java and mistakes.is_users(described):
+        # A compiler may refuse to inline it.
+        own.append(f"{caller.class_name(described)}::call")
+    if described.entry_class:
+        own.append(f"{described.entry_class}::*")
     hot = [f"+{method}" for method in described.hot_methods]
     return [str(cases.file_of(context, stub, folder)), ",".join([*described.callers, *own, *hot])]
 
 
 def java_arguments(context: Context, stubs: Sequence[str], folder: Path) -> list[str]:
-    return [*jvm_flags(stubs), "rvjdk.ApiCheck", *(word for s in stubs for word in stub_arguments(context, s, folder))]
+    words = [word for stub in stubs for word in stub_arguments(context, stub, folder)]
+    return [*jvm_flags(stubs), *heap.flags(context.target), "rvjdk.ApiCheck", *words]
 
 
 def execute(context: Context, profile: Profile, stubs: Sequence[str], flags: list[str], folder: Path) -> list[TierRun]:
@@ -84,6 +107,8 @@ def execute(context: Context, profile: Profile, stubs: Sequence[str], flags: lis
     if jvm.evidence is None or not lines or "cannot write api.txt" in jvm.finished.output:
         raise watched.unexplained_end(jvm)
     runs = _read_tiers(context, stubs, lines, jvm.evidence, has_died=jvm.death is not None)
+    for window, run in enumerate(runs, 1):
+        run.missed_entries = _not_inlined(run.missed_entries, window, jvm.finished.output)
     if jvm.death is None:
         if len(runs) != len(stubs) * len(TIERS) or runs[-1].made is None:
             raise watched.unexplained_end(jvm)
@@ -100,6 +125,11 @@ def execute(context: Context, profile: Profile, stubs: Sequence[str], flags: lis
     return runs + execute(context, profile, rest, flags, folder / "restart")
 
 
+def _not_inlined(entries: list[str], window: int, output: str) -> list[str]:
+    printed = output.partition(f"rvjdk: window {window}\n")[2].partition("rvjdk: window ")[0]
+    return [entry for entry in entries if not re.search(rf"{re.escape(entry)} \(.*  \(?intrinsic", printed)]
+
+
 def _read_tiers(
     context: Context, stubs: Sequence[str], lines: list[str], evidence: Evidence, *, has_died: bool
 ) -> list[TierRun]:
@@ -113,6 +143,10 @@ def _read_tiers(
             runs[-1].executed = evidence.windows.get(int(words[0]), {}).get(runs[-1].stub, set())
         elif verb == "case":
             runs[-1].last_case = int(words[0])
+        elif verb == "entry":
+            runs[-1].missed_entries.append(words[0])
+        elif verb == "nearer":
+            runs[-1].has_smaller_offsets = True
         elif verb == "end":
             runs[-1].made, runs[-1].in_tier = map(int, words)
         elif verb != _UNLINKED:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from rvjdk.intrinsics import ApiCase, Intrinsic
 from rvjdk.intrinsics.kit import caller, oracle
+from rvjdk.intrinsics.kit.pressure import Lost
 from rvjdk.results import Kind
 
 
@@ -18,6 +19,8 @@ class Mismatch:
 def mismatch(stub: Intrinsic, case: ApiCase, tier: str, verb: str, words: list[str]) -> Mismatch | None:
     """None for an outcome that differs from the usual one, and is right too."""
     data = " on all-0xFF data" if case.all_ones else ""
+    if verb == "lost":
+        return Mismatch(Kind.ABI, f"{Lost(int(words[0])).symptom} in {tier}", "", case)
     if verb == "accepted":
         return Mismatch(Kind.WRONG_RESULT, "accepts invalid input", f"expected {case.exception}", case)
     if verb == "threw" and words[0] == "OutOfBounds":

@@ -57,6 +57,11 @@ def _is_plain_java(tier: TierRun) -> bool:
     return not tier.entered and tier.tier == TIERS[0]
 
 
+def _missed_entries(tier: TierRun) -> str:
+    entries = tier.missed_entries if tier.in_tier else []
+    return "\n".join(f"{entry} is an intrinsic in {tier.tier}, and no caller had it inlined" for entry in entries)
+
+
 def _never_reached(stub: Stub) -> Result:
     """Nothing tells a caller that misses the intrinsic from a C2 that does not use the stub."""
     member = "java" if stub.java else "callers"
@@ -81,9 +86,12 @@ class _Judge:
         if tier.death:
             return [*results, self._death(tier, tier.death)]
         if results:
-            return results
+            return [replace(result, gap=_missed_entries(tier)) for result in results]
         if tier.stub in tier.entered and tier.in_tier:
-            return [Result(tier.stub, Verdict.PASS, detail=ui.counted(tier.made or 0, "case"), gap=self._gap(tier))]
+            detail = ui.counted(tier.made or 0, "case")
+            if tier.has_smaller_offsets:
+                detail += "; with this JVM's heap, offsets into arrays end at 16 MiB"
+            return [Result(tier.stub, Verdict.PASS, detail=detail, gap=self._gap(tier))]
         # C2 must use every stub; the lower tiers may leave it to Java.
         if tier.tier != TIERS[-1]:
             return []
@@ -94,8 +102,8 @@ class _Judge:
 
     def _gap(self, tier: TierRun) -> str:
         context, stub = self._context, registry.stubs()[tier.stub]
-        if context.replay is not None or not mistakes.is_users(stub):
-            return ""
+        if tier.missed_entries or context.replay is not None or not mistakes.is_users(stub):
+            return _missed_entries(tier)
         # The lower tiers get only the shortest cases.
         recipes = selection.for_java(stub, context.seed) if stub.java and tier.tier == TIERS[-1] else []
         code = context.probe(self._run.profile).stubs.get(tier.stub) if recipes else None

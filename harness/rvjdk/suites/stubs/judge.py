@@ -15,6 +15,7 @@ from rvjdk.results import Kind
 from rvjdk.riscv import disassembly, isa, legality
 from rvjdk.riscv.decoder.registers import NAMES, File
 from rvjdk.riscv.profiles import Profile
+from rvjdk.suites.stubs import callsite
 from rvjdk.suites.stubs.wire import HANG, Happening, Incident, Place, Record
 
 ZERO_EXTENDED = "int result is zero-extended"
@@ -64,7 +65,10 @@ def is_only_zero_extended(stub: Intrinsic, record: Record, answer: tuple[list[in
 
 def faults(stub: Intrinsic, case: Case, record: Record, code: StubCode, profile: Profile) -> Iterator[Fault]:
     for incident in record.incidents:
-        yield of_incident(case, incident, code, profile)
+        if incident.happening == Happening.AT_CALL_SITE:
+            yield from (Fault(*fault) for fault in callsite.read_faults(incident.code))
+        else:
+            yield of_incident(case, incident, code, profile)
     if len(record.values) < len(case.calls):
         return
     returns = stub.signature.returns

@@ -34,6 +34,7 @@ class Happening(enum.IntEnum):
     MISALIGNED = 3
     STRAY = 4
     TORN = 5
+    AT_CALL_SITE = 6
 
 
 FOUND_BY_AUDIT = (Happening.MISALIGNED, Happening.STRAY, Happening.TORN)

@@ -22,6 +22,9 @@ public abstract class Caller {
 
     public abstract long invoke(Object[] arguments) throws Throwable;
 
+    /** Likewise, from a method that has a value in every register. */
+    public abstract long invokeCrowded(Object[] arguments) throws Throwable;
+
     public static Caller named(String className) {
         try {
             return (Caller) Class.forName(className).getConstructor().newInstance();
@@ -54,21 +57,25 @@ public abstract class Caller {
     }
 
     /** Makes one call. Gives its result, and then each output array. */
-    public final byte[] run(byte[] encoded) throws Throwable {
-        return run(decode(encoded), encoded.length);
+    final byte[] run(Arguments arguments, int encodedSize) throws Throwable {
+        return answer(invoke(arguments.values), arguments, encodedSize);
     }
 
-    final byte[] run(Arguments arguments, int encodedSize) throws Throwable {
+    static byte[] answer(long result, Arguments arguments, int encodedSize) {
         ByteBuffer out = ByteBuffer.allocate(Long.BYTES + encodedSize).order(ByteOrder.LITTLE_ENDIAN);
-        out.putLong(invoke(arguments.values));
+        out.putLong(result);
         for (int i = 0; i < arguments.values.length; i++) {
             if (Character.isLowerCase(arguments.kinds[i])) {
                 write(element(arguments.kinds[i]), arguments.values[i], out);
             }
         }
-        byte[] result = new byte[out.position()];
-        out.get(0, result);
-        return result;
+        byte[] answer = new byte[out.position()];
+        out.get(0, answer);
+        return answer;
+    }
+
+    static int width(byte kind) {
+        return WIDTHS[element(kind)];
     }
 
     private static int element(byte kind) {

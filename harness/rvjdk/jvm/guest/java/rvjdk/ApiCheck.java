@@ -47,6 +47,11 @@ public final class ApiCheck {
 
     private static void run(Case[] cases, int level, String[] callers, int window, PrintStream out) {
         Tier tier = new Tier(level, callers);
+        // What HotSpot prints of its inlining follows this.
+        System.out.println("rvjdk: window " + window);
+        for (String entry : tier.intrinsics) {
+            out.println("entry " + entry);
+        }
         Trace.open(window);
         int made = 0;
         int inTier = 0;
@@ -57,16 +62,23 @@ public final class ApiCheck {
                 inTier += tier.enter() ? 1 : 0;
                 check(cases[number], number, out);
                 made++;
+                if (Live.lost != 0) {
+                    out.println("lost " + number + " " + Live.lost);
+                    Live.lost = 0;
+                }
+                if (cases[number].isCutShort) {
+                    out.println("nearer");
+                }
             }
         }
         out.println("end " + made + " " + inTier);
     }
 
-    /** Short cases reach the call of a stub too, and plain Java takes many seconds over the long ones, which come last. */
+    /** Short cases reach the call of a stub too, and plain Java takes many seconds over the long ones. */
     private static Case[] shortOnes(Case[] cases) {
-        int count = cases.length;
-        while (count > 1 && cases[count - 1].input.length > LONGEST_WITHOUT_STUB) {
-            count--;
+        int count = 1;
+        while (count < cases.length && cases[count].input.length <= LONGEST_WITHOUT_STUB && !cases[count].isFar()) {
+            count++;
         }
         return Arrays.copyOf(cases, count);
     }

@@ -44,7 +44,11 @@ final class Ciphers {
         int room = cipher.getOutputSize(test.input.length);
         boolean shared = test.shape.equals("one array");
         byte[] input = test.inputArray(shared ? test.outputOffset + MARGIN : 0);
-        byte[] output = shared ? input : new byte[test.outputOffset + room + MARGIN];
+        byte[] output = shared ? input : test.array(test.outputOffset, room + MARGIN);
+        int before = Math.max(test.outputOffset - 2 * MARGIN, 0);
+        if (!shared) {
+            Arrays.fill(output, before, test.outputOffset, (byte) 0);
+        }
         int from = test.inputOffset;
         int to = test.outputOffset;
         for (int i = 0; i < test.updates.length; i++) {
@@ -54,7 +58,7 @@ final class Ciphers {
                 : cipher.doFinal(input, from, size, output, to);
             from += size;
         }
-        if (!shared && !(isZero(output, 0, test.outputOffset) && isZero(output, output.length - MARGIN, MARGIN))) {
+        if (!shared && !(isZero(output, before, test.outputOffset - before) && isZero(output, test.outputOffset + room, MARGIN))) {
             throw new OutOfBounds();
         }
         return Arrays.copyOfRange(output, test.outputOffset, to);
@@ -67,7 +71,7 @@ final class Ciphers {
     private static byte[] withBuffers(Cipher cipher, Case test) throws GeneralSecurityException {
         ByteBuffer input = test.inputBuffer();
         ByteBuffer output = test.buffer(test.outputOffset, cipher.getOutputSize(test.input.length) + MARGIN);
-        int at = 0;
+        int at = test.inputOffset;
         for (int i = 0; i < test.updates.length; i++) {
             at += test.updates[i];
             input.limit(at);
@@ -77,8 +81,8 @@ final class Ciphers {
                 cipher.doFinal(input, output);
             }
         }
-        byte[] result = new byte[output.flip().remaining()];
-        output.get(result);
+        byte[] result = new byte[output.position() - test.outputOffset];
+        output.get(test.outputOffset, result);
         return result;
     }
 }

@@ -4,6 +4,8 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import jdk.test.whitebox.WhiteBox;
 
@@ -70,6 +72,40 @@ public final class Inlining {
         }
         JVM.enqueueMethodForCompilation0(caller, C2, WHOLE_METHOD);
         return caller;
+    }
+
+    /** The callers that keep their arguments, or values in other registers, across the intrinsic. */
+    static Method[] compileOthers(Class<?> owner, boolean usesVectors) throws ReflectiveOperationException {
+        System.out.println("rvjdk: compiling more of " + owner.getSimpleName());
+        Live.lost = 0;
+        compileFully(Live.class, "compare");
+        List<Method> others = new ArrayList<>();
+        for (String name : List.of("callKept", "callAmongSaved", "callCrowded")) {
+            others.add(compileFully(owner, name));
+        }
+        // It takes ten times as long to compile, and does not depend on the headers.
+        if (usesVectors && isOn("UseRVV") && !isOn("UseCompactObjectHeaders")) {
+            System.out.println("rvjdk: with values in vector registers");
+            compileFully(Class.forName("rvjdk.inlined.Vectors"), "compare");
+            others.add(compileFully(owner, "callAmongVectors"));
+        }
+        return others.toArray(new Method[0]);
+    }
+
+    private static boolean isOn(String flag) {
+        return Boolean.TRUE.equals(JVM.getBooleanVMFlag(flag));
+    }
+
+    private static Method compileFully(Class<?> owner, String name) {
+        for (Method method : owner.getDeclaredMethods()) {
+            if (method.getName().equals(name)) {
+                JVM.enqueueMethodForCompilation0(method, C2, WHOLE_METHOD);
+                if (JVM.getMethodCompilationLevel0(method, false) == C2) {
+                    return method;
+                }
+            }
+        }
+        throw new LinkageError("C2 did not compile " + owner.getName() + "::" + name);
     }
 
     /** C2 would not compile a call that has never been linked. What the call does with these arguments is no matter. */

@@ -56,7 +56,8 @@ public final class Interrupted implements Runnable {
             int longest = -1;
             for (int i = 0; i < cases.length; i++) {
                 boolean fits = !isTaken[i] && cases[i].exception.isEmpty() && cases[i].input.length <= LONGEST_CASE;
-                if (fits && (longest < 0 || cases[i].input.length > cases[longest].input.length)) {
+                // The threads would share a far case's array.
+                if (fits && !cases[i].isFar() && (longest < 0 || cases[i].input.length > cases[longest].input.length)) {
                     longest = i;
                 }
             }

@@ -10,6 +10,18 @@ final class Services {
     private Services() {}
 
     static byte[] run(Case test) throws GeneralSecurityException {
+        try {
+            return serve(test);
+        } catch (GeneralSecurityException | RuntimeException | Error thrown) {
+            throw thrown;
+        } catch (Throwable checked) {
+            throw new GeneralSecurityException(checked);
+        } finally {
+            test.wipe();
+        }
+    }
+
+    private static byte[] serve(Case test) throws Throwable {
         return switch (test.service) {
             case "ml-kem" -> Lattices.kem(test);
             case "ml-dsa" -> Lattices.signature(test);
@@ -20,19 +32,9 @@ final class Services {
             case "numbers" -> Numbers.run(test);
             case "ecdh" -> Curves.agree(test);
             case "ecdsa" -> Curves.verify(test);
-            case "call" -> call(test);
+            case "call" -> OwnCalls.run(test);
             default -> throw new LinkageError("no service " + test.service);
         };
-    }
-
-    private static byte[] call(Case test) throws GeneralSecurityException {
-        try {
-            return Caller.named(test.algorithm).run(test.input);
-        } catch (RuntimeException | Error thrown) {
-            throw thrown;
-        } catch (Throwable checked) {
-            throw new GeneralSecurityException(checked);
-        }
     }
 
     private static byte[] digest(Case test) throws GeneralSecurityException {
@@ -42,7 +44,7 @@ final class Services {
         int at = 0;
         for (int size : test.updates) {
             if (buffer != null) {
-                digest.update(buffer.limit(at + size));
+                digest.update(buffer.limit(test.inputOffset + at + size));
             } else {
                 digest.update(array, test.inputOffset + at, size);
             }

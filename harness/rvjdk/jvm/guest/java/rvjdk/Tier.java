@@ -13,13 +13,15 @@ final class Tier {
     private static final int WHOLE_METHOD = -1;
     private static final int PROFILING = 3, C2 = 4;
 
+    /** Those methods of the classes marked with * that the JVM says are intrinsics at this level, as Class::method. */
+    final List<String> intrinsics = new ArrayList<>();
     private final List<Method> callers = new ArrayList<>(), hot = new ArrayList<>();
     private final int[] compilations;
     private final int level;
 
     /**
      * Each name is Class::method. Those of other JDK releases are passed over. A + before it marks a hot method: at
-     * C2's level it is profiled, and the JVM takes it from there.
+     * C2's level it is profiled, and the JVM takes it from there. Class::* asks for that class's intrinsics.
      */
     Tier(int level, String[] names) {
         this.level = level;
@@ -29,6 +31,9 @@ final class Tier {
             boolean isHot = name.startsWith("+");
             try {
                 for (Method method : Class.forName(name.substring(isHot ? 1 : 0, colons)).getDeclaredMethods()) {
+                    if (name.endsWith("*") && level > 0 && JVM.isIntrinsicAvailable0(method, null, level)) {
+                        intrinsics.add(name.replace("*", method.getName()));
+                    }
                     if (method.getName().equals(name.substring(colons + 2)) && !Modifier.isNative(method.getModifiers())) {
                         (isHot ? hot : callers).add(method);
                     }

@@ -20,5 +20,7 @@ public final class WhiteBox {
 
     public native boolean isIntrinsicAvailable0(Executable method, Executable compilationContext, int level);
 
+    public native Boolean getBooleanVMFlag(String name);
+
     public native int getDeoptCount0(String reason, String action);
 }
