@@ -62,6 +62,16 @@ def test_indexes_get_to_the_end_of_the_longest_array(name, index):
     assert LONGEST_ARRAY - 200 < max(values) < LONGEST_ARRAY
 
 
+def test_java_in_place_of_a_model_gets_no_array_of_gigabytes():
+    class Indexed(Sum):
+        signature = Signature(Array("a", "int", "count", first="at"), Int("count"), Int("at"), returns=Int)
+
+        def inputs(self, make):
+            return *super().inputs(make), 0
+
+    assert max(case.calls[0][2] for case in large.at_large_indexes(Indexed(), 1)).bit_length() == 20
+
+
 def test_the_model_takes_a_huge_call_in_parts():
     case = case_of(ADLER, 5 * pool.PERIOD + 7, is_exact=True)
     call = huge.call_of(ADLER, case)

@@ -29,6 +29,7 @@ _FEWEST_POINTS = 8
 _SALTS = range(6)
 _UNIT, _FAR_INDEX = 16, 1000
 _INDEX_BITS = (8, 12, 15, 16, 20, 24, 28, 29, 30, 31)
+_MOST_SKIPPED = 32 << 20
 _INDEXED_LENGTHS = (100, 1231)
 _COUNTED_SPAN, _LAST_BLOCK = 3072, 256
 _SLOPES = [Fraction(0), Fraction(3, 4), Fraction(4, 3), *(Fraction(2) ** power for power in range(-7, 4))]
@@ -147,8 +148,14 @@ def at_large_indexes(intrinsic: Intrinsic, seed: int) -> Iterator[Case]:
             except ValueError as error:
                 swallowed(error)
                 continue
-            if distance > 0:
+            if distance > 0 and (intrinsic.has_model or suits_java(signature, moved)):
                 yield moved
+
+
+def suits_java(signature: Signature, case: Case) -> bool:
+    """Whether `java` can make its first call. That gets real arrays, with all the elements before an index."""
+    numbers = numbers_of(signature, case.calls[0])
+    return all(array.width * numbers.get(array.first, 0) <= _MOST_SKIPPED for array in signature.arrays)
 
 
 def _with_indexes_moved(signature: Signature, case: Case, group: Sequence[str], distance: int) -> Case:

@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Iterator
 
 from rvjdk.base.errors import unknown
-from rvjdk.intrinsics.kit import mistakes, oracle, selection
+from rvjdk.intrinsics.kit import large, mistakes, oracle, selection
 from rvjdk.intrinsics.kit.case import Case, Observed
 from rvjdk.intrinsics.kit.intrinsic import Intrinsic
 from rvjdk.intrinsics.kit.maker import KEYS, STATES, Maker
@@ -94,7 +94,12 @@ def _garbled(case: Case, right: Observed) -> dict[str, bytearray]:
 
 
 def require_right_model(intrinsic: Intrinsic, case: Case) -> None:
-    if intrinsic.has_model and intrinsic.java and intrinsic.runs_on_host:
+    if (
+        intrinsic.has_model
+        and intrinsic.java
+        and intrinsic.runs_on_host
+        and large.suits_java(intrinsic.signature, case)
+    ):
         oracle.require_agreement_with_java(intrinsic, case)
 
 
