@@ -169,10 +169,13 @@ class _Trial:
             return None
         like = worst.recipe.length if worst else longest
         for bits in range(self._subject.stub.lengths[-1].bit_length(), longest.bit_length()):
-            length = self._beyond(1 << bits, like)
+            length, self.is_lost = self._beyond(1 << bits, like), False
             found = self._judge(length, longest) if length < longest else None
             if found and (not worst or found.doubt <= worst.doubt):
                 return found
+            if self.is_lost:
+                break
+        self.is_lost = worst is None
         return worst
 
     def _beyond(self, least: int, like: int) -> int:

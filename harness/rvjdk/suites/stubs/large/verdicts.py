@@ -126,7 +126,7 @@ class _Examination:
             finding = _Finding()
         if finding.fault and finding.case and not large.is_limit_known(self.stub):
             symptom, length = finding.fault.symptom, finding.case.length
-            return _Finding(gap=f"it {symptom}, of {length:,} bytes: say with `longest_call` whether callers go so far")
+            return _Finding(gap=f"{symptom}, of {length:,} bytes: say with `longest_call` whether callers go so far")
         return replace(finding, remark=finding.remark or f", and dry runs of up to {survey.longest:,} bytes")
 
     def _try_suspect(self, suspect: Suspect) -> _Finding:
@@ -164,6 +164,10 @@ class _Examination:
 
     def _probe(self, longest: Recipe) -> _Finding:
         """For code that a dry run cannot follow: a call just beyond each power of two must get to its middle."""
+        untested = _Finding(f", and none beyond {self.stub.lengths[-1]:,} bytes")
+        # So short a buffer has no room for a hole, and no length that overflows 32 bits.
+        if longest.length < 1 << _FIRST_PROBE:
+            return untested
         shape = large.shape_of(self.stub, longest, self.context.seed)
         assert shape is not None
         powers = ((1 << bits) + shape.recipe.length for bits in range(_FIRST_PROBE, longest.length.bit_length()))
@@ -173,6 +177,9 @@ class _Examination:
             hole = buffer.name, SLACK, buffer.size - SLACK
             cases.append(LargeCase(longest._replace(length=call.length), self.context.seed, hole=hole))
         verdicts = calls.run(self.context, self.profile, self.stub, cases, self.folder)
+        # It refuses a megabyte, as Montgomery's stubs do, and nothing says that callers pass one.
+        if verdicts[0] is not NoFault.RIGHT and not large.is_limit_known(self.stub):
+            return untested
         # If the shortest does not get there either, this stub need not: it may have found what it looks for.
         if verdicts[0] is not NoFault.RIGHT or NoFault.UNFINISHED in verdicts:
             return _Finding(gap=f"no dry run or sparse call shows what it does beyond {self.stub.lengths[-1]:,} bytes")
