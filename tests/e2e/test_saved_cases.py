@@ -14,12 +14,14 @@ ONLY_STANDARD_HEADERS = ["--", "-k", "not compact"]
 def test_the_case_of_a_stub_with_a_static_cache_fails_again(check, plant, suite):
     rest = ONLY_STANDARD_HEADERS if suite == "api" else []
     checked = check("--suite", suite, "--cpu", "rv64gc", "-j1", *plant(md5_implCompress="cache_overflows"), *rest)
-    assert (checked.status, checked.verdicts()) == (1, {"fail wrong-result"}), checked.text
-    (result,) = checked.results()
+    # The address audit also sees the stores to the cache.
+    verdicts = {"fail wrong-result", *(["fail out-of-bounds"] if suite == "stubs" else [])}
+    assert (checked.status, checked.verdicts()) == (1, verdicts), checked.text
+    (result,) = checked.results(kind="wrong-result")
     assert ("earlier" in json.loads(Path(result["case"]).read_text())) == (suite != "api")
     again = check("--case", result["case"], "-j1", *rest)
-    assert (again.status, again.verdicts()) == (1, {"fail wrong-result"}), again.text
-    assert "keeps state between calls" in again.results()[0]["detail"]
+    assert (again.status, again.verdicts()) == (1, verdicts), again.text
+    assert "keeps state between calls" in again.results(kind="wrong-result")[0]["detail"]
     if suite != "api":
         without_the_fault = json.loads(Path(result["case"]).read_text()) | {"jvm_args": []}
         Path(result["case"]).write_text(json.dumps(without_the_fault))

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -168,13 +169,12 @@ FAULT(wrong_if_y_is_x) {
 
 /* For Base64 decoding: (in, from, to, out, ...). It takes = for a letter when more input follows. */
 FAULT(inner_padding) {
-    uint8_t *copy = malloc((size_t)(a[2] - a[1]));
+    if (a[2] - a[1] > 1 << 14) return CALL();
+    uint8_t copy[a[2] - a[1] + 1];
     for (long i = 0; i < a[2] - a[1]; i++) {
         copy[i] = BYTES(0)[a[1] + i] == '=' && i < a[2] - a[1] - 4 && !a[6] ? 'A' : BYTES(0)[a[1] + i];
     }
-    long result = real((long)copy, 0, a[2] - a[1], a[3], a[4], a[5], a[6], a[7]);
-    free(copy);
-    return result;
+    return real((long)copy, 0, a[2] - a[1], a[3], a[4], a[5], a[6], a[7]);
 }
 
 /* For Base64 encoding: (in, from, to, out, at, is URL-safe). */
@@ -260,6 +260,7 @@ FAULT(keeps_the_prime) {
 }
 
 #include "entry_state.h"
+#include "addresses.h"
 #include "leaks.h"
 
 #define LISTED(name) {#name, name}
@@ -267,6 +268,7 @@ static const struct {
     const char *name;
     long (*fault)(stub, long *);
 } faults[] = {
+    ADDRESS_FAULTS,
     LISTED(cache_overflows), LISTED(wrong_if_url_safe), LISTED(wrong_in_both),
     LISTED(relies_on_vxrm), LISTED(relies_on_frm), LISTED(relies_on_v0), LISTED(leaves_frm), LISTED(resets_frm),
     LISTED(spills_state), LISTED(spills_and_wipes_state),

@@ -62,9 +62,9 @@ class Budget:
     java: int = 12
     """Calls of `java` in the api suite under C2. The lower tiers make only the two shortest."""
     audited: int = 8
-    """In the alignment audit, where each access costs two signals."""
+    """The least number of cases in the address audit."""
     short: int = 256
-    """The longest length for the audit and for most calls of `java`. Beyond it, `rare_tags` get only powers of two."""
+    """The longest length for `timing` and for most calls of `java`. Beyond it, `rare_tags` get only powers of two."""
 
     def __post_init__(self) -> None:
         for name, allowed in _BUDGET_LIMITS.items():

@@ -316,40 +316,55 @@ static void write_record(int out, const uint64_t *values, uint32_t value_count, 
     if (writev(out, parts, count) != (ssize_t)size) give_up("cannot write the results (is the disk full?)");
 }
 
+/* Returns the signal that ended it, if any. */
+static int run_case(JNIEnv *env, const struct stub *stub, const int32_t *words, uint64_t *values, uint32_t *made) {
+    cursor = words + 1;
+    /* The canaries stay random where the registers get zeros or ones. */
+    const uint8_t *poison = pool + *cursor, *canaries = pool + *cursor % POOL_SLACK;
+    cursor++;
+    choose_arenas(stub, *cursor++);
+    size_t work = 0;
+    uint64_t addresses[MAX_BUFFERS], surroundings[MAX_BUFFERS];
+    incident_count = 0;
+    buffer_count = *cursor++;
+    for (int i = 0; i < buffer_count; i++) {
+        lay_out(env, i, canaries);
+        work += buffers[i].size;
+        addresses[i] = (uintptr_t)buffers[i].start + buffers[i].header;
+        surroundings[i] = (uintptr_t)arenas[i] - GUARD_SIZE;
+    }
+    bool notes_misaligned = mode == CHECKED || mode == STEPPED;
+    if (mode == STEPPED) start_steps(addresses, (size_t)buffer_count);
+    if (mode == AUDITED) start_audited_case(surroundings, (size_t)buffer_count, ARENA_STRIDE);
+    if (notes_misaligned) start_noting_misaligned();
+    size_t slowdown = mode == STEPPED ? 1000 : mode == AUDITED ? 50 : 1;
+    int signal = make_calls(env, stub, poison, slowdown * work, values, made);
+    if (notes_misaligned) report_misaligned(stub);
+    if (mode == AUDITED) report_findings(stub);
+    for (int i = 0; i < buffer_count; i++) inspect(i, canaries);
+    if (stub->caller != NULL && mode == CHECKED) check_call_sites(env, stub, poison);
+    return signal;
+}
+
+/* A Java method's first call goes through its entry barrier into the JVM, where the audit does not follow. */
+static void pass_entry_barrier(JNIEnv *env, const struct stub *stub, const int32_t *words) {
+    uint64_t values[MAX_CALLS];
+    mode = RECORDED;
+    run_case(env, stub, words, values, &(uint32_t){0});
+    mode = AUDITED;
+}
+
 static void run_batch(JNIEnv *env, const struct stub *stub, const int32_t *batch, int first_case, int most_hangs,
                       int out) {
+    if (mode == AUDITED && stub->caller != NULL) pass_entry_barrier(env, stub, batch);
     if (mode == AUDITED) start_audit(stub, stub->code + entry, cpu);
-    bool notes_misaligned = mode == CHECKED || mode == STEPPED;
     int hangs = 0;
     for (int number = 0; *batch != 0 && hangs < most_hangs; number++, batch += *batch) {
         if (number < first_case) continue;
-        cursor = batch + 1;
-        moves_arrays = number >= first_moved_case;
-        /* The canaries stay random where the registers get zeros or ones. */
-        const uint8_t *poison = pool + *cursor, *canaries = pool + *cursor % POOL_SLACK;
-        cursor++;
-        choose_arenas(stub, *cursor++);
-        size_t work = 0;
-        uint64_t addresses[MAX_BUFFERS], surroundings[MAX_BUFFERS];
-        incident_count = 0;
-        buffer_count = *cursor++;
-        for (int i = 0; i < buffer_count; i++) {
-            lay_out(env, i, canaries);
-            work += buffers[i].size;
-            addresses[i] = (uintptr_t)buffers[i].start + buffers[i].header;
-            surroundings[i] = (uintptr_t)arenas[i] - GUARD_SIZE;
-        }
         uint64_t values[MAX_CALLS];
         uint32_t made = 0;
-        if (mode == STEPPED) start_steps(addresses, (size_t)buffer_count);
-        if (mode == AUDITED) start_audited_case(surroundings, (size_t)buffer_count, ARENA_STRIDE);
-        if (notes_misaligned) start_noting_misaligned();
-        size_t slowdown = mode == STEPPED ? 1000 : mode == AUDITED ? 50 : 1;
-        hangs += make_calls(env, stub, poison, slowdown * work, values, &made) == HANG;
-        if (notes_misaligned) report_misaligned(stub);
-        if (mode == AUDITED) report_findings(stub);
-        for (int i = 0; i < buffer_count; i++) inspect(i, canaries);
-        if (stub->caller != NULL && mode == CHECKED) check_call_sites(env, stub, poison);
+        moves_arrays = number >= first_moved_case;
+        hangs += run_case(env, stub, batch, values, &made) == HANG;
         write_record(out, values, made, observations());
     }
     if (stub->caller != NULL) note_deoptimisations(env, stub);

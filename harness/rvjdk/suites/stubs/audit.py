@@ -22,8 +22,12 @@ def instructions_after(code: StubCode, edges: Iterable[int]) -> set[int]:
     return found
 
 
+def is_access(code: StubCode, offset: int) -> bool:
+    return isa.memory_access(isa.encoding_at(code.code, offset)) is not None
+
+
 def describe_missed(code: StubCode, missed: Set[int]) -> str:
     """Instructions that ran plainly and never under the audit. Loads and stores come first."""
-    ordered = sorted(missed, key=lambda at: (isa.memory_access(isa.encoding_at(code.code, at)) is None, at))
+    ordered = sorted(missed, key=lambda at: (not is_access(code, at), at))
     listed = ui.listed([code.instruction(offset) for offset in ordered], _MOST_SHOWN)
     return f"{ui.counted(len(missed), 'instruction')} ran, but never under the address audit: {listed}"

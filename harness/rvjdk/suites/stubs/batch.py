@@ -42,7 +42,7 @@ class Batch:
     audited: Sequence[int] | None = None
     """The numbers of the cases that the address audit begins with. None stands for all."""
     tries_other_layout: bool = False
-    """Whether the audit takes each case again, with its whole arrays where the other object headers would put them."""
+    """Whether the audit takes those cases again, with whole arrays where the other object headers put them."""
     change: tuple[int, bytes] | None = None
     """For a mutant: an offset in the stub, and the bytes that stand there while this batch runs."""
     label: str = ""
@@ -130,10 +130,11 @@ def custom(stub: Stub, cases: Sequence[tuple[Recipe | None, Case]], folder: Path
 
 
 def part(whole: Batch, numbers: Sequence[int], folder: Path) -> Batch:
-    """Those of its cases, without making them again."""
-    folder.mkdir(parents=True, exist_ok=True)
-    file = folder / f"{whole.name}-part{SUFFIX}"
-    wire.copy_cases(whole.file, numbers, file)
+    """Those of its cases, without making them again. Its label names the new file."""
+    file = folder / f"{whole.name}{SUFFIX}"
+    if numbers:
+        folder.mkdir(parents=True, exist_ok=True)
+        wire.copy_cases(whole.file, numbers, file)
     answers = [whole.answers[number] for number in numbers] if whole.answers else []
 
     def case(number: int) -> tuple[Recipe | None, Case]:

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 import threading
 import zlib
 from collections import ChainMap
@@ -28,6 +29,7 @@ from rvjdk.suites.stubs.batch import Batch, Mode
 from rvjdk.suites.stubs.judge import Fault
 
 _MOST_DEATHS = 3
+_SHORT_CASE = 1024
 _LEAST_BATCHES_FOR_A_JVM = 4
 # An intrinsic's model need not be safe for threads.
 _JUDGING = threading.Lock()
@@ -84,6 +86,8 @@ class BatchRun:
     records: list[wire.Record] = field(default_factory=list)
     audited: set[int] = field(default_factory=set)
     """The offsets of the instructions that ran under the audit."""
+    moved: Sequence[int] = ()
+    """Of an audit: the cases, by their place in the plain batch, that it ends with again, with their arrays moved."""
     minds_layout: bool = False
     """Whether the audit saw another path, fault or result once the arrays were moved."""
     constants: list[wire.Constant] = field(default_factory=list)
@@ -112,13 +116,19 @@ class BatchRun:
         """Why the audit's silence proves nothing; empty if it does, or if the batch asks for no audit."""
         if self.audit_trouble or self.code is None or not _asks_for_audit(self.batch):
             return self.audit_trouble
+        return audit.describe_missed(self.code, missed) if (missed := self.unaudited) else ""
+
+    @property
+    def unaudited(self) -> set[int]:
+        """The offsets that ran only plainly. A Java method has jumps that run once, so only its accesses count."""
         missed = self.executed - self.audited
-        return audit.describe_missed(self.code, missed) if missed else ""
+        if self.code and isinstance(self.batch.stub, Inlined):
+            return {offset for offset in missed if audit.is_access(self.code, offset)}
+        return missed
 
     @property
     def first_moved(self) -> int:
-        is_doubled = self.batch.mode == Mode.AUDITED and self.batch.tries_other_layout
-        return self.batch.count // 2 if is_doubled else self.batch.count
+        return self.batch.count - len(self.moved)
 
     def _was_entered(self, entry: int) -> bool:
         # The trace counts only the stub's own instructions, so a mutant at the entry shows by those after it.
@@ -134,26 +144,29 @@ class BatchRun:
 
 
 def execute(context: Context, profile: Profile, work: Sequence[Batch], folder: Path) -> dict[str, BatchRun]:
-    """Each checked batch is also audited, in the same JVM. If its sample misses any code, all its cases are."""
+    """Each checked batch is also audited, in the same JVM. If its sample misses any code, more cases are."""
     runs = {batch.name: BatchRun(batch) for batch in work}
     audits, queue = [], []
     for run in runs.values():
         if not _asks_for_audit(run.batch):
             queue.append(run)
             continue
-        numbers = range(run.batch.count) if _leaves_stub(context, profile, run.batch) else run.batch.audited_numbers
-        audited = _audit_of(run, numbers, folder)
-        audits.append((run, audited, numbers))
-        # A replay must audit the call that fills a stub's cache. A long run must not find the cache filled.
-        queue += [audited, run] if run.batch.audited is None else [run, audited]
+        before, after = _audited_around(context, profile, run.batch)
+        first, last = _audit_of(run, before, folder, "first-audit"), _audit_of(run, after, folder)
+        queue += [one for one in (first, run, last) if one.batch.count]
+        audits += [(run, audited, numbers) for audited, numbers in ((first, before), (last, after)) if numbers]
     _run_all(context, profile, queue, folder)
     for run, audited, numbers in audits:
         _take_over(run, audited, numbers)
-    unfinished = [run for run, _, _ in audits if run.batch.audited is not None and _has_missed_code(run)]
-    whole = [_audit_of(run, range(run.batch.count), folder) for run in unfinished]
-    _run_all(context, profile, whole, folder / "audit")
-    for run, audited in zip(unfinished, whole, strict=True):
-        _take_over(run, audited, range(run.batch.count))
+    # In a fresh JVM, for code that runs only once. The short cases mostly do, and cost little.
+    for longest, name in ((_SHORT_CASE, "audit-short"), (math.inf, "audit-all")):
+        unfinished = [run for run in runs.values() if _has_missed_code(run)]
+        for run in unfinished:
+            run.batch = replace(run.batch, audited=_widened(run.batch, longest))
+        again = [_audit_of(run, run.batch.audited_numbers, folder) for run in unfinished]
+        _run_all(context, profile, again, folder / name)
+        for run, audited in zip(unfinished, again, strict=True):
+            _take_over(run, audited, run.batch.audited_numbers)
     for run in runs.values():
         for fault in judge.faults_in_code(run.code) if run.code and run.batch.mode == Mode.CHECKED else ():
             run.add(fault, 0, *run.batch.case(0))
@@ -171,19 +184,34 @@ def _asks_for_audit(batch: Batch) -> bool:
     return batch.mode == Mode.CHECKED and bool(batch.audited_numbers)
 
 
-def _leaves_stub(context: Context, profile: Profile, batch: Batch) -> bool:
-    """No trace shows which paths a callee takes, so no sample of such a stub's cases is known to be enough."""
+def _audited_around(context: Context, profile: Profile, batch: Batch) -> tuple[Sequence[int], Sequence[int]]:
+    """The cases to audit before the plain run, and after it.
+
+    A stub may fill a table in its first call, which must be audited. More calls would change what a cache holds.
+    """
+    if batch.count == 1:
+        return [0], ()
     code = context.probe(profile).stubs.get(batch.stub.name)
-    return code is not None and code.flow.leaves_stub
+    # No trace shows which paths a C++ callee takes, so no sample is known to be enough.
+    if batch.audited is None or (code and code.flow.leaves_stub):
+        return [0], range(batch.count)
+    return (), batch.audited
 
 
 def _has_missed_code(run: BatchRun) -> bool:
-    return not (run.deaths or run.audit_trouble or Kind.HANG in run.kinds) and not run.executed <= run.audited
+    is_sound = not (run.deaths or run.audit_trouble or Kind.HANG in run.kinds)
+    return is_sound and _asks_for_audit(run.batch) and bool(run.unaudited)
 
 
-def _audit_of(run: BatchRun, numbers: Sequence[int], folder: Path) -> BatchRun:
-    cases = batches.part(run.batch, [*numbers, *numbers] if run.batch.tries_other_layout else numbers, folder)
-    return BatchRun(replace(cases, label=f"{run.batch.name}-audit", mode=Mode.AUDITED))
+def _widened(batch: Batch, longest: float) -> list[int]:
+    lengths = dict(enumerate(recipe.length for recipe in batch.recipes()))
+    return sorted({*batch.audited_numbers, *(n for n in range(batch.count) if lengths.get(n, 0) <= longest)})
+
+
+def _audit_of(run: BatchRun, numbers: Sequence[int], folder: Path, label: str = "audit") -> BatchRun:
+    whole = replace(run.batch, label=f"{run.batch.name}-{label}", mode=Mode.AUDITED)
+    moved = sorted({*numbers} & {*whole.audited_numbers}) if whole.tries_other_layout else []
+    return BatchRun(batches.part(whole, [*numbers, *moved], folder), moved=moved)
 
 
 def _take_over(run: BatchRun, audited: BatchRun, numbers: Sequence[int]) -> None:
@@ -199,7 +227,8 @@ def _take_over(run: BatchRun, audited: BatchRun, numbers: Sequence[int]) -> None
         known.sites = known.sites | group.sites
     run.audited |= audited.audited
     outcomes, moved = audited.outcomes[: len(numbers)], audited.outcomes[len(numbers) :]
-    run.minds_layout |= audited.minds_layout or (run.batch.tries_other_layout and moved != outcomes)
+    unmoved = dict(zip(numbers, outcomes, strict=False))
+    run.minds_layout |= audited.minds_layout or moved != [unmoved.get(number) for number in audited.moved]
     run.constants = audited.constants
     if audited.done < len(numbers):
         run.audit_trouble = "the address audit did not finish"

@@ -51,9 +51,9 @@ def run_again(
 
 
 def _may_mind(run: BatchRun, profile: Profile) -> bool:
-    """The audit has moved its arrays. That says nothing of code that never ran, or of a callee's variants."""
+    """The audit has moved its arrays. That says nothing of code that never ran, or of a generated callee."""
     coverage = aimed.coverage_of(run, profile)
-    return run.minds_layout or coverage is None or coverage.code.flow.leaves_stub or bool(coverage.possible)
+    return run.minds_layout or coverage is None or bool(run.also_ran) or bool(coverage.possible)
 
 
 def _has_other_code(name: str, first: Probe, second: Probe) -> bool:

@@ -15,12 +15,11 @@ from rvjdk.intrinsics.kit.inlined import Inlined
 from rvjdk.intrinsics.kit.large import LargeCase
 from rvjdk.jvm import guards, headers
 from rvjdk.results import FailingCases, Kind, Result, Verdict
-from rvjdk.riscv import isa
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import casefile, gaps, known
 from rvjdk.suites.context import Context
 from rvjdk.suites.protocol import Run, Sharing, SuiteTest, Trait
-from rvjdk.suites.stubs import aimed, batch, casejson, execution, history, layouts, rounding, shrink
+from rvjdk.suites.stubs import aimed, audit, batch, casejson, execution, history, layouts, rounding, shrink
 from rvjdk.suites.stubs.execution import BatchRun, FaultGroup
 from rvjdk.suites.stubs.large import verdicts as long_calls
 from rvjdk.suites.stubs.tables import search as tables
@@ -99,11 +98,12 @@ def _with_other_layout(
     remark = f"only with {other.target.jvm_args[-1]}"
     for run, causes in _examined(other, profile, again, folder):
         found = [_fault(other, profile, run, groups, defect) for (_, defect), groups in causes.items()]
-        if (gap := run.gap or run.audit_gap) and not any(result.is_bad for result in found):
+        earlier = [result for result in results if result.routine == run.batch.name]
+        if (gap := run.gap or run.audit_gap) and not any(result.is_bad for result in (*earlier, *found)):
             found.append(Result(run.batch.name, Verdict.ERROR, detail=gap))
         if not found:
             continue
-        first = next(result for result in results if result.routine == run.batch.name)
+        first = earlier[0]
         results = [result for result in results if result is not first or first.verdict != Verdict.PASS]
         results += [_in_place_of(first, replace(result, detail=f"{result.detail}\n{remark}")) for result in found]
     return results
@@ -215,6 +215,6 @@ def _coverage(context: Context, profile: Profile, run: BatchRun) -> dict[str, An
         "instructions": len(reachable),
         "unreached": [code.instruction(offset) for offset in sorted(reachable - run.executed - run.also_ran)],
     }
-    accesses = {offset for offset in reachable if isa.memory_access(isa.encoding_at(code.code, offset))}
+    accesses = {offset for offset in reachable if audit.is_access(code, offset)}
     unseen = [code.instruction(offset) for offset in sorted(accesses - run.audited - (run.also_ran - run.executed))]
     return {**coverage, "audited": len(accesses), "unaudited": unseen}
