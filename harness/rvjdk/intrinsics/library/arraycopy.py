@@ -26,6 +26,14 @@ MISALIGNED_TAIL = Defect(
     "stores that fit. AvoidUnalignedAccesses does not prevent that.",
 )
 
+TORN_TAIL = Defect(
+    name="setmemory-torn-tail",
+    title="ints and shorts are set a byte at a time",
+    symptoms={"stubs": r"torn-element: writes part of an element of output"},
+    explanation="Unsafe.setMemory promises atomic stores of ints or shorts if the address and the size are multiples "
+    "of 4 or 2. The stub stores the last seven bytes one by one, so another thread can see half of such a value.",
+)
+
 
 class _Routine(Stub):
     """Memory begins at a word, and ends with the word that has its last byte. So may an aligned load."""
@@ -105,6 +113,7 @@ class SetMemory(_Routine):
         Long("size", values=range(1 << 62)),
         Int("value", values=range(-128, 128)),
     )
+    defects = (TORN_TAIL,)
 
     def __init__(self) -> None:
         super().__init__("unsafe_setmemory", 1, is_in_heap=False)
