@@ -32,6 +32,6 @@ def source() -> str:
     members = [member for owner in _CLASSES for member in _entries(owner)]
     members += [
         pressure.caller(name, "long", ["CRC32", "int"], "crc32Step(p0, p1)", crowd)
-        for name, crowd in (("crc32Byte", Crowd.NONE), ("crc32ByteCrowded", Crowd.SCALAR))
+        for name, crowd in (("crc32Byte", Crowd.FEW), ("crc32ByteCrowded", Crowd.SCALAR))
     ]
     return _HEAD + "\n".join(members) + "\n}\n"

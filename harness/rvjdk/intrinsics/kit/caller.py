@@ -76,7 +76,9 @@ def _crowded_class(intrinsic: Intrinsic) -> str:
     types = [parameter.java_type for parameter in signature.parameters]
     call = f"call({', '.join(f'p{n}' for n in range(len(types)))})"
     result = signature.returns.java_type if signature.returns else "void"
-    method = pressure.caller("crowded", result, types, call, pressure.Crowd.SCALAR)
+    method = pressure.caller(
+        "crowded", result, types, f"({result}) {call}" if signature.returns else call, pressure.Crowd.SCALAR
+    )
     return f"static final class Crowded {{ {method} }}"
 
 

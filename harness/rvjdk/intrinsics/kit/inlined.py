@@ -17,7 +17,7 @@ PACKAGE = "rvjdk.inlined"
 VECTOR_API = "--add-modules=jdk.incubator.vector"
 _VECTORS = Path(__file__).with_name("vectors") / "Vectors.java"
 _OTHER_CALLERS = {
-    "Kept": Crowd.NONE,
+    "Kept": Crowd.FEW,
     "AmongSaved": Crowd.CALLEE_SAVED,
     "Crowded": Crowd.SCALAR,
     "AmongVectors": Crowd.VECTOR,

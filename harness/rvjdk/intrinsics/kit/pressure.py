@@ -14,7 +14,6 @@ from rvjdk.intrinsics.kit.signature import MOST_ARGUMENTS
 _INTEGERS = {f"x{n}": f"{0x9E3779B97F4A7C15 * (n + 1) % (1 << 64):#x}L" for n in range(26)}
 _FLOATS = {f"f{n}": f"{n + 1} / 37.0" for n in range(33)}
 _SCALARS = dict.fromkeys(_INTEGERS, "long") | dict.fromkeys(_FLOATS, "double")
-_CALLEE_SAVED = 10
 VECTORS = 31
 """C2 keeps v0 for masks."""
 _RAW_BITS = {"float": "Float.floatToRawIntBits", "double": "Double.doubleToRawLongBits"}
@@ -41,14 +40,22 @@ class Lost(enum.IntFlag):
 
 
 class Crowd(enum.Enum):
-    """The registers that a caller fills. Its arguments may then be spilled, and so survive."""
+    """The registers that a caller fills. With more than a few, its arguments may be spilled, and so survive."""
 
-    NONE = enum.auto()
+    FEW = enum.auto()
+    """Nothing is spilled, so no reload needs the registers that C2 allocates first."""
     CALLEE_SAVED = enum.auto()
     """C2 allocates these last. Among SCALAR's values, they often go to the intrinsic's own temporaries."""
     SCALAR = enum.auto()
     VECTOR = enum.auto()
     """It needs the class Vectors of kit/inlined.py."""
+
+
+_VALUES = {
+    Crowd.FEW: [*list(_INTEGERS)[:8], *list(_FLOATS)[:20]],
+    Crowd.CALLEE_SAVED: [*list(_INTEGERS)[:10], *list(_FLOATS)[:12]],
+    Crowd.SCALAR: list(_SCALARS),
+}
 
 
 def sources() -> dict[str, str]:
@@ -116,13 +123,11 @@ def caller(name: str, result: str, types: Sequence[str], call: str, crowd: Crowd
 
 def _crowd(crowd: Crowd) -> tuple[list[str], list[str]]:
     """The statements that load the values, and those that store and compare them."""
-    if crowd == Crowd.NONE:
-        return [], []
     fence = f"{_LIVE}.fence = 0;"
     if crowd == Crowd.VECTOR:
         loads = [f"var v{n} = Vectors.load({n});" for n in range(VECTORS)]
         return [fence, *loads], [*(f"Vectors.store({n}, v{n});" for n in range(VECTORS)), "Vectors.compare();"]
-    names = list(_SCALARS) if crowd == Crowd.SCALAR else list(_INTEGERS)[:_CALLEE_SAVED]
+    names = _VALUES[crowd]
     loads = [f"{_SCALARS[own]} {own} = {_LIVE}.{own};" for own in names]
     if crowd == Crowd.CALLEE_SAVED:
         # It is a leaf call, which only those registers survive.

@@ -57,11 +57,6 @@ def _is_plain_java(tier: TierRun) -> bool:
     return not tier.entered and tier.tier == TIERS[0]
 
 
-def _missed_entries(tier: TierRun) -> str:
-    entries = tier.missed_entries if tier.in_tier else []
-    return "\n".join(f"{entry} is an intrinsic in {tier.tier}, and no caller had it inlined" for entry in entries)
-
-
 def _never_reached(stub: Stub) -> Result:
     """Nothing tells a caller that misses the intrinsic from a C2 that does not use the stub."""
     member = "java" if stub.java else "callers"
@@ -86,7 +81,7 @@ class _Judge:
         if tier.death:
             return [*results, self._death(tier, tier.death)]
         if results:
-            return [replace(result, gap=_missed_entries(tier)) for result in results]
+            return [replace(result, gap=self._missed_entries(tier)) for result in results]
         if tier.stub in tier.entered and tier.in_tier:
             detail = ui.counted(tier.made or 0, "case")
             if tier.has_smaller_offsets:
@@ -103,11 +98,16 @@ class _Judge:
     def _gap(self, tier: TierRun) -> str:
         context, stub = self._context, registry.stubs()[tier.stub]
         if tier.missed_entries or context.replay is not None or not mistakes.is_users(stub):
-            return _missed_entries(tier)
+            return self._missed_entries(tier)
         # The lower tiers get only the shortest cases.
         recipes = selection.for_java(stub, context.seed) if stub.java and tier.tier == TIERS[-1] else []
         code = context.probe(self._run.profile).stubs.get(tier.stub) if recipes else None
         return gaps.find_gap_in_sample(stub, context.seed, code, tier.executed, [recipe.length for recipe in recipes])
+
+    def _missed_entries(self, tier: TierRun) -> str:
+        """One case alone may not load the classes that the other entries need."""
+        entries = tier.missed_entries if tier.in_tier and self._context.replay is None else []
+        return "\n".join(f"{entry} is an intrinsic in {tier.tier}, and no caller had it inlined" for entry in entries)
 
     def _death(self, tier: TierRun, death: Result) -> Result:
         """It fails the cases that it kept from running too, so that a JDK which gets further fails no new one."""
