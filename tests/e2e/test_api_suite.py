@@ -100,3 +100,43 @@ def test_a_users_stub_whose_flag_is_on_fails_too_unless_the_jdk_lacks_its_method
     checked = check("--suite", "api", "--cpu", "rv64gc", *arguments, *late_flag("UseAdler32Intrinsics"), *STANDARD)
     assert (checked.verdicts("myAdler"), checked.verdicts("nextYears")) == ({"fail crash"}, {"absent"}), checked.text
     assert checked.verdicts() == {"fail crash", "absent"}
+
+
+OWN_INDEX = '''
+import zlib
+from rvjdk.intrinsics import Array, Int, Signature, Stub
+
+class LowBytes(Stub):
+    name, switch, blob_names = "lowBytes", "UseAdler32Intrinsics", ("updateBytesAdler32",)
+    signature = Signature(Array("data", "int", "end - start", first="start"), Int("start"), Int("end"), returns=Int)
+    lengths = range(4, 100, 4)
+    java = """
+        static int call(int[] data, int start, int end) {
+            byte[] low = new byte[end - start];
+            for (int i = 0; i < low.length; i++) low[i] = (byte) data[(4 * start < 0 ? 0 : start) + i];
+            var sum = new java.util.zip.Adler32();
+            sum.update(low, 0, low.length);
+            return (int) sum.getValue() & 0xffff;
+        }
+    """
+
+    def inputs(self, make):
+        return make.content(make.length), 1, 1 + make.length // 4
+
+    def model(self, data, start, end):
+        return zlib.adler32(bytes(data)[::4]) & 0xFFFF
+
+INTRINSICS = [LowBytes()]
+'''
+
+
+@pytest.mark.parametrize("own_heap", [[], ["--jvm-arg=-XX:+UseSerialGC"]])
+def test_a_users_index_goes_past_2_gib_unless_the_collector_is_theirs(check, tmp_path, own_heap):
+    (tmp_path / "mine.py").write_text(OWN_INDEX)
+    arguments = ["--intrinsics", tmp_path / "mine.py", "--stub", "lowBytes", *own_heap]
+    (result,) = check("--suite", "api", "--cpu", "rv64gcv", *arguments, *STANDARD).results("lowBytes")
+    if own_heap:
+        assert (result["verdict"], "end at 16 MiB" in result["detail"]) == ("pass", True)
+    else:
+        assert (result["kind"], "start 536,870,916 higher" in result["detail"]) == ("wrong-result", True)
+        assert "in 1 case" in result["detail"]

@@ -1,11 +1,19 @@
 """What guest/callsite.c saw when it repeated a call of inlined code."""
 
+import re
 from collections.abc import Iterator
 
+from rvjdk.intrinsics.kit import inlined
 from rvjdk.intrinsics.kit.pressure import Lost
-from rvjdk.results import Kind
+from rvjdk.results import Kind, Result
 
 _OTHER_OUTCOME, _FAR_SHIFT = 16, 8
+_OTHER_CALLER = re.compile(rf"\bc2 {re.escape(inlined.PACKAGE)}\.\w+\.call\w+\(")
+
+
+def kind_of_death(death: Result) -> Kind:
+    """If hs_err's frame is a repetition, the same call has just returned: the lost register held an address."""
+    return Kind.ABI if _OTHER_CALLER.search(death.detail) else death.kind or Kind.CRASH
 
 
 def read_faults(bits: int) -> Iterator[tuple[Kind, str, str]]:

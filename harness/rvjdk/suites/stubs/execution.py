@@ -23,7 +23,7 @@ from rvjdk.results import Kind, Result
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.context import Context
 from rvjdk.suites.coverage import Coverage, Surroundings
-from rvjdk.suites.stubs import audit, judge, wire
+from rvjdk.suites.stubs import audit, callsite, judge, wire
 from rvjdk.suites.stubs import batch as batches
 from rvjdk.suites.stubs.batch import Batch, Mode
 from rvjdk.suites.stubs.judge import Fault
@@ -383,7 +383,7 @@ def _after_death(run: BatchRun, death: Result) -> list[BatchRun]:
         run.deaths += 1
         return []
     number = min(run.done, run.batch.count - 1)
-    run.add(Fault(death.kind or Kind.CRASH, "brings down the JVM", death.detail), number, *run.batch.case(number))
+    run.add(Fault(callsite.kind_of_death(death), "brings down the JVM", death.detail), number, *run.batch.case(number))
     run.done = number + 1
     run.deaths += 1
     most_deaths = 1 if run.batch.change else _MOST_DEATHS
