@@ -72,6 +72,11 @@ def programs():
     for stub in map(registry.stubs().get, registry.default()):
         for case in cases.of_seed(stub, 1):
             form = (case.service, case.algorithm, case.backwards, case.shape, case.exception, len(case.updates) > 1)
+            offset = max(case.input_offset, case.output_offset)
+            form += (offset >= 1 << 16,)
+            # All programs share one JVM here.
+            if offset >= 1 << 24:
+                continue
             if case.service != apicase.OWN_CALLER and case.length and not case.algorithm.startswith("SHAKE"):
                 by_form.setdefault(form, public_api.program(case, "A test"))
             elif case.service == apicase.OWN_CALLER and stub.runs_on_host and not stub.host_release:

@@ -19,7 +19,7 @@ from rvjdk.bench import execlog, operations
 from rvjdk.bench.execlog import Count, Window
 from rvjdk.cycles.trace import Trace
 from rvjdk.intrinsics import Stub
-from rvjdk.intrinsics.kit import caller
+from rvjdk.intrinsics.kit import caller, mistakes
 from rvjdk.jvm import guestcode, stubmap, watched
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.jvm.target import Target
@@ -91,7 +91,9 @@ def measure(
     repeats = dict.fromkeys(_WARM_UP_SIZES, 0) | {
         size: (5 if size <= 4096 else 3 if size <= 65536 else 1) * benchmark.period(size) for size in sizes
     }
-    hot = dict.fromkeys([*_HOT, *(f"{package}.*" for package in caller.packages([stub]))])
+    # _HOT has all that a built-in benchmark runs.
+    named = [] if stub.benchmark and not mistakes.is_users(stub) else caller.packages([stub])
+    hot = dict.fromkeys([*_HOT, *(f"{package}.*" for package in named)])
     class_path = os.pathsep.join(map(str, [guestcode.classes(), *operations.own_classes(stub, repeats)]))
     arguments = [*_FLAGS, *(f"-XX:CompileCommand=CompileThresholdScaling,{pattern}::*,0.03" for pattern in hot)]
     arguments += [*operations.flags_on(stub), *flags, "-cp", class_path, "rvjdk.Count", benchmark.operation]
