@@ -1,5 +1,6 @@
 """One huge call of each changed stream, for sums that overflow after hundreds of MiB."""
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -43,27 +44,41 @@ def make_calls(
     results: Sequence[Result],
     folder: Path,
 ) -> HugeCalls:
-    """`results` are the new JDK's. A stub's variants get a call each, until they have taken half a minute."""
-    base, head = sides
+    """`results` are the new JDK's. A stub's variants get a call each, until one is wrong or time is up."""
     found = HugeCalls()
     for name, profiles in places.items():
-        stub, seconds, skipped = registry.stubs()[name], 0.0, []
-        if not pace.can_be_called(stub, request.seed):
+        if not pace.can_be_called(registry.stubs()[name], request.seed):
             continue
-        for profile, is_right in _variants(head, name, profiles, results):
-            if not is_right or seconds >= pace.SECONDS / 2:
-                skipped.append((profile.name, "its time was used up" if is_right else "short calls did not pass"))
-                continue
-            case, limit, expected = pace.choose_call(head, profile, stub, head.logs / "huge-call")
-            ui.notice(f"Calling {name} with {case.length:,} bytes on {profile.name}.")
-            found.made.append(HugeCall(name, profile.name, case.length, limit))
-            seconds, suffix = seconds + expected, f"huge-{len(found.made)}"
-            found.heads.append(_check(request, head, profile, name, case, folder / f"head-{suffix}"))
-            is_wrong = any(result.is_fault for result in found.heads[-1].results)
-            if is_wrong and code_diff.code_of(base, profile, name):
-                found.bases.append(_check(request, base, profile, name, case, folder / f"base-{suffix}"))
-        found.left_out += (f"No huge call of {name} on {cpu}: {reason}." for cpu, reason in skipped)
+        variants = list(_variants(sides[1], name, profiles, results))
+        started, is_wrong, skipped = time.monotonic(), False, dict[str, list[str]]()
+        for profile, is_right in variants:
+            if not is_right:
+                skipped.setdefault("short calls did not pass there", []).append(profile.name)
+            elif is_wrong or time.monotonic() - started >= pace.SECONDS / 2:
+                reason = "one has failed already" if is_wrong else "the stub's time was used up"
+                skipped.setdefault(reason, []).append(profile.name)
+            else:
+                is_wrong = _call(found, request, sides, profile, name, folder)
+        found.left_out += (
+            f"No huge call of {name}'s code for {ui.listed(cpus, 3)}: {reason}." for reason, cpus in skipped.items()
+        )
     return found
+
+
+def _call(
+    found: HugeCalls, request: Request, sides: tuple[Context, Context], profile: Profile, stub: str, folder: Path
+) -> bool:
+    """Returns whether it was wrong. The base then makes the same call."""
+    base, head = sides
+    case, limit = pace.choose_call(head, profile, registry.stubs()[stub], head.logs / "huge-call")
+    ui.notice(f"Calling {stub} with {case.length:,} bytes on {profile.name}.")
+    found.made.append(HugeCall(stub, profile.name, case.length, limit))
+    suffix = f"huge-{len(found.made)}"
+    found.heads.append(_check(request, head, profile, stub, case, folder / f"head-{suffix}"))
+    is_wrong = any(result.is_fault for result in found.heads[-1].results)
+    if is_wrong and code_diff.code_of(base, profile, stub):
+        found.bases.append(_check(request, base, profile, stub, case, folder / f"base-{suffix}"))
+    return is_wrong
 
 
 def _variants(

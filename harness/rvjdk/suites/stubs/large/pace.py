@@ -31,8 +31,8 @@ def _longest(stub: Stub, seed: int) -> int:
     return shape.longest(stub) if shape else 0
 
 
-def choose_call(context: Context, profile: Profile, stub: Stub, folder: Path) -> tuple[LargeCase, str, float]:
-    """With what limits its length, and the CPU seconds that it should take."""
+def choose_call(context: Context, profile: Profile, stub: Stub, folder: Path) -> tuple[LargeCase, str]:
+    """With what limits its length."""
     seed, longest = context.seed, _longest(stub, context.seed)
     trial = LargeCase(_recipe(stub, min(_TRIAL, longest)), seed, is_exact=True)
     _, (outcome,) = sparse.execute(context, profile, stub, [(trial, huge.call_of(stub, trial))], folder)
@@ -50,4 +50,4 @@ def choose_call(context: Context, profile: Profile, stub: Stub, folder: Path) ->
     }
     limit = min(limits, key=limits.__getitem__)
     case = replace(trial, recipe=_recipe(stub, max(limits[limit], trial.length // 4)))
-    return case, limit, case.length * max(guest_pace, model_pace)
+    return case, limit

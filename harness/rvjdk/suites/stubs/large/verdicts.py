@@ -1,6 +1,7 @@
 """From a stub that passed its ordinary cases to what its long calls add: a failure, a gap, or nothing."""
 
 import pickle
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -72,7 +73,9 @@ def add_to(results: list[Result], context: Context, profile: Profile, run: Batch
 
 
 def replay(context: Context, profile: Profile, stubs: Sequence[str], case: LargeCase, folder: Path) -> list[Result]:
-    return [_replay(context, profile, registry.stubs()[stub], case, folder) for stub in stubs]
+    started = time.monotonic()
+    results = [_replay(context, profile, registry.stubs()[stub], case, folder) for stub in stubs]
+    return [replace(result, seconds=time.monotonic() - started) for result in results]
 
 
 def _replay(context: Context, profile: Profile, stub: Stub, case: LargeCase, folder: Path) -> Result:
