@@ -30,7 +30,7 @@ def found_with(size=1000, words=lambda cpu: ()):
     return extremes.find_extremes(Survey(SPACE, ["stub"], ask), ["stub"], ask, probes)
 
 
-@pytest.mark.parametrize("size", [1000, 885])
+@pytest.mark.parametrize("size", [1000, 885, 850])
 def test_the_cpu_with_the_largest_code_is_found_and_started(size):
     found = found_with(size)
     (cpu,) = found.to_start

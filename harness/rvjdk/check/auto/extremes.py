@@ -20,7 +20,7 @@ _BOTH_VLEN_BITS = 3
 @dataclass(frozen=True)
 class Extremes:
     to_start: list[Profile]
-    """The CPU with the largest code, and one on which the JVM dies."""
+    """The CPU with the largest code, and one on which the JVM dies if that is another."""
     unguarded: dict[Profile, list[str]]
     """The stubs with an instruction that the CPU lacks."""
     rooms: Rooms
@@ -35,8 +35,9 @@ def find_extremes(survey: Survey, stubs: Sequence[str], ask: Ask, probes: Mappin
     rooms = buffers.tightest(buffers.on_cpu(probes[cpu].rooms, cpu.spec) for cpu in poorest_first)
     largest = [cpu for cpu in poorest_first for room in list(rooms.values())[:1] if cpu.spec == room.cpu]
     to_start = dict.fromkeys(largest or [search.profile(search.largest)], "the largest code")
-    for cpu in [cpu for cpu in poorest_first if probes[cpu].failure][:1]:
-        to_start.setdefault(cpu, "the JVM does not start here")
+    dying = [cpu for cpu in poorest_first if probes[cpu].failure]
+    if dying and to_start.keys().isdisjoint(dying):
+        to_start[dying[0]] = "the JVM does not start here"
     unguarded: dict[Profile, list[str]] = {}
     for stub in stubs:
         faults = {why: cpu for cpu in poorest_first[::-1] for why in guards.find_unguarded(probes[cpu], stub, cpu)}
@@ -67,12 +68,12 @@ def _other_encodings(survey: Survey, stubs: Sequence[str]) -> Iterable[Profile]:
 
 
 class _Search:
-    """Looks, without C, for the CPU that leaves the least room in each buffer. It ends when a JVM dies."""
+    """Looks, without C, for the CPU that leaves the least room in each buffer. Any other death ends it."""
 
     def __init__(self, space: Space, ask: Ask, probes: Mapping[Profile, Probe]) -> None:
         self._space, self._ask, self._probes = space, ask, probes
         self._rooms: dict[int, Rooms] = {}
-        self._has_death = False
+        self._has_ended = False
         self.largest = space.everything & ~SETTINGS
 
     def profile(self, point: int) -> Profile:
@@ -88,8 +89,11 @@ class _Search:
             if self._learn([poorer := self.largest ^ bit]):
                 self.largest = min(poorer, self.largest, key=lambda point: self._free(point, names[0]))
         steps = [_BOTH_VLEN_BITS, *bits(self._space.everything)]
+        if self._overflows(self.largest):
+            # A JVM that dies takes several times as long, and this only makes the remedy exact.
+            steps = [step for step in steps if step <= SETTINGS or self._has_changed(step, names[0])]
         self.largest = self._climb(self.largest, names[0], steps)
-        for name in names[1:]:
+        for name in [] if self._overflows(self.largest) else names[1:]:
             start = min(self._rooms, key=lambda point: self._free(point, name))
             self._climb(start, name, [step for step in steps if self._has_changed(step, name)])
 
@@ -105,16 +109,19 @@ class _Search:
         pairs = ((point, point ^ step) for point in self._rooms if point ^ step in self._rooms)
         return any(self._free(one, name) != self._free(other, name) for one, other in pairs)
 
+    def _overflows(self, point: int) -> bool:
+        return any(room.free < 0 for room in self._rooms[point].values())
+
     def _free(self, point: int, name: str) -> float:
         room = self._rooms[point].get(name)
         return room.free if room else float("inf")
 
     def _learn(self, points: Sequence[int]) -> bool:
         """False once the search has ended."""
-        if self._has_death:
+        if self._has_ended:
             return False
         profiles = {point: self.profile(point) for point in points}
         self._ask([profile for profile in dict.fromkeys(profiles.values()) if profile not in self._probes])
         self._rooms |= {point: self._probes[profile].rooms for point, profile in profiles.items()}
-        self._has_death = any(self._probes[profile].failure for profile in profiles.values())
+        self._has_ended = any(self._probes[cpu].failure and not self._overflows(at) for at, cpu in profiles.items())
         return True
