@@ -1,4 +1,4 @@
-"""This checkout beside an earlier one: verdicts and times on the stubs that both know, and the cost of all stubs.
+"""This checkout beside an earlier one: verdicts and times on the stubs that both know.
 
 Usage: EARLIER=CHECKOUT .venv/bin/python benchmarks/against_release.py [NAME...]
 
@@ -13,7 +13,8 @@ from pathlib import Path
 
 from stopwatch import OUT, RVJDK, Cost, chosen, cost_of, print_table
 
-MOST_RATIO_FOR_ALL_STUBS = 3
+MOST_RATIO_ON_ONE_PROFILE = 1.5
+ROUNDS_ON_ONE_PROFILE = 3
 # The first release's `quick`.
 QUICK = "zvkn rv64gc visionfive2 zbc v128-ones v256-half v256-strict v512-norvc v1024-ones detect"
 CHECKS = {
@@ -25,31 +26,30 @@ FIELDS = ("routine", "profile", "suite", "test", "verdict", "kind", "defect")
 Verdicts = set[tuple[str, ...]]
 
 
-def check(command: list[object], out: Path) -> tuple[Cost, Verdicts]:
+def check(command: list[object], out: Path, rounds: int) -> tuple[Cost, Verdicts]:
     # A first run on one CPU fills the cache.
     cost_of([*command, "--out", out, "--", "-k", "zvkn or max"])
-    cost = cost_of([*command, "--out", out])
+    costs = sorted((cost_of([*command, "--out", out]) for _ in range(rounds)), key=lambda cost: cost.seconds)
     results = json.loads((out / "report.json").read_text())["results"]
-    return cost, {tuple(str(result[field]) for field in FIELDS) for result in results}
+    return costs[rounds // 2], {tuple(str(result[field]) for field in FIELDS) for result in results}
 
 
 def compare(name: str, earlier: Path, patched: str) -> list[str]:
     """Prints the costs, and returns what is amiss."""
     jdk, cpus, suites = CHECKS[name]
+    rounds = ROUNDS_ON_ONE_PROFILE if name == "one-profile" else 1
     arguments = ["check", "--jdk", patched if jdk == "patched" else jdk, "--suite", suites]
     arguments += ["--qemu=debian", *(f"--cpu={cpu}" for cpu in cpus.split())]
-    old_cost, old = check([earlier / ".venv/bin/rvjdk", *arguments], OUT / f"earlier-{name}")
+    old_cost, old = check([earlier / ".venv/bin/rvjdk", *arguments], OUT / f"earlier-{name}", rounds)
     stubs = sorted({verdict[0] for verdict in old})
-    new_cost, new = check([*RVJDK, *arguments, "--stub", ",".join(stubs)], OUT / f"same-{name}")
-    rows = [[name, "earlier", old_cost], [name, f"now, the same {len(stubs)} stubs", new_cost]]
+    new_cost, new = check([*RVJDK, *arguments, "--stub", ",".join(stubs)], OUT / f"same-{name}", rounds)
     amiss = [f"{name}: only {'earlier' if one in old else 'now'}: {' '.join(one)}" for one in sorted(old ^ new)]
-    if name == "one-profile":
-        whole_cost, _ = check([*RVJDK, *arguments], OUT / f"all-{name}")
-        rows.append([name, "now, all stubs", whole_cost])
-        if whole_cost.seconds > MOST_RATIO_FOR_ALL_STUBS * old_cost.seconds:
-            amiss.append(f"all stubs take over {MOST_RATIO_FOR_ALL_STUBS} times as long as the earlier ones did")
+    ratio = new_cost.seconds / old_cost.seconds
+    if name == "one-profile" and ratio > MOST_RATIO_ON_ONE_PROFILE:
+        amiss.append(f"one profile takes over {MOST_RATIO_ON_ONE_PROFILE} times as long as it did")
+    rows = [[name, "earlier", old_cost], [name, f"now, the same {len(stubs)} stubs", new_cost]]
     print_table(["check", "rvjdk", "cost"], rows)
-    print(f"{name}: {len(old & new)} verdicts are the same\n", flush=True)
+    print(f"{name}: {ratio:.2f} times as long; {len(old & new)} verdicts are the same\n", flush=True)
     return amiss
 
 

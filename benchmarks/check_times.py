@@ -12,6 +12,7 @@ from rvjdk.report import headline, model, remarks
 
 PATCHED = "--jdk patched --strict"
 CHECKS = {
+    **{f"plain-{jdk}": f"--jdk {jdk}" for jdk in ("21", "25", "26", "27", "28", "patched")},
     "one-profile": "--cpu zvkn --suite stubs",
     "timing": f"{PATCHED} --cpu max,vlen=256 --suite timing",
     "timing-stubs": f"{PATCHED} --cpu max,vlen=256 --suite stubs",

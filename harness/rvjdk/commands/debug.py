@@ -223,7 +223,7 @@ def _debuggee(
         return debuggees.for_case(context, profile, saved.stub, saved.case.cases, folder)
     if library := list(filter(registry.is_library, orders.stubs)):
         stub = registry.stubs()[library[0]]
-        cases = [oracle.case_of(stub, recipe, context.seed) for recipe in selection.audit_recipes(stub, context.seed)]
+        cases = [oracle.case_of(stub, recipe, context.seed) for recipe in selection.few_recipes(stub, context.seed)]
         return debuggees.for_case(context, profile, stub.name, cases, folder)
     patterns = ["*" if name == "crypto" else name.lower().removeprefix("inline_") for name in orders.inlines]
     existing = [stub for stub in registry.default() if stub in context.probe(profile).variants]

@@ -106,7 +106,7 @@ def test_a_helper_of_the_object_may_have_any_other_name(tmp_path):
 @pytest.mark.parametrize("name", ["base64_decodeBlock", "poly1305_processBlocks", "kyberBarrettReduce", "compareToL"])
 def test_the_freedom_of_a_built_in_stub_is_no_mistake(name):
     stub = registry.stubs()[name]
-    for recipe in selection.audit_recipes(stub, 1):
+    for recipe in selection.few_recipes(stub, 1):
         case = oracle.case_of(stub, recipe, 1)
         validation.require_judgement(stub, recipe, case, oracle.expected(stub, case))
 

@@ -40,7 +40,7 @@ def test_a_load_that_ran_only_plainly_is_a_gap(tmp_path, monkeypatch):
     # beqz a0,+6; c.ld a0,0(a0); ret
     code = StubCode("", 0, struct.pack("<IHH", 0x00050363, 0x6108, 0x8082))
     stub = registry.stubs()["md5_implCompress"]
-    recipe = selection.audit_recipes(stub, 1)[0]
+    recipe = selection.few_recipes(stub, 1)[0]
     run = BatchRun(batch.custom(stub, [(recipe, oracle.case_of(stub, recipe, 1))], tmp_path), code, executed={0, 4, 6})
     monkeypatch.setattr(StubCode, "instruction", lambda _, offset: f"+{offset:#x}")
     assert replace(run, audited=audit.instructions_after(code, [0, 6])).audit_gap.endswith("audit: +0x4")

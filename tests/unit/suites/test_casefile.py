@@ -18,7 +18,7 @@ from rvjdk.suites.stubs.judge import Fault
 
 STUB = registry.stubs()["updateBytesCRC32"]
 ORIGIN = Origin("/not utf-8 \udcff", "rv64gc", [], "user", None, 1)
-CASES = batch.of_recipes(STUB, selection.audit_recipes(STUB, 1)[:4], 1)
+CASES = batch.of_recipes(STUB, selection.few_recipes(STUB, 1)[:4], 1)
 
 
 def test_a_case_keeps_those_that_must_run_before_it(tmp_path):

@@ -129,8 +129,8 @@ def published(intrinsic: Intrinsic) -> Iterator[Recipe]:
         yield Recipe(len(vector.fields.get("data", b"")), layout, "random", plain_tags(intrinsic), given=vector)
 
 
-def audit_recipes(intrinsic: Intrinsic, seed: int) -> list[Recipe]:
-    """Few and short, because each access costs two signals."""
+def few_recipes(intrinsic: Intrinsic, seed: int) -> list[Recipe]:
+    """Short ones of every kind, for a debugger or a quick look."""
     chooser = random.Random(seed)
     if own := intrinsic.own_recipes():
         return _salted(own[:1])

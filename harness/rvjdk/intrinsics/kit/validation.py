@@ -44,7 +44,7 @@ def _require_modest_budget(intrinsic: Intrinsic, seed: int) -> None:
     if intrinsic.budget is None:
         return
     with mistakes.blamed(intrinsic, "budget"):
-        lists = (selection.recipes, selection.for_java, selection.audit_recipes)
+        lists = (selection.recipes, selection.for_java, selection.few_recipes)
         size = sum(recipe.length for choose in lists for recipe in choose(intrinsic, seed))
     if size > _MOST_BYTES:
         problem = f"its cases come to {size >> 20:,} MiB, of {_MOST_BYTES >> 20:,} at most: lower it, or `lengths`"
