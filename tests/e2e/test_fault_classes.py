@@ -170,7 +170,7 @@ def test_the_plain_check_has_the_suites_and_profiles_that_are_named_above(plain)
 
 @pytest.mark.parametrize("access", ["vle32.v", "vse32.v", "ld", "sd"])
 def test_each_misaligned_access_of_ctr_is_named(plain, access):
-    found = plain.results(CTR, verdict="fail", kind="misaligned")
+    found = plain.results(CTR, suite="stubs", verdict="fail", kind="misaligned")
     assert any(access in site.split() for result in found for site in result["sites"]), plain.text
 
 
