@@ -71,6 +71,8 @@ class Subject:
     vlen: int
     cache_block: int
     header: int
+    unreached: frozenset[int] = frozenset()
+    """The offsets of the instructions that no real call has run."""
 
 
 class _Outcome(NamedTuple):
@@ -189,9 +191,12 @@ class _Trial:
             self.is_lost = True
             return None
         (problem, buffer, untouched), overflows = self._problem(outcome), self._new_overflows(outcome)
-        if overflows and not problem:
+        if (overflows or self._takes_new_path(outcome)) and not problem:
             short = self._run(self._beyond(0, outcome.call.length), self.taken)
-            problem = Problem.OVERFLOWS if self._margins(short) == self._margins(outcome) else Problem.DEVIATES
+            if self._margins(short) != self._margins(outcome):
+                problem = Problem.DEVIATES
+            elif overflows:
+                problem = Problem.OVERFLOWS
             buffer, untouched = self._unwritten(short, outcome)
         if not problem:
             return None
@@ -199,6 +204,10 @@ class _Trial:
         return Suspect(
             recipe, problem, self._instruction(overflows[0]) if overflows else "", buffer, untouched, longest
         )
+
+    def _takes_new_path(self, outcome: _Outcome) -> bool:
+        start, unreached = self._subject.code.address, self._subject.unreached
+        return bool(unreached) and any(site.pc - start in unreached for site in outcome.machine.sites)
 
     def _new_overflows(self, outcome: _Outcome) -> list[int]:
         """Those that also happen in short calls are meant to, since real calls have shown the results to be right."""

@@ -49,11 +49,13 @@ def add_to(results: list[Result], context: Context, profile: Profile, run: Batch
         return results
     header = headers.size(context.target, context.probe(profile).flags)
     others = [code for code in run.neighbours if code.address != run.code.address and run.code.flow.leaves_stub]
-    subject = Subject(stub, run.code, others, profile.vlen, profile.cboz_blocksize, header)
+    unreached = frozenset(offset for result in results if result.reach for offset, _ in result.reach.unexamined)
+    subject = Subject(stub, run.code, others, profile.vlen, profile.cboz_blocksize, header, unreached)
     # A known defect would show in the result of a long call too.
     can_be_exact = all(result.kind != Kind.WRONG_RESULT for result in results)
     places = [(code.address - subject.code.address, code.entry, code.code) for code in (subject.code, *others)]
-    key = cache.key_of(places, subject.vlen, subject.cache_block, subject.header, context.target.jvm_args, can_be_exact)
+    settings = subject.vlen, subject.cache_block, subject.header, context.target.jvm_args
+    key = cache.key_of(places, settings, can_be_exact, sorted(unreached))
 
     def examine() -> _Finding:
         return _Examination(context, profile, stub, folder / f"long-{stub.name}", can_be_exact).run(subject, shapes)
