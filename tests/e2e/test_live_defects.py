@@ -66,8 +66,8 @@ def test_poly1305_loses_a_carry_in_direct_calls_and_through_the_api(check):
 
 
 def test_aes_is_misaligned_only_where_vector_access_traps(check):
-    cpus = [*DEBIANS_QEMU, "--cpu", "zvkn,misaligned_vector=trap", "--cpu", "zvkn,misaligned_scalar=trap"]
-    checked = check("--suite", "stubs", *cpus, "--stub", "aescrypt_encryptBlock")
+    cpus = ["--cpu", "zvkn,misaligned_vector=trap", "--cpu", "zvkn,misaligned_scalar=trap"]
+    checked = check("--suite", "stubs", *DEBIANS_QEMU, *cpus, "--stub", "aescrypt_encryptBlock")
     assert checked.verdicts(profile=cpus[1]) == {"known misaligned"}
     assert checked.verdicts(profile=cpus[3]) == {"pass"}
 

@@ -121,8 +121,8 @@ def test_a_case_file_keeps_its_address_and_lies_high_without_one(check, rounds, 
 
 def test_misaligned_scalar_access_fails_only_where_it_would_trap(check):
     promise = "--jvm-arg=-XX:-AvoidUnalignedAccesses"
-    cpus = [*DEBIANS_QEMU, "--cpu", "rv64gc,misaligned_scalar=trap", "--cpu", "rv64gc,misaligned_scalar=slow"]
-    checked = check("--suite", "stubs", *cpus, "--stub", "md5_implCompress,base64_encodeBlock", promise)
+    cpus = ["--cpu", "rv64gc,misaligned_scalar=trap", "--cpu", "rv64gc,misaligned_scalar=slow"]
+    checked = check("--suite", "stubs", *DEBIANS_QEMU, *cpus, "--stub", "md5_implCompress,base64_encodeBlock", promise)
     assert checked.verdicts("md5_implCompress", profile=cpus[1]) == {"fail misaligned"}
     assert checked.verdicts("md5_implCompress", profile=cpus[3]) == {"pass"}
     assert checked.verdicts("base64_encodeBlock") == {"pass"}

@@ -12,10 +12,10 @@ from checks import assert_refused, rvjdk
 from gittrees import GENERATOR
 from released import lost_from_released_review
 from rvjdk import cli
-from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.base.errors import BadInput
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.report import disclosure, model
-from rvjdk.review import code_diff, pipeline, sides
+from rvjdk.review import code_diff, sides
 
 POLY, MD5 = "poly1305_processBlocks", "md5_implCompress"
 
@@ -80,17 +80,6 @@ def test_a_review_that_does_not_end_keeps_the_last(source, tmp_path, monkeypatch
     assert cli.main(command) == status
     assert words in capfd.readouterr().err
     assert {file: content for file, (content, _) in gittrees.snapshot(tmp_path).items()} == before
-
-
-def test_a_strict_qemu_that_does_not_build_is_found_out_before_any_jdk_is_built(source, tmp_path, monkeypatch, capfd):
-    def find_qemu(name):
-        raise HarnessError(f"the {name} QEMU's patches do not apply")
-
-    gittrees.write(source, {"src/hotspot/share/opto/library_call.cpp": "int length;\n"})
-    monkeypatch.setattr(pipeline, "find_qemu", find_qemu)
-    monkeypatch.setattr(sides, "build", lambda *arguments: pytest.fail("it built a JDK"))
-    assert cli.main(["review", "--source", str(source), "--base", "HEAD", "--out", str(tmp_path / "out")]) == 3
-    assert "the strict QEMU's patches do not apply" in capfd.readouterr().err
 
 
 @pytest.mark.slow

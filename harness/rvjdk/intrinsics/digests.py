@@ -50,6 +50,7 @@ MISALIGNED_WORDS = Defect(
     symptoms={"stubs": r"misaligned: misaligned ld on input"},
     explanation="The message is loaded as 64-bit words from anywhere in a byte[]. AvoidUnalignedAccesses does not "
     "prevent that, and a CPU without Zicclsm may trap on it.",
+    despite="AvoidUnalignedAccesses",
 )
 
 

@@ -32,6 +32,8 @@ class Sighting:
 def defect_behind(context: Context, seen: Sighting, control: Control) -> str | None:
     """The defect's name. It must look the same, direct calls must find it and nothing new, and its control pass."""
     for defect in registry.stubs()[seen.stub].defects:
+        if defect.despite and context.probe(seen.profile).flags.get(defect.despite) == "false":
+            continue
         if _looks_like(defect, seen) and _is_found_directly(context, defect, seen) and _vanishes(defect, seen, control):
             return defect.name
     return None

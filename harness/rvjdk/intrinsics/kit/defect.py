@@ -21,6 +21,8 @@ class Defect:
     """By VLEN: the length of the shortest failing case."""
     vanishes_with: str = ""
     """A profile setting with which the same stub, run again, has no such fault."""
+    despite: str = ""
+    """A VM flag that should prevent it. With that flag off, the same symptom is no defect of the stub."""
 
     def __post_init__(self) -> None:
         """A user's slip must show when the file loads, and not at the first failure."""
