@@ -222,7 +222,7 @@ def _take_over(run: BatchRun, audited: BatchRun, numbers: Sequence[int]) -> None
         known.numbers = own if known is group else sorted({*known.numbers, *own})
         known.among = len(numbers)
         # A canary names no instruction.
-        if not known.sites:
+        if not (known.sites or known.fault.hits_guard_page):
             known.fault, known.recipe, known.case = group.fault, group.recipe, group.case
         known.sites = known.sites | group.sites
     run.audited |= audited.audited

@@ -40,6 +40,8 @@ class Fault:
     symptom: str
     detail: str
     sites: tuple[str, ...] = ()
+    hits_guard_page: bool = False
+    """Such a case is the best to keep, since GDB stops at its instruction."""
 
 
 def one_for_each_symptom(found: Iterable[Fault]) -> list[Fault]:
@@ -122,7 +124,7 @@ def of_incident(case: Case, incident: Incident, code: StubCode, profile: Profile
         return Fault(Kind.ILLEGAL_INSTRUCTION, "illegal instruction", f"at {at}: {reason}" if reason else f"at {at}")
     if incident.code == signal.SIGSEGV and incident.buffer >= 0:
         symptom, detail = _trespass("reaches", case, incident)
-        return Fault(Kind.OUT_OF_BOUNDS, symptom, f"{at} {detail}")
+        return Fault(Kind.OUT_OF_BOUNDS, symptom, f"{at} {detail}", hits_guard_page=True)
     return Fault(Kind.CRASH, signal.Signals(incident.code).name, f"at {at}, address {incident.where % 2**64:#x}")
 
 

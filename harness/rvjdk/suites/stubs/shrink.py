@@ -46,6 +46,8 @@ def _improve(group: FaultGroup, tried: BatchRun) -> bool:
     stub, best = tried.batch.stub, tried.faults.get(group.fault.symptom)
     if not best or not best.recipe or not group.recipe:
         return False
+    if group.fault.hits_guard_page and not best.fault.hits_guard_page:
+        return False
     if selection.complexity(stub, best.recipe) >= selection.complexity(stub, group.recipe):
         return False
     group.fault, group.recipe, group.case = best.fault, best.recipe, best.case
