@@ -128,7 +128,7 @@ def test_after_a_killed_qemu_the_other_profiles_run(tmp_path, plant):
     cpus = ["--cpu", "rv64gc", "--cpu", "visionfive2", "--stub", "md5_implCompress,base64_encodeBlock"]
     command = [*RVJDK, "check", *SYSTEM, "--suite", "stubs", *cpus, plant(md5_implCompress="sleeps")[0]]
     with subprocess.Popen([*command, "--out", tmp_path], stdout=subprocess.DEVNULL) as child:
-        wait_until(lambda: list(tmp_path.glob("logs/stubs-rv64gc-*/md5_implCompress.out")))
+        wait_until(lambda: list(tmp_path.glob("logs/stubs-rv64gc-*/md5_implCompress*.out")))
         emulators = processes_naming(f"path={tmp_path}/logs,")
         os.kill(next(pid for pid, line in emulators.items() if "zba=" not in line), signal.SIGKILL)
     checked = Checked(child.returncode, "", tmp_path)
