@@ -55,8 +55,8 @@ def test_both_backends_give_the_same_verdicts_and_a_profile_boots_once(check):
     assert in_system.verdicts() == {"pass", "known wrong-result"}, in_system.text
     assert in_system.all_verdicts() == check(*arguments).all_verdicts()
     assert "--backend system" in in_system.results()[0]["reproduce"]
-    # One for all three tests, and one if the JDK had not yet been asked for its stubs.
-    assert len(list((in_system.out / "logs/consoles").iterdir())) <= 2
+    # One for all three tests, and one for each layout of headers if the JDK had not yet been asked for its stubs.
+    assert len(list((in_system.out / "logs/consoles").iterdir())) <= 3
 
 
 def test_the_guest_sees_little_and_writes_only_to_its_own_folder(tmp_path, target):
