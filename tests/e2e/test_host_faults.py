@@ -87,8 +87,8 @@ def test_a_cache_that_is_damaged_under_a_jvm_gives_error_and_heals(site):
         shutil.rmtree(names)
     healed = checked(site, "--resume")
     assert (healed.status, healed.verdicts()) == (0, {"pass"}), healed.text
-    # There is a probe for each layout of object headers.
-    assert re.findall(r"is damaged \((\w+)", healed.text) == ["probe", "pool", "probe"]
+    # An earlier check may also have left a probe of the other layout of object headers.
+    assert re.findall(r"is damaged \((\w+)", healed.text) in (["probe", "pool"], ["probe", "pool", "probe"])
 
 
 def test_a_trace_that_meets_a_full_disk_is_no_stub_that_never_ran(site):
