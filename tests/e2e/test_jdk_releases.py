@@ -23,6 +23,13 @@ def test_jdk_27_has_misaligned_accesses_in_ctr_and_ghash(check):
     }
 
 
+def test_jdk_21_has_a_reason_for_the_dead_code_of_its_aligned_products(check):
+    cpus = ["--cpu=visionfive2", "--cpu=rv64gc,misaligned_scalar=slow", "--cpu=rv64g,misaligned_scalar=slow"]
+    checked = check("--jdk", 21, "--suite", "stubs,timing", *cpus, "--stub", "multiplyToLen,squareToLen")
+    assert (checked.status, checked.report["unexamined"]) == (0, {}), checked.text
+    assert all(result["reach"]["excuses"] for result in checked.results())
+
+
 def test_jdk_28_has_older_defects_in_its_new_stubs(check):
     crc, gcm = "updateBytesCRC32C", "galoisCounterMode_AESCrypt"
     checked = check("--jdk", 28, "--cpu", TRAPS, "--stub", f"{crc},{gcm}", "--", "-k", "not compact")

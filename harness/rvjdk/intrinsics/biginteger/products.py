@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from rvjdk.intrinsics import ApiCase, Arguments, Array, Budget, Defect, Int, Maker, Observed, Signature, Storage, Stub
 from rvjdk.intrinsics.biginteger.callers import CLASS, api_case, direct_caller, powers, squares, with_bits
+from rvjdk.intrinsics.biginteger.odd_ints import excuse_odd_ints
 from rvjdk.intrinsics.biginteger.operands import (
     INT_ONES,
     MOST_INTS,
@@ -56,6 +57,7 @@ class MultiplyToLen(Stub):
         }""",
     )
     callers = (f"{CLASS}::multiplyToLen",)
+    unreachable = excuse_odd_ints("lwu t3,0(a2); j 0x0", y="a2", z="a4")
 
     def inputs(self, make: Maker) -> Arguments:
         xlen = ylen = make.length // 4
@@ -103,6 +105,7 @@ class SquareToLen(Stub):
         }""",
     )
     callers = (f"{CLASS}::squareToLen",)
+    unreachable = excuse_odd_ints("lwu t3,0(a4); j 0x0; lwu a3,0(a0); j 0x0", y="a4", z="a2")
 
     def inputs(self, make: Maker) -> Arguments:
         count = make.length // 4
