@@ -157,7 +157,7 @@ class Result:
             **({"failing_cases": vars(self.failing_cases)} if self.failing_cases else {}),
             **({"reach": {name: value for name, value in vars(self.reach).items() if value}} if self.reach else {}),
         }
-        seldom: tuple[str, ...] = (
+        seldom = (
             "sites",
             "declared",
             "relies_on",
@@ -166,8 +166,8 @@ class Result:
             "failing_cases",
             "resembles",
             "gap",
+            "reach",
         )
-        seldom += ("reach",)
         return {**head, **{name: value for name, value in vars(self).items() if value or name not in seldom}, **plain}
 
     def moved(self, old: str, new: str) -> "Result":

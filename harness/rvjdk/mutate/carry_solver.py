@@ -12,7 +12,6 @@ from typing import Any
 
 import z3
 
-from rvjdk.base.log import swallowed
 from rvjdk.intrinsics import AesKey, Array, Pointer, Stub
 from rvjdk.intrinsics.kit import oracle
 from rvjdk.intrinsics.kit.case import Case
@@ -47,7 +46,7 @@ def candidates(stub: Stub, mutant: Mutant, cases: Sequence[Case]) -> list[Case]:
         itertools.islice(questions(of_one_word=False), _MOST_ABOUT_AN_ARRAY),
     )
     answers = (question() for question in easiest_first)
-    return list(itertools.islice((case for case in answers if case and _is_legal(stub, case)), _MOST_CANDIDATES))
+    return list(itertools.islice((case for case in answers if case and oracle.is_legal(stub, case)), _MOST_CANDIDATES))
 
 
 def _in_turn(cases: Sequence[Case]) -> list[Case]:
@@ -55,16 +54,6 @@ def _in_turn(cases: Sequence[Case]) -> list[Case]:
     lengths = sorted({case.length for case in cases})[:_MOST_LENGTHS]
     turns = itertools.zip_longest(*([case for case in cases if case.length == length] for length in lengths))
     return [case for turn in turns for case in turn if case][:_MOST_CASES_RUN]
-
-
-def _is_legal(stub: Stub, case: Case) -> bool:
-    try:
-        oracle.require_legal(stub.signature, case)
-        oracle.require_legal_contents(stub, case)
-    except ValueError as error:
-        swallowed(error)
-        return False
-    return True
 
 
 def _view(stub: Stub, array: Array, case: Case, memory: dict[str, bytearray]) -> Any:

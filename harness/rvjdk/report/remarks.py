@@ -159,9 +159,8 @@ def _timing_notes(report: Report) -> Iterator[str]:
                 f"note: in {listed(stubs)}, secrets go through instructions that are constant-time only with "
                 f"{promise.capitalize()}, which {listed(sorted(profiles))} {lack}"
             )
-    for routine, stores in {
-        result.routine: result.left_behind for result in report.results if result.left_behind
-    }.items():
+    left_behind = {result.routine: result.left_behind for result in report.results if result.left_behind}
+    for routine, stores in left_behind.items():
         yield f"note: {routine} leaves secrets on the stack, which upstream allows; see {listed(stores, 2)}"
     for result in {result.routine: result for result in report.results if result.declared}.values():
         yield f"{result.routine} is not constant-time, as declared: {result.declared}; see {listed(result.sites, 3)}"

@@ -13,7 +13,6 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from rvjdk.base.log import swallowed
 from rvjdk.intrinsics.kit import oracle, pool, selection
 from rvjdk.intrinsics.kit.case import Call, Case, Pointer, Storage
 from rvjdk.intrinsics.kit.intrinsic import LONGEST_ARRAY, Intrinsic
@@ -94,10 +93,6 @@ def _sizing(signature: Signature) -> set[str]:
     return {name for array in signature.arrays for name in _names_in(array)}
 
 
-def numbers_of(signature: Signature, call: Call) -> dict[str, int]:
-    return {p.name: value for p, value in zip(signature.parameters, call, strict=True) if isinstance(value, int)}
-
-
 def is_limit_known(intrinsic: Intrinsic) -> bool:
     """Whether the description says how long its callers' calls get. If not, the signature allows any length."""
     if intrinsic.longest_call is not None or intrinsic.lengths[-1] >= _OPEN_ENDED:
@@ -137,24 +132,19 @@ def at_large_indexes(intrinsic: Intrinsic, seed: int) -> Iterator[Case]:
         return
     for length in dict.fromkeys(map(intrinsic.nearest_length, _INDEXED_LENGTHS)):
         case = oracle.case_of(intrinsic, Recipe(length, ALIGNED, "random", plain), seed)
-        numbers = numbers_of(signature, case.calls[0])
+        numbers = oracle.numbers_of(signature, case.calls[0])
         groups = _indexes(signature, numbers) if len(case.calls) == 1 else {}
         for (group, room), bits in itertools.product(groups.items(), _INDEX_BITS):
             distance = min((1 << bits) - 24, room)
             moved = _with_indexes_moved(signature, case, group, distance)
-            try:
-                oracle.require_legal(signature, moved)
-                oracle.require_legal_contents(intrinsic, moved)
-            except ValueError as error:
-                swallowed(error)
-                continue
-            if distance > 0 and (intrinsic.has_model or suits_java(signature, moved)):
+            is_legal = oracle.is_legal(intrinsic, moved)
+            if is_legal and distance > 0 and (intrinsic.has_model or suits_java(signature, moved)):
                 yield moved
 
 
 def suits_java(signature: Signature, case: Case) -> bool:
     """Whether `java` can make its first call. That gets real arrays, with all the elements before an index."""
-    numbers = numbers_of(signature, case.calls[0])
+    numbers = oracle.numbers_of(signature, case.calls[0])
     return all(array.width * numbers.get(array.first, 0) <= _MOST_SKIPPED for array in signature.arrays)
 
 
@@ -166,7 +156,9 @@ def _with_indexes_moved(signature: Signature, case: Case, group: Sequence[str], 
         elif isinstance(value, Pointer) and isinstance(parameter, Array) and parameter.first in group:
             call[place] = value.moved(-parameter.width * distance)
     return replace(
-        case, calls=[tuple(call)], label=f"{case.label}, {group[0]} = {numbers_of(signature, tuple(call))[group[0]]}"
+        case,
+        calls=[tuple(call)],
+        label=f"{case.label}, {group[0]} = {oracle.numbers_of(signature, tuple(call))[group[0]]}",
     )
 
 

@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rvjdk.base.log import swallowed
 from rvjdk.intrinsics.kit import apicase, caller, oracle
 from rvjdk.intrinsics.kit.apicase import ApiCase
 from rvjdk.intrinsics.kit.case import Case, Pointer
@@ -66,7 +65,7 @@ def _moved(intrinsic: Intrinsic, case: ApiCase, index: str, offset: int, label: 
         return None
     names = {*_moving_with(intrinsic, near, index), *(array.name for array in arrays)}
     trial = _shifted(intrinsic, near, names, _TRIAL_OFFSET)
-    if not (_is_legal(intrinsic, trial) and _is_legal(intrinsic, _shifted(intrinsic, near, names, offset))):
+    if not (oracle.is_legal(intrinsic, trial) and oracle.is_legal(intrinsic, _shifted(intrinsic, near, names, offset))):
         return None
     here, there = oracle.expected(intrinsic, near), oracle.expected(intrinsic, trial)
     factor, rest = divmod(sum(there.values) - sum(here.values), _TRIAL_OFFSET)
@@ -118,13 +117,3 @@ def _shifted(intrinsic: Intrinsic, call: Case, names: set[str], offset: int) -> 
         elif parameter.name in names and isinstance(value, int):
             arguments[number] = value + offset
     return replace(call, calls=[tuple(arguments)])
-
-
-def _is_legal(intrinsic: Intrinsic, call: Case) -> bool:
-    try:
-        oracle.require_legal(intrinsic.signature, call)
-        oracle.require_legal_contents(intrinsic, call)
-    except ValueError as error:
-        swallowed(error)
-        return False
-    return True

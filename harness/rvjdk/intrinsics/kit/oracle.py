@@ -5,12 +5,14 @@ import inspect
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from rvjdk.base.log import swallowed
 from rvjdk.intrinsics.kit import caller, fallback, mistakes, pool
 from rvjdk.intrinsics.kit.case import (
     LARGEST_BUFFER,
     LAST_RESULT,
     MOST_BUFFERS,
     MOST_CALLS,
+    Buffer,
     Call,
     Case,
     Observed,
@@ -20,7 +22,7 @@ from rvjdk.intrinsics.kit.case import (
 from rvjdk.intrinsics.kit.intrinsic import Intrinsic
 from rvjdk.intrinsics.kit.maker import Maker
 from rvjdk.intrinsics.kit.recipe import Recipe
-from rvjdk.intrinsics.kit.signature import AesKey, Array, Int, Signature, signed
+from rvjdk.intrinsics.kit.signature import AesKey, Array, Int, Signature, round_key_bytes, signed
 
 # A register that is read before it is set may do no harm with a random value: as a vector length, say.
 _POISONS = ("random",) * 9 + ("zeros", "ones")
@@ -68,7 +70,7 @@ def require_legal(signature: Signature, case: Case) -> None:
                 _require_legal_number(parameter, value, has_last_result=bool(number and signature.returns))
         for parameter, value in zip(signature.parameters, call, strict=True):
             if isinstance(parameter, Array):
-                _require_legal_array(parameter, value, _numbers(signature, call), case)
+                _require_legal_array(parameter, value, numbers_of(signature, call), case)
 
 
 def require_legal_contents(intrinsic: Intrinsic, case: Case) -> None:
@@ -86,6 +88,23 @@ def require_legal_contents(intrinsic: Intrinsic, case: Case) -> None:
         is_legal = intrinsic.is_legal(*arguments)
     if not is_legal:
         raise ValueError(f"is_legal says that no caller passes these arguments ({case.label})")
+
+
+def is_legal(intrinsic: Intrinsic, case: Case) -> bool:
+    """By its signature and by its contents."""
+    try:
+        require_legal(intrinsic.signature, case)
+        require_legal_contents(intrinsic, case)
+    except ValueError as error:
+        swallowed(error)
+        return False
+    return True
+
+
+def size_in_guest(buffer: Buffer) -> int:
+    """A key is expanded there."""
+    size = pool.size_of(buffer.pieces)
+    return round_key_bytes(size) if buffer.storage == Storage.AES_KEY else size
 
 
 def _require_legal_number(parameter: Int, value: object, *, has_last_result: bool) -> None:
@@ -113,7 +132,7 @@ def _require_legal_array(array: Array, value: object, numbers: dict[str, int], c
         raise ValueError(f"{array.name} {'must be a whole' if is_key else 'cannot be an'} AES key")
 
 
-def _numbers(signature: Signature, call: Call) -> dict[str, int]:
+def numbers_of(signature: Signature, call: Call) -> dict[str, int]:
     return {p.name: value for p, value in zip(signature.parameters, call, strict=True) if isinstance(value, int)}
 
 
@@ -123,7 +142,7 @@ def _start(array: Array, pointer: Pointer, numbers: dict[str, int]) -> int:
 
 def viewed(signature: Signature, call: Call, memory: dict[str, bytearray]) -> list[Any]:
     """The arguments as a model gets them."""
-    numbers, arguments = _numbers(signature, call), list[Any](call)
+    numbers, arguments = numbers_of(signature, call), list[Any](call)
     for place, (array, pointer) in enumerate(zip(signature.parameters, call, strict=True)):
         if isinstance(array, Array) and isinstance(pointer, Pointer):
             start = _start(array, pointer, numbers)

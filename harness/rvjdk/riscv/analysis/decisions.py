@@ -11,10 +11,9 @@ from typing import NamedTuple
 
 from rvjdk.riscv.analysis import invariants, semantics
 from rvjdk.riscv.analysis.graph import Graph
-from rvjdk.riscv.decoder import SP, Control, File, Instruction, Register
+from rvjdk.riscv.decoder import SP, VL, Control, Instruction
 
 _STACK, _CALLER = 1 << 46, 1 << 47
-_VLENB, _VL = Register(File.CSR, 0xC22), Register(File.CSR, 0xC20)
 _LARGEST_FORMULA = 80
 """No solver inverts a hash, so what has been through more operations counts as a constant."""
 
@@ -154,7 +153,7 @@ class _Machine:
             return apply(operation, self._load(address.number, semantics.width(instruction)), Tracked(operand))
         if instruction.access and instruction.access.is_store:
             self._store(instruction)
-        known = {_VLENB: Tracked(self._vlen // 8), _VL: self._vl}
+        known = {invariants.VLENB: Tracked(self._vlen // 8), VL: self._vl}
         return known.get(csr) if (csr := instruction.register("csr")) else None
 
     def _granted(self, setter: Instruction) -> Tracked | None:

@@ -10,8 +10,8 @@ from rvjdk.riscv.analysis.graph import Graph
 from rvjdk.riscv.analysis.ranges import Range
 from rvjdk.riscv.decoder import SP, ZERO, Control, File, Instruction, Register, Vtype
 
-_VLENB = Register(File.CSR, 0xC22)
-_OPPOSITES = {"beq": "bne", "bne": "beq", "blt": "bge", "bge": "blt", "bltu": "bgeu", "bgeu": "bltu"}
+VLENB = Register(File.CSR, 0xC22)
+OPPOSITES = {"beq": "bne", "bne": "beq", "blt": "bge", "bge": "blt", "bltu": "bgeu", "bgeu": "bltu"}
 _JOINS_BEFORE_WIDENING = 3
 _LONGEST_BLOCK = 4
 _ANYTHING = Range(is_from_sp=True)
@@ -85,7 +85,7 @@ def _edges(graph: Graph, contract: Contract, offset: int, facts: Facts) -> Itera
     instruction, successors = graph.instructions[offset], graph.successors[offset]
     if instruction.control is Control.BRANCH and len(successors) == 2:
         comparison, operands = semantics.name(instruction), semantics.sources(instruction)
-        for successor, holds in zip(successors, (_OPPOSITES[comparison], comparison), strict=True):
+        for successor, holds in zip(successors, (OPPOSITES[comparison], comparison), strict=True):
             if narrowed := ranges.narrowed(holds, facts.range_of(operands[0]), facts.range_of(operands[1])):
                 own = facts
                 for operand, values in zip(operands, narrowed, strict=True):
@@ -153,7 +153,7 @@ def _after(instruction: Instruction, facts: Facts, contract: Contract) -> Facts:
         facts = replace(facts, vtype=legal_vtype(instruction), vl=values.constant)
     elif instruction.form.is_fault_only_first:
         facts = replace(facts, vl=None)
-    elif instruction.register("csr") == _VLENB:
+    elif instruction.register("csr") == VLENB:
         values = ranges.exactly(contract.vlen // 8)
     elif instruction.access and instruction.access.is_store:
         facts = _stored(instruction, facts)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from rvjdk.riscv.analysis import indexing, pointers, ranges, semantics
+from rvjdk.riscv.analysis import indexing, invariants, pointers, ranges, semantics
 from rvjdk.riscv.analysis.graph import Graph
 from rvjdk.riscv.analysis.pointers import Value
 from rvjdk.riscv.analysis.ranges import Range
@@ -15,12 +15,10 @@ from rvjdk.riscv.decoder import SP, Addressing, Control, Extent, File, Instructi
 
 _MOST_ENTRIES = 1 << 16
 _JOINS_BEFORE_WIDENING = 2
-_OPPOSITES = {"beq": "bne", "bne": "beq", "blt": "bge", "bge": "blt", "bltu": "bgeu", "bgeu": "bltu"}
 _LANE_OPERATIONS = {
     **{f"v{name}": name for name in ("add", "sub", "mul", "and", "or", "xor", "sll", "srl", "remu", "minu")},
     **{"vnsrl": "srl", "vwmulu": "mul", "vwaddu": "add", "vwsll": "sll", "vzext": "add"},
 }
-_VLENB = Register(File.CSR, 0xC22)
 _ARGUMENT_TABLES, _ARGUMENT_STRIDE = 1 << 56, 1 << 40
 
 
@@ -174,7 +172,7 @@ class _Analysis:
             instruction, successors = graph.instructions[offset], graph.successors[offset]
             if instruction.control is Control.BRANCH and len(successors) == 2:
                 comparison = semantics.name(instruction)
-                for successor, holds in zip(successors, (_OPPOSITES[comparison], comparison), strict=True):
+                for successor, holds in zip(successors, (invariants.OPPOSITES[comparison], comparison), strict=True):
                     yield successor, _narrowed(state, instruction, holds)
                 return
             self._execute(offset, instruction, state)
@@ -192,7 +190,7 @@ class _Analysis:
             value = self._execute_vector(offset, instruction, state)
         elif instruction.access:
             value = self._execute_access(offset, instruction, state)
-        elif instruction.register("csr") == _VLENB:
+        elif instruction.register("csr") == invariants.VLENB:
             value = pointers.constant(self._vlen // 8)
         else:
             value = _unknown(*(state.lanes(operand) for operand in instruction.register_operands if operand.is_read))

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 from rvjdk.base import ui
 from rvjdk.intrinsics import Intrinsic
-from rvjdk.intrinsics.kit import oracle, pool
-from rvjdk.intrinsics.kit.case import Buffer, Case, Observed, Storage
-from rvjdk.intrinsics.kit.signature import round_key_bytes, signed
+from rvjdk.intrinsics.kit import oracle
+from rvjdk.intrinsics.kit.case import Case, Observed
+from rvjdk.intrinsics.kit.signature import signed
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.results import Kind
 from rvjdk.riscv import disassembly, isa, legality
@@ -150,19 +150,14 @@ def _stray(case: Case, incident: Incident, at: str) -> Fault:
     # In the words of a canary and of a guard page, which see some of the same accesses.
     verb, buffer = "writes" if incident.is_store else "reaches", case.buffers[incident.buffer]
     symptom, detail = _trespass(verb, case, incident)
-    if 0 <= incident.where < _size(buffer) and (buffer.writable or not incident.is_store):
+    if 0 <= incident.where < oracle.size_in_guest(buffer) and (buffer.writable or not incident.is_store):
         symptom, detail = f"{verb} outside its range of {buffer.name}", f"{detail}, outside this call's range"
     return Fault(Kind.OUT_OF_BOUNDS, symptom, f"{at} {detail}", (at,))
 
 
-def _size(buffer: Buffer) -> int:
-    size = pool.size_of(buffer.pieces)
-    return round_key_bytes(size) if buffer.storage == Storage.AES_KEY else size
-
-
 def _trespass(verb: str, case: Case, incident: Incident) -> tuple[str, str]:
     buffer = case.buffers[incident.buffer]
-    size = _size(buffer)
+    size = oracle.size_in_guest(buffer)
     side = (
         "before the start of" if incident.where < 0 else "past the end of" if incident.where >= size else "to read-only"
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rvjdk.intrinsics import Array, Signature
-from rvjdk.intrinsics.kit import pool
+from rvjdk.intrinsics.kit import oracle, pool
 from rvjdk.intrinsics.kit.case import AT_END, AT_START, Buffer, Call, Case, Pointer, Storage
 
 _WORD = 8
@@ -22,7 +22,7 @@ class Range(NamedTuple):
 
 def of_call(signature: Signature, case: Case, call: Call) -> Iterator[Range]:
     pairs = list(zip(signature.parameters, call, strict=True))
-    numbers = {parameter.name: value for parameter, value in pairs if isinstance(value, int)}
+    numbers = oracle.numbers_of(signature, call)
     arrays = [(array, pointer) for array, pointer in pairs if isinstance(array, Array) and isinstance(pointer, Pointer)]
     buffers = {buffer.name: buffer for buffer in case.buffers}
     outputs = {pointer.buffer for array, pointer in arrays if array.output}

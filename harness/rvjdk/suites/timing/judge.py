@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from rvjdk.intrinsics import AesKey, Array, Intrinsic, Pointer
-from rvjdk.intrinsics.kit import pool
-from rvjdk.intrinsics.kit.case import Call, Case, Storage
+from rvjdk.intrinsics.kit import oracle, pool
+from rvjdk.intrinsics.kit.case import Call, Case
 from rvjdk.intrinsics.kit.signature import round_key_bytes
 from rvjdk.riscv import latency
 from rvjdk.riscv.latency import Promise
@@ -90,8 +90,7 @@ def _calls(recorded: bytes) -> Iterator[tuple[Sequence[int], list[Step]]]:
 
 def _buffers(case: Case, addresses: Sequence[int]) -> Iterator[range]:
     for address, buffer in zip(addresses, case.buffers, strict=True):
-        size = pool.size_of(buffer.pieces)
-        yield range(address, address + (round_key_bytes(size) if buffer.storage == Storage.AES_KEY else size))
+        yield range(address, address + oracle.size_in_guest(buffer))
 
 
 def _secret_memory(stub: Intrinsic, case: Case, call: Call, addresses: Sequence[int]) -> Iterator[tuple[range, str]]:
