@@ -12,8 +12,9 @@ from rvjdk.base import cache
 from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.base.log import remove_tree
 from rvjdk.intrinsics import registry, unchecked
-from rvjdk.jvm import buffers, guestcode, headers, inlining, stubmap, watched
+from rvjdk.jvm import buffers, closure, guestcode, headers, inlining, stubmap, watched
 from rvjdk.jvm.buffers import Rooms
+from rvjdk.jvm.closure import Closure
 from rvjdk.jvm.stubmap import StubCode, StubMap
 from rvjdk.jvm.target import STARTUP_TIMEOUT, Target, known_flags, parse_flags
 from rvjdk.results import Result, Verdict
@@ -23,8 +24,8 @@ from rvjdk.riscv.profiles import Profile
 COMMON_FLAGS = ("AvoidUnalignedAccesses", "UseUnalignedAccesses", "UseAES", "UseSHA", "UseCompactObjectHeaders")
 """Besides its own switch, what a test of any stub may depend on."""
 DOES_NOT_START = "the JVM does not start"
-_FORMAT = 4
-_CODE_CACHE = "code-cache.bin"
+_FORMAT = 5
+_CODE_CACHE, _VARIABLES = "code-cache.bin", "variables.bin"
 _REFUSALS = (
     "Unrecognized",
     "Improperly specified",
@@ -50,6 +51,8 @@ class Probe:
     demands: dict[str, tuple[Demand, ...]] = field(default_factory=dict)
     """By stub: what its instructions and its callees' need of a CPU."""
     rooms: Rooms = field(default_factory=dict)
+    closures: dict[str, Closure] = field(default_factory=dict)
+    """For the stubs that seem to need no JVM around them."""
 
     @property
     def trace_range(self) -> range:
@@ -173,12 +176,13 @@ def _ask(target: Target, profile: Profile, folder: Path, timeout: float, is_earl
     blobs = [*(stub.blob for stub in stub_map.stubs.values()), *stub_map.other_blobs]
     generated = sorted({registry.routine_name(blob) for blob in blobs if unchecked.is_generated_stub(blob)})
     found = Probe(variants, checked, wanted, stub_map.code_cache, stub_map.libjvm, generated=tuple(generated))
-    found = replace(found, demands=_demands(checked, folder / _CODE_CACHE), rooms=buffers.read_rooms(folder))
+    contents = (folder / _CODE_CACHE).read_bytes()
+    code_cache = Memory(int.from_bytes(contents[:8], "little"), contents[8:])
+    demands = {name: find_demands(stub.code, stub.address, stub.entry, code_cache) for name, stub in checked.items()}
+    found = replace(found, demands=demands, rooms=buffers.read_rooms(folder))
+    if closure.are_possible(target):
+        crypto = {name: stub for name, stub in checked.items() if not registry.is_library(name)}
+        variables = (folder / _VARIABLES).read_bytes()
+        found = replace(found, closures=closure.find_closures(crypto, stub_map, code_cache, variables))
     # Two profiles are not alike if only one has such a stub. Its code is not read.
     return replace(found, variants={name: cache.key_of(name) for name in found.unchecked} | variants)
-
-
-def _demands(stubs: dict[str, StubCode], copy: Path) -> dict[str, tuple[Demand, ...]]:
-    contents = copy.read_bytes()
-    code_cache = Memory(int.from_bytes(contents[:8], "little"), contents[8:])
-    return {name: find_demands(stub.code, stub.address, stub.entry, code_cache) for name, stub in stubs.items()}

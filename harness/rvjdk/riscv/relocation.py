@@ -2,11 +2,12 @@
 
 import bisect
 import functools
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from rvjdk.riscv import isa
-from rvjdk.riscv.decoder import ZERO, Instruction, Register, decode
+from rvjdk.riscv.decoder import ZERO, Control, Instruction, Register, decode
 
 Locate = Callable[[int], object]
 """Says what lies at an address, in terms that do not move. None for a number that is no address."""
@@ -31,6 +32,51 @@ class _Step:
     @property
     def last(self) -> Instruction | None:
         return decode(self.words[-1])
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A number that may be an address, with the offsets of the instructions that hold its bits."""
+
+    offsets: tuple[int, ...]
+    value: int
+    is_relative: bool
+    """Whether `value` counts from the start of the code."""
+    is_jump: bool
+
+
+@functools.lru_cache(maxsize=1024)
+def references(code: bytes, entry: int) -> list[Reference]:
+    """Each jump out of the code, and each number that is built from the pc or has more than 32 bits."""
+    steps, found = _steps(code, entry), []
+    offsets = [offset for offset, word in isa.control_flow(code, entry).instructions.items() if not _is_nop_word(word)]
+    for step, following in zip(steps, [*steps[1:], None], strict=True):
+        distance = step.last.immediate("target") if step.last else None
+        if distance is not None and not 0 <= step.offset + distance < len(code):
+            found.append(Reference((step.offset,), step.offset + distance, is_relative=True, is_jump=True))
+        elif step.value is not None and (step.is_relative or step.value >= 1 << 32):
+            user, first = _user(step, following), bisect.bisect_left(offsets, step.offset)
+            value = step.value + ((user.immediate("offset") or user.immediate() or 0) if user else 0)
+            is_jump = user is not None and user.control is not Control.NEXT
+            held_in = offsets[first : first + len(step.words) + bool(user)]
+            found.append(Reference(tuple(held_in), value, step.is_relative, is_jump))
+    return found
+
+
+@functools.lru_cache(maxsize=1024)
+def key_without(code: bytes, masked: tuple[Reference, ...]) -> str:
+    """A key for every bit of `code` but the numbers in those instructions."""
+    rest, operations = bytearray(code), []
+    for offset in (offset for reference in masked for offset in reference.offsets):
+        instruction = decode(isa.encoding_at(code, offset))
+        assert instruction is not None
+        # A load or a store that adds the lowest bits may name a vector or floating-point register.
+        registers = [operand.register for operand in instruction.register_operands]
+        operations.append(
+            (offset, instruction.mnemonic, registers, instruction.word if instruction.form.is_vector else 0)
+        )
+        rest[offset : offset + instruction.length] = bytes(instruction.length)
+    return hashlib.sha256(rest + repr(operations).encode()).hexdigest()
 
 
 def without_addresses(
@@ -199,6 +245,11 @@ def _user(step: _Step, following: _Step | None) -> Instruction | None:
     adds = instruction.immediate("offset") is not None or _name(instruction) in ("jalr", "addi")
     is_next = following.value is None and _source(instruction) == step.last.register("rd")
     return instruction if adds and is_next else None
+
+
+def _is_nop_word(word: int) -> bool:
+    instruction = decode(word)
+    return instruction is not None and _is_nop(instruction)
 
 
 def _is_nop(instruction: Instruction) -> bool:

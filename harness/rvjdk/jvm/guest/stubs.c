@@ -169,8 +169,28 @@ static void copy_code_cache(void) {
     if (!is_whole || close(out) != 0) give_up("cannot copy the code cache (is the disk full?)");
 }
 
+/* For each writable segment of libjvm.so: its address, its size and its contents. A stub's table may lie there. */
+static int write_segments(struct dl_phdr_info *library, size_t, void *out) {
+    if (library->dlpi_addr != (uintptr_t)libjvm) return 0;
+    for (const Elf64_Phdr *segment = library->dlpi_phdr; segment < library->dlpi_phdr + library->dlpi_phnum; segment++) {
+        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W)) continue;
+        fwrite((uint64_t[]){(uintptr_t)libjvm + segment->p_vaddr, segment->p_memsz}, sizeof(uint64_t), 2, out);
+        fwrite(libjvm + segment->p_vaddr, 1, segment->p_memsz, out);
+    }
+    return 1;
+}
+
+static void copy_variables(void) {
+    FILE *out = fopen("variables.bin", "w");
+    if (out != NULL) dl_iterate_phdr(write_segments, out);
+    if (out == NULL || ferror(out) || fclose(out) != 0) give_up("cannot write variables.bin (is the disk full?)");
+}
+
 void write_stub_map(const char *path) {
-    if (copy_file != NULL) copy_code_cache();
+    if (copy_file != NULL) {
+        copy_code_cache();
+        copy_variables();
+    }
     FILE *out = fopen(path, "w");
     if (out == NULL) give_up("cannot write stubs.txt");
     fprintf(out, "code-cache %lx libjvm %lx interpreter %lx size %zx\n", (unsigned long)code_cache,
