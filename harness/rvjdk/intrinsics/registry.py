@@ -72,10 +72,14 @@ def _with(files: tuple[UserFile, ...]) -> Mapping[str, Stub]:
     return {**built_in(), **library(), **userfile.load_all(files)}
 
 
+def is_shipped(name: str) -> bool:
+    """Whether this package describes the stub, and not a user's file."""
+    return stubs()[name] is built_in().get(name) or is_library(name)
+
+
 def key_of(name: str) -> str:
     """Changes whenever anything does that this stub's cases and answers are made from."""
-    is_built_in = stubs()[name] is built_in().get(name) or is_library(name)
-    return cache.key_of(resources.source_key(), [] if is_built_in else user_files_key())
+    return cache.key_of(resources.source_key(), [] if is_shipped(name) else user_files_key())
 
 
 def defects() -> dict[str, Defect]:

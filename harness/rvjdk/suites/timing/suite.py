@@ -1,6 +1,5 @@
 """Runs the timing suite on one profile, and turns its leaks into results."""
 
-import pickle
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +18,7 @@ from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv import disassembly
 from rvjdk.riscv.latency import Promise
 from rvjdk.riscv.profiles import Profile
-from rvjdk.suites import casefile, gaps, known, seedcache
+from rvjdk.suites import casefile, gaps, known
 from rvjdk.suites.context import Context
 from rvjdk.suites.coverage import Coverage, Surroundings
 from rvjdk.suites.protocol import Run, Sharing, SuiteTest, Trait
@@ -28,6 +27,7 @@ from rvjdk.suites.stubs.batch import Batch, Mode
 from rvjdk.suites.stubs.execution import BatchRun
 from rvjdk.suites.stubs.suite import failing_cases
 from rvjdk.suites.timing import aimed, casejson, judge, state
+from rvjdk.suites.timing.groups import standard_groups
 from rvjdk.suites.timing.judge import Finding
 from rvjdk.suites.timing.leaks import Leak, Sort
 
@@ -77,11 +77,7 @@ def _groups(context: Context, stub: Stub) -> list[list[Case]]:
         first, *others = context.replay.cases
         *earlier, last = first.with_history()
         return [*([case] for case in earlier), [last, *others]]
-
-    def build(folder: Path) -> None:
-        (folder / "groups").write_bytes(pickle.dumps(secrets.groups(stub, context.seed)))
-
-    return list(pickle.loads((seedcache.of_stub(context.seed, "timing", stub.name, build) / "groups").read_bytes()))
+    return standard_groups(stub, context.seed)
 
 
 def _batches(stub: Stub, groups: list[list[Case]], folder: Path) -> tuple[Batch, Batch]:
