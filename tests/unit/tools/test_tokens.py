@@ -2,7 +2,7 @@
 
 import pytest
 
-from rvjdk.review.tokens import significant_tokens
+from rvjdk.tools.build.tokens import significant_tokens
 
 
 @pytest.mark.parametrize(
