@@ -15,6 +15,7 @@ from rvjdk.riscv.profiles import Catalog
 from rvjdk.suites.context import Context
 
 FULL = Catalog().select([], ["full"])
+QUICK = {profile.name for profile in Catalog().select([], ["quick"])}
 
 
 @pytest.fixture
@@ -57,6 +58,19 @@ def test_a_jvm_that_dies_late_in_its_start_is_found_on_every_such_profile(planne
     assert [cpu for cpu in FULL if plan.context.probes[cpu].failure] == list(filter(dies, FULL))
 
 
+def test_auto_calls_a_stub_from_java_on_few_cpus_and_on_each_that_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(probe_pool, "probe", lambda *_, **__: answer("same"))
+    request = Request(TargetSpec("26"), ("api",), (Catalog().cpu("zbc"),), stubs=("mulAdd",), auto=True, is_quiet=True)
+    plan = planner.make_plan(request, planner.start_context(request, tmp_path))
+    assert {(job.profile.name, job.test.key) for job in plan.jobs if job.profile.name in QUICK} == {
+        ("rv64gc", "standard-headers"),
+        ("v1024-ones", "standard-headers"),
+        ("v256-strict", "compact-headers"),
+        ("zbc", "standard-headers"),
+        ("zbc", "compact-headers"),
+    }
+
+
 def test_workers_take_probes_and_one_that_is_lost_costs_none(tmp_path, monkeypatch):
     monkeypatch.setattr(probe_pool, "FEW", 0)
     here, real = [], probe_pool.probe
@@ -79,7 +93,7 @@ def test_auto_finds_known_defects_and_says_what_it_chose(check):
     assert "aescrypt_encryptBlock: 1 variant, depending on V and Zvkn" in checked.text
     assert "--matrix auto chose" in checked.report["environment"]["auto"][0]
     profiles = checked.report["profiles"]
-    assert profiles.keys() > {profile.name for profile in Catalog().select([], ["quick"])}
+    assert profiles.keys() > QUICK
     assert checked.verdicts("aescrypt_encryptBlock", profile="rv64gc_zba") == set()
     room = checked.report["stub_buffers"]["compiler"]
     assert 0 < room["free"] <= 0.05 * room["size"]

@@ -2,8 +2,8 @@
 
 import functools
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from rvjdk.check import shared_runs
 from rvjdk.check.plan import Job
@@ -23,6 +23,8 @@ class Matrix:
     upstream_profiles: tuple[Profile, ...]
     selections: Mapping[Profile, Selection]
     """A profile without one gets every test."""
+    only_tests: Mapping[tuple[Profile, str], Collection[str]] = field(default_factory=dict)
+    """By profile with a selection, and suite: the keys of the tests to run, if not all."""
 
     @functools.cached_property
     def everywhere(self) -> tuple[Profile, ...]:
@@ -33,12 +35,14 @@ class Matrix:
         size = len(self.everywhere)
         mine = {profile.name for profile in self.everywhere[size * (number - 1) // count : size * number // count]}
         profiles, upstream = ([p for p in some if p.name in mine] for some in (self.profiles, self.upstream_profiles))
-        return Matrix(tuple(profiles), tuple(upstream), self.selections)
+        return replace(self, profiles=tuple(profiles), upstream_profiles=tuple(upstream))
 
     def shares(self, suite: Suite, test: SuiteTest) -> Iterator[tuple[Profile, SuiteTest]]:
         for profile in self.upstream_profiles if Trait.RUNS_UPSTREAM_TESTS in suite.traits else self.profiles:
             if profile not in self.selections:
                 yield profile, test
+            elif test.key not in self.only_tests.get((profile, suite.name), [test.key]):
+                continue
             elif share := _selected_part(self.selections[profile], suite.name, test):
                 yield profile, share
 

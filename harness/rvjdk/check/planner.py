@@ -93,7 +93,8 @@ def _choose_matrix(request: Request, context: Context) -> tuple[Matrix, tuple[st
     named = {*request.profiles, *request.upstream.profiles}
     selections = {profile: pairs for profile, pairs in chosen.selections.items() if profile not in named}
     profiles = tuple(dict.fromkeys([*request.profiles, *chosen.profiles]))
-    return Matrix(profiles, request.upstream.profiles or profiles, selections), tuple(chosen.reasons), chosen.rooms
+    matrix = Matrix(profiles, request.upstream.profiles or profiles, selections, chosen.only_tests)
+    return matrix, tuple(chosen.reasons), chosen.rooms
 
 
 def _probe_and_lay_out(

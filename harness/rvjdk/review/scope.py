@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from rvjdk.check.auto import choice, cover
+from rvjdk.check.auto import call_sites, choice, cover
 from rvjdk.check.auto.choice import Selections
 from rvjdk.check.auto.survey import Survey
 from rvjdk.request import ANY_STUB, Selection
@@ -36,6 +36,7 @@ def changed_stubs(base: Survey, head: Survey, stubs: Sequence[str]) -> list[str]
 def changes(base: Survey, head: Survey, stubs: Sequence[str], *, is_strict: bool) -> Changes:
     """What `auto` would test of these stubs in either JDK, less the places where their code is the same."""
     found = Changes({stub: [] for stub in stubs})
+    present: dict[Profile, set[str]] = {}
     # The base's variants only need to show whether they were wrong, or have gone.
     for survey, suites in ((head, _SUITES), (base, suites_with(Trait.CALLS_DIRECTLY | Trait.FOLLOWS_SECRETS))):
         picks = cover.pick_profiles(survey, stubs, is_strict=is_strict)
@@ -44,6 +45,10 @@ def changes(base: Survey, head: Survey, stubs: Sequence[str], *, is_strict: bool
         for profile, selection in choice.select_tests(picks, stubs).items():
             own = {stub for _, stub in selection if _differs_at(base, head, stub, picks[profile].point)}
             _add(found, profile, selection.intersection(itertools.product(suites, own)))
+            if survey is head:
+                present[profile] = own
+    for profile, stub in call_sites.choose_call_sites(present, stubs).pairs():
+        add(found.selections, [profile], [(suite_with(Trait.CALLS_FROM_JAVA), stub)])
     for stub in stubs:
         if stub in (*base.unstable, *head.unstable):
             profiles = Catalog().select([], ["quick"])

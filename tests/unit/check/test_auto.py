@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rvjdk.check import probe_pool
-from rvjdk.check.auto import choice, cover
+from rvjdk.check.auto import call_sites, choice, cover
 from rvjdk.check.auto.survey import Variant
 from rvjdk.riscv.profiles import Catalog
 from surveys import SPACE, aes, crc, surveyed
@@ -69,15 +69,35 @@ def test_the_sample_of_a_large_matrix_has_every_three_traits():
     assert probe_pool.sample(FULL[:9], FULL[:4]) == FULL[4:9]
 
 
+def call_sites_over_quick(**rules):
+    usual, rare = choice.usual_profiles(), Catalog().cpu("rv64gc_zicond")
+    present = {cpu: [stub for stub, rule in rules.items() if rule(cpu)] for cpu in (*usual, rare)}
+    return call_sites.choose_call_sites(present, rules, usual)
+
+
+def cpus_of(stub, calls):
+    return {cpu.name for cpu, stubs in calls.items() if stub in stubs}
+
+
+def test_callers_run_on_the_poorest_the_richest_and_a_trapping_cpu():
+    sites = call_sites_over_quick(
+        md5=lambda cpu: True,
+        aes=aes,
+        poly=lambda cpu: cpu.misaligned_scalar == "fast",
+        rare=lambda cpu: "zicond" in cpu.extensions,
+    )
+    assert cpus_of("md5", sites.standard) == cpus_of("poly", sites.standard) == {"rv64gc", "v1024-ones"}
+    assert cpus_of("aes", sites.standard) == {"v512-norvc", "v1024-ones"}
+    assert cpus_of("md5", sites.compact) == cpus_of("aes", sites.compact) == {"v256-strict"}
+    assert cpus_of("poly", sites.compact) == {"detect"}
+    assert cpus_of("rare", sites.standard) == cpus_of("rare", sites.compact) == {"rv64gc_zicond"}
+
+
 def test_a_cpu_is_chosen_on_which_a_flag_is_on_without_its_stub():
-    survey = surveyed(adler=lambda cpu: Variant("v", "v") if "zvbc" in cpu.extensions else None, cbc=lambda cpu: None)
-    flags_only = {
-        cpu: [stub for stub in ("adler", "cbc") if cpu.has_vector and stub not in answer]
-        for cpu, answer in survey.answers.items()
-    }
-    picks = cover.pick_profiles(survey, ["adler"], is_strict=False)
-    ((stub, cpu),) = choice.find_flags_without_stubs(survey, picks, flags_only).items()
-    assert (stub, cpu.has_vector, "zvbc" in cpu.extensions) == ("adler", True, False)
+    sites, cpu = call_sites_over_quick(md5=lambda cpu: True), Catalog().cpu
+    flags_only = {cpu("zbc"): ["adler"], cpu("max"): ["adler", "cbc"], cpu("v1024-ones"): ["cbc"]}
+    call_sites.add_flags_without_stubs(sites, flags_only)
+    assert (cpus_of("adler", sites.standard), cpus_of("cbc", sites.standard)) == ({"zbc"}, {"v1024-ones"})
 
 
 def test_what_the_usual_profiles_show_is_not_chosen_again_and_nothing_else_is_lost():
@@ -85,8 +105,8 @@ def test_what_the_usual_profiles_show_is_not_chosen_again_and_nothing_else_is_lo
     usual = {cpu: {"crc": found} for cpu in choice.usual_profiles() if (found := crc(cpu))}
     picks = cover.pick_profiles(survey, ["crc"], is_strict=True, given=usual)
     selections = choice.select_tests(picks, ["crc"], usual.values())
-    through_java = [crc(cpu) for cpu, pairs in selections.items() if ("api", "crc") in pairs]
-    assert sorted(variant.key for variant in through_java) == sorted(
+    timed = [crc(cpu) for cpu, pairs in selections.items() if ("timing", "crc") in pairs]
+    assert sorted(variant.key for variant in timed) == sorted(
         {crc(cpu).key for cpu in FULL if crc(cpu)} - {answer["crc"].key for answer in usual.values()}
     )
     for variant in {crc(cpu) for cpu in FULL if cpu.has_vector}:

@@ -5,12 +5,13 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rvjdk.base import ui
-from rvjdk.check.auto import cache_blocks, cover, extremes, questions
+from rvjdk.check.auto import cache_blocks, call_sites, cover, extremes, questions
+from rvjdk.check.auto.call_sites import CallSites
 from rvjdk.check.auto.cover import LEAST_CPU, Pick
 from rvjdk.check.auto.space import Space
 from rvjdk.check.auto.survey import MOST_VARIANTS, Answer, Survey
 from rvjdk.intrinsics import registry
-from rvjdk.jvm import inlining
+from rvjdk.jvm import headers, inlining
 from rvjdk.jvm.buffers import Rooms
 from rvjdk.jvm.probe import Probe
 from rvjdk.jvm.target import known_flags
@@ -26,13 +27,16 @@ Selections = dict[Profile, set[tuple[str, str]]]
 """A `Selection` for each profile, while it is put together."""
 _FOR_INLINED = ("rv64gc_zba", "rv64gc_zbb", "rv64gcv_zba,fill=ones", "rv64gcv_zbb,fill=ones")
 """C2's inlined code cannot be surveyed, and `quick` has Zba and Zbb only together. These tell their guards apart."""
-_DIRECT = suite_with(Trait.CALLS_DIRECTLY)
+_DIRECT, _FROM_JAVA = suite_with(Trait.CALLS_DIRECTLY), suite_with(Trait.CALLS_FROM_JAVA)
+_BY_VARIANT = [suite for suite in SUITES if suite != _FROM_JAVA]
 
 
 @dataclass(frozen=True)
 class Choice:
     selections: Selections
-    """For the profiles beyond the usual ones. Each one's description says why it was chosen."""
+    """The usual profiles come first. The description of each other one says why it was chosen."""
+    only_tests: dict[tuple[Profile, str], set[str]]
+    """By profile and suite: the keys of the tests to run, if not all."""
     summary: str
     dependencies: list[str]
     """What changes each stub's code, in words."""
@@ -40,7 +44,7 @@ class Choice:
 
     @property
     def profiles(self) -> list[Profile]:
-        return [*usual_profiles(), *self.selections]
+        return list(self.selections)
 
     @property
     def reasons(self) -> list[str]:
@@ -48,7 +52,7 @@ class Choice:
 
 
 def usual_profiles() -> list[Profile]:
-    """These get every test. A call site, a flag or a secret's path depends on more of a CPU than a stub's code does."""
+    """These get every stub. A flag or a secret's path depends on more of a CPU than a stub's code does."""
     return Catalog().select([], ["quick"])
 
 
@@ -70,35 +74,58 @@ def choose_profiles(request: Request, context: Context) -> Choice:
     regions = ((stub, region) for stub in others for region in survey.regions.get(stub, ()))
     variants = {(stub, region.variant) for stub, region in regions if region.variant}
     present = {stub for stub, _ in variants}
-    selections = select_tests(picks, others, usual.values())
-    # On the usual profiles, the callers of a stub that is missing run anyway.
-    untried = [stub for stub in others if not any(probes[cpu].is_on_without_stub(stub) for cpu in usual)]
-    flags_only = {cpu: list(filter(probes[cpu].is_on_without_stub, untried)) for cpu in survey.answers}
-    for stub, profile in find_flags_without_stubs(survey, picks, flags_only).items():
-        reason = f"a CPU on which {stub} is missing while its flag is on"
-        selections.setdefault(named(profile, reason), set()).add((suite_with(Trait.CALLS_FROM_JAVA), stub))
+    selections: Selections = {
+        cpu: set(itertools.product(_BY_VARIANT, [ANY_STUB, *registry.stubs()])) for cpu in usual_profiles()
+    }
+    for profile, pairs in select_tests(picks, others, usual.values()).items():
+        selections.setdefault(profile, set()).update(pairs)
+    sites = _choose_call_sites(survey, others, probes)
+    for profile, stub in sites.pairs():
+        selections.setdefault(profile, set()).add((_FROM_JAVA, stub))
     for profile, pairs in on_every_encoding(survey.space, present).items() if others else ():
         selections.setdefault(profile, set()).update(pairs)
     # Here the report learns what is absent, and which stubs rvjdk does not know.
-    rest = set(itertools.product(SUITES, [ANY_STUB, *(stub for stub in others if stub not in present)]))
+    rest = set(itertools.product(_BY_VARIANT, [ANY_STUB, *(stub for stub in others if stub not in present)]))
     selections.setdefault(richest(survey.space), set()).update(rest)
     if unsurveyed := [*library, *(stub for stub in survey.unstable if stub in others)]:
         selections.setdefault(Catalog().cpu("rva23"), set()).update(itertools.product(SUITES, unsurveyed))
     for profile in Catalog().select(_FOR_INLINED, []) if len(generated) < len(stubs) else ():
         pairs = {(_DIRECT, stub) for stub in stubs if stub not in generated}
         selections.setdefault(named(profile, "one extension alone, for C2's inlined code"), set()).update(pairs)
-    tested = {cpu: [stub for stub in stubs if (_DIRECT, stub) in pairs] for cpu, pairs in selections.items()}
+    tested = {cpu: [s for s in stubs if (_DIRECT, s) in pairs] for cpu, pairs in selections.items() if cpu not in usual}
     for profile, own in cache_blocks.vary_block_size(tested, context.early_probe).items():
         selections[profile] = set(itertools.product([_DIRECT], own))
     for profile, pairs in on_extremes(found, request.suites, request.chosen_stubs).items():
         selections.setdefault(profile, set()).update(pairs)
-    selections = {profile: pairs for profile, pairs in selections.items() if profile not in usual}
     summary = (
-        f"--matrix auto chose {ui.counted(len(usual) + len(selections), 'profile')} for "
+        f"--matrix auto chose {ui.counted(len(selections), 'profile')} for "
         f"{ui.counted(len(variants), 'variant')} of {ui.counted(len(present), 'stub')}, "
         f"after asking the JDK on {len(probes):,} CPUs"
     )
-    return Choice(selections, summary, list(_dependencies(survey, others, library)), found.rooms)
+    only_tests = _header_layouts(sites, headers.modes(context.target))
+    return Choice(selections, only_tests, summary, list(_dependencies(survey, others, library)), found.rooms)
+
+
+def _choose_call_sites(survey: Survey, stubs: Sequence[str], probes: Mapping[Profile, Probe]) -> CallSites:
+    usual = [cpu for cpu in usual_profiles() if not probes[cpu].failure]
+    others = [named(cpu, "a CPU for a stub's callers") for cpu in survey.answers if cpu not in usual]
+    sites = call_sites.choose_call_sites({cpu: probes[cpu].variants for cpu in (*usual, *others)}, stubs, usual)
+    # A stub that no CPU has is reported as absent.
+    if missing := set(stubs).difference(stub for _, stub in sites.pairs()):
+        sites.standard.setdefault(max(usual_profiles(), key=lambda cpu: (len(cpu.extensions), cpu.vlen)), set()).update(
+            missing
+        )
+    flags_only = {cpu: list(filter(probes[cpu].is_on_without_stub, stubs)) for cpu in (*usual, *others)}
+    call_sites.add_flags_without_stubs(sites, flags_only)
+    return sites
+
+
+def _header_layouts(sites: CallSites, modes: Sequence[str]) -> dict[tuple[Profile, str], set[str]]:
+    layouts: dict[tuple[Profile, str], set[str]] = {}
+    for mode, profiles in ((modes[0], sites.standard), (modes[-1], sites.compact)):
+        for profile in profiles:
+            layouts.setdefault((profile, _FROM_JAVA), set()).add(mode)
+    return layouts
 
 
 def on_extremes(found: extremes.Extremes, suites: Sequence[str], stubs: Sequence[str]) -> Selections:
@@ -112,7 +139,7 @@ def on_extremes(found: extremes.Extremes, suites: Sequence[str], stubs: Sequence
 def select_tests(picks: Mapping[Profile, Pick], stubs: Sequence[str], given: Iterable[Answer] = ()) -> Selections:
     """`stubs` tests a stub on as many picks as its own variants need. The other suites see each variant once.
 
-    `given` has what the JDK generates on the profiles that get every test.
+    Call sites are chosen apart. `given` has what the JDK generates on the profiles that get every stub.
     """
     seen = {(stub, variant.key) for answer in given for stub, variant in answer.items()}
     tested: dict[Profile, list[str]] = {profile: [] for profile in picks}
@@ -126,26 +153,10 @@ def select_tests(picks: Mapping[Profile, Pick], stubs: Sequence[str], given: Ite
         for profile in (profile for code, profile in least.items() if (stub, code) not in seen):
             once[profile].append(stub)
     return {
-        named(p, _reason(own, once[p])): {*itertools.product([_DIRECT], own), *itertools.product(SUITES, once[p])}
+        named(p, _reason(own, once[p])): {*itertools.product([_DIRECT], own), *itertools.product(_BY_VARIANT, once[p])}
         for p, own in tested.items()
         if own
     }
-
-
-def find_flags_without_stubs(
-    survey: Survey, picks: Mapping[Profile, Pick], flags_only: Mapping[Profile, Sequence[str]]
-) -> dict[str, Profile]:
-    """By stub: a CPU on which C2 may call it though it is not there, if possible one that is tested anyway."""
-    candidates = {profile: survey.space.profile(pick.point) for profile, pick in picks.items()}
-    candidates |= {profile: profile for profile in sorted(flags_only, key=lambda cpu: (len(cpu.extensions), cpu.spec))}
-    found: dict[str, Profile] = {}
-    for profile, probed in candidates.items():
-        for stub in flags_only.get(probed, ()):
-            found.setdefault(stub, profile)
-    # The richest CPU gets every test of a stub that is absent everywhere.
-    on_richest = flags_only.get(survey.space.profile(survey.space.everything), ())
-    generated = {stub for answer in survey.answers.values() for stub in answer}
-    return {stub: profile for stub, profile in found.items() if stub in generated or stub not in on_richest}
 
 
 def _reason(stubs: Sequence[str], least_for: Sequence[str]) -> str:
