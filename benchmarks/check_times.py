@@ -43,7 +43,7 @@ ON_THE_IMAGE = {
 def measure(name: str, arguments: list[str]) -> str:
     if name == "fastdebug":
         arguments += ["--jdk", subprocess.check_output([*RVJDK, "build-jdk", "--debug"], text=True).strip()]
-    cost = cost_of([*RVJDK, "check", *arguments, "--out", OUT / name])
+    cost = cost_of([*RVJDK, "check", "--fresh", *arguments, "--out", OUT / name])
     report = model.load(OUT / name)
     size = f"report.html has {(OUT / name / 'report.html').stat().st_size / 1e6:.1f} MB"
     return "; ".join([f"{name}: {cost}", headline.compose(report), *remarks.coverage(report), size])

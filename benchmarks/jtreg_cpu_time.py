@@ -33,7 +33,7 @@ def main() -> None:
         jtreg: list[str | Path] = [host / "bin/java", "-jar", toolchain.jtreg_home() / "lib/jtreg.jar"]
         jtreg += [f"-compilejdk:{host}", f"-jdk:{folder / 'jdk'}", "-noreport", "-timeoutFactor:20"]
         jtreg += [f"-javaoption:{flag}" for flag in target.flags(profile)]
-        rvjdk: list[str | Path] = [*RVJDK, "check", "--cpu", "zvkn", "--out", folder / "out"]
+        rvjdk: list[str | Path] = [*RVJDK, "check", "--fresh", "--cpu", "zvkn", "--out", folder / "out"]
         # Fetching, and asking the JDK for its stubs, happen once and are left out on both sides.
         cost_of([*rvjdk, "--suite", "jtreg", "--", "--collect-only"])
         print(f"{'CPU seconds':14}{'plain jtreg':>12}{'rvjdk':>8}")

@@ -47,7 +47,7 @@ class Attempt:
         reader, writer = os.pipe()
         self.pipe = os.fdopen(reader, "rb")
         self._process = subprocess.Popen(
-            [*RVJDK, "check", *arguments],
+            [*RVJDK, "check", "--fresh", *arguments],
             env={**os.environ, "RVJDK_CACHE": str(site.cache)},
             cwd=site.folder,
             stdin=subprocess.DEVNULL,

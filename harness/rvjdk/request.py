@@ -70,6 +70,8 @@ class Request:
     workers: int = 1
     remote: tuple[str, ...] = ()
     resume: bool = False
+    fresh: bool = False
+    """Whether no verdict of an earlier check may be reused."""
     is_quiet: bool = False
     """For a check within another command, whose log may be public: it prints no verdict, and explains no absence."""
 

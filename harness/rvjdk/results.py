@@ -118,6 +118,12 @@ class Result:
     gap: str = ""
     """Why a pass does not cover the whole stub. It makes the check incomplete."""
     reach: Reach | None = None
+    reused: bool = False
+    """Whether an earlier check earned it."""
+    isolated: bool = False
+    """Whether no JVM took part."""
+    stubs_run: tuple[str, ...] = ()
+    """Of a test through Java: each listed stub that was entered."""
 
     @property
     def is_bad(self) -> bool:
@@ -167,6 +173,9 @@ class Result:
             "resembles",
             "gap",
             "reach",
+            "reused",
+            "isolated",
+            "stubs_run",
         )
         return {**head, **{name: value for name, value in vars(self).items() if value or name not in seldom}, **plain}
 

@@ -37,7 +37,7 @@ def test_both_reports_outlive_a_check_that_runs_no_test(tmp_path):
     # The second check's output is closed after its first line.
     run_check(tmp_path, *MD5)
     with subprocess.Popen(
-        [*RVJDK, "check", *MD5, "--out", tmp_path], stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        [*RVJDK, "check", "--fresh", *MD5, "--out", tmp_path], stdout=subprocess.PIPE, stderr=subprocess.STDOUT
     ) as piped:
         assert piped.stdout.readline()
         piped.stdout.close()

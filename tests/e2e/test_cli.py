@@ -111,7 +111,7 @@ def test_a_signal_leaves_no_qemu_and_keeps_finished_results(tmp_path, plant, num
     faults = plant(md5_implCompress="sleeps", **{f"tag{number}{tmp_path.name}": "none"})[0]
     arguments = ["--suite", "stubs", "--stub", "md5_implCompress", "--cpu", "visionfive2", "--cpu", "rv64gc", "-j", "2"]
     tag = f"tag{number}{tmp_path.name}"
-    command = [*RVJDK, "check", *arguments, faults, "--out", tmp_path]
+    command = [*RVJDK, "check", "--fresh", *arguments, faults, "--out", tmp_path]
     # A shell that starts a command in the background has it ignore SIGINT.
     hear_sigint = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
     with subprocess.Popen(
@@ -131,7 +131,7 @@ def test_a_signal_leaves_no_qemu_and_keeps_finished_results(tmp_path, plant, num
 def test_a_check_stopped_before_its_first_result_still_reports(tmp_path, plant):
     faults = plant(md5_implCompress="sleeps", **{(tag := f"tag{tmp_path.name}"): "none"})[0]
     arguments = ["--suite", "stubs", "--stub", "md5_implCompress", "--cpu", "rv64gc", faults, "--out", tmp_path]
-    with subprocess.Popen([*RVJDK, "check", *arguments], stdout=subprocess.PIPE, text=True) as child:
+    with subprocess.Popen([*RVJDK, "check", "--fresh", *arguments], stdout=subprocess.PIPE, text=True) as child:
         wait_until(lambda: list(tmp_path.glob("logs/stubs-*")) and processes_naming(tag))
         child.terminate()
         output, _ = child.communicate()

@@ -39,7 +39,20 @@ def on_import(module, statement):
 
 
 def test_a_check_writes_its_report_though_nothing_can_be_printed(tmp_path, closed_pipe, full):
-    check = ["check", "--cpu", "rv64gc", "--suite", "stubs", "--stub", "md5_implCompress", "-j", "1", "--out", tmp_path]
+    check = [
+        "check",
+        "--fresh",
+        "--cpu",
+        "rv64gc",
+        "--suite",
+        "stubs",
+        "--stub",
+        "md5_implCompress",
+        "-j",
+        "1",
+        "--out",
+        tmp_path,
+    ]
     assert subprocess.run([*RVJDK, *check], stdout=full, stderr=closed_pipe).returncode == 0
     assert {result["verdict"] for result in json.loads((tmp_path / "report.json").read_text())["results"]} == {"pass"}
     lost = subprocess.run([*RVJDK, "report", tmp_path], stdout=full, stderr=subprocess.PIPE, text=True)

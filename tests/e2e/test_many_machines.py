@@ -66,7 +66,7 @@ def test_a_merge_refuses_what_is_not_one_whole_check(check, arguments, plain, sh
 
 
 def test_an_interrupted_run_is_resumed(arguments, plain, tmp_path):
-    command = [*RVJDK, "check", *arguments, "-j", "1", "--out", tmp_path]
+    command = [*RVJDK, "check", "--fresh", *arguments, "-j", "1", "--out", tmp_path]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as child:
         assert any(line.startswith("[1/4]") for line in child.stderr)
         child.kill()
@@ -101,7 +101,7 @@ def test_two_workers_share_nothing_and_a_lost_one_costs_only_its_own_tests(argum
     assert_files_are_home(checked)
     assert all(list(host.glob("cache/v1/guest/agent-*")) for host in hosts)
 
-    command = [*RVJDK, "check", *arguments, *workers, "--out", tmp_path / "lost"]
+    command = [*RVJDK, "check", "--fresh", *arguments, *workers, "--out", tmp_path / "lost"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as child:
         wait_until(lambda: list(hosts[1].glob("tmp/rvjdk-worker-*/logs/stubs-*")))
         (hosts[1] / "python").unlink()

@@ -16,7 +16,7 @@ def test_a_crypto_stub_that_rvjdk_does_not_know_leaves_a_check_of_all_crypto_inc
         registry._FAMILIES, groups.load = ("poly1305",), lambda names: []
         raise SystemExit(cli.main())
     """)
-    arguments = ["check", "--cpu=rv64gc", "--suite=stubs", "--stub=crypto", "-j1", "--out", tmp_path]
+    arguments = ["check", "--fresh", "--cpu=rv64gc", "--suite=stubs", "--stub=crypto", "-j1", "--out", tmp_path]
     finished = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, text=True)
     report = Checked(finished.returncode, finished.stdout, tmp_path).report
     assert (finished.returncode, report["outcome"]) == (3, "incomplete"), finished.stdout

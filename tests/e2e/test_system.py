@@ -126,7 +126,7 @@ def test_a_guest_out_of_memory_is_an_error(check):
 def test_after_a_killed_qemu_the_other_profiles_run(tmp_path, plant):
     """MD5 sleeps for ever on the first profile. The second has only Base64."""
     cpus = ["--cpu", "rv64gc", "--cpu", "visionfive2", "--stub", "md5_implCompress,base64_encodeBlock"]
-    command = [*RVJDK, "check", *SYSTEM, "--suite", "stubs", *cpus, plant(md5_implCompress="sleeps")[0]]
+    command = [*RVJDK, "check", "--fresh", *SYSTEM, "--suite", "stubs", *cpus, plant(md5_implCompress="sleeps")[0]]
     with subprocess.Popen([*command, "--out", tmp_path], stdout=subprocess.DEVNULL) as child:
         wait_until(lambda: list(tmp_path.glob("logs/stubs-rv64gc-*/md5_implCompress*.out")))
         emulators = processes_naming(f"path={tmp_path}/logs,")

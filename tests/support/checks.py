@@ -18,7 +18,10 @@ DEBIANS_QEMU = ["--qemu", "debian"]
 """For a test of `make test` on a CPU that traps, which would otherwise wait for the strict QEMU to be built."""
 
 
-def rvjdk(*arguments, **options):
+def rvjdk(*arguments, reuses=False, **options):
+    """A test sees the work done, whatever ran before it, unless it is about reuse."""
+    if arguments[:1] == ("check",) and not reuses:
+        arguments = ("check", "--fresh", *arguments[1:])
     return subprocess.run([*RVJDK, *map(str, arguments)], capture_output=True, text=True, **options)
 
 
@@ -46,8 +49,8 @@ class Checked:
         return {" ".join(filter(None, [r["verdict"], r["kind"]])) for r in self.results(routine, **fields)}
 
 
-def run_check(out, *arguments):
-    finished = rvjdk("check", "--out", out, *arguments)
+def run_check(out, *arguments, **options):
+    finished = rvjdk("check", "--out", out, *arguments, **options)
     assert "Traceback" not in finished.stderr, finished.stderr
     return Checked(finished.returncode, finished.stdout + finished.stderr, out)
 

@@ -11,11 +11,13 @@ import msgspec
 from rvjdk.base import cache
 from rvjdk.base.errors import HarnessError, RvjdkError
 from rvjdk.base.log import remove_tree, swallowed
+from rvjdk.check import verdicts
 from rvjdk.check.plan import Plan
 from rvjdk.intrinsics.kit import mistakes
 from rvjdk.results import Result, Verdict
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import confirmation
+from rvjdk.suites.context import Context
 from rvjdk.suites.protocol import Run, Trait
 from rvjdk.suites.registry import SUITES, suite_with
 
@@ -32,7 +34,7 @@ def once(plan: Plan, run: Run) -> list[Result]:
     folder = logs / re.sub(r"[^A-Za-z0-9_-]+", "-", "-".join(filter(None, words)))
     with cache.locked(logs / ".locks" / folder.name, quiet=True):
         if (results := kept_in(folder)) is None:
-            results = [replace(result, logs=str(folder)) for result in _make(plan, run, folder)]
+            results = [replace(r, logs=None if r.reused else str(folder)) for r in _make(plan, run, folder)]
             cache.write_atomically(folder / RESULTS_FILE, json.dumps([result.to_json() for result in results]))
     return results
 
@@ -50,13 +52,18 @@ def _make(plan: Plan, run: Run, folder: Path) -> list[Result]:
     remove_tree(folder)
     folder.mkdir()
     context = replace(plan.context, direct_calls=functools.partial(_direct_calls, plan))
-    try:
+    inputs = next((job.test.inputs for job in plan.jobs if (job.suite, job.test.key) == (run.suite, run.test)), "")
+
+    def make(context: Context, run: Run) -> list[Result]:
         results = confirmation.confirmed_run(SUITES[run.suite], context, run, folder)
         context.target.require_same_jdk()
+        return results
+
+    try:
+        return verdicts.reuse_or_make(context, run, inputs, make, is_fresh=plan.request.fresh)
     except (RvjdkError, OSError) as error:
         symptom = mistakes.SYMPTOM if isinstance(error, mistakes.Mistake) else ""
         return [Result(None, Verdict.ERROR, detail=str(error), symptom=symptom)]
-    return results
 
 
 def _direct_calls(plan: Plan, profile: Profile, stub: str) -> list[Result]:

@@ -81,6 +81,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_jobs(parser)
     add("--worker", metavar="SPEC", action="append", default=[], help="a remote worker, in the form of xdist's --tx")
     add("--shard", metavar="I/N", type=_parse_shard, help="check only the Ith of N parts of the profiles")
+    add("--fresh", action="store_true", help="reuse no verdict of an earlier check")
     add("--resume", action="store_true", help="finish the check in --out: run what is missing or gave an error")
 
 
@@ -121,6 +122,7 @@ def request_from(args: argparse.Namespace) -> Request:
         workers=args.jobs,
         remote=tuple(args.worker),
         resume=args.resume,
+        fresh=args.fresh,
     )
     if request.has_suite(Trait.NEEDS_KERNEL) and request.target.backend != "system":
         raise BadInput(f"the {suite_with(Trait.NEEDS_KERNEL)} suite needs a real kernel: add --backend system")

@@ -50,9 +50,13 @@ class _Open(Exception):
     """The stub needs something that only a live JVM has."""
 
 
-def are_possible(target: Target) -> bool:
+def has_plain_flags(target: Target) -> bool:
     """An agent, or a file of options that names one, may change a stub after the probe has seen it."""
-    return target.machine.backend == "user" and all(map(_PLAIN_FLAG.fullmatch, target.jvm_args))
+    return all(map(_PLAIN_FLAG.fullmatch, target.jvm_args))
+
+
+def are_possible(target: Target) -> bool:
+    return target.machine.backend == "user" and has_plain_flags(target)
 
 
 def find_closures(

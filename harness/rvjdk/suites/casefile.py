@@ -63,7 +63,17 @@ def save(out: Path, origin: Origin, stub: str, case: AnyCase, failure: str) -> P
     subject = _Subject(FORMAT, form.suite, stub, [file.path for file in files], failure)
     # msgspec's own encoder refuses a path that is not UTF-8.
     text = json.dumps(msgspec.to_builtins(subject) | msgspec.to_builtins(origin) | form.to_json(case), indent=1)
-    file = out / "cases" / f"{stub}-{case.length}-{cache.key_of(text)[:8]}.json"
+    return _write(out, f"{stub}-{case.length}", text)
+
+
+def save_again(out: Path, origin: Origin, name: str, text: str) -> Path:
+    """The file of this name from an earlier check, whose JDK had the same stub. Its JVM's arguments stay."""
+    text = json.dumps(json.loads(text) | {"jdk": origin.jdk, "cpu": origin.cpu}, indent=1)
+    return _write(out, name.rpartition("-")[0], text)
+
+
+def _write(out: Path, stem: str, text: str) -> Path:
+    file = out / "cases" / f"{stem}-{cache.key_of(text)[:8]}.json"
     file.parent.mkdir(exist_ok=True)
     cache.write_atomically(file, text + "\n")
     return file

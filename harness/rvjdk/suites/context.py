@@ -32,6 +32,8 @@ class Context:
     probes: dict[Profile, Probe] = field(default_factory=dict)
     idle_cores: int = 0
     """How many more a test may use, in a check with fewer tests than cores."""
+    asked: set[tuple[Profile, tuple[str, ...]]] = field(default_factory=set)
+    """Each CPU that it was asked about, with the JVM's arguments. A verdict that is kept depends on those answers."""
 
     @classmethod
     def start(cls, spec: TargetSpec, out: Path, *, seed: int = 1, timeout: float = 600) -> "Context":
@@ -45,12 +47,14 @@ class Context:
         return self.out / "logs"
 
     def probe(self, profile: Profile) -> Probe:
+        self.asked.add((profile, self.target.jvm_args))
         if profile not in self.probes:
             self.probes[profile] = probe(self.target, profile, self.logs / "start-up", self.timeout)
         return self.probes[profile]
 
     def early_probe(self, profile: Profile) -> Probe:
         """It does not show that a JVM gets through its start, so it is not kept in `probes`."""
+        self.asked.add((profile, self.target.jvm_args))
         return probe(self.target, profile, self.logs / "start-up", self.timeout, is_early=True)
 
     def present(self, profile: Profile, stubs: tuple[str, ...]) -> list[str]:

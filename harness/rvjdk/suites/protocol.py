@@ -50,6 +50,8 @@ class SuiteTest:
     """For a test that is shared whole: all the stubs that it runs. Without any, it may depend on anything."""
     arguments: tuple[str, ...] = ()
     """The options of `rvjdk check` that choose it, besides --suite."""
+    inputs: str = ""
+    """For an upstream test: a key for its files and tools. Without one, its verdicts are never reused."""
 
 
 @dataclass(frozen=True)

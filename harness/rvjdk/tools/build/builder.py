@@ -11,7 +11,7 @@ from rvjdk.base import cache, resources, ui
 from rvjdk.base.errors import BadInput, RvjdkError
 from rvjdk.base.log import ignoring
 from rvjdk.tools import jdk, toolchain
-from rvjdk.tools.build import boot_jdk, compiled, diagnosis, image, patches, settings, store, tools, tree
+from rvjdk.tools.build import boot_jdk, compiled, diagnosis, image, outside_stubs, patches, settings, store, tools, tree
 from rvjdk.tools.build.patches import Patch
 from rvjdk.tools.build.workspace import StepFailed, Workspace
 from rvjdk.tools.debian import parts
@@ -164,6 +164,8 @@ def _build(request: Request, inputs: _Inputs, folder: Path) -> None:
         # The donor's record is a hard link here, and must not be written to.
         cache.write_atomically(home / RECORD, json.dumps(record, indent=1) + "\n")
         image.dump_class_archive(home)
+        how = str(boot), settings.cache_key_parts(request.debug)
+        outside_stubs.save(side, outside_stubs.summarise(sources, how, home / "lib/server/libjvm.so"))
         # Only a review asks for the list, and it reviews trees.
         if request.source:
             if debian_jdk:
