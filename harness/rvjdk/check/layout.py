@@ -65,11 +65,14 @@ def lay_out(request: Request, context: Context, matrix: Matrix) -> tuple[Job, ..
         jobs.sort(key=lambda job: (len(job.profile.extensions), not has_trait(job.suite, Trait.CALLS_DIRECTLY)))
         return tuple(jobs)
     jobs.sort(key=lambda job: all(run.profile != job.profile for run in job.runs))
-    return tuple(interleave_long_jobs(jobs, request.workers))
+    # Direct calls find the most, and soonest.
+    first = [job for job in jobs if has_trait(job.suite, Trait.CALLS_DIRECTLY)]
+    rest = [job for job in jobs if not has_trait(job.suite, Trait.CALLS_DIRECTLY)]
+    return (*first, *interleave_long_jobs(rest, request.workers))
 
 
 def interleave_long_jobs(jobs: list[Job], workers: int) -> list[Job]:
-    """Each worker starts with two neighbours. An upstream test, being long, gets a short one."""
+    """A worker holds its next job while it runs one. So an upstream test, being long, is followed by a short one."""
     count = len(list(itertools.takewhile(lambda job: has_trait(job.suite, Trait.RUNS_UPSTREAM_TESTS), jobs[:workers])))
     if not count or not 2 < 2 * workers <= len(jobs):
         return jobs

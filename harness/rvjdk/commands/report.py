@@ -2,6 +2,7 @@
 
 examples:
   rvjdk report rvjdk-out > summary.md
+  rvjdk report --finding 2
   rvjdk report --compare rvjdk-out/previous rvjdk-out
   rvjdk report --merge shard-1 shard-2 shard-3 --out merged
 
@@ -13,10 +14,11 @@ import argparse
 import sys
 from pathlib import Path
 
+from rvjdk.base import ui
 from rvjdk.base.errors import BadInput
 from rvjdk.check import outfolder
 from rvjdk.commands import options
-from rvjdk.report import comparison, diff, files, gate, markdown, merge, model, terminal
+from rvjdk.report import comparison, descriptions, diff, files, gate, markdown, merge, model, terminal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     action = parser.add_mutually_exclusive_group()
     action.add_argument("--compare", action="store_true", help="say what changed from the first report to the second")
     action.add_argument("--merge", action="store_true", help="join the shards of a check into --out")
+    action.add_argument("--finding", metavar="N", type=int, help="print the Nth finding in full, with its commands")
     options.add_disclose(parser)
     parser.add_argument(
         "--out", metavar="DIR", type=options.path, help=f"where --merge writes (default: {outfolder.DEFAULT})"
@@ -48,7 +51,13 @@ def run(args: argparse.Namespace) -> int:
     if len(args.reports) > 1:
         raise BadInput("several reports need --compare or --merge")
     report = model.load(args.reports[0] if args.reports else outfolder.DEFAULT)
-    sys.stdout.write(markdown.summary(report, discloses=args.disclose))
+    if args.finding is None:
+        sys.stdout.write(markdown.summary(report, discloses=args.disclose))
+        return 0
+    findings = descriptions.describe_findings(report)
+    if not 1 <= args.finding <= len(findings):
+        raise BadInput(f"--finding {args.finding}: this check has {ui.counted(len(findings), 'finding')}")
+    terminal.show_finding(findings[args.finding - 1])
     return 0
 
 

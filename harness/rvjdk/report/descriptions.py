@@ -106,12 +106,14 @@ def _origin(report: Report, example: Result) -> Iterator[str]:
     if cpu := report.profiles.get(example.profile):
         about = cpu.description or cpu.spec
         profile = example.profile if about == example.profile else f"{example.profile} ({about})"
-        yield f"seen in {example.suite} ({example.test}) on {profile}"
+        yield f"seen in {example.suite} ({example.test}) on {profile}" + (
+            ", by an earlier check" if example.reused else ""
+        )
 
 
 def _commands(report: Report, example: Result) -> Iterator[tuple[str, str]]:
     if example.reproduce:
-        yield "again", example.reproduce
+        yield "again", example.reproduce + (" --fresh" if example.reused else "")
     if example.case:
         case = shlex.quote(short_path(example.case))
         if not report.environment.case:

@@ -50,7 +50,7 @@ def group_findings(results: Sequence[Result]) -> list[Finding]:
     groups: dict[tuple[Verdict, object], list[Result]] = {}
     for result in results:
         if result.verdict not in (Verdict.PASS, Verdict.ABSENT):
-            groups.setdefault((result.verdict, _cause(result)), []).append(result)
+            groups.setdefault((result.verdict, cause_of(result)), []).append(result)
     return sorted(map(Finding, groups.values()), key=lambda finding: list(Verdict).index(finding.verdict))
 
 
@@ -61,7 +61,7 @@ def plainly_passed(results: Sequence[Result]) -> list[str]:
     return [name for name in dict.fromkeys(passed) if name not in wrong]
 
 
-def _cause(result: Result) -> object:
+def cause_of(result: Result) -> object:
     if result.verdict == Verdict.ERROR:
         return result.detail
     if result.symptom == DOES_NOT_START:

@@ -1,11 +1,11 @@
 """The table of stubs by profile."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from rvjdk.intrinsics import registry
 from rvjdk.report.model import Report
-from rvjdk.results import Verdict
+from rvjdk.results import Result, Verdict
 from rvjdk.suites.protocol import Trait
 from rvjdk.suites.registry import has_trait
 
@@ -18,7 +18,7 @@ WORDS = {
     Verdict.ABSENT: "-",
 }
 LEGEND = ("pass: right, and seen to run", "known: a listed defect", "-: absent")
-_MOST_COLUMNS = 12
+MOST_COLUMNS = 12
 _RANKS = {verdict: rank for rank, verdict in enumerate(Verdict)}
 
 
@@ -31,9 +31,10 @@ class Grid:
     cells: dict[tuple[str, str], Verdict]
 
 
-def build_grid(report: Report) -> Grid:
+def find_cells(results: Iterable[Result]) -> dict[tuple[str, str], Verdict]:
+    """By stub and profile."""
     cells: dict[tuple[str, str], Verdict] = {}
-    for result in report.results:
+    for result in results:
         # The legend would claim too much for these.
         is_plain_pass = result.routine is None and result.verdict == Verdict.PASS
         if result.declared or (is_plain_pass and has_trait(result.suite, Trait.RUNS_UPSTREAM_TESTS)):
@@ -41,10 +42,15 @@ def build_grid(report: Report) -> Grid:
         place = (result.routine or NO_STUB, result.profile)
         if place not in cells or _RANKS[result.verdict] < _RANKS[cells[place]]:
             cells[place] = result.verdict
+    return cells
+
+
+def build_grid(report: Report) -> Grid:
+    cells = find_cells(report.results)
     rows = in_row_order({stub for stub, _ in cells})
     columns: dict[object, list[str]] = {}
     for name in report.profiles:
-        key = tuple(cells.get((row, name)) for row in rows) if len(report.profiles) > _MOST_COLUMNS else name
+        key = tuple(cells.get((row, name)) for row in rows) if len(report.profiles) > MOST_COLUMNS else name
         columns.setdefault(key, []).append(name)
     return Grid(rows, list(columns.values()), cells)
 

@@ -78,7 +78,11 @@ def setting(report: Report) -> str:
 
 
 def duration(report: Report) -> str:
-    return f"{ui.counted(report.run.finished, 'test')} in {report.run.seconds:,.0f} s"
+    text = f"{ui.counted(report.run.finished, 'test')} in {report.run.seconds:,.0f} s"
+    verdicts = [result for result in report.results if result.verdict != Verdict.ABSENT]
+    if reused := sum(result.reused for result in verdicts):
+        text += f", with {reused:,} of {ui.counted(len(verdicts), 'result')} reused (--fresh reuses none)"
+    return text
 
 
 def circumstances(report: Report) -> Iterator[str]:

@@ -1,47 +1,85 @@
-"""What a check prints at its end: the table, the absent stubs, the findings and, last of all, the headline."""
+"""What a check prints at its end, on one screen: the table, the findings and, last of all, the headline."""
 
+import enum
+import itertools
+import shlex
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.text import Text
 
-from rvjdk.base import ui
-from rvjdk.report import descriptions, gate, grid, headline, remarks
+from rvjdk.base import log, ui
+from rvjdk.report import descriptions, gate, headline, remarks, terminal_table
 from rvjdk.report.descriptions import Description
 from rvjdk.report.model import Report
 from rvjdk.report.paths import short_path
 from rvjdk.results import Verdict
 
-_STYLES = {
-    Verdict.FAIL: "bold red",
-    Verdict.ERROR: "bold magenta",
-    Verdict.KNOWN: "yellow",
-    Verdict.PASS: "green",
-    Verdict.ABSENT: "dim",
-}
+SCREEN = 50
 _OUTCOME_STYLES = {
     gate.Outcome.FAILED: "bold red",
     gate.Outcome.NO_NEW_FAULT: "bold yellow",
     gate.Outcome.PASSED: "bold green",
 }
 _INDENT = " " * 6
+_Lines = list[Text | str]
+
+
+class _Detail(enum.IntEnum):
+    """Each adds to the one before."""
+
+    TITLES = enum.auto()
+    NEW_FAULTS = enum.auto()
+    KNOWN_DEFECTS = enum.auto()
+    REMARKS = enum.auto()
 
 
 def show(report: Report) -> None:
-    sections: list[Iterable[Text | str]] = [
-        _table(report),
-        _wrapped(remarks.absences(report), "", " " * 8),
-        _wrapped(remarks.coverage(report), "", "  "),
-        *map(_finding, descriptions.describe_findings(report)),
-        [remarks.setting(report), *remarks.circumstances(report)],
-        [*remarks.open_points(report), f"{remarks.duration(report)}; report in {short_path(report.out)}"],
-        [_headline(report)],
-    ]
-    for section in sections:
-        if lines := list(section):
-            ui.output.print()
-            for line in lines:
-                ui.output.print(line)
+    """As much as fits on a screen. `--verbose` shows all."""
+    table, findings = list(terminal_table.render(report)), descriptions.describe_findings(report)
+    for detail in reversed(_Detail):
+        lines = _render(report, table, findings, detail)
+        if len(lines) <= SCREEN or log.is_verbose():
+            break
+    _print(lines)
+
+
+def show_finding(finding: Description) -> None:
+    _print(_in_full(finding))
+
+
+def _print(lines: Iterable[Text | str]) -> None:
+    for line in lines:
+        ui.output.print(line)
+
+
+def _render(report: Report, table: Sequence[Text | str], findings: Sequence[Description], detail: _Detail) -> _Lines:
+    def is_in_full(finding: Description) -> bool:
+        return detail >= (_Detail.KNOWN_DEFECTS if finding.verdict == Verdict.KNOWN else _Detail.NEW_FAULTS)
+
+    has_remarks, out = detail == _Detail.REMARKS, short_path(report.out)
+    ending = [*remarks.open_points(report), f"{remarks.duration(report)}; report in {out}"]
+    if not has_remarks:
+        ending.insert(0, remarks.setting(report))
+        ending.append(f"What ran, coverage, notes and why a stub is absent: rvjdk report {shlex.quote(out)}")
+    numbered = [(number, finding) for number, finding in enumerate(findings, 1) if not is_in_full(finding)]
+    return _joined(
+        [
+            table,
+            _wrapped(remarks.absences(report), "", " " * 8) if has_remarks else (),
+            _wrapped(remarks.coverage(report), "", "  ") if has_remarks else (),
+            *map(_in_full, filter(is_in_full, findings)),
+            _in_brief(numbered, out),
+            [remarks.setting(report), *remarks.circumstances(report)] if has_remarks else (),
+            ending,
+            [_headline(report)],
+        ]
+    )
+
+
+def _joined(sections: Iterable[Iterable[Text | str]]) -> _Lines:
+    """With an empty line before each section that has any."""
+    return list(itertools.chain.from_iterable(["", *lines] for lines in map(list, sections) if lines))
 
 
 def _headline(report: Report) -> Text:
@@ -49,32 +87,20 @@ def _headline(report: Report) -> Text:
     return Text.assemble((f"{headline.state(report)}:", style), " ", headline.facts(report))
 
 
-def _table(report: Report) -> Iterator[Text | str]:
-    table = grid.build_grid(report)
-    if not table.rows:
-        return
-    margin = max(map(len, table.rows)) + 2
-    names = [members[0] for members in table.columns]
-    fits = len(names) == len(report.profiles) and margin + sum(max(len(n), 5) + 1 for n in names) <= ui.output.width
-    titles = names if fits else [str(number) for number in range(1, len(names) + 1)]
-    widths = [max(len(title), 5) + 1 for title in titles]
-    yield Text("".ljust(margin) + "".join(map(str.ljust, titles, widths)).rstrip(), "bold")
-    for row in table.rows:
-        line = Text(row.ljust(margin))
-        for name, width in zip(names, widths, strict=True):
-            verdict = table.cells.get((row, name))
-            line.append((grid.WORDS[verdict] if verdict else "").ljust(width), verdict and _STYLES[verdict])
-        line.rstrip()
-        yield line
-    yield ""
-    if not fits:
-        for title, members in zip(titles, table.columns, strict=True):
-            yield f"{title:>3}  {grid.column_title(report, members)}"
-    yield "    ".join(grid.LEGEND)
+def _title(finding: Description) -> Text:
+    style = terminal_table.STYLES[finding.verdict]
+    return Text.assemble((finding.verdict.upper().ljust(len(_INDENT)), style), finding.title)
 
 
-def _finding(finding: Description) -> Iterator[Text | str]:
-    yield Text.assemble((finding.verdict.upper().ljust(len(_INDENT)), _STYLES[finding.verdict]), finding.title)
+def _in_brief(numbered: Sequence[tuple[int, Description]], out: str) -> Iterator[Text | str]:
+    for number, finding in numbered:
+        yield _title(finding).append(f"  [{number}]")
+    if numbered:
+        yield f"{_INDENT}details of one: rvjdk report {shlex.quote(out)} --finding {numbered[0][0]}"
+
+
+def _in_full(finding: Description) -> Iterator[Text | str]:
+    yield _title(finding)
     yield from (_INDENT + line for line in finding.details)
     yield from _wrapped([finding.explanation], _INDENT, _INDENT)
     yield from (f"{_INDENT}{label + ':':8}{command}" for label, command in finding.commands)

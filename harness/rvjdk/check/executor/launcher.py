@@ -3,7 +3,6 @@
 import os
 import shutil
 import sys
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -11,13 +10,13 @@ from rvjdk.base import cache, process, ui
 from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.base.log import swallowed
 from rvjdk.check import jobs, journal, planfile, remote
+from rvjdk.check.executor.news import News
 from rvjdk.check.plan import Job, Plan
-from rvjdk.results import Result, Verdict
+from rvjdk.results import Result
 
 WORKERS_LOG = "workers.log"
 _BAD_USAGE, _NO_TESTS = 4, 5
 _LISTING_ONLY = {"--collect-only", "--co", "-h", "--help"}
-_LINES_PER_LOG = 100
 _NO_ROOM = 1 << 20
 Watcher = Callable[[Sequence[Job], Mapping[str, Sequence[Result]]], None]
 """Gets the jobs and the results so far, by job, while the workers run. They go on for as long as it takes."""
@@ -76,7 +75,7 @@ def _run_here(plan: Plan, reader: journal.Reader, on_start: Callable[[], None]) 
     on_start()
     with ui.progress("Running 1 test"):
         journal.add_job(plan, job.key, jobs.perform(plan, job))
-    _announce_new(plan, reader)
+    reader.read_new()
 
 
 def _run_in_pytest(
@@ -111,7 +110,7 @@ def _run_in_pytest(
 def _launch(
     plan: Plan, workers: Sequence[str], reader: journal.Reader, on_start: Callable[[], None], watch: Watcher | None
 ) -> process.Finished:
-    logs = plan.context.logs
+    logs, news = plan.context.logs, News(is_quiet=plan.request.is_quiet)
     with (
         ui.progress(f"Running {ui.counted(len(reader.pending), 'test')}", 1) as update,
         (logs / WORKERS_LOG).open("w+", errors="replace") as workers_log,
@@ -119,7 +118,7 @@ def _launch(
 
         def show_progress() -> None:
             sys.stderr.write(workers_log.read())
-            _announce_new(plan, reader)
+            _announce_new(reader, news)
             if reader.has_selected:
                 on_start()
             update(len(reader.by_job) / max(reader.total, 1))
@@ -143,16 +142,10 @@ def _require_good_arguments(finished: process.Finished) -> None:
         raise BadInput("pytest's arguments select no test (`-- --collect-only -q` lists them)")
 
 
-def _announce_new(plan: Plan, reader: journal.Reader) -> None:
-    """A line for each job; in a large matrix, for only some of those that went well."""
+def _announce_new(reader: journal.Reader, news: News) -> None:
     first = len(reader.by_job) + 1
     for number, results in enumerate(reader.read_new(), first):
-        counts = Counter(result.verdict for result in results if not plan.request.is_quiet)
-        is_sampled = number % (reader.total // _LINES_PER_LOG + 1) == 0
-        if results and (is_sampled or counts[Verdict.FAIL] or counts[Verdict.ERROR]):
-            place = f"{results[0].profile}: {results[0].suite} ({results[0].test_name})"
-            tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
-            ui.notice(f"[{number}/{reader.total}] {place}: {tally or 'done'}")
+        news.tell(results, number, reader.total)
 
 
 def _environment() -> dict[str, str]:
