@@ -14,6 +14,7 @@ from pathlib import Path
 
 from rvjdk.base import cache
 from rvjdk.base.log import swallowed
+from rvjdk.jvm import arrays
 from rvjdk.jvm.stubmap import StubCode, StubMap
 from rvjdk.jvm.symbols import Symbols
 from rvjdk.jvm.target import Target
@@ -56,7 +57,7 @@ def has_plain_flags(target: Target) -> bool:
 
 
 def are_possible(target: Target) -> bool:
-    return target.machine.backend == "user" and has_plain_flags(target)
+    return target.machine.backend == "user" and has_plain_flags(target) and arrays.are_usual(target)
 
 
 def find_closures(

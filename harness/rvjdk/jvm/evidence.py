@@ -53,7 +53,7 @@ def read(folder: Path, traced: range) -> Evidence | None:
         for name, stub in stub_map.stubs.items():
             if stub.address not in traced or stub.addresses.stop not in traced:
                 raise HarnessError(f"{name} lay outside the traced addresses, so nothing shows whether it ran")
-        return _read_trace(folder, stub_map, _read_blobs(folder / _BLOBS))
+        return read_trace(folder, stub_map, _read_blobs(folder / _BLOBS))
     finally:
         (folder / _BLOBS).unlink(missing_ok=True)
         (folder / trace.TRACE_FILE).unlink(missing_ok=True)
@@ -84,7 +84,7 @@ def _is_in(blobs: dict[int, bytes], address: int, encoding: int) -> bool:
     return False
 
 
-def _read_trace(folder: Path, stub_map: StubMap, blobs: dict[int, bytes]) -> Evidence:
+def read_trace(folder: Path, stub_map: StubMap, blobs: dict[int, bytes]) -> Evidence:
     windows: dict[int, Window] = {}
     addresses: dict[int, set[int]] = {}
     in_blobs: set[int] = set()

@@ -12,11 +12,20 @@ from rvjdk.jvm import checksum_callers
 from rvjdk.tools import toolchain
 from rvjdk.tools.jdk import OLDEST_RELEASE
 
+_SHARED_WITH_AGENT = (
+    *("audit.c", "call.c", "callout.S", "fail.c", "instruction.c", "mutant.c", "roundkeys.c", "runner.c"),
+    *("sparse.c", "stepper.c", "trampoline.S", "translator.c"),
+)
+
 
 def compile_library(sources: Sequence[Path], output: Path, extra: Sequence[str] = ()) -> None:
     """Build a riscv64 shared library that may use JNI and JVMTI."""
+    _compile(sources, output, ["-shared", "-fPIC", "-fvisibility=hidden", *extra])
+
+
+def _compile(sources: Sequence[Path], output: Path, extra: Sequence[str]) -> None:
     headers = toolchain.host_jdk() / "include"
-    options = [*toolchain.C_FLAGS, "-shared", "-fPIC", "-fvisibility=hidden", f"-I{headers}", f"-I{headers / 'linux'}"]
+    options = [*toolchain.C_FLAGS, f"-I{headers}", f"-I{headers / 'linux'}"]
     process.check([*toolchain.cross_gcc(), *options, *extra, *sources, "-o", output])
 
 
@@ -31,6 +40,20 @@ def agent() -> Path:
 
     key = cache.key_of(cache.key_of_files(files), words, toolchain.C_FLAGS)
     return cache.build_once(cache.root() / "guest" / f"agent-{key}", build) / "librvjdk.so"
+
+
+@functools.cache
+def isolated_program() -> Path:
+    """It is static, so that it starts at once, and is the same whatever libraries the JDK needs."""
+    sources = [*sorted((GUEST / "isolated").iterdir()), *(GUEST / name for name in _SHARED_WITH_AGENT)]
+    # A signal handler and the audit run while gp holds whatever the stub has put there.
+    options = ["-DIS_ISOLATED=true", "-static", "-Wl,--no-relax-gp"]
+
+    def build(folder: Path) -> None:
+        _compile(sources, folder / "call-stub", options)
+
+    key = cache.key_of(cache.key_of_files([*sources, *GUEST.glob("*.h")]), options, toolchain.C_FLAGS)
+    return cache.build_once(cache.root() / "guest" / f"isolated-{key}", build) / "call-stub"
 
 
 @functools.cache

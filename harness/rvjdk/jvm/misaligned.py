@@ -28,14 +28,15 @@ class Site:
 def keep(folder: Path, stub_map: StubMap | None) -> None:
     """Of the JVM that ran in `folder`, before its trace goes."""
     if accesses := list(trace.misaligned_accesses(folder / trace.TRACE_FILE)):
-        blobs = list(read_code_map(folder / CODE_MAP))
+        blobs = list(read_code_map(folder / CODE_MAP)) if (folder / CODE_MAP).exists() else []
         sites = [_site(access, stub_map, blobs) for access in accesses]
         (folder / _FILE).write_text(json.dumps(list(map(asdict, sites)), indent=1))
 
 
-def below(folder: Path) -> list[Site]:
+def below(folder: Path, but: Path | None = None) -> list[Site]:
     """Those of all the JVMs of a run, each site once."""
-    sites = [Site(**entry) for file in sorted(folder.rglob(_FILE)) for entry in json.loads(file.read_text())]
+    files = [file for file in sorted(folder.rglob(_FILE)) if but not in file.parents]
+    sites = [Site(**entry) for file in files for entry in json.loads(file.read_text())]
     return list({(site.routine, site.instruction): site for site in reversed(sites)}.values())[::-1]
 
 

@@ -1,5 +1,6 @@
 """A second run for the faults that could also come from the host, or from the user's own JVM flags."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +9,7 @@ from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit import mistakes
 from rvjdk.jvm import deaths
 from rvjdk.results import Kind, Result, Verdict
-from rvjdk.suites import misalignment
+from rvjdk.suites import isolation, misalignment
 from rvjdk.suites.context import Context
 from rvjdk.suites.protocol import Run, Suite, Trait
 
@@ -16,6 +17,12 @@ UNUSED_BY_FLAGS = "--jvm-arg keeps the JVM from calling it"
 
 
 def confirmed_run(suite: Suite, context: Context, run: Run, folder: Path) -> list[Result]:
+    if Trait.NEEDS_ONLY_CLOSURES in suite.traits:
+        return isolation.isolated_or_live(functools.partial(_confirmed, suite), context, run, folder)
+    return _confirmed(suite, context, run, folder)
+
+
+def _confirmed(suite: Suite, context: Context, run: Run, folder: Path) -> list[Result]:
     results = suite.run(context, run, folder)
     if doubted := list(filter(is_doubtful, results)):
         results = repeated(results, suite.run(context, _narrowed(run, doubted), folder / "confirmation"))

@@ -9,6 +9,7 @@ from rvjdk.jvm import misaligned
 from rvjdk.jvm.misaligned import Site
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv.profiles import Profile
+from rvjdk.suites import isolation
 from rvjdk.suites.context import Context
 
 _MOST_SITES_SHOWN = 12
@@ -17,7 +18,7 @@ _MOST_SITES_SHOWN = 12
 def with_misaligned(context: Context, profile: Profile, results: Sequence[Result], folder: Path) -> list[Result]:
     """QEMU carried each access out, so that one run finds them all. On the CPU, the first would end the JVM."""
     by_routine: dict[str, list[Site]] = {}
-    for site in misaligned.below(folder):
+    for site in misaligned.below(folder, but=folder / isolation.FOLDER):
         by_routine.setdefault(site.routine, []).append(site)
     faults = [fault for routine, sites in by_routine.items() for fault in _faults(context, profile, routine, sites)]
     return [*(r for r in results if r.verdict != Verdict.PASS or r.routine not in by_routine), *faults]

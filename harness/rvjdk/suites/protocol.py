@@ -30,6 +30,8 @@ class Trait(enum.Flag):
     CALLS_FROM_JAVA = enum.auto()
     """It calls each stub through C2's call site, with cases of rvjdk's own."""
     FOLLOWS_SECRETS = enum.auto()
+    NEEDS_ONLY_CLOSURES = enum.auto()
+    """It can test a stub that has a closure with no JVM, and does so if `Context.is_isolated`."""
     JUDGES_FLAGS = enum.auto()
     """It judges the JVM as a whole, so its pass counts without naming a stub."""
     RUNS_UPSTREAM_TESTS = enum.auto()

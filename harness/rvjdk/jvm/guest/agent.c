@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "arrays.h"
 #include "blobs.h"
 #include "codemap.h"
 #include "fail.h"
@@ -31,6 +32,10 @@ static void plant_mutant(jvmtiEnv *jvmti) {
 }
 
 static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *env, jthread) {
+    if ((*jvmti)->GetSystemProperty(jvmti, "rvjdk.keys", &(char *){NULL}) == JVMTI_ERROR_NONE) {
+        compare_keys(env);
+        _exit(0);
+    }
     list_stubs(jvmti);
     compile_callers(jvmti, env);
     plant_mutant(jvmti);

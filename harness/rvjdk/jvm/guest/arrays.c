@@ -1,10 +1,12 @@
 /* What only the live JVM knows: how it lays out arrays and AES round keys. */
 #include "arrays.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "fail.h"
+#include "roundkeys.h"
 
 struct known_key {
     struct known_key *next;
@@ -99,4 +101,18 @@ const struct array_image *expanded_key(JNIEnv *env, const uint8_t *key, size_t l
     expand(env, entry);
     known = entry;
     return &entry->image;
+}
+
+void compare_keys(JNIEnv *env) {
+    size_t header = array_header_size(env);
+    uint8_t key[32];
+    for (size_t i = 0; i < sizeof key; i++) key[i] = (uint8_t)(0x9d * i + 0x5b);
+    for (size_t length = 16; length <= sizeof key; length += 8) {
+        /* The array's length ends its header. */
+        uint32_t words[1 + MOST_KEY_WORDS];
+        words[0] = (uint32_t)expand_key(key, length, words + 1);
+        const struct array_image *image = expanded_key(env, key, length);
+        if (image->size != header + 4 * words[0] || memcmp(image->bytes + header - 4, words, 4 + 4 * words[0]) != 0) return;
+    }
+    dprintf(1, "\nrvjdk: usual keys after %zu bytes\n", header);
 }

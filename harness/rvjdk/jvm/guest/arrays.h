@@ -21,4 +21,7 @@ size_t write_array_header(JNIEnv *env, char type, int32_t length, uint8_t *heade
 /* The int[] of round keys that this JDK gives its AES stubs, in both directions on RISC-V. */
 const struct array_image *expanded_key(JNIEnv *env, const uint8_t *key, size_t length);
 
+/* Prints a line if this JDK's keys are what the isolated program takes them for, with the size of their header. */
+void compare_keys(JNIEnv *env);
+
 #endif

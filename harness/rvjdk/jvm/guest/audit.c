@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "fail.h"
+#include "isolation.h"
 #include "pages.h"
 #include "vectors.h"
 
@@ -118,6 +119,7 @@ static struct constant_line *line_for(int64_t site, uint64_t address) {
 }
 
 static void note_constant(const struct site *site, uint64_t start, uint64_t end) {
+    if (IS_ISOLATED && !is_in_closure(start, end)) escape("reads outside its closure, at", start);
     for (uint64_t address = start & -(uint64_t)LINE; address < end; address += LINE) {
         uint64_t from = start > address ? start - address : 0, to = end - address < LINE ? end - address : LINE;
         line_for((int64_t)(site->pc - (uintptr_t)audited->code), address)->mask |= ~0ul >> (LINE - (to - from)) << from;
@@ -139,10 +141,9 @@ static bool is_stack_bang(const struct access *access, uint64_t address, uint64_
 
 static enum place place_of(uint64_t address, uint64_t sp) {
     /* Beside a Java thread's stack there can be any other mapping. */
-    bool is_java = audited->caller != NULL;
     if (is_in_an_arena(address)) return NEAR_ARGUMENT;
-    if (address < sp && entry_sp - address < (is_java ? NEAR_SP : 2 * STACK_SIZE)) return BELOW_SP;
-    if (!is_java && address + NEAR_SP - entry_sp < NEAR_SP + STACK_SIZE) return ABOVE_FRAME;
+    if (address < sp && entry_sp - address < (is_java(audited) ? NEAR_SP : 2 * STACK_SIZE)) return BELOW_SP;
+    if (!is_java(audited) && address + NEAR_SP - entry_sp < NEAR_SP + STACK_SIZE) return ABOVE_FRAME;
     return address - (uintptr_t)audited->code < audited->size ? IN_OWN_CODE : ELSEWHERE;
 }
 
@@ -161,7 +162,7 @@ static struct region check_place(struct site *site, uint64_t start, uint64_t end
     }
     enum place place = place_of(first_outside, sp);
     struct region just_these = {start, end, 1, is_store, false};
-    if (audited->caller != NULL && start - java_thread < THREAD_SIZE) return just_these;
+    if (is_java(audited) && start - java_thread < THREAD_SIZE) return just_these;
     if (is_stack_bang(&site->access, start, sp)) return just_these;
     /* The loader binds a function at its first call, and does that safely. */
     if (place == ELSEWHERE && is_in_loader(site->pc)) return just_these;
@@ -170,6 +171,7 @@ static struct region check_place(struct site *site, uint64_t start, uint64_t end
         just_these.is_constant = true;
         return just_these;
     }
+    if (IS_ISOLATED && place >= IN_OWN_CODE) escape("writes static memory, at", start);
     report(site, (struct finding){IS_STRAY, place, .address = first_outside, .width = end - start});
     return (struct region){.unit = 1};
 }

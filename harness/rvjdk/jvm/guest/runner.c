@@ -3,6 +3,7 @@
 #include "runner.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +18,7 @@
 #include "callsite.h"
 #include "fail.h"
 #include "inlined.h"
+#include "isolation.h"
 #include "mutant.h"
 #include "pages.h"
 #include "stepper.h"
@@ -110,7 +112,7 @@ static void guard_heap_arenas(JNIEnv *env) {
 
 static void choose_arenas(const struct stub *stub, int32_t across_2_gib) {
     for (int i = 0; i < MAX_BUFFERS; i++) {
-        if (stub->caller != NULL) {
+        if (is_java(stub)) {
             arenas[i] = i < HEAP_BUFFERS ? heap_arenas + i * ARENA_STRIDE : NULL;
         } else if (across_2_gib == NO_BUFFER) {
             arenas[i] = high_arenas + i * ARENA_STRIDE;
@@ -120,15 +122,16 @@ static void choose_arenas(const struct stub *stub, int32_t across_2_gib) {
     }
 }
 
-static void report(struct incident incident, uintptr_t address) {
-    incident.buffer = NO_BUFFER;
-    incident.where = (int64_t)address;
+static int buffer_near(uintptr_t address) {
     for (int i = 0; i < buffer_count; i++) {
-        if (address - (uintptr_t)(arenas[i] - GUARD_SIZE) < ARENA_STRIDE) {
-            incident.buffer = i;
-            incident.where -= (int64_t)(buffers[i].start + buffers[i].header);
-        }
+        if (address - (uintptr_t)(arenas[i] - GUARD_SIZE) < ARENA_STRIDE) return i;
     }
+    return NO_BUFFER;
+}
+
+static void report(struct incident incident, uintptr_t address) {
+    int i = incident.buffer = buffer_near(address);
+    incident.where = (int64_t)(address - (i == NO_BUFFER ? 0 : (uintptr_t)(buffers[i].start + buffers[i].header)));
     if (incident_count < sizeof incidents / sizeof *incidents) incidents[incident_count++] = incident;
 }
 
@@ -216,9 +219,19 @@ static void allow_range(const struct stub *stub, const struct range *range) {
         end = ((buffer->is_whole_array ? last : end) + 7) & -8ul;
     } else if (buffer->is_object) {
         if (end == last) end += buffer->padding;
-        if (allocates(stub)) start = first;
+        if (is_java(stub) && allocates(stub)) start = first;
     }
     allow_region((struct region){start, end, (uint64_t)range->unit, range->is_for_stores, false});
+}
+
+/* Only a guard page and an illegal instruction of the closure's own mean the same without a JVM. */
+static void escape_unless_explained(const struct call_result *result) {
+    if (result->signal == HANG) escape("does not return, and was last at", result->pc);
+    if (result->signal == SIGILL) {
+        if ((uint16_t)result->instruction == FILLER * 0x101) escape("runs out of its closure, at", result->pc);
+    } else if (result->signal != SIGSEGV || buffer_near(result->address) == NO_BUFFER) {
+        escape("crashes, at address", result->address);
+    }
 }
 
 /* Returns the signal that ended the case, if any. */
@@ -232,7 +245,7 @@ static int make_calls(JNIEnv *env, const struct stub *stub, const uint8_t *poiso
             memcpy(&value, cursor + 1, sizeof value);
             if (source == LAST_INT) value = (int32_t)values[*made - 1];
             if (source == LAST_LONG) value = (int64_t)values[*made - 1];
-            if (source >= 0) value += (int64_t)(buffers[source].start + (stub->caller ? 0 : buffers[source].header));
+            if (source >= 0) value += (int64_t)(buffers[source].start + (is_java(stub) ? 0 : buffers[source].header));
             arguments[i] = (uint64_t)value;
         }
         int32_t range_count = *cursor++;
@@ -240,11 +253,12 @@ static int make_calls(JNIEnv *env, const struct stub *stub, const uint8_t *poiso
         cursor = (const int32_t *)(ranges + range_count);
         for (int32_t i = 0; mode == AUDITED && i < range_count; i++) allow_range(stub, &ranges[i]);
         const void *target = mode == STEPPED ? stepped(stub->code + entry) : mode == AUDITED ? translated_entry() : stub->code + entry;
-        struct call_result result = stub->caller != NULL
+        struct call_result result = is_java(stub)
             ? call_inlined(env, stub, arguments, poison, work, buffers[0].start, buffers[0].size)
             : guarded_call(target, &convention, arguments, count, poison, work);
         if (mode == AUDITED) end_audited_call(result.signal == 0);
         if (result.signal != 0) {
+            if (IS_ISOLATED) escape_unless_explained(&result);
             int64_t pc = (int64_t)(result.pc - (uintptr_t)stub->code);
             struct incident incident = {.kind = FAULT, .code = result.signal, .pc = pc};
             incident.instruction = result.instruction;
@@ -253,7 +267,7 @@ static int make_calls(JNIEnv *env, const struct stub *stub, const uint8_t *poiso
             return result.signal;
         }
         if (result.clobbered != 0) report((struct incident){.kind = CLOBBERED, .code = (int64_t)result.clobbered}, 0);
-        if (stub->caller != NULL && mode == CHECKED) remember_call(arguments, result.value);
+        if (is_java(stub) && mode == CHECKED) remember_call(arguments, result.value);
         values[(*made)++] = result.value;
     }
     return 0;
@@ -342,7 +356,7 @@ static int run_case(JNIEnv *env, const struct stub *stub, const int32_t *words, 
     if (notes_misaligned) report_misaligned(stub);
     if (mode == AUDITED) report_findings(stub);
     for (int i = 0; i < buffer_count; i++) inspect(i, canaries);
-    if (stub->caller != NULL && mode == CHECKED) check_call_sites(env, stub, poison);
+    if (is_java(stub) && mode == CHECKED) check_call_sites(env, stub, poison);
     return signal;
 }
 
@@ -356,7 +370,7 @@ static void pass_entry_barrier(JNIEnv *env, const struct stub *stub, const int32
 
 static void run_batch(JNIEnv *env, const struct stub *stub, const int32_t *batch, int first_case, int most_hangs,
                       int out) {
-    if (mode == AUDITED && stub->caller != NULL) pass_entry_barrier(env, stub, batch);
+    if (mode == AUDITED && is_java(stub)) pass_entry_barrier(env, stub, batch);
     if (mode == AUDITED) start_audit(stub, stub->code + entry, cpu);
     int hangs = 0;
     for (int number = 0; *batch != 0 && hangs < most_hangs; number++, batch += *batch) {
@@ -367,7 +381,7 @@ static void run_batch(JNIEnv *env, const struct stub *stub, const int32_t *batch
         hangs += run_case(env, stub, batch, values, &made) == HANG;
         write_record(out, values, made, observations());
     }
-    if (stub->caller != NULL) note_deoptimisations(env, stub);
+    if (is_java(stub)) note_deoptimisations(env, stub);
     if (mode != AUDITED) return;
     stop_audit();
     if (*batch != 0) return;
@@ -376,6 +390,14 @@ static void run_batch(JNIEnv *env, const struct stub *stub, const int32_t *batch
     size_t line_count = constants_read(&lines);
     incident_count = buffer_count = 0;
     write_record(out, NULL, 0, (struct iovec){(void *)lines, line_count * sizeof *lines});
+}
+
+/* Only the audit sees a stub read outside its closure, and the host asks for none of a batch that is stepped. */
+static void audit_for_escapes(const struct stub *stub, const int32_t *batch) {
+    mode = AUDITED;
+    start_audit(stub, stub->code + entry, cpu);
+    for (uint64_t values[MAX_CALLS]; *batch != 0; batch += *batch) run_case(NULL, stub, batch, values, &(uint32_t){0});
+    stop_audit();
 }
 
 static char *next_line(FILE *file) {
@@ -425,11 +447,12 @@ void run_batches(JNIEnv *env, const char *path) {
         int out = open(next_line(list), O_WRONLY | O_CREAT | O_TRUNC, 0666);
         if (stub == NULL) give_up("a stub that the JVM had at first is now missing");
         if (out < 0) give_up("cannot write the results");
-        if (stub->caller != NULL && heap_arenas == NULL) guard_heap_arenas(env);
+        if (is_java(stub) && heap_arenas == NULL) guard_heap_arenas(env);
         struct mutant mutant = parse_mutant(stub, next_line(list));
         swap_mutant(&mutant);
         open_trace_window(++window);
         run_batch(env, stub, batch, first_case, mutant.size > 0 || mode == AUDITED ? 1 : MAX_HANGS, out);
+        if (IS_ISOLATED && mode == STEPPED) audit_for_escapes(stub, batch);
         swap_mutant(&mutant);
         close(out);
     }

@@ -16,6 +16,7 @@
 #include "call.h"
 #include "fail.h"
 #include "inlined.h"
+#include "isolation.h"
 #include "pages.h"
 #include "stubs.h"
 
@@ -164,13 +165,13 @@ static void make_call(JNIEnv *env, size_t entry, size_t seconds, bool is_exact) 
     for (int i = 0; i < count; i++, cursor += 3) {
         convention.arguments[i] = (int)cursor[0];
         arguments[i] = (uint64_t)cursor[2];
-        if (cursor[1] >= 0) arguments[i] += (uintptr_t)buffers[cursor[1]].start - (stub->caller ? buffers[cursor[1]].header : 0);
+        if (cursor[1] >= 0) arguments[i] += (uintptr_t)buffers[cursor[1]].start - (is_java(stub) ? buffers[cursor[1]].header : 0);
     }
     prepare_calls();
     const struct sigaction action = {.sa_sigaction = on_fault_in_java, .sa_flags = SA_SIGINFO | SA_ONSTACK};
-    if (stub->caller != NULL) sigaction(SIGSEGV, &action, &earlier_handler);
+    if (is_java(stub)) sigaction(SIGSEGV, &action, &earlier_handler);
     int64_t started = cpu_nanoseconds();
-    struct call_result result = stub->caller != NULL
+    struct call_result result = is_java(stub)
         ? call_inlined(env, stub, arguments, poison, seconds * WORK_PER_SECOND, NULL, 0)
         : guarded_call(stub->code + entry, &convention, arguments, count, poison, seconds * WORK_PER_SECOND);
     struct outcome outcome = fault_at(result.signal, result.pc, result.address);

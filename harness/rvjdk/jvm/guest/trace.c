@@ -23,20 +23,12 @@ static uint32_t *map_marker(void) {
     give_up("cannot map the trace marker");
 }
 
-/* QEMU logs code when it translates it, and translates it again after a write. */
 void open_trace_window(unsigned number) {
     static uint32_t *marker;
-    for (size_t i = 0; i < stub_count; i++) {
-        volatile uint8_t *code = stubs[i].code;
-        for (size_t at = 0; at < stubs[i].size; at++) code[at] = code[at];
-    }
+    for (size_t i = 0; i < stub_count; i++) forget_translations(stubs[i].code, stubs[i].size);
     touch_blobs();
     if (marker == NULL) marker = map_marker();
-    marker[0] = 0xabcde037;          /* lui zero, 0xabcde */
-    marker[1] = number << 12 | 0x37; /* lui zero, number */
-    marker[2] = 0x00008067;          /* ret */
-    __builtin___clear_cache((char *)marker, (char *)(marker + 3));
-    ((void (*)(void))marker)();
+    run_marker(marker, number);
 }
 
 JNIEXPORT void JNICALL Java_rvjdk_Trace_open(JNIEnv *, jclass, jint number) {

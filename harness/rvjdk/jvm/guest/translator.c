@@ -11,6 +11,7 @@
 
 #include "audit.h"
 #include "fail.h"
+#include "isolation.h"
 #include "pages.h"
 #include "vectors.h"
 
@@ -327,7 +328,8 @@ static uintptr_t follow(const struct site *site, uintptr_t back) {
     if (jump->rd != 0) x[jump->rd] = site->low;
     if (site->pc - (uintptr_t)audited->code < audited->size) exit_pc = site->pc;
     /* A Java method that calls the JVM's runtime has left the intrinsic. A C++ function does not need t5 and t6. */
-    if (audited->caller != NULL && is_in_a_library(target)) return target;
+    if (is_java(audited) && is_in_a_library(target)) return target;
+    if (IS_ISOLATED && !is_in_closure(target, target + 2)) escape("jumps out of its closure, to", target);
     if (door_for(target)->pc == 0) translate_during_call(target);
     return door_for(target)->copy;
 }
@@ -360,17 +362,17 @@ void start_translating(const struct stub *stub, const uint8_t *entry) {
     area->callout = callout;
     has_vector = getauxval(AT_HWCAP) & 1 << ('V' - 'A');
     library_count = site_count = door_count = 0;
-    dl_iterate_phdr(note_library, NULL);
+    if (!IS_ISOLATED) dl_iterate_phdr(note_library, NULL);
     audited = stub;
     audited_entry = (uint8_t *)entry;
     at = area->code;
     entry_copy = NULL;
     translate((uintptr_t)entry);
-    if (stub->caller != NULL) swap_breakpoint();
+    if (is_java(stub)) swap_breakpoint();
 }
 
 void stop_translating(void) {
-    if (audited->caller != NULL) swap_breakpoint();
+    if (is_java(audited)) swap_breakpoint();
     munmap(area, sizeof *area);
     audited = NULL;
 }
@@ -378,7 +380,7 @@ void stop_translating(void) {
 const void *translated_entry(void) { return entry_copy; }
 
 bool translator_trap(ucontext_t *context) {
-    if (audited == NULL || audited->caller == NULL) return false;
+    if (audited == NULL || !is_java(audited)) return false;
     unsigned long *pc = &context->uc_mcontext.__gregs[REG_PC];
     if (*pc == (uintptr_t)audited_entry) return *pc = (uintptr_t)entry_copy, true;
     /* The JVM knows what to do about a safepoint poll only at its own address. */

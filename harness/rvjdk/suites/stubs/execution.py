@@ -1,4 +1,4 @@
-"""Runs batches in a live JVM, starting another if a stub kills it, and collects each batch's faults."""
+"""Runs batches in isolation or in a JVM, starting another if a stub kills it, and collects each batch's faults."""
 
 import functools
 import itertools
@@ -16,7 +16,7 @@ from rvjdk.intrinsics.kit import selection
 from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.inlined import Inlined
 from rvjdk.intrinsics.kit.recipe import Recipe
-from rvjdk.jvm import inlining, inputs, watched
+from rvjdk.jvm import inlining, inputs, isolated, watched
 from rvjdk.jvm.evidence import Evidence
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.results import Kind, Result
@@ -275,15 +275,22 @@ def java_arguments(pending: Sequence[BatchRun]) -> list[str]:
     ]
 
 
+def _launch(context: Context, profile: Profile, pending: list[BatchRun], folder: Path) -> watched.Watched:
+    target, found, names = context.target, context.probe(profile), {run.batch.stub.name for run in pending}
+    if context.is_isolated:
+        (name,) = names
+        return isolated.run(target, profile, found, name, folder, context.timeout, is_traced=True)
+    is_crypto = not any(map(registry.is_library, names))
+    arguments = [*(watched.fixed_archive(target) if is_crypto else ()), *java_arguments(pending)]
+    return watched.run(target, profile, arguments, folder, context.timeout, found.trace_range)
+
+
 def _attempt(context: Context, profile: Profile, pending: list[BatchRun], folder: Path) -> list[BatchRun]:
     """Returns the batches that still have cases to run."""
     write_batch_list(context, profile, pending, folder)
     try:
-        traced = context.probe(profile).trace_range
         with inputs.guarded((folder / "batches.txt").read_text(errors="surrogateescape").splitlines()):
-            is_crypto = not any(registry.is_library(run.batch.stub.name) for run in pending)
-            arguments = [*(watched.fixed_archive(context.target) if is_crypto else ()), *java_arguments(pending)]
-            jvm = watched.run(context.target, profile, arguments, folder, context.timeout, traced)
+            jvm = _launch(context, profile, pending, folder)
         started = [run for run in pending if (folder / f"{run.batch.name}.out").exists()]
         if jvm.evidence is None or not started or (jvm.death and jvm.death.kind is None):
             raise watched.unexplained_end(jvm)

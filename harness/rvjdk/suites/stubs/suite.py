@@ -32,7 +32,7 @@ _Causes = dict[tuple[Kind, str | None], list[FaultGroup]]
 class StubsSuite:
     name: ClassVar[str] = casejson.FORM.suite
     sharing: ClassVar[Sharing] = Sharing.EACH_STUB
-    traits: ClassVar[Trait] = Trait.DEFAULT | Trait.JUDGES_RESULTS | Trait.CALLS_DIRECTLY
+    traits: ClassVar[Trait] = Trait.DEFAULT | Trait.JUDGES_RESULTS | Trait.CALLS_DIRECTLY | Trait.NEEDS_ONLY_CLOSURES
     cost: ClassVar[int] = 8
 
     def tests(self, context: Context, stubs: tuple[str, ...]) -> list[SuiteTest]:

@@ -37,7 +37,7 @@ _MOST_LINKS_SHOWN, _MOST_LEAKS_SHOWN = 8, 6
 class TimingSuite:
     name: ClassVar[str] = casejson.FORM.suite
     sharing: ClassVar[Sharing] = Sharing.EACH_STUB
-    traits: ClassVar[Trait] = Trait.DEFAULT | Trait.FOLLOWS_SECRETS
+    traits: ClassVar[Trait] = Trait.DEFAULT | Trait.FOLLOWS_SECRETS | Trait.NEEDS_ONLY_CLOSURES
     cost: ClassVar[int] = 6
 
     def tests(self, context: Context, stubs: tuple[str, ...]) -> list[SuiteTest]:

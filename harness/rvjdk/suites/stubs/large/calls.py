@@ -13,6 +13,7 @@ from rvjdk.intrinsics.kit import huge, large
 from rvjdk.intrinsics.kit.case import Observed
 from rvjdk.intrinsics.kit.large import Count, LargeCase, SparseCall
 from rvjdk.intrinsics.kit.signature import signed
+from rvjdk.jvm.isolated import Escape
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.results import Kind
 from rvjdk.riscv.profiles import Profile
@@ -34,7 +35,10 @@ def run(
     with cache.locked(cache.root() / "huge-call") if any(case.is_exact for case in cases) else nullcontext():
         calls, counts = zip(*(call_of(stub, case) for case in cases), strict=True)
         code, outcomes = sparse.execute(context, profile, stub, list(zip(cases, calls, strict=True)), folder)
-        return [_judge(stub, code, *one) for one in zip(cases, calls, counts, outcomes, strict=True)]
+        verdicts = [_judge(stub, code, *one) for one in zip(cases, calls, counts, outcomes, strict=True)]
+    if context.is_isolated and any(verdict is not NoFault.RIGHT for verdict in verdicts):
+        raise Escape("a long call went wrong, and no audit shows that it kept to the closure")
+    return verdicts
 
 
 def call_of(stub: Stub, case: LargeCase) -> tuple[SparseCall, Count | None]:

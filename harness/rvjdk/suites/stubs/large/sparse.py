@@ -14,7 +14,7 @@ from rvjdk.base.errors import HarnessError
 from rvjdk.intrinsics import Stub
 from rvjdk.intrinsics.kit.case import Pointer
 from rvjdk.intrinsics.kit.large import LargeCase, SparseCall
-from rvjdk.jvm import inlining, stubmap, watched
+from rvjdk.jvm import inlining, isolated, stubmap, watched
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.context import Context
@@ -78,11 +78,16 @@ def write_calls(
 def execute(
     context: Context, profile: Profile, stub: Stub, calls: Sequence[tuple[LargeCase, SparseCall]], folder: Path
 ) -> tuple[StubCode, list[Outcome]]:
-    """In one JVM. Returns the stub's code there. A call whose process ended without a word counts as out of time."""
+    """Also returns the code that was called. A call whose process ended without a word counts as out of time."""
     arguments = write_calls(context, profile, stub, calls, folder)
+    files = [folder / f"{_FILE}.{number}" for number in range(len(calls))]
+    target, timeout = context.target, context.timeout + MOST_SECONDS * len(calls)
     try:
-        jvm = watched.run(context.target, profile, arguments, folder, context.timeout + MOST_SECONDS * len(calls), None)
-        files, stub_map = [folder / f"{_FILE}.{number}" for number in range(len(calls))], stubmap.read(folder)
+        if context.is_isolated:
+            found = context.probe(profile)
+            isolated.run(target, profile, found, stub.name, folder, timeout, is_traced=False)
+            return found.stubs[stub.name], [_read(file, *pair) for file, pair in zip(files, calls, strict=True)]
+        jvm, stub_map = watched.run(target, profile, arguments, folder, timeout, None), stubmap.read(folder)
         if jvm.death or stub_map is None or not all(file.exists() for file in files):
             raise watched.unexplained_end(jvm)
         return stub_map.stubs[stub.name], [_read(file, *pair) for file, pair in zip(files, calls, strict=True)]

@@ -55,7 +55,9 @@ def add_to(results: list[Result], context: Context, profile: Profile, run: Batch
     can_be_exact = all(result.kind != Kind.WRONG_RESULT for result in results)
     places = [(code.address - subject.code.address, code.entry, code.code) for code in (subject.code, *others)]
     settings = subject.vlen, subject.cache_block, subject.header, context.target.jvm_args
-    key = cache.key_of(places, settings, can_be_exact, sorted(unreached))
+    # What a real call shows also depends on the tables, and an isolated verdict must not rest on a JVM's.
+    closure = context.probe(profile).closures[stub.name].key if context.is_isolated else None
+    key = cache.key_of(closure or places, settings, can_be_exact, sorted(unreached))
 
     def examine() -> _Finding:
         return _Examination(context, profile, stub, folder / f"long-{stub.name}", can_be_exact).run(subject, shapes)
