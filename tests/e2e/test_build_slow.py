@@ -1,6 +1,5 @@
 """Real builds on top of the series. Each recompiles a file or two of the patched JDK."""
 
-import difflib
 import json
 import re
 import subprocess
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from edits import write_patch
 from rvjdk.base import cache, resources
 from rvjdk.tools import jdk
 from rvjdk.tools.build import Request, builder, patched_jdk, patches, tools, tree
@@ -34,12 +34,7 @@ def series(home: Path) -> tree.Tree:
 
 
 def inserting(code: str, series: tree.Tree, folder: Path, file: str = VM_VERSION, after: str = ANCHOR) -> Path:
-    old = series.read(file).decode()
-    new = old.replace(after, f"{after}{code}\n", 1)
-    assert new != old
-    path = folder / "mine.patch"
-    path.write_text("".join(difflib.unified_diff(old.splitlines(True), new.splitlines(True), f"a/{file}", f"b/{file}")))
-    return path
+    return write_patch(folder / "mine.patch", series, file, {after: f"{after}{code}\n"})
 
 
 def announcing(series: tree.Tree, folder: Path) -> tuple[Path, str]:

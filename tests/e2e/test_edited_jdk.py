@@ -2,34 +2,19 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 
 from checks import assert_refused, rvjdk
-from rvjdk.tools import jdk
+from edits import SHA256_CONSTANT, edited_jdk
 
 pytestmark = pytest.mark.xdist_group("edited-jdk")
-EDITS = {
-    bytes.fromhex("982f8a4291443771"): bytes.fromhex("992f8a4291443771"),
-    b" md5_implCompress_stub\0": b" camelliaBlock_stub\0\0\0\0",
-}
-
-
-def unneeded(folder, names):
-    return [name for name in names if name == "jmods" or not Path(folder, name).exists()]
+EDITS = SHA256_CONSTANT | {b" md5_implCompress_stub\0": b" camelliaBlock_stub\0\0\0\0"}
 
 
 @pytest.fixture(scope="module")
 def edited(tmp_path_factory):
-    home = tmp_path_factory.mktemp("edited") / "jdk"
-    shutil.copytree(jdk.default().home, home, ignore=unneeded)
-    library = home / "lib/server/libjvm.so"
-    content = library.read_bytes()
-    for old, new in EDITS.items():
-        assert old in content
-        content = content.replace(old, new)
-    library.write_bytes(content)
+    home = edited_jdk(tmp_path_factory.mktemp("edited") / "jdk", EDITS)
     yield home
     shutil.rmtree(home)
 
