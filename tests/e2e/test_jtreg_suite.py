@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from checks import CRC32_IN_A_CHILD_JVM, own_group, own_suite, processes_naming, run_check
-from rvjdk.suites.jtreg import description, groups, sources
+from rvjdk.suites.jtreg import description, groups, sources, turns
 
 AES = ["aescrypt_encryptBlock", "aescrypt_decryptBlock"]
 
@@ -29,7 +29,16 @@ def test_the_default_group_on_the_stock_jdk(check):
     assert [case.get("name") for case in cases if len(case) == 0] == [f"TestAESMain {stub}" for stub in AES]
 
 
-@pytest.mark.parametrize("stub", [AES[0], pytest.param(AES[1], marks=pytest.mark.slow)])
+def test_a_later_run_in_a_shared_jvm_takes_its_reference_from_java_again(check, plant):
+    checked = check("--test", "TestAESMain", "--cpu", "zvkn", *plant(aescrypt_encryptBlock="wrong_at_odd_output"))
+    found = [(r["test"].split()[0], r["verdict"], r["kind"]) for r in checked.results(AES[0])]
+    passed = [(f"TestAESMain#{number}", "pass", None) for number in (1, 2)]
+    assert (checked.status, found) == (1, [*passed, ("TestAESMain#3", "fail", "wrong-result")])
+    assert {r["detail"] for r in checked.results(verdict="pass")} == {turns.DETAIL}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stub", AES)
 def test_a_wrong_aes_stub_fails_the_shortened_test(check, plant, stub):
     checked = check("--test", "TestAESMain", "--cpu", "zvkn", *plant(**{stub: "wrong"}))
     assert (checked.status, checked.verdicts(stub)) == (1, {"fail wrong-result"})

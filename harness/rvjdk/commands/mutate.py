@@ -86,7 +86,8 @@ def run(args: argparse.Namespace) -> int:
             # The first test for each stub is the one that upstream's reviewers ask for.
             firsts = [next((test for test in groups.described() if stub in test.stubs), None) for stub in stubs]
             tests, root = tuple(dict.fromkeys(filter(None, firsts))), sources.matching_root(context.target.jdk)
-            context = context.with_tests(groups.ChosenTests(tests, root, is_narrowed=True))
+            package = sources.package_at(root)
+            context = context.with_tests(groups.ChosenTests(tests, root, is_narrowed=True, package=package))
         plan = Campaign(context, args.suite, profiles, args.jobs, args.carries)
         if not any(context.present(profile, tuple(stubs)) for profile in profiles):
             raise BadInput("there is no stub to mutate; `rvjdk check` says why each is absent")

@@ -15,12 +15,15 @@ from rvjdk.machines.system.image import INIT
 from rvjdk.machines.trace import TRACE_FILE
 from rvjdk.riscv.profiles import Profile
 
+TURNS_FILE = "turns.txt"
+"""A JVM that makes several runs adds a line to this file of its folder after each."""
 # The trace goes to a descriptor, and % is doubled for the JVM, because both take a % in a path for a pattern.
 # A test in a system-mode guest runs this script there, to start a child JVM.
 _SCRIPT = """\
 #!/bin/sh
 unset LD_LIBRARY_PATH
 {shortcut}
+{bypass}
 n=1
 until [ ! -d {launches}/$n ] && mkdir {launches}/$n 2>/dev/null; do
     n=$((n + 1))
@@ -28,7 +31,7 @@ until [ ! -d {launches}/$n ] && mkdir {launches}/$n 2>/dev/null; do
 done
 here={launches}/$n
 printf '%s\\n' "$@" >"$here/arguments.txt"
-set -- {java} -agentpath:{agent}="$here" -XX:ErrorFile={escaped_launches}/$n/hs_err.log "$@"
+set -- {java} -agentpath:{agent}="$here" -Drvjdk.folder="$here" -XX:ErrorFile={escaped_launches}/$n/hs_err.log "$@"
 {hook}
 [ ! -e /{init} ] || exec "$@"
 echo $$ >"$here/pid"
@@ -71,12 +74,16 @@ class Launcher:
         hook: str = "",
         *,
         for_jtreg: bool = False,
+        bypass: str = "",
     ) -> None:
-        """`emulator` is the machine's launcher. `hook` is shell code that sees each JVM's command as "$@"."""
+        """`emulator` is the machine's launcher. `hook` is shell code that sees each JVM's command as "$@".
+
+        `bypass` is shell code that sees only the tool's arguments, and may run another program on them.
+        """
         self.home = folder / "jdk"
         self._launches = folder / "jvms"
         self._launches.mkdir(parents=True)
-        self._clocks: dict[Path, process.Stopwatch] = {}
+        self._clocks: dict[tuple[Path, int], process.Stopwatch] = {}
         # The JDK's helper for starting processes is a riscv64 program, which the host cannot execute.
         flags = [*watched.base_flags(target, profile), "-Djdk.lang.Process.launchMechanism=FORK", *flags]
         answers = cache.root() / "probes" / target.key / "jtreg"
@@ -93,6 +100,7 @@ class Launcher:
             shortcut=_REMEMBERED_ANSWERS.format(**words, answers=shlex.quote(str(answers))) if remembers else "",
             escaped_launches=shlex.quote(str(self._launches).replace("%", "%%")),
             hook=hook,
+            bypass=bypass,
             init=INIT,
             agent=shlex.quote(str(guestcode.agent())),
             trace=TRACE_FILE,
@@ -126,6 +134,8 @@ class Launcher:
                 pid = int((folder / "pid").read_text())
                 # The number may have gone to another process since.
                 is_running = os.fsencode(f"={folder}\0") in Path(f"/proc/{pid}/cmdline").read_bytes()
-                if is_running and self._clocks.setdefault(folder, process.Stopwatch()).read(pid) > timeout:
+                # The limit is for each of its runs.
+                turn = (folder / TURNS_FILE).stat().st_size if (folder / TURNS_FILE).exists() else 0
+                if is_running and self._clocks.setdefault((folder, turn), process.Stopwatch()).read(pid) > timeout:
                     os.kill(pid, signal.SIGKILL)
                     (folder / "hung").touch()

@@ -133,6 +133,7 @@ FAULT(writes_input) {
     if (a[0] != a[1]) BYTES(0)[3] ^= 1;
     return result;
 }
+FAULT(wrong_at_odd_output) { return spoiled_if(a[1] & 1, real, a); }
 FAULT(longest_key) { return (void)BYTES(2)[239], CALL(); }
 FAULT(before_header) { return (void)BYTES(2)[-17], CALL(); }
 
@@ -269,7 +270,7 @@ static const struct {
     long (*fault)(stub, long *);
 } faults[] = {
     ADDRESS_FAULTS,
-    LISTED(cache_overflows), LISTED(wrong_if_url_safe), LISTED(wrong_in_both),
+    LISTED(wrong_at_odd_output), LISTED(cache_overflows), LISTED(wrong_if_url_safe), LISTED(wrong_in_both),
     LISTED(relies_on_vxrm), LISTED(relies_on_frm), LISTED(relies_on_v0), LISTED(leaves_frm), LISTED(resets_frm),
     LISTED(spills_state), LISTED(spills_and_wipes_state),
     LISTED(none), LISTED(wrong), LISTED(tail), LISTED(mask), LISTED(one_vlen), LISTED(longest_vl),

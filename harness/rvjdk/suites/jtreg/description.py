@@ -1,7 +1,7 @@
 """A test's description: the `@run` lines in upstream's file, and our shortened copy of them."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -66,8 +66,11 @@ def conditions(test: JtregTest, source: str, part: str) -> list[str]:
     return [" ".join(_words(tag)) for text in texts for tag in _CONDITION.findall(text)]
 
 
-def shortened(test: JtregTest, source: str, kept: Collection[Action]) -> str:
-    """The file with only the `kept` runs, those that a rule matches shortened, and with its replacements."""
+def shortened(test: JtregTest, source: str, kept: Sequence[Action], joint_tags: str = "") -> str:
+    """The file with only the `kept` runs, those that a rule matches shortened, and with its replacements.
+
+    `joint_tags` stand for all of them but the helpers.
+    """
     suffix = PurePosixPath(test.file).suffix
     in_order = iter(_in_file(test, source))
 
@@ -79,6 +82,8 @@ def shortened(test: JtregTest, source: str, kept: Collection[Action]) -> str:
             padding = padding.removesuffix("# ")
         if action not in kept:
             return padding
+        if joint_tags and not action.is_helper:
+            return joint_tags + padding if action == kept[-1] else padding
         if not action.stubs or action.line.startswith("shell"):
             return tag[0]
         verb, *rest = action.line.split()

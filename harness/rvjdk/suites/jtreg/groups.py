@@ -16,6 +16,7 @@ from rvjdk.intrinsics import registry
 
 # C2 alone compiles a method after this many calls, times its CompileThresholdScaling.
 _C2_THRESHOLD = 5000
+_METHOD = re.compile(r"[\w$.]+::[\w$]+")
 _PART = re.compile(r"#[\w-]+$")
 
 
@@ -41,6 +42,8 @@ class JtregTest:
     """If there are any, javac gets these packages and the shortened test loses its `@modules`."""
     replacements: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     """Pieces of the test's source and what stands for them, for a test whose counts are written into it."""
+    cold_methods: tuple[str, ...] = field(default=(), repr=False)
+    """If there are any, the runs may share a JVM. These are all that it compiles, and each run finds them cold."""
 
     @property
     def file(self) -> str:
@@ -77,6 +80,8 @@ class ChosenTests:
     """Whether they run exactly as upstream describes them."""
     is_narrowed: bool = False
     """Whether the user chose stubs, so that the runs for others are left out."""
+    package: str = ""
+    """The version of the source package that `root` is, which the cache has found to be as it was unpacked."""
 
 
 class _GroupFile(msgspec.Struct):
@@ -93,6 +98,7 @@ class _TestEntry(msgspec.Struct):
     compile_after: dict[str, int] = {}
     compile_only_exports: list[str] = []
     replace: dict[str, str] = {}
+    share_jvm: bool = False
 
 
 class _RunEntry(msgspec.Struct):
@@ -155,7 +161,10 @@ def _test(entry: _TestEntry, group: str) -> JtregTest:
     rules = tuple(Rule(run.match.pattern, tuple(registry.select(run.stubs))) for run in runs)
     flags, exports = (*_compile_early(entry.compile_after), *entry.flags), tuple(entry.compile_only_exports)
     replacements = tuple(entry.replace.items())
-    return JtregTest(entry.path.strip(), rules, flags, tuple(entry.arguments), group, exports, replacements)
+    cold = tuple(entry.compile_after) if entry.share_jvm else ()
+    if entry.share_jvm and not (cold and all(map(_METHOD.fullmatch, cold))):
+        raise BadInput("share_jvm needs compile_after, with each method named in full, as java.util.zip.CRC32::update")
+    return JtregTest(entry.path.strip(), rules, flags, tuple(entry.arguments), group, exports, replacements, cold)
 
 
 def _compile_early(thresholds: dict[str, int]) -> list[str]:

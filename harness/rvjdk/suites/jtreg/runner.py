@@ -10,7 +10,7 @@ from rvjdk.base.errors import HarnessError
 from rvjdk.base.log import swallowed
 from rvjdk.jvm.launcher import Launcher
 from rvjdk.suites.context import Context
-from rvjdk.suites.jtreg import compiler, description, groups, tree
+from rvjdk.suites.jtreg import classes, compiler, description, groups, tree, turns
 from rvjdk.suites.jtreg.description import Action
 from rvjdk.suites.jtreg.groups import JtregTest
 from rvjdk.tools import toolchain
@@ -46,14 +46,17 @@ def javac_options(context: Context, test: JtregTest) -> list[str]:
     return ["-XDstringConcat=inline", *exports]
 
 
-def rewritten(context: Context, test: JtregTest, kept: list[Action], folder: Path) -> Path:
+def rewritten(context: Context, test: JtregTest, kept: list[Action], folder: Path, joint_tags: str = "") -> Path:
     """The test with only the `kept` runs, shortened if it is to be, in a mirror of its tree under `folder`."""
     file = file_of(context, test)
     assert context.jtreg.root is not None
     if not is_shortened(context, test):
         test = replace(test, flags=(), arguments=(), compile_only_exports=(), replacements=())
-    content = description.shortened(test, file.read_text(errors="surrogateescape"), kept)
-    return description.overlay(file, content, context.jtreg.root, folder / "overlay", test.replacements)
+    content = description.shortened(test, file.read_text(errors="surrogateescape"), kept, joint_tags)
+    mirrored = description.overlay(file, content, context.jtreg.root, folder / "overlay", test.replacements)
+    if joint_tags:
+        turns.add_sources(mirrored)
+    return mirrored
 
 
 def jtreg(
@@ -64,10 +67,11 @@ def jtreg(
     folder: Path,
     javac_options: Sequence[str],
     flags: Sequence[str] = (),
+    kept_classes: Path | None = None,
 ) -> process.Finished:
     """Run one description of the file, or all without a `part`. Another javac is fetched only if the test needs it.
 
-    `flags` are those of the launcher's that change what is tested.
+    `flags` are those of the launcher's that change what is tested. `kept_classes` is the test's entry in the cache.
     """
     jdk, work = context.target.jdk, folder / "work"
 
@@ -77,9 +81,13 @@ def jtreg(
         options += [f"-javaoption:{flag}" for flag in declared_flags(flags)]
         return _jtreg(context, launcher, [*options, *_names_for(file, part)], folder)
 
+    if kept_classes:
+        classes.restore(kept_classes, work)
     finished = compiled_by(toolchain.host_release(), toolchain.host_jdk())
     is_settled = finished.status == 0 or jdk.release == toolchain.host_release()
     if is_settled or not compiler.may_need_own_release(finished.output, work):
+        if kept_classes:
+            classes.keep(kept_classes, work)
         return finished
     try:
         own = toolchain.host_jdk_of(jdk.release)

@@ -72,7 +72,14 @@ def chosen(jdk: Jdk, root: Path | None, from_groups: list[JtregTest], named: lis
         return ChosenTests((*from_groups, *map(JtregTest, named)), why_no_root=str(error))
     tests = [located(root, test) for test in from_groups] + [test for name in named for test in find(root, name)]
     by_path = {test.path: test for test in tests}
-    return ChosenTests(tuple(test for test in by_path.values() if not (test.part and test.file in by_path)), root)
+    unique = tuple(test for test in by_path.values() if not (test.part and test.file in by_path))
+    return ChosenTests(unique, root, package=package_at(root))
+
+
+def package_at(root: Path) -> str:
+    """The version of the source package whose unchanged tests these are, or else nothing."""
+    entry = root.parent
+    return entry.name if entry.parent == cache.root() / "tests" and cache.is_usable(entry) else ""
 
 
 def find(root: Path, wanted: str) -> list[JtregTest]:

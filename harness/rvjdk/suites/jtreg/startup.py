@@ -9,11 +9,19 @@ from pathlib import Path
 from rvjdk.base import cache
 from rvjdk.jvm import watched
 from rvjdk.jvm.target import Target, known_flags
+from rvjdk.suites.jtreg import compiler
 from rvjdk.suites.jtreg.description import Action
 from rvjdk.suites.jtreg.groups import JtregTest
 from rvjdk.tools import toolchain
 
 _JARS = ("javatest.jar", "jtreg.jar")
+# The file that jtreg writes for an action names its class.
+_INSTALLER_BYPASS = """\
+for argument; do
+    case $argument in */driver.*.jta)
+        ! grep -aq 'jdk\\.test\\.lib\\.helpers\\.ClassFileInstaller' "$argument" || exec {java} "$@";;
+    esac
+done"""
 
 
 def flags(target: Target, test: JtregTest, source: str, actions: Sequence[Action]) -> list[str]:
@@ -32,6 +40,11 @@ def _has_classic_main(test: JtregTest, source: str, actions: Sequence[Action]) -
     runs_itself = all(action.is_helper or re.search(rf"[ .]{name}( |$)", action.line) for action in actions)
     declarations = (rf"(?m)^public\s+(final\s+)?class\s+{name}\b", r"public\s+static\s+void\s+main\s*\(\s*String")
     return runs_itself and all(re.search(pattern, source) for pattern in declarations)
+
+
+def installer_bypass(java: Path) -> str:
+    """Shell code that runs ClassFileInstaller on the host's `java`. It only copies class files."""
+    return _INSTALLER_BYPASS.format(java=shlex.join([str(java), *compiler.QUICK_HOST_JVM]))
 
 
 def class_path_hook() -> str:

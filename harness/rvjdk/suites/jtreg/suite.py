@@ -12,7 +12,7 @@ from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import known
 from rvjdk.suites.context import Context
-from rvjdk.suites.jtreg import blame, execution, runner
+from rvjdk.suites.jtreg import blame, execution, inputs, runner
 from rvjdk.suites.jtreg.description import Action
 from rvjdk.suites.jtreg.groups import ChosenTests, JtregTest
 from rvjdk.suites.protocol import Run, Sharing, SuiteTest, Trait
@@ -57,7 +57,8 @@ def _offered(chosen: ChosenTests, test: JtregTest, stubs: tuple[str, ...], title
     arguments = ["--group", test.group] if test.group else ["--test", title if test.rules else test.path]
     if chosen.upstream:
         arguments.append("--upstream")
-    return SuiteTest(test.path, title, due if test.rules else stubs, due, tuple(test.stubs), tuple(arguments))
+    judged = due if test.rules else stubs
+    return SuiteTest(test.path, title, judged, due, tuple(test.stubs), tuple(arguments), inputs.key(chosen, test))
 
 
 def still_to_run(actions: list[Action], found: list[Result], unjudged: set[str]) -> list[Action]:
