@@ -22,13 +22,18 @@ class Cost:
         return f"{self.seconds:.0f} s, {self.cpu_seconds:.0f} CPU-s, largest process {self.largest_process_mib} MiB"
 
 
-def cost_of(command: Sequence[object], cwd: Path | None = None, env: Mapping[str, str] | None = None) -> Cost:
+def cost_of(
+    command: Sequence[object],
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    statuses: Sequence[int] = (0,),
+) -> Cost:
     """Of the command and all that it starts. Its output goes to stderr, and a failure ends the benchmark."""
     words, started = list(map(str, command)), time.monotonic()
     child = subprocess.Popen(words, stdout=sys.stderr, cwd=cwd, env=env)
     _, status, usage = os.wait4(child.pid, 0)
     child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode != 0:
+    if child.returncode not in statuses:
         sys.exit(f"status {child.returncode} from {' '.join(words)}")
     return Cost(time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> 10)
 
