@@ -18,7 +18,8 @@ _SIGNAL_NAMES = "KILL KILL TERM TERM INT HUP QUIT ABRT SEGV BUS ILL FPE TRAP USR
 _SIGNALS = [signal.Signals[f"SIG{name}"] for name in _SIGNAL_NAMES.split()]
 # Until Python has started, it answers a signal itself, and rvjdk can do nothing about it.
 _EARLIEST_CPU_SECONDS = 0.08
-_READ_BY_ALL = ["guest/agent-*/librvjdk.so", "probes/*/*/probe", "probes/*/*/names", "probes/*/key", "probes/qemu-*/*"]
+_READ_BY_ALL = ["guest/agent-*/librvjdk.so", "probes/*/*/names", "probes/*/key", "probes/qemu-*/*"]
+_READ_BY_ALL += ["probes/*/*.probe", "probes/*/shared/*"]
 _READ_BY_STUBS = ["cases/*/pool/pool", "cases/*/stubs-*/batch", "cases/*/stubs-*/*.json"] * 3
 _READ_BY = {
     "stubs": _READ_BY_STUBS,

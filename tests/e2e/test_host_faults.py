@@ -81,7 +81,7 @@ def test_a_cache_that_is_damaged_under_a_jvm_gives_error_and_heals(site):
         '[ ! -e batches.txt ] || dd if=/dev/zero of="$(head -1 batches.txt)" bs=1M count=4 conv=notrunc status=none'
     )
     assert_error(checked(site, hook=zero_the_pool), "pool was damaged")
-    for probe in site.cache.glob("v*/probes/*/*/probe"):
+    for probe in site.cache.glob("v*/probes/*/*.probe"):
         probe.write_text("")
     for names in site.cache.glob("v*/probes/*/flag-names"):
         shutil.rmtree(names)

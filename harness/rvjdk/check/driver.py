@@ -6,11 +6,15 @@ from pathlib import Path
 
 from rvjdk.base import ui
 from rvjdk.base.errors import BadInput
+from rvjdk.base.log import swallowed
 from rvjdk.check import executor, journal, outfolder, planner, summary
+from rvjdk.check.plan import Plan
 from rvjdk.intrinsics.kit import mistakes
+from rvjdk.jvm.warm import StaleProbes
 from rvjdk.report import files, gate
 from rvjdk.report.model import Report
 from rvjdk.request import Request
+from rvjdk.suites.context import Context
 
 
 def run_check(
@@ -25,7 +29,7 @@ def run_check(
     with outfolder.claimed(out, resume=request.resume) as rotate:
         context = planner.start_context(request, out)
         earlier = journal.earlier_results(request, context)
-        plan = planner.make_plan(request, context)
+        plan = _make_plan(request, context)
         journal.start(plan, earlier)
         execution = executor.execute(plan, rotate, watch)
         if execution.is_interrupted:
@@ -40,6 +44,14 @@ def run_check(
     if mistake := next((result for result in report.results if result.symptom == mistakes.SYMPTOM), None):
         raise BadInput(mistake.detail)
     return report
+
+
+def _make_plan(request: Request, context: Context) -> Plan:
+    try:
+        return planner.make_plan(request, context)
+    except StaleProbes as error:
+        swallowed(error)
+        return planner.make_plan(request, context)
 
 
 def list_tests(request: Request, out: Path) -> str:

@@ -16,6 +16,7 @@ from rvjdk.base import ui
 from rvjdk.base.log import ignoring
 from rvjdk.check import planfile, remote
 from rvjdk.check.plan import Plan
+from rvjdk.jvm import warm
 from rvjdk.jvm.probe import Probe, is_known, probe
 from rvjdk.request import Request
 from rvjdk.riscv.profiles import Profile
@@ -35,6 +36,7 @@ class Prober:
 
     def __init__(self, request: Request, context: Context) -> None:
         self._request, self._context, self._exits = request, context, contextlib.ExitStack()
+        self._logs = context.logs / "start-up"
         self._idle: queue.SimpleQueue[_Asker] = queue.SimpleQueue()
         self._specs, self._asked, self._askers = remote.workers_in(request.remote), 0, request.workers
         for _ in range(self._askers):
@@ -53,6 +55,9 @@ class Prober:
         self._asked += len(profiles)
         if self._specs and self._asked > FEW:
             self._enlist_workers()
+        if is_early:
+            unknown = (cpu for cpu in profiles if not is_known(self._context.target, cpu, is_early=True))
+            warm.expect(self._context.target, self._logs, unknown)
 
         def ask(profile: Profile) -> tuple[Profile, Probe]:
             asker = self._idle.get()
@@ -92,8 +97,7 @@ class Prober:
         self.ask_all([p for p in profiles if p not in self.answers], f"{title}, on the rest", is_early=True)
 
     def _here(self, profile: Profile, is_early: bool) -> Probe:
-        context = self._context
-        return probe(context.target, profile, context.logs / "start-up", context.timeout, is_early=is_early)
+        return probe(self._context.target, profile, self._logs, self._context.timeout, is_early=is_early)
 
     def _enlist_workers(self) -> None:
         """One that cannot be reached is left to the tests, which report it."""

@@ -2,17 +2,19 @@
 
 import functools
 import shutil
-import zlib
+import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
 
-from rvjdk.base import cache
+from rvjdk.base import cache, ui
+from rvjdk.base.contents import Damaged
 from rvjdk.base.errors import BadInput, HarnessError
-from rvjdk.base.log import remove_tree
+from rvjdk.base.log import remove_tree, swallowed
 from rvjdk.intrinsics import registry, unchecked
-from rvjdk.jvm import buffers, closure, guestcode, headers, inlining, stubmap, watched
+from rvjdk.jvm import buffers, closure, guestcode, headers, inlining, packed, stubmap, warm, watched, zygote
 from rvjdk.jvm.buffers import Rooms
 from rvjdk.jvm.closure import Closure
 from rvjdk.jvm.stubmap import StubCode, StubMap
@@ -24,8 +26,9 @@ from rvjdk.riscv.profiles import Profile
 COMMON_FLAGS = ("AvoidUnalignedAccesses", "UseUnalignedAccesses", "UseAES", "UseSHA", "UseCompactObjectHeaders")
 """Besides its own switch, what a test of any stub may depend on."""
 DOES_NOT_START = "the JVM does not start"
-_FORMAT = 5
+_FORMAT = 6
 _CODE_CACHE, _VARIABLES = "code-cache.bin", "variables.bin"
+_COPY = f"-Drvjdk.copy={_CODE_CACHE}"
 _REFUSALS = (
     "Unrecognized",
     "Improperly specified",
@@ -70,6 +73,9 @@ class Probe:
         return name not in self.variants and not self.failure and (not switch or self.flags.get(switch) == "true")
 
 
+_DECODER = msgspec.msgpack.Decoder(tuple[Probe, dict[str, bytes]])
+
+
 class _Failed(Exception):
     def __init__(self, failure: Result, rooms: Rooms) -> None:
         self.failure, self.rooms = failure, rooms
@@ -83,42 +89,158 @@ def can_stop_early(target: Target) -> bool:
 
 def is_known(target: Target, profile: Profile, *, is_early: bool) -> bool:
     """Whether the cache has the answer."""
-    return (cache.root() / "probes" / target.key / _key(target, profile, is_early and can_stop_early(target))).exists()
+    store, is_early = cache.root() / "probes" / target.key, is_early and can_stop_early(target)
+    key = _key(target, profile, is_early)
+    files = [_real_file(store, key), warm.file_for(store, key) if is_early else None]
+    return any(file and file.exists() for file in files)
 
 
 def _key(target: Target, profile: Profile, is_early: bool) -> str:
-    if is_early:
-        # The JVM cannot ask for these, and generates its stubs before it runs any vector code.
-        profile = replace(profile, tail_ones=False, mask_ones=False, half_vl=False)
+    profile = _as_seen_early(profile) if is_early else profile
     asked = (target.machine.cpu(profile), watched.base_flags(target, profile), guestcode.agent(), _wanted_flags())
     inlined = inlining.asking_arguments(inlining.find_inlined(target.library)) if target.library else None
     names = [(stub.name, stub.blob_names) for stub in registry.stubs().values()]
     return cache.key_of(_FORMAT, asked, target.library, inlined, names, unchecked.PLUMBING.pattern, is_early)
 
 
+def _as_seen_early(profile: Profile) -> Profile:
+    """The JVM cannot ask for these, and generates its stubs before it runs any vector code."""
+    return replace(profile, tail_ones=False, mask_ones=False, half_vl=False)
+
+
 def probe(target: Target, profile: Profile, logs: Path, timeout: float, *, is_early: bool = False) -> Probe:
     """Start the JVM once, or take the answer from the cache. A failed start leaves its files under `logs`.
 
-    An early probe ends the JVM before any Java runs, if it can. That takes half the time, and misses a later death.
+    An early probe ends the JVM before any Java runs, if it can, and so misses a later death. Where there are many,
+    they are warm: made in a zygote. Raises `warm.StaleProbes` on finding that one of those was wrong.
     """
-    is_early = is_early and can_stop_early(target)
-    key = _key(target, profile, is_early)
-    # A user's argument may name a file that changes, such as an agent, so those answers last one check.
-    store = logs if headers.without_choice(target.jvm_args) else cache.root() / "probes" / target.key
-
-    def build(entry: Path) -> None:
-        folder = logs / f"jvm-{key}"
-        found = _ask(target, profile, folder, timeout, is_early)
-        (entry / "probe").write_bytes(zlib.compress(msgspec.msgpack.encode(found), 1))
-        shutil.rmtree(folder)
-
+    questions = _Questions(target, logs, timeout)
+    # A JVM may only lack what an early probe reads.
+    if is_early and can_stop_early(target) and (found := questions.ask_early(profile)):
+        return found
     try:
-        packed = (cache.build_once(store / key, build, quiet=True) / "probe").read_bytes()
+        return questions.ask_real(profile, is_early=False)
     except _Failed as failed:
-        # A JVM may only lack what an early probe reads.
-        return probe(target, profile, logs, timeout) if is_early else Probe(failure=failed.failure, rooms=failed.rooms)
-    found = msgspec.msgpack.decode(zlib.decompress(packed), type=Probe)
-    return replace(found, stubs={name: replace(stub, code=_kept_once(stub.code)) for name, stub in found.stubs.items()})
+        return Probe(failure=failed.failure, rooms=failed.rooms)
+
+
+class _Questions:
+    def __init__(self, target: Target, logs: Path, timeout: float) -> None:
+        self._target, self._logs, self._timeout = target, logs, timeout
+        # A user's argument may name a file that changes, such as an agent, so those answers last one check.
+        self._store = logs if headers.without_choice(target.jvm_args) else cache.root() / "probes" / target.key
+
+    def ask_early(self, profile: Profile) -> Probe | None:
+        key = _key(self._target, profile, is_early=True)
+        if found := _load(_real_file(self._store, key)):
+            return found
+        file = warm.file_for(self._store, key)
+        if file and (found := _load(file) or self._ask_warm(profile, file)):
+            return found
+        return self._ask_cold(profile)
+
+    def ask_real(self, profile: Profile, *, is_early: bool) -> Probe:
+        """Raises `_Failed`."""
+        key = _key(self._target, profile, is_early)
+        file, folder = _real_file(self._store, key), self._logs / f"jvm-{key}"
+        if found := _load(file):
+            return found
+        with cache.locked(file, quiet=True):
+            if found := _load(file):
+                return found
+            found = _ask(self._target, profile, folder, self._timeout, is_early)
+            _save(file, found)
+            shutil.rmtree(folder)
+        if not is_early and can_stop_early(self._target):
+            self._verify(profile)
+        return found
+
+    def _ask_cold(self, profile: Profile) -> Probe | None:
+        try:
+            return self.ask_real(profile, is_early=True)
+        except _Failed as failed:
+            swallowed(failed)
+            return None
+
+    def _ask_warm(self, profile: Profile, file: Path) -> Probe | None:
+        address = warm.find_zygote(self._target, self._logs, self._store, self._ask_cold, self._ask_forked)
+        if address is None:
+            return None
+        if (found := self._ask_forked(profile, address)) is None:
+            warm.note_failure(address)
+            return None
+        _save(file, found)
+        self._verify(profile)
+        return found
+
+    def _ask_forked(self, profile: Profile, address: str) -> Probe | None:
+        """None for anything odd, which a real start will explain."""
+        target, folder = self._target, self._logs / f"jvm-fork-{threading.get_native_id()}"
+        options = [buffers.LOG_OPTION, *_early_options(target)]
+        remove_tree(folder)
+        try:
+            has_stopped = zygote.run(target, _as_seen_early(profile), options, folder, address)
+            stub_map = stubmap.read(folder) if has_stopped else None
+            if stub_map is None or not stub_map.switches:
+                return None
+            found = _read_answer(target, profile, folder, stub_map, stub_map.switches)
+            return found if all(room.free >= 0 for room in found.rooms.values()) else None
+        finally:
+            remove_tree(folder)
+
+    def _verify(self, profile: Profile) -> None:
+        """If there is both a warm answer and a whole start. Where they differ, a real early probe decides."""
+        whole = _load(_real_file(self._store, _key(self._target, profile, is_early=False)))
+        file = warm.file_for(self._store, _key(self._target, profile, is_early=True)) if whole else None
+        forked = _load(file) if file else None
+        if whole is None or forked is None or _shown_by_any_start(whole) == _shown_by_any_start(forked):
+            return
+        real = self._ask_cold(profile)
+        # A variant's key may hold the settings that an early probe does not see.
+        if real is None or replace(real, variants={}) != replace(forked, variants={}):
+            warm.distrust(self._store, profile)
+
+
+def _shown_by_any_start(found: Probe) -> object:
+    return found.stubs, found.flags, found.demands, found.closures
+
+
+def _real_file(store: Path, key: str) -> Path:
+    return store / f"{key}.probe"
+
+
+def _save(file: Path, found: Probe) -> None:
+    """With names in place of the code, the tables and the demands, which most probes have in common."""
+    share = functools.partial(packed.share, file.parent)
+    demands = {name: share(msgspec.msgpack.encode(own)) for name, own in found.demands.items()}
+    packed.write(file, msgspec.msgpack.encode((_with_contents(replace(found, demands={}), share), demands)))
+
+
+def _load(file: Path) -> Probe | None:
+    try:
+        if (content := packed.read(file)) is None:
+            return None
+        found, demands = _DECODER.decode(content)
+        found = _with_contents(found, functools.partial(packed.find_shared, file.parent))
+        return replace(found, demands={name: _shared_demands(file.parent, own) for name, own in demands.items()})
+    except (Damaged, msgspec.DecodeError) as damage:
+        ui.notice(f"The cache's {file.parent.name}/{file.stem} is damaged (probe: {damage}): making it again.")
+        file.unlink(missing_ok=True)
+        return None
+
+
+@functools.lru_cache(maxsize=1 << 12)
+def _shared_demands(folder: Path, name: bytes) -> tuple[Demand, ...]:
+    return msgspec.msgpack.decode(packed.find_shared(folder, name), type=tuple[Demand, ...])
+
+
+def _with_contents(found: Probe, convert: Callable[[bytes], bytes]) -> Probe:
+    stubs = {name: replace(stub, code=convert(stub.code)) for name, stub in found.stubs.items()}
+    closures = {
+        name: replace(own, pieces=tuple(replace(piece, content=convert(piece.content)) for piece in own.pieces))
+        for name, own in found.closures.items()
+    }
+    return replace(found, stubs=stubs, closures=closures)
 
 
 def working_probe(target: Target, profile: Profile, logs: Path) -> Probe:
@@ -129,14 +251,13 @@ def working_probe(target: Target, profile: Profile, logs: Path) -> Probe:
     return found
 
 
-@functools.cache
-def _kept_once(code: bytes) -> bytes:
-    """A large matrix has the same code on many profiles."""
-    return code
-
-
 def _wanted_flags() -> list[str]:
     return sorted({*COMMON_FLAGS, *(stub.switch for stub in registry.stubs().values() if stub.switch)})
+
+
+def _early_options(target: Target) -> list[str]:
+    switches = f"-Drvjdk.switches=,{','.join(name for name in _wanted_flags() if name in known_flags(target))},"
+    return [_COPY, watched.STOP_EARLY, switches, *watched.fixed_archive(target)]
 
 
 def _ask(target: Target, profile: Profile, folder: Path, timeout: float, is_early: bool) -> Probe:
@@ -148,15 +269,10 @@ def _ask(target: Target, profile: Profile, folder: Path, timeout: float, is_earl
     remove_tree(folder)
     inlined = inlining.find_inlined(target.library)
     work = inlining.asking_arguments(inlined) if inlined else ["-version"]
-    switches = f"-Drvjdk.switches=,{','.join(name for name in _wanted_flags() if name in known_flags(target))},"
-    work = (
-        [watched.STOP_EARLY, switches, *watched.fixed_archive(target), *work]
-        if is_early
-        # If a buffer overflows, the map of the code shows in which stub.
-        else ["-XX:+PrintFlagsFinal", "-Drvjdk.codemap=true", *work]
-    )
+    # If a buffer overflows, the map of the code shows in which stub.
+    options = _early_options(target) if is_early else [_COPY, "-XX:+PrintFlagsFinal", "-Drvjdk.codemap=true"]
     try:
-        jvm = watched.run(target, profile, [f"-Drvjdk.copy={_CODE_CACHE}", *work], folder, timeout, None)
+        jvm = watched.run(target, profile, [*options, *work], folder, timeout, None)
     except HarnessError as error:
         raise failed(Result(None, Verdict.ERROR, detail=str(error))) from error
     stub_map = stubmap.read(folder)
@@ -166,12 +282,17 @@ def _ask(target: Target, profile: Profile, folder: Path, timeout: float, is_earl
         if complaint and target.jvm_args:
             raise BadInput(f"the JDK refuses --jvm-arg: {complaint}")
         raise failed(jvm.death or Result(None, Verdict.ERROR, detail="the JVM did not list all its flags and stubs"))
+    found = _read_answer(target, profile, folder, stub_map, flags)
+    # C2's code is known only once it has been compiled, so it equals no other profile's.
+    compiled = {name: cache.key_of(name, profile.spec) for name in inlining.available(inlined, jvm.finished.output)}
+    return replace(found, variants=found.variants | compiled)
+
+
+def _read_answer(target: Target, profile: Profile, folder: Path, stub_map: StubMap, flags: dict[str, str]) -> Probe:
     checked = {name: stub for name, stub in stub_map.stubs.items() if name in registry.stubs()}
     # Code that a stub reaches elsewhere may differ, so then it equals no other profile's.
     places = {name: profile.spec for name, stub in checked.items() if stub.flow.leaves_stub}
     variants = {name: cache.key_of(stub.code, places.get(name, "")) for name, stub in stub_map.stubs.items()}
-    # C2's code is known only once it has been compiled, so it equals no other profile's.
-    variants |= {name: cache.key_of(name, profile.spec) for name in inlining.available(inlined, jvm.finished.output)}
     wanted = {name: flags.get(name, "") for name in _wanted_flags()}
     blobs = [*(stub.blob for stub in stub_map.stubs.values()), *stub_map.other_blobs]
     generated = sorted({registry.routine_name(blob) for blob in blobs if unchecked.is_generated_stub(blob)})
