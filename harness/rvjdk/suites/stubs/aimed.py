@@ -1,17 +1,22 @@
 """A further round for the stubs with code that their cases did not reach, with cases aimed at that code."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from rvjdk.intrinsics.kit.inlined import Inlined
 from rvjdk.jvm import headers
+from rvjdk.jvm.probe import Probe
+from rvjdk.jvm.stubmap import StubCode
+from rvjdk.riscv import relocation
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import aim
 from rvjdk.suites.context import Context
 from rvjdk.suites.coverage import Coverage
 from rvjdk.suites.stubs import batch, execution
 from rvjdk.suites.stubs.execution import BatchRun
+
+_NEAR = 4 << 30
 
 
 def coverage_of(run: BatchRun, profile: Profile) -> Coverage | None:
@@ -32,28 +37,61 @@ def extend_both(
     """`again` has the runs under the `other` layout of headers. A path may need the alignment of either."""
     firsts = {run.batch.name: run for run in plain}
     pairs = [(firsts[run.batch.name], run) for run in again if not run.gap]
-    _share_coverage(pairs)
+    probes = (context.probe(profile), other.probe(profile)) if other and pairs else ()
+    alike = {first.batch.name: (first, second) for first, second in pairs if _has_same_code(first, second, probes)}
+    _share_coverage(alike.values())
     extend(context, profile, plain, folder)
     if other:
         extend(other, profile, again, folder / "other-headers")
-    _share_coverage(pairs)
+    _share_coverage(alike.values())
     for first, second in pairs:
         second.faults = {symptom: group for symptom, group in second.faults.items() if symptom not in first.faults}
-        if not _has_same_code(first, second):
+        if first.batch.name not in alike:
             first.other_variant = coverage_of(second, profile)
 
 
-def _share_coverage(pairs: Sequence[tuple[BatchRun, BatchRun]]) -> None:
+def _share_coverage(pairs: Iterable[tuple[BatchRun, BatchRun]]) -> None:
     for first, second in pairs:
-        if _has_same_code(first, second):
-            first.also_ran |= second.executed | second.also_ran
-            second.also_ran |= first.executed | first.also_ran
+        first.also_ran |= second.executed | second.also_ran
+        second.also_ran |= first.executed | first.also_ran
 
 
-def _has_same_code(first: BatchRun, second: BatchRun) -> bool:
-    """Addresses aside, which another JVM may have moved."""
+def _has_same_code(first: BatchRun, second: BatchRun, probes: Sequence[Probe]) -> bool:
+    """Whether each offset means the same instruction in both runs, in the stub and in its callees."""
     assert first.code and second.code
-    return first.code.flow.instructions.keys() == second.code.flow.instructions.keys()
+    if first.code.flow.instructions.keys() != second.code.flow.instructions.keys():
+        return False
+    if not are_alike(first.code, second.code, probes):
+        return False
+    ours, theirs = _callees(first), _callees(second)
+    return ours.keys() == theirs.keys() and all(are_alike(ours[at], theirs[at], probes) for at in ours)
+
+
+def _callees(run: BatchRun) -> dict[int, StubCode]:
+    """By its offset from the stub: each place elsewhere at which the stub's code goes on, with the blob around it."""
+    assert run.code
+    routine = Coverage(run.batch.stub, run.code, run.surroundings, frozenset(), 0).routine
+    found, seen = {}, set(run.code.addresses)
+    for offset in routine.words:
+        address = run.code.address + offset
+        for start, content in run.surroundings.blobs.items() if address not in seen else ():
+            if 0 <= address - start < len(content):
+                found[offset] = StubCode("", start, content, address - start)
+                seen.update(start + at for at in found[offset].flow.instructions)
+    return found
+
+
+def are_alike(first: StubCode, second: StubCode, probes: Sequence[Probe]) -> bool:
+    """But for addresses in the code cache and in libjvm, which lie where those JVMs had them."""
+    bases = [base for probe in probes for base in (probe.code_cache, probe.libjvm)]
+
+    def locate(number: int) -> str | None:
+        return "address" if any(abs(number - base) < _NEAR for base in bases) else None
+
+    def relocated(stub: StubCode) -> list[object]:
+        return relocation.without_addresses(stub.code, stub.address, stub.entry, locate)
+
+    return (first.code, first.entry) == (second.code, second.entry) or relocated(first) == relocated(second)
 
 
 def extend(context: Context, profile: Profile, runs: Sequence[BatchRun], folder: Path) -> None:

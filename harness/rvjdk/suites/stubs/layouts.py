@@ -10,13 +10,10 @@ from pathlib import Path
 from rvjdk.jvm import headers
 from rvjdk.jvm.probe import Probe
 from rvjdk.results import Kind
-from rvjdk.riscv import relocation
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.context import Context
 from rvjdk.suites.stubs import aimed, execution
 from rvjdk.suites.stubs.execution import BatchRun
-
-_NEAR = 4 << 30
 
 
 def other_context(context: Context, profile: Profile) -> Context | None:
@@ -57,12 +54,4 @@ def _may_mind(run: BatchRun, profile: Profile) -> bool:
 
 
 def _has_other_code(name: str, first: Probe, second: Probe) -> bool:
-    return first.stubs[name].code != second.stubs[name].code and _relocated(first, name) != _relocated(second, name)
-
-
-def _relocated(probe: Probe, name: str) -> list[object]:
-    def locate(number: int) -> str | None:
-        return "address" if min(abs(number - probe.code_cache), abs(number - probe.libjvm)) < _NEAR else None
-
-    stub = probe.stubs[name]
-    return relocation.without_addresses(stub.code, stub.address, stub.entry, locate)
+    return not aimed.are_alike(first.stubs[name], second.stubs[name], (first, second))
