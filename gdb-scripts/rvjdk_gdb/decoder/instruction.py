@@ -51,6 +51,9 @@ class Instruction:
     def length(self) -> int:
         return 4 if self.word & 3 == 3 else 2
 
+    def __hash__(self) -> int:
+        return self.word
+
     def __str__(self) -> str:
         written = OPERAND.sub(lambda found: self._text(found[2]), self.form.syntax.partition(";")[0])
         return f"{self.mnemonic} {written}".rstrip(", ")
@@ -68,10 +71,16 @@ class Instruction:
         return tuple(operand for operand in self.operands if isinstance(operand, RegisterOperand))
 
     def register(self, role: str) -> Register | None:
-        return next((operand.register for operand in self.register_operands if operand.role == role), None)
+        for operand in self.register_operands:
+            if operand.role == role:
+                return operand.register
+        return None
 
     def immediate(self, role: str = "imm") -> int | None:
-        return next((each.value for each in self.operands if isinstance(each, Immediate) and each.role == role), None)
+        for operand in self.operands:
+            if operand.role == role and isinstance(operand, Immediate):
+                return operand.value
+        return None
 
     @property
     def is_masked(self) -> bool:

@@ -10,6 +10,7 @@ __all__ = [
     "Addressing",
     "Flow",
     "control_flow",
+    "depends_on_vlen",
     "encoding_at",
     "ends_block",
     "is_fault_only_first",
@@ -64,6 +65,7 @@ def control_flow(code: bytes, entry: int = 0) -> Flow:
     return Flow(dict(sorted(found.items())), leaves_stub)
 
 
+@functools.cache
 def ends_block(word: int) -> bool:
     """Whether anything but the next instruction can follow it."""
     return _successors(word) != (length(word),)
@@ -79,11 +81,18 @@ def is_vector(word: int) -> bool:
     return instruction is not None and instruction.form.is_vector
 
 
+def depends_on_vlen(word: int) -> bool:
+    """Whether it may: vlenb is a CSR."""
+    instruction = decode(word)
+    return instruction is None or instruction.form.is_vector or instruction.register("csr") is not None
+
+
 def sets_vtype(word: int) -> bool:
     instruction = decode(word)
     return instruction is not None and instruction.sets_vtype
 
 
+@functools.cache
 def spoils_stack_pointer(word: int) -> bool:
     """Whether it sets sp other than by adding, subtracting, masking, or loading 64 bits."""
     instruction = decode(word)
@@ -98,6 +107,7 @@ def is_fault_only_first(word: int) -> bool:
     return instruction is not None and instruction.form.is_fault_only_first
 
 
+@functools.cache
 def reads_vl(word: int) -> bool:
     """Whether it reads the CSR by name, as `csrr` does."""
     instruction = decode(word)

@@ -12,7 +12,7 @@ from rvjdk.intrinsics.kit.case import Buffer, Case
 from rvjdk.intrinsics.kit.recipe import ALIGNED, GUARD_AFTER, GUARD_BEFORE, PATTERNS, Recipe
 from rvjdk.intrinsics.kit.signature import round_key_bytes
 from rvjdk.intrinsics.kit.steering import Field
-from rvjdk.riscv.analysis import decisions, inversion, reachability, semantics
+from rvjdk.riscv.analysis import decisions, reachability, semantics
 from rvjdk.riscv.analysis.decisions import Decision, Input, Path, Tracked, apply, tracked
 from rvjdk.riscv.decoder import Control
 from rvjdk.suites.coverage import Coverage
@@ -90,6 +90,9 @@ class _Search:
         return list(dict.fromkeys(found))
 
     def _turned(self, call: "_Call", path: Path) -> Iterator[Recipe]:
+        # z3 is slow to load, and most checks never need it.
+        from rvjdk.riscv.analysis import inversion
+
         promising = reachability.leading_to(self._graph, self.wanted) - self._visited
         firsts = {decision.offset: number for number, decision in reversed(list(enumerate(path.decisions)))}
         lasts = {decision.offset: number for number, decision in enumerate(path.decisions)}

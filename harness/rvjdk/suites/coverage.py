@@ -24,6 +24,11 @@ class Surroundings:
     checked: Sequence[StubCode] = ()
 
 
+@functools.lru_cache(maxsize=16)
+def _own_graph(code: StubCode) -> Graph:
+    return Graph(code.code, code.entry, Routine(code.address, code.entry, code.flow.instructions, {}))
+
+
 @dataclass(frozen=True)
 class Coverage:
     """Offsets count from the start of the stub, also in its callees."""
@@ -45,7 +50,9 @@ class Coverage:
 
     @functools.cached_property
     def graph(self) -> Graph:
-        return Graph(self.code.code, self.code.entry, self.routine)
+        if self.code.flow.leaves_stub:
+            return Graph(self.code.code, self.code.entry, self.routine)
+        return _own_graph(self.code)
 
     @functools.cached_property
     def unreached(self) -> set[int]:

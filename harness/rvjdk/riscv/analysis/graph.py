@@ -1,7 +1,9 @@
 """A stub's control flow, with the edges of returns from its own subroutines."""
 
+import functools
 from collections.abc import Iterator
 
+from rvjdk.base import cache
 from rvjdk.riscv import isa
 from rvjdk.riscv.analysis import semantics
 from rvjdk.riscv.analysis.routine import Routine
@@ -35,6 +37,17 @@ class Graph:
         for offset, successors in self.successors.items():
             for successor in successors:
                 self.predecessors[successor].append(offset)
+
+    @functools.cached_property
+    def key(self) -> str:
+        """The same wherever the code lies, unless that decides what it computes or where it jumps."""
+        words = [(offset, instruction.word) for offset, instruction in self.instructions.items()]
+        uses_address = bool(self._jumps) or any(one.mnemonic == "auipc" for one in self.instructions.values())
+        return cache.key_of(words, self.entry, self._jumps, self.obstacle, self.address if uses_address else None)
+
+    @functools.cached_property
+    def depends_on_vlen(self) -> bool:
+        return any(isa.depends_on_vlen(instruction.word) for instruction in self.instructions.values())
 
     def target(self, offset: int) -> int | None:
         """Of a branch, jump or call that has only one."""

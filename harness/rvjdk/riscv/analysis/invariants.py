@@ -44,7 +44,8 @@ class Facts:
     def with_register(self, number: int, values: Range) -> "Facts":
         if number == 0:
             return self
-        return replace(self, registers=(*self.registers[:number], values, *self.registers[number + 1 :]))
+        registers = (*self.registers[:number], values, *self.registers[number + 1 :])
+        return Facts(registers, self.slots, self.are_arguments_intact, self.vtype, self.vl)
 
 
 def find(graph: Graph, contract: Contract) -> dict[int, Facts]:

@@ -4,7 +4,7 @@ import functools
 import heapq
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rvjdk.riscv.analysis import indexing, invariants, pointers, ranges, semantics
@@ -250,10 +250,10 @@ class _Analysis:
         # A greater index gives zero.
         last = int(self._vlen * state.grouping.lmul) // state.grouping.sew - 1
         within = index.number if index.number.is_natural else Range(0, last)
-        self._reads[offset] = bits // 8, Value(replace(within, high=min(within.high, last)), index.is_data), vector
+        self._reads[offset] = bits // 8, Value(within._replace(high=min(within.high, last)), index.is_data), vector
 
 
-@functools.lru_cache(maxsize=1 << 12)
+@functools.lru_cache(maxsize=1 << 14)
 def _result(instruction: Instruction) -> semantics.Value | None:
     name = semantics.name(instruction)
     return (

@@ -1,7 +1,6 @@
 """What a register may hold on the way to a table lookup: a table's address plus an offset, which may come from data."""
 
 import functools
-from dataclasses import replace
 from typing import NamedTuple
 
 from rvjdk.riscv.analysis import ranges
@@ -73,7 +72,7 @@ def _computed(operation: str, a: Range, b: Range) -> Range:
         return Range(0, high) if high <= ranges.HIGHEST else Range()
     found = ranges.apply(operation, a, b)
     if operation in ("or", "xor") and found.is_natural:
-        return replace(found, bits=_possible_bits(a) | _possible_bits(b))
+        return found._replace(bits=_possible_bits(a) | _possible_bits(b))
     return found
 
 

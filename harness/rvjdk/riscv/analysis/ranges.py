@@ -1,6 +1,7 @@
 """Sets of 64-bit values that are cheap to compute with, and contain every value that a register can have."""
 
-from dataclasses import dataclass, replace
+import functools
+from typing import NamedTuple
 
 from rvjdk.riscv.analysis.semantics import ONES, OPERATIONS, signed
 
@@ -9,8 +10,7 @@ LOWEST, HIGHEST = -(1 << 63), (1 << 63) - 1
 _STOPS = (LOWEST, -(1 << 31), -4096, -1, 0, 1, 15, 4096, (1 << 30), (1 << 31) - 1, (1 << 32) - 1, 1 << 40, HIGHEST)
 
 
-@dataclass(frozen=True)
-class Range:
+class Range(NamedTuple):
     """The signed values from `low` to `high` that end in `zeros` zero bits, each plus what `base` held at the entry."""
 
     low: int = LOWEST
@@ -36,6 +36,7 @@ class Range:
         return self.high if self.is_natural else ONES
 
 
+@functools.lru_cache(maxsize=1 << 12)
 def exactly(word: int) -> Range:
     return Range(signed(word), signed(word), _trailing_zeros(word & ONES))
 
@@ -47,8 +48,8 @@ def from_range(values: range, bits: int = ONES) -> Range:
 
 def _masked(values: Range, bits: int) -> Range:
     if bits > HIGHEST:
-        return replace(values, bits=bits)
-    return replace(_between(max(values.low, 0), min(values.high, bits), values.zeros), bits=bits)
+        return values._replace(bits=bits)
+    return _between(max(values.low, 0), min(values.high, bits), values.zeros)._replace(bits=bits)
 
 
 def _trailing_zeros(number: int) -> int:
@@ -63,18 +64,19 @@ def _between(low: int, high: int, zeros: int = 0) -> Range:
     return Range(-(-low >> zeros) << zeros, high >> zeros << zeros, zeros)
 
 
+@functools.lru_cache(maxsize=1 << 14)
 def apply(operation: str, a: Range, b: Range) -> Range:
     if a.constant is not None and b.constant is not None:
         found = exactly(OPERATIONS[operation](a.constant, b.constant))
     elif operation == "add" and not (a.base and b.base):
-        found = replace(_between(a.low + b.low, a.high + b.high, min(a.zeros, b.zeros)), base=a.base or b.base)
+        found = _between(a.low + b.low, a.high + b.high, min(a.zeros, b.zeros))._replace(base=a.base or b.base)
     elif operation == "sub" and b.base in (0, a.base):
-        found = replace(_between(a.low - b.high, a.high - b.low, min(a.zeros, b.zeros)), base=a.base - b.base)
+        found = _between(a.low - b.high, a.high - b.low, min(a.zeros, b.zeros))._replace(base=a.base - b.base)
     elif operation == "sext" and b.constant == 64:
         found = a
     else:
         found = _of_numbers(operation, Range() if a.base else a, Range() if b.base else b)
-    return replace(found, is_from_sp=True) if a.is_from_sp or b.is_from_sp else found
+    return found._replace(is_from_sp=True) if a.is_from_sp or b.is_from_sp else found
 
 
 def _of_numbers(operation: str, a: Range, b: Range) -> Range:
@@ -110,6 +112,7 @@ def _shifted(operation: str, a: Range, amount: int) -> Range:
     return _between(0, ONES >> amount)
 
 
+@functools.lru_cache(maxsize=1 << 12)
 def joined(old: Range, new: Range, *, widen: bool = False) -> Range:
     """With `widen`, a chain of joins ends soon."""
     if old == new:
@@ -123,7 +126,7 @@ def joined(old: Range, new: Range, *, widen: bool = False) -> Range:
     if widen and high > old.high:
         high = min(stop for stop in _STOPS if stop >= high)
     found = _between(low, high, min(old.zeros, new.zeros))
-    return replace(found, base=old.base, is_from_sp=is_from_sp, bits=old.bits if old.bits == new.bits else ONES)
+    return found._replace(base=old.base, is_from_sp=is_from_sp, bits=old.bits if old.bits == new.bits else ONES)
 
 
 def narrowed(comparison: str, a: Range, b: Range) -> tuple[Range, Range] | None:
@@ -139,7 +142,7 @@ def narrowed(comparison: str, a: Range, b: Range) -> tuple[Range, Range] | None:
     else:
         limits = [(b.low, HIGHEST), (LOWEST, a.high)]
     first, second = (
-        replace(_between(max(side.low, low), min(side.high, high), side.zeros), is_from_sp=side.is_from_sp)
+        _between(max(side.low, low), min(side.high, high), side.zeros)._replace(is_from_sp=side.is_from_sp)
         for side, (low, high) in zip((a, b), limits, strict=True)
     )
     return (first, second) if first.low <= first.high and second.low <= second.high else None
@@ -150,7 +153,7 @@ def common(a: Range, b: Range) -> Range | None:
     if a.base or b.base:
         return a
     found = _between(max(a.low, b.low), min(a.high, b.high), max(a.zeros, b.zeros))
-    return replace(found, is_from_sp=a.is_from_sp, bits=a.bits) if found.low <= found.high else None
+    return found._replace(is_from_sp=a.is_from_sp, bits=a.bits) if found.low <= found.high else None
 
 
 def _without(values: Range, other: Range) -> tuple[int, int]:

@@ -1,19 +1,25 @@
 """Which of a routine's instructions a legal call cannot reach, and which only lead to a failed assertion."""
 
 from collections.abc import Iterable, Set
+from dataclasses import replace
 
 from rvjdk.riscv import isa
 from rvjdk.riscv.analysis import invariants
 from rvjdk.riscv.analysis.graph import Graph
 from rvjdk.riscv.analysis.invariants import Contract
 
+_dead_code: dict[tuple[str, str], frozenset[int]] = {}
+"""By the code and the contract, which many profiles share."""
+
 
 def find_dead_code(graph: Graph, contract: Contract, executed: Set[int]) -> set[int]:
     """A contract that rules out an instruction which ran is wrong, and proves nothing."""
     if graph.obstacle:
         return set()
-    dead = graph.instructions.keys() - invariants.find(graph, contract).keys()
-    return dead if dead.isdisjoint(executed) else set()
+    key = graph.key, repr(contract if graph.depends_on_vlen else replace(contract, vlen=0))
+    if key not in _dead_code:
+        _dead_code[key] = frozenset(graph.instructions.keys() - invariants.find(graph, contract).keys())
+    return set(_dead_code[key]) if _dead_code[key].isdisjoint(executed) else set()
 
 
 def find_assertions(graph: Graph) -> set[int]:

@@ -12,6 +12,7 @@ from rvjdk.riscv.decoder import ZERO, Control, File, Instruction, Register
 ONES = (1 << 64) - 1
 _LOW_WORD = (1 << 32) - 1
 T = TypeVar("T")
+_by_instruction = functools.lru_cache(maxsize=1 << 14)
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,8 @@ def evaluate(
 ) -> T:
     """The value in some domain: numbers, ranges, or a solver's expressions."""
     if isinstance(value, Term):
-        left, right = (evaluate(side, constant, register, apply) for side in (value.left, value.right))
-        return apply(value.operation, left, right)
+        left = evaluate(value.left, constant, register, apply)
+        return apply(value.operation, left, evaluate(value.right, constant, register, apply))
     return constant(value) if isinstance(value, int) else register(value.number)
 
 
@@ -172,12 +173,14 @@ _LOADS |= {"lbu": False, "lhu": False, "lwu": False}
 _STORES = ("sb", "sh", "sw", "sd", "swsp", "sdsp")
 
 
+@_by_instruction
 def name(instruction: Instruction) -> str:
     """The same for an operation's compressed form and its form with an immediate: `add` for `c.addi`."""
     plain = instruction.mnemonic.removeprefix("c.")
     return _SAME_AS.get(plain, plain)
 
 
+@_by_instruction
 def sources(instruction: Instruction) -> tuple[Value, Value]:
     """Its two inputs. One that is missing, or is the zero register, is 0."""
     read = {operand.role: operand.register for operand in instruction.register_operands if operand.is_read}
@@ -185,6 +188,7 @@ def sources(instruction: Instruction) -> tuple[Value, Value]:
     return 0 if first == ZERO else first, (instruction.immediate() or 0) & ONES if second == ZERO else second
 
 
+@_by_instruction
 def destination(instruction: Instruction) -> int:
     """The integer register that it writes, or 0."""
     written = instruction.register("rd")
@@ -196,6 +200,7 @@ def integer_reads(instruction: Instruction) -> list[int]:
     return [register.number for register in registers if register.file is File.X and register != ZERO]
 
 
+@_by_instruction
 def result(instruction: Instruction) -> Value | None:
     """What it writes to rd. None unless it is plain integer arithmetic."""
     compute = _RESULTS.get(name(instruction))
@@ -208,6 +213,7 @@ def condition(instruction: Instruction) -> Value:
     return _CONDITIONS[name(instruction)](*sources(instruction))
 
 
+@_by_instruction
 def address(instruction: Instruction) -> Value:
     """Of a load, a store or an indirect jump. A vector access has only its base here."""
     return Term("add", sources(instruction)[0], (instruction.immediate("offset") or 0) & ONES)

@@ -9,8 +9,10 @@ from rvjdk.intrinsics.kit.case import Pointer
 from rvjdk.intrinsics.kit.inlined import Inlined
 from rvjdk.intrinsics.kit.recipe import ALIGNED, Recipe
 from rvjdk.jvm.stubmap import StubCode
+from rvjdk.riscv import isa
 from rvjdk.riscv.analysis import indexing, lookups
 from rvjdk.riscv.analysis.lookups import Lookup
+from rvjdk.riscv.profiles.profile import VLENS
 
 _CASES_COMPARED = 4
 
@@ -27,6 +29,7 @@ def find(stub: Stub, seed: int, code: StubCode, vlen: int, skipped: frozenset[in
         frozenset((n, one.values or range(-(1 << one.bits - 1), 1 << one.bits - 1)) for n, one in data.items()),
         frozenset(register for register, place in places.items() if place in constant_arrays(stub, seed)),
     )
+    vlen = vlen if any(map(isa.depends_on_vlen, code.flow.instructions.values())) else VLENS[0]
     return lookups.find(code.code, code.address, code.entry, vlen, arguments, skipped)
 
 
