@@ -58,8 +58,9 @@ def _run(arguments: list[str]) -> int:
 def _run_as_process() -> int:
     # An exception that is raised inside an import can be swallowed, and so far there is nothing to clean up.
     _on_stop_signals(_leave_at_once)
-    from rvjdk.base import streams
+    from rvjdk.base import collector, streams
 
+    collector.collect_rarely()
     stdout = streams.protect()
     from rvjdk.base import process
     from rvjdk.commands import commandline

@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from rvjdk.base import cache, log
+from rvjdk.base import cache, collector, log
 from rvjdk.base.errors import RvjdkError
 from rvjdk.check import jobs, journal, planfile, remote
 from rvjdk.check.executor.launcher import WORKERS_LOG
@@ -73,6 +73,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    collector.collect_rarely()
     if hasattr(config, "workerinput"):
         config.stash[_WORKER] = _Worker(config, config.workerinput[_PLAN_INPUT])
         return

@@ -1,6 +1,7 @@
 """What an instruction does with secrets, worked out once for each encoding and setting of the vector unit."""
 
 import functools
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from rvjdk.base.errors import HarnessError
@@ -29,7 +30,8 @@ class Bytes(NamedTuple):
     fields: int
 
 
-class Effect(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Effect:
     """`guarded` are the operands that must be public, each with the leak if it is not. The others carry data."""
 
     instruction: Instruction
@@ -40,6 +42,8 @@ class Effect(NamedTuple):
     result: int
     vector_result: Bytes | None
     is_lane_wise: bool
+    is_masked: bool
+    is_permutation: bool
 
 
 @functools.cache
@@ -47,6 +51,12 @@ def instruction_of(word: int) -> Instruction:
     if (instruction := decode(word)) is None:
         raise HarnessError(f"rvjdk does not know the instruction {word:#x}, so it cannot follow secrets through it")
     return instruction
+
+
+@functools.cache
+def changes_vl(word: int) -> bool:
+    instruction = instruction_of(word)
+    return instruction.form.is_vector and (instruction.form.is_fault_only_first or instruction.sets_vtype)
 
 
 @functools.lru_cache(maxsize=1 << 16)
@@ -78,7 +88,16 @@ def effect_of(word: int, vtype: int, vl: int, vlenb: int) -> Effect:
     )
     promise = latency.promise(instruction)
     return Effect(
-        instruction, promise, tuple(guarded), tuple(scalars), tuple(vectors), result, vector_result, is_lane_wise
+        instruction,
+        promise,
+        tuple(guarded),
+        tuple(scalars),
+        tuple(vectors),
+        result,
+        vector_result,
+        is_lane_wise,
+        instruction.is_masked,
+        bool(latency.control_roles(instruction)),
     )
 
 

@@ -1,6 +1,6 @@
 """From the steps of a stub's cases to its leaks, each with the cases that show it."""
 
-import itertools
+import operator
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -75,17 +75,20 @@ def _follow(stub: Intrinsic, case: Case, recorded: bytes, vlen: int, judgement: 
         for store in follower.left_behind(_buffers(case, addresses)):
             judgement.left_behind[store.pc] = store.word
         judgement.promises |= follower.promises
-        judgement.followed.update(step[0] for step in own)
+        judgement.followed.update(map(operator.itemgetter(0), own))
 
 
-def _calls(recorded: bytes) -> Iterator[tuple[Sequence[int], list[Step]]]:
+def _calls(recorded: bytes) -> list[tuple[Sequence[int], list[Step]]]:
     """The addresses of the buffers, and the steps."""
-    addresses: Sequence[int] = ()
-    for is_start, group in itertools.groupby(steps.parsed(recorded), lambda step: step[0] == NEW_CALL):
-        if is_start:
-            addresses = next(group)[2]
+    calls: list[tuple[Sequence[int], list[Step]]] = []
+    own: list[Step] = []
+    for step in steps.parsed(recorded):
+        if step[0] == NEW_CALL:
+            own = []
+            calls.append((step[2], own))
         else:
-            yield addresses, list(group)
+            own.append(step)
+    return [call for call in calls if call[1]]
 
 
 def _buffers(case: Case, addresses: Sequence[int]) -> Iterator[range]:

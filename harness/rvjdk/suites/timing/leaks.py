@@ -1,6 +1,7 @@
 """A leak, and the trail by which a secret got there."""
 
 import enum
+from dataclasses import dataclass
 from typing import NamedTuple
 
 
@@ -13,7 +14,8 @@ class Sort(enum.StrEnum):
     OPERAND = "a secret is an operand of"
 
 
-class Trail(NamedTuple):
+@dataclass(slots=True)
+class Trail:
     """How a value came to be secret. One begins with an argument's name, and each further link is an instruction."""
 
     length: int

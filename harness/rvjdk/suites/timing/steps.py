@@ -1,7 +1,7 @@
 """The steps that guest/stepper.c records: each instruction that a call ran, with its addresses and its vl."""
 
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 Step = tuple[int, int, Sequence[int]]
 """An address, an encoding, and the values that guest/stepper.h describes."""
@@ -10,12 +10,9 @@ NEW_CALL = 0
 
 
 def parsed(recorded: bytes) -> Iterator[Step]:
-    words, at = memoryview(recorded).cast("Q").tolist(), 0
-    while at < len(words):
-        head = words[at + 1]
-        end = at + 2 + (head >> 32)
-        yield words[at], head & 0xFFFFFFFF, words[at + 2 : end]
-        at = end
+    words = iter(memoryview(recorded).cast("Q"))
+    for pc, head in zip(words, words, strict=True):
+        yield pc, head & 0xFFFFFFFF, list(islice(words, head >> 32)) if head >> 32 else ()
 
 
 def parting(first: bytes, second: bytes) -> Step:

@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from rvjdk.riscv import latency
 from rvjdk.riscv.decoder import Addressing
 from rvjdk.riscv.latency import Promise
 from rvjdk.suites.timing import effects, leaks
@@ -12,7 +11,8 @@ from rvjdk.suites.timing.leaks import Leak, Sort, Trail
 from rvjdk.suites.timing.shadow import Memory, ones
 from rvjdk.suites.timing.steps import Step
 
-_VECTOR_OPCODES = (0x07, 0x27, 0x57, 0x77)
+_VECTOR_OPCODES = {0x07, 0x27, 0x57, 0x77}
+_NOBODY = Promise.NOBODY
 
 
 class Follower:
@@ -34,15 +34,14 @@ class Follower:
 
     def follow(self, steps: Iterable[Step]) -> None:
         for pc, word, values in steps:
-            if word & 0x7F in _VECTOR_OPCODES:
-                effect = effects.effect_of(word, self._vtype, self._vl, self._vlenb)
-            else:
+            if word & 0x7F not in _VECTOR_OPCODES:
                 effect = effects.effect_of(word, 0, 0, 0)
-            form = effect.instruction.form
-            if form.is_vector and (form.is_fault_only_first or effect.instruction.sets_vtype):
-                *values, self._vl, vtype = values
-                self._vtype = vtype & 0xFF
+            else:
+                if effects.changes_vl(word):
+                    *values, self._vl, vtype = values
+                    self._vtype = vtype & 0xFF
                 effect = effects.effect_of(word, self._vtype, self._vl, self._vlenb)
+            form = effect.instruction.form
             steering = None
             for place, sort in effect.guarded:
                 if trail := self._trail_of(place):
@@ -68,16 +67,20 @@ class Follower:
 
     def _shortest_trail(self, effect: Effect) -> Trail | None:
         best = None
-        places: tuple[int | Bytes, ...] = effect.scalars + effect.vectors
-        for place in places:
-            if (trail := self._trail_of(place)) and (best is None or trail.length < best.length):
+        for number in effect.scalars:
+            if (trail := self._scalars[number]) and (best is None or trail.length < best.length):
                 best = trail
+        for place in effect.vectors:
+            if secret := self._vector_bytes & place.all:
+                trail = self._vector_trails[(secret.bit_length() - 1) // self._vlenb]
+                if best is None or trail.length < best.length:
+                    best = trail
         return best
 
     def _compute(self, pc: int, word: int, effect: Effect, values: Sequence[int], steering: Trail | None) -> None:
         if before := self._shortest_trail(effect):
             self.promises.add(effect.promise)
-            if effect.promise is Promise.NOBODY:
+            if effect.promise is _NOBODY:
                 self.leaks.setdefault(pc, Leak(Sort.OPERAND, pc, word, before))
         before = before or steering
         self._scalars[effect.result] = trail = before and Trail(before.length + 1, pc, word, before)
@@ -85,15 +88,17 @@ class Follower:
             secret = result.all if trail else 0
             if trail and effect.is_lane_wise and not steering and not any(self._scalars[n] for n in effect.scalars):
                 secret = self._secret_lanes(effect.vectors, result)
-            elif trail and not steering and latency.control_roles(effect.instruction):
+            elif trail and not steering and effect.is_permutation:
                 secret = self._permuted(effect, result, values)
             # Which elements a mask leaves alone is not recorded, so they may keep their secrets.
-            self._write_vector(0 if effect.instruction.is_masked else result.all, secret, trail)
+            self._write_vector(0 if effect.is_masked else result.all, secret, trail)
 
     def _secret_lanes(self, sources: Sequence[Bytes], result: Bytes) -> int:
         lanes = 0
         for source in sources:
             lanes |= (self._vector_bytes & source.all) >> source.start
+        if lanes == ones(result.size):
+            return lanes << result.start
         firsts, spread = ones(result.size) // ones(result.width), 0
         for byte in range(result.width):
             spread |= lanes >> byte & firsts
