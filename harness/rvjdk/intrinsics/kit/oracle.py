@@ -24,6 +24,7 @@ from rvjdk.intrinsics.kit.maker import Maker
 from rvjdk.intrinsics.kit.recipe import Recipe
 from rvjdk.intrinsics.kit.signature import AesKey, Array, Int, Signature, round_key_bytes, signed
 
+WRONG_RESULT = "wrong result"
 # A register that is read before it is set may do no harm with a random value: as a vector length, say.
 _POISONS = ("random",) * 9 + ("zeros", "ones")
 
@@ -200,9 +201,7 @@ def difference(intrinsic: Intrinsic, case: Case, got: Observed) -> Difference | 
         if values[0] != values[1]:
             wanted, seen = (f"{value % (1 << bits):0{bits // 4}x}" for value in values)
             given = "" if case.buffers else f"for {', '.join(f'{int(str(n)) % (1 << 64):#x}' for n in call)}: "
-            return Difference(
-                _diagnosis(intrinsic, case, got) or "wrong result", f"{given}expected {wanted}, got {seen}"
-            )
+            return Difference(_diagnosis(intrinsic, case, got) or WRONG_RESULT, f"{given}expected {wanted}, got {seen}")
     for name, content in right.memory.items():
         if content != got.memory[name]:
             symptom = _diagnosis(intrinsic, case, got) or f"wrong {name}"

@@ -233,3 +233,7 @@ def simpler(intrinsic: Intrinsic, recipe: Recipe) -> list[Recipe]:
 def complexity(intrinsic: Intrinsic, recipe: Recipe) -> tuple[int, int]:
     oddities = [recipe.layout != ALIGNED, recipe.split, recipe.pattern != "random"]
     return recipe.length, sum(oddities) + len(set(recipe.tags) - set(plain_tags(intrinsic)))
+
+
+def is_simpler(intrinsic: Intrinsic, recipe: Recipe, other: Recipe) -> bool:
+    return recipe.length <= other.length and complexity(intrinsic, recipe) < complexity(intrinsic, other)

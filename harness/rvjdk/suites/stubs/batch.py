@@ -6,13 +6,13 @@ import json
 import pickle
 import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rvjdk.base import cache
 from rvjdk.intrinsics import Stub, registry
 from rvjdk.intrinsics.kit import large, mistakes, oracle, pool, selection, validation
-from rvjdk.intrinsics.kit.case import Case
+from rvjdk.intrinsics.kit.case import Case, Observed
 from rvjdk.intrinsics.kit.recipe import Recipe
 from rvjdk.suites import casefile, seedcache
 from rvjdk.suites.stubs import sample, wire
@@ -49,6 +49,8 @@ class Batch:
     mode: Mode = Mode.CHECKED
     recipes: Callable[[], Sequence[Recipe]] = tuple
     """Those of the first cases, where they can be had without making the cases."""
+    judged: dict[int, tuple[object, str]] = field(default_factory=dict, compare=False)
+    """By a case's number: the last unusual outcome that the model judged, and its symptom, which is empty if right."""
 
     @property
     def name(self) -> str:
@@ -57,6 +59,10 @@ class Batch:
     @property
     def audited_numbers(self) -> Sequence[int]:
         return range(self.count) if self.audited is None else self.audited
+
+
+_loaded: dict[tuple[Stub, Path], Batch] = {}
+"""The standard batches of this process, which every profile shares."""
 
 
 def pool_file(seed: int) -> Path:
@@ -76,21 +82,21 @@ def standard(name: str, seed: int) -> Batch:
         ]
     )
 
-    def case(number: int) -> tuple[Recipe | None, Case]:
+    def make(number: int) -> tuple[Recipe | None, Case]:
         if number >= len(recipes()):
             return None, kept()[number - len(recipes())]
         return recipes()[number], oracle.case_of(stub, recipes()[number], seed)
 
     def build(folder: Path) -> None:
         cases, answers = [], []
-        for recipe, made in map(case, range(len(recipes()) + len(kept()))):
+        for recipe, made in map(make, range(len(recipes()) + len(kept()))):
             right = oracle.expected(stub, made)
             if recipe:
                 oracle.require_published_answer(stub, recipe, right)
             if mistakes.is_users(stub):
                 validation.require_judgement(stub, recipe, made, right)
             cases.append((recipe, made))
-            answers.append((right.values, zlib.crc32(b"".join(right.memory.values()))))
+            answers.append(answer_of(right))
         wire.write_batch(folder / "batch", stub.signature, (made for _, made in cases))
         (folder / "audited.json").write_text(json.dumps(sample.choose_audited(stub, cases)))
         (folder / "answers.json").write_text(json.dumps(answers))
@@ -98,9 +104,16 @@ def standard(name: str, seed: int) -> Batch:
     folder = seedcache.of_stub(
         seed, f"stubs-{cache.key_of([file.read_text() for file in stub.case_files])}", name, build
     )
-    answers = json.loads((folder / "answers.json").read_text())
-    audited = json.loads((folder / "audited.json").read_text())
-    return Batch(stub, folder / "batch", len(answers), case, answers, audited, recipes=recipes)
+    if (stub, folder) not in _loaded:
+        answers = json.loads((folder / "answers.json").read_text())
+        audited = json.loads((folder / "audited.json").read_text())
+        case = functools.cache(make)
+        _loaded[stub, folder] = Batch(stub, folder / "batch", len(answers), case, answers, audited, recipes=recipes)
+    return _loaded[stub, folder]
+
+
+def answer_of(right: Observed) -> tuple[list[int], int]:
+    return right.values, zlib.crc32(b"".join(right.memory.values()))
 
 
 def _recipes(stub: Stub, seed: int) -> list[Recipe]:
@@ -140,7 +153,9 @@ def part(whole: Batch, numbers: Sequence[int], folder: Path) -> Batch:
     def case(number: int) -> tuple[Recipe | None, Case]:
         return whole.case(numbers[number])
 
-    return replace(whole, file=file, count=len(numbers), case=case, answers=answers, audited=None, recipes=tuple)
+    return replace(
+        whole, file=file, count=len(numbers), case=case, answers=answers, audited=None, recipes=tuple, judged={}
+    )
 
 
 def for_replay(stub: Stub, case: Case, folder: Path) -> Batch:

@@ -27,6 +27,7 @@ from rvjdk.suites.stubs import audit, callsite, judge, wire
 from rvjdk.suites.stubs import batch as batches
 from rvjdk.suites.stubs.batch import Batch, Mode
 from rvjdk.suites.stubs.judge import Fault
+from rvjdk.suites.stubs.outline import RIGHT, Outline, find_outline
 
 _MOST_DEATHS = 3
 _SHORT_CASE = 1024
@@ -139,7 +140,7 @@ class BatchRun:
         group, stub = self.faults.setdefault(fault.symptom, FaultGroup(fault, recipe, case)), self.batch.stub
         group.numbers.append(number)
         group.sites |= dict.fromkeys(fault.sites)
-        if recipe and group.recipe and selection.complexity(stub, recipe) < selection.complexity(stub, group.recipe):
+        if recipe and group.recipe and selection.is_simpler(stub, recipe, group.recipe):
             group.fault, group.recipe, group.case = fault, recipe, case
 
 
@@ -329,23 +330,26 @@ def _as_run(stub: StubCode, batch: Batch) -> StubCode:
 
 
 def _read(run: BatchRun, code: StubCode, profile: Profile, file: Path) -> None:
-    batch = run.batch
+    batch, is_checked = run.batch, run.batch.mode == Mode.CHECKED
+    symptoms: dict[Outline | None, list[str]] = {}
     for record in wire.read_records(file):
         if run.done == batch.count:
             run.constants = wire.read_constants(record)
             break
-        run.outcomes.append((record.values if batch.stub.signature.returns else (), zlib.crc32(record.outputs)))
-        if batch.mode == Mode.AUDITED:
+        crc = zlib.crc32(record.outputs)
+        run.outcomes.append((record.values if batch.stub.signature.returns else (), crc))
+        if is_checked:
+            outline = find_outline(batch, run.done, record, crc) if batch.answers else None
+            if outline != RIGHT and not (outline in symptoms and _only_count(run, symptoms[outline])):
+                found = _judge(run, record, code, profile)
+                symptoms |= {outline: found} if outline else {}
+        elif batch.mode == Mode.AUDITED:
             _read_audited(run, record, code, profile)
-        elif batch.mode != Mode.CHECKED:
+        else:
             run.records.append(record)
             for incident in filter(lambda incident: incident.happening == wire.Happening.FAULT, record.incidents):
                 recipe, case = batch.case(run.done)
                 run.add(judge.of_incident(case, incident, code, profile), run.done, recipe, case)
-        elif not (batch.answers and _is_settled_quickly(run, record)):
-            recipe, case = batch.case(run.done)
-            for fault in judge.one_for_each_symptom(judge.faults(batch.stub, case, record, code, profile)):
-                run.add(fault, run.done, recipe, case)
         run.done += 1
 
 
@@ -366,20 +370,24 @@ def _read_audited(run: BatchRun, record: wire.Record, code: StubCode, profile: P
                 run.add(fault, run.done, recipe, case)
 
 
-def _is_settled_quickly(run: BatchRun, record: wire.Record) -> bool:
-    """Whether the record is right, or only adds to the count of a fault that has a simpler case."""
-    stub, answer = run.batch.stub, run.batch.answers[run.done]
-    if judge.is_usual(stub, record, answer):
-        return True
-    group = run.faults.get(judge.ZERO_EXTENDED)
-    if not (group and group.recipe and judge.is_only_zero_extended(stub, record, answer)):
-        return False
-    recipes = run.batch.recipes()
-    if run.done >= len(recipes) or selection.complexity(stub, recipes[run.done]) < selection.complexity(
-        stub, group.recipe
-    ):
-        return False
-    group.numbers.append(run.done)
+def _judge(run: BatchRun, record: wire.Record, code: StubCode, profile: Profile) -> list[str]:
+    """Adds the faults of the case under way, and returns their symptoms."""
+    recipe, case = run.batch.case(run.done)
+    found = judge.one_for_each_symptom(judge.faults(run.batch.stub, case, record, code, profile))
+    for fault in found:
+        run.add(fault, run.done, recipe, case)
+    return [fault.symptom for fault in found]
+
+
+def _only_count(run: BatchRun, symptoms: list[str]) -> bool:
+    """Adds the case under way to these symptoms' counts, unless it would be a simpler case for one of them."""
+    recipes, groups = run.batch.recipes(), [run.faults[symptom] for symptom in symptoms]
+    recipe = recipes[run.done] if run.done < len(recipes) else run.batch.case(run.done)[0]
+    for group in groups:
+        if recipe and group.recipe and selection.is_simpler(run.batch.stub, recipe, group.recipe):
+            return False
+    for group in groups:
+        group.numbers.append(run.done)
     return True
 
 

@@ -1,7 +1,6 @@
 """From what the guest recorded about a case to the faults that it shows."""
 
 import signal
-import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -18,7 +17,9 @@ from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.stubs import callsite
 from rvjdk.suites.stubs.wire import HANG, Happening, Incident, Place, Record
 
-ZERO_EXTENDED = "int result is zero-extended"
+AUDITED_KINDS = (Kind.MISALIGNED, Kind.OUT_OF_BOUNDS, Kind.TORN_ELEMENT)
+"""All that the address audit can find."""
+_ZERO_EXTENDED = "int result is zero-extended"
 # In the order of the bits that guest/call.c sets.
 _REGISTERS = {
     **{32 * file + number: name for file in (File.X, File.F) for number, name in NAMES[file].items()},
@@ -45,24 +46,10 @@ class Fault:
 
 
 def one_for_each_symptom(found: Iterable[Fault]) -> list[Fault]:
-    merged: dict[str, Fault] = {}
+    by_symptom: dict[str, list[Fault]] = {}
     for fault in found:
-        first = merged.setdefault(fault.symptom, replace(fault, sites=()))
-        merged[fault.symptom] = replace(first, sites=first.sites + fault.sites)
-    return list(merged.values())
-
-
-def is_usual(stub: Intrinsic, record: Record, answer: tuple[list[int], int]) -> bool:
-    """The quick test, against the answer computed once for the seed. Whatever fails it gets a closer look."""
-    has_right_values = not stub.signature.returns or list(record.values) == answer[0]
-    return not record.incidents and has_right_values and zlib.crc32(record.outputs) == answer[1]
-
-
-def is_only_zero_extended(stub: Intrinsic, record: Record, answer: tuple[list[int], int]) -> bool:
-    """Released JDKs do that in half of all cases, which are not worth making one by one."""
-    values = [signed(value, 32) if value >> 32 == 0 else value for value in record.values]
-    is_int = stub.signature.returns is not None and stub.signature.returns.bits == 32
-    return is_int and not record.incidents and values == answer[0] and zlib.crc32(record.outputs) == answer[1]
+        by_symptom.setdefault(fault.symptom, []).append(fault)
+    return [replace(own[0], sites=tuple(site for one in own for site in one.sites)) for own in by_symptom.values()]
 
 
 def faults(stub: Intrinsic, case: Case, record: Record, code: StubCode, profile: Profile) -> Iterator[Fault]:
@@ -73,15 +60,27 @@ def faults(stub: Intrinsic, case: Case, record: Record, code: StubCode, profile:
             yield of_incident(case, incident, code, profile)
     if len(record.values) < len(case.calls):
         return
-    returns = stub.signature.returns
-    values = [signed(value, returns.bits) for value in record.values] if returns else []
-    for value, register in zip(values, record.values, strict=False):
-        if value != register:
-            symptom = ZERO_EXTENDED if register >> 32 == 0 else "int result has garbage in its upper half"
-            yield Fault(Kind.ABI, symptom, f"a0: expected {value % 2**64:016x}, got {register % 2**64:016x}")
-            break
+    values = returned(stub, record)
+    if unextended := first_unextended(values, record):
+        value, register = unextended
+        symptom = _ZERO_EXTENDED if register >> 32 == 0 else "int result has garbage in its upper half"
+        yield Fault(Kind.ABI, symptom, f"a0: expected {value % 2**64:016x}, got {register % 2**64:016x}")
     if difference := oracle.difference(stub, case, Observed(values, case.written(record.outputs))):
         yield Fault(Kind.WRONG_RESULT, *difference)
+
+
+def returned(stub: Intrinsic, record: Record) -> list[int]:
+    """The calls' results, as Java has them."""
+    returns = stub.signature.returns
+    return [signed(value, returns.bits) for value in record.values] if returns else []
+
+
+def first_unextended(values: list[int], record: Record) -> tuple[int, int] | None:
+    """The first of those `values` that differs from its whole register, with that."""
+    for value, register in zip(values, record.values, strict=False):
+        if value != register:
+            return value, register
+    return None
 
 
 def faults_in_code(code: StubCode) -> Iterator[Fault]:

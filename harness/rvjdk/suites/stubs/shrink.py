@@ -10,7 +10,7 @@ from rvjdk.intrinsics.kit.recipe import Recipe
 from rvjdk.results import Kind
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.context import Context
-from rvjdk.suites.stubs import batch, execution
+from rvjdk.suites.stubs import batch, execution, judge
 from rvjdk.suites.stubs.execution import BatchRun, FaultGroup
 
 # A round at least halves the distance to the shortest failing length.
@@ -34,6 +34,8 @@ def shrink(context: Context, profile: Profile, runs: Sequence[BatchRun], folder:
                 candidates.setdefault(stub, []).extend(simpler)
         here = folder / f"shrink-{number}"
         work = {s: _batch(s, recipes, context.seed, here) for s, recipes in candidates.items()}
+        audited = {stub for stub, group in shrinking if group.fault.kind in judge.AUDITED_KINDS}
+        work = {stub: one if stub in audited else replace(one, audited=()) for stub, one in work.items()}
         tried = execution.execute(context, profile, list(work.values()), here)
         shrinking = [(s, group) for s, group in shrinking if s in work and _improve(group, tried[work[s].name])]
 
@@ -48,7 +50,7 @@ def _improve(group: FaultGroup, tried: BatchRun) -> bool:
         return False
     if group.fault.hits_guard_page and not best.fault.hits_guard_page:
         return False
-    if selection.complexity(stub, best.recipe) >= selection.complexity(stub, group.recipe):
+    if not selection.is_simpler(stub, best.recipe, group.recipe):
         return False
     group.fault, group.recipe, group.case = best.fault, best.recipe, best.case
     return True

@@ -19,7 +19,7 @@ from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import casefile, gaps, known
 from rvjdk.suites.context import Context
 from rvjdk.suites.protocol import Run, Sharing, SuiteTest, Trait
-from rvjdk.suites.stubs import aimed, audit, batch, casejson, execution, history, layouts, rounding, shrink
+from rvjdk.suites.stubs import aimed, audit, batch, casejson, execution, history, judge, layouts, rounding, shrink
 from rvjdk.suites.stubs.execution import BatchRun, FaultGroup
 from rvjdk.suites.stubs.large import verdicts as long_calls
 from rvjdk.suites.stubs.tables import search as tables
@@ -189,14 +189,16 @@ def _defect(context: Context, profile: Profile, run: BatchRun, group: FaultGroup
     stub, fault = run.batch.name, group.fault
 
     def control(other: Profile, flags: list[str]) -> bool:
-        # The run itself starts a whole JVM, and the early answer is mostly at hand.
-        found = context.probes.get(other) or context.early_probe(other)
+        # The early answer is mostly at hand, since it is the same for every fill.
+        found = context.early_probe(other)
         if found.failure:
             raise HarnessError(f"the control run of {stub} did not start: {found.failure.detail}")
         if stub not in found.variants:
             return False
         there = replace(context, probes={other: found})
-        again = execution.execute(there, other, [run.batch], folder / f"control-{stub}")[stub]
+        is_audited = found.variants[stub] == context.probe(profile).variants[stub]
+        work = replace(run.batch, audited=()) if is_audited and fault.kind not in judge.AUDITED_KINDS else run.batch
+        again = execution.execute(there, other, [work], folder / f"control-{stub}")[stub]
         return not again.gap and not again.deaths and fault.kind not in again.kinds
 
     seen = known.Sighting(

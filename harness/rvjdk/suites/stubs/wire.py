@@ -8,6 +8,7 @@ An audit has the edges that were new in place of the steps, and one more record 
 """
 
 import enum
+import functools
 import re
 import struct
 from collections.abc import Iterable, Iterator, Sequence
@@ -89,8 +90,13 @@ class Record(NamedTuple):
     """Of a stepped batch, unless they are the same as in the case before."""
 
 
+@functools.cache
+def _struct(code: str, count: int) -> struct.Struct:
+    return struct.Struct(f"<{count}{code}")
+
+
 def _words(*values: int) -> bytes:
-    return struct.pack(f"<{len(values)}i", *values)
+    return _struct("i", len(values)).pack(*values)
 
 
 def convention(registers: Convention) -> str:
@@ -168,13 +174,13 @@ def read_constants(record: Record) -> list[Constant]:
 
 def read_records(file: Path) -> Iterator[Record]:
     """The whole records; the guest may have died in the middle of the last."""
-    with file.open("rb") as stream:
-        while len(head := stream.read(_COUNTS.size)) == _COUNTS.size:
+    with file.open("rb", buffering=1 << 16) as stream:
+        read = stream.read
+        while len(head := read(_COUNTS.size)) == _COUNTS.size:
             incident_count, value_count, output_size, steps_size = _COUNTS.unpack(head)
-            values_at = incident_count * _INCIDENT.size
-            sizes = values_at + 8 * value_count, output_size, steps_size
-            numbers, outputs, steps = map(stream.read, sizes)
-            if len(numbers) + len(outputs) + len(steps) < sum(sizes):
+            values_at, values = incident_count * _INCIDENT.size, _struct("q", value_count)
+            numbers, outputs, steps = read(values_at + values.size), read(output_size), read(steps_size)
+            if len(numbers) + len(outputs) + len(steps) < values_at + values.size + output_size + steps_size:
                 return
-            incidents = [Incident(*fields) for fields in _INCIDENT.iter_unpack(numbers[:values_at])]
-            yield Record(incidents, struct.unpack_from(f"<{value_count}q", numbers, values_at), outputs, steps)
+            incidents = list(map(Incident._make, _INCIDENT.iter_unpack(numbers[:values_at]))) if values_at else []
+            yield Record(incidents, values.unpack_from(numbers, values_at), outputs, steps)
