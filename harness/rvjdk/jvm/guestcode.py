@@ -13,8 +13,8 @@ from rvjdk.tools import toolchain
 from rvjdk.tools.jdk import OLDEST_RELEASE
 
 _SHARED_WITH_AGENT = (
-    *("audit.c", "call.c", "callout.S", "fail.c", "instruction.c", "mutant.c", "roundkeys.c", "runner.c"),
-    *("sparse.c", "stepper.c", "trampoline.S", "translator.c"),
+    *("audit.c", "call.c", "callout.S", "fail.c", "instruction.c", "mutant.c", "results.c", "roundkeys.c"),
+    *("runner.c", "sparse.c", "stepper.c", "trampoline.S", "translator.c"),
 )
 
 

@@ -11,6 +11,7 @@
 #pragma GCC optimize("no-tree-loop-distribute-patterns")
 
 enum { MOST_REGIONS = 16, MOST_ARENAS = 8, MOST_FINDINGS = 200, MOST_EDGES = 1 << 14, MOST_SHORTCUTS = 1 << 12 };
+enum { SEEN_SIZE = 8 << 10, MOST_SEEN = 1 << 10 };
 enum { MOST_LINES = 1 << 17, LINE_SLOTS = 2 * MOST_LINES, MAX_VLENB = 8192 / 8 };
 /* call.c's stack has this size, and as much unmapped memory on each side. */
 enum { STACK_SIZE = 256 << 10, NEAR_SP = 64 << 10, XTHREAD = 23, THREAD_SIZE = PAGE, JUNK = 0x5b };
@@ -27,6 +28,8 @@ static struct site *shortcuts[MOST_SHORTCUTS];
 static struct constant_line lines[MOST_LINES];
 static uint32_t line_slots[LINE_SLOTS], slot_of_line[MOST_LINES]; /* a slot has a line's number plus one */
 static size_t arena_count, region_count, finding_count, edge_count, shortcut_count, line_count, copied_lines;
+static uint8_t seen[MOST_SEEN][SEEN_SIZE];
+static size_t seen_count;
 static uint8_t vectors[32 * MAX_VLENB] __attribute__((aligned(8)));
 
 static void forget_lines_from(size_t first) {
@@ -37,6 +40,8 @@ void start_audit(const struct stub *stub, const uint8_t *entry, struct audited_c
     audited = stub;
     cpu = given;
     forget_lines_from(copied_lines = 0);
+    memset(seen, 0, seen_count * SEEN_SIZE);
+    seen_count = 0;
     start_translating(stub, entry);
 }
 
@@ -65,8 +70,8 @@ static void forget_shortcuts(void) {
 void end_audited_call(bool has_returned) {
     forget_shortcuts();
     region_count = 0;
-    /* After a fault, one of the new lines may not exist. */
-    if (!has_returned) forget_lines_from(copied_lines);
+    /* After a fault, one of the new lines may not exist, unless they all lie in a closure. */
+    if (!has_returned && !IS_ISOLATED) forget_lines_from(copied_lines);
     for (; copied_lines < line_count; copied_lines++) {
         memcpy(lines[copied_lines].content, (const void *)lines[copied_lines].address, LINE);
     }
@@ -124,6 +129,17 @@ static void note_constant(const struct site *site, uint64_t start, uint64_t end)
         uint64_t from = start > address ? start - address : 0, to = end - address < LINE ? end - address : LINE;
         line_for((int64_t)(site->pc - (uintptr_t)audited->code), address)->mask |= ~0ul >> (LINE - (to - from)) << from;
     }
+}
+
+/* A table lookup would call out at each step. Only in a closure is an address sure to stay a constant's. */
+static void remember_constant(struct site *site, uint64_t start, uint64_t size) {
+    uint64_t base = start - (uint64_t)(int64_t)site->access.displacement;
+    if (site->seen == NULL && seen_count < MOST_SEEN) {
+        site->seen = seen[seen_count++];
+        site->seen_low = base - SEEN_SIZE / 2;
+        site->seen_size = SEEN_SIZE;
+    }
+    if (base - site->seen_low < site->seen_size && size <= UINT8_MAX) site->seen[base - site->seen_low] = (uint8_t)size;
 }
 
 static bool is_in_an_arena(uint64_t address) {
@@ -188,6 +204,7 @@ static struct region check(struct site *site, uint64_t start, uint64_t size, uin
     if (((start | width) & (region.unit - 1)) != 0) {
         report(site, (struct finding){IS_TORN, .address = start, .width = width, .unit = region.unit});
     }
+    if (IS_ISOLATED && region.is_constant && (start & (width - 1)) == 0) remember_constant(site, start, size);
     return region;
 }
 
@@ -226,8 +243,10 @@ static void check_vector(struct site *site, const uint64_t *x) {
         uint64_t offset = i * stride;
         if (access->addressing == INDEXED) offset = index_at(access->second * state.vlenb + i * access->width, access->width);
         uint64_t start = base + offset;
+        bool is_aligned = (start & (width - 1)) == 0;
+        if (is_aligned && start - site->seen_low < site->seen_size && site->seen[start - site->seen_low] >= segment) continue;
         /* A table lookup has most of its elements in one page. */
-        if (start - page_of_constants <= PAGE - segment && (start & (width - 1)) == 0) {
+        if (!IS_ISOLATED && is_aligned && start - page_of_constants <= PAGE - segment) {
             note_constant(site, start, start + segment);
         } else if (check(site, start, segment, width, x[SP]).is_constant) {
             page_of_constants = start & -(uint64_t)PAGE;

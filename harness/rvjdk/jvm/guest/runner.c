@@ -21,6 +21,7 @@
 #include "isolation.h"
 #include "mutant.h"
 #include "pages.h"
+#include "results.h"
 #include "stepper.h"
 #include "trace.h"
 
@@ -38,7 +39,8 @@ struct buffer {
     uint8_t *start; /* with the header, for a key or an object */
     size_t size, header, padding;
     bool is_writable, is_whole_array, is_object;
-    uint8_t *original;
+    const uint8_t *original; /* in `joined`, unless it is one piece of the pool or the batch */
+    uint8_t *joined;
 };
 
 /* `buffer` is -1 for an address that belongs to no argument; `where` is then the address itself. */
@@ -152,17 +154,25 @@ static void lay_out(JNIEnv *env, int i, const uint8_t *poison) {
     buffer->is_object = kind >= FIRST_OBJECT;
     buffer->size = buffer->header = buffer->padding = 0;
     if (arenas[i] == NULL) give_up("a case has too many arrays for inlined code");
-    for (int32_t pieces = *cursor++; pieces > 0; pieces--) {
+    int32_t pieces = *cursor++;
+    bool needs_no_copy = pieces == 1 && kind < AES_KEY;
+    buffer->original = buffer->joined;
+    for (; pieces > 0; pieces--) {
         int32_t source = *cursor++;
         size_t size = (size_t)*cursor++;
         if (buffer->size + size > ARENA_SIZE - GUARD_SIZE) give_up("a buffer is too large");
-        memcpy(buffer->original + buffer->size, source == INLINE ? (const uint8_t *)cursor : pool + source, size);
+        const uint8_t *piece = source == INLINE ? (const uint8_t *)cursor : pool + source;
+        if (needs_no_copy) {
+            buffer->original = piece;
+        } else {
+            memcpy(buffer->joined + buffer->size, piece, size);
+        }
         buffer->size += size;
         if (source == INLINE) cursor += (size + 3) / 4;
     }
     if (kind == AES_KEY) {
         const struct array_image *image = expanded_key(env, buffer->original, buffer->size);
-        memcpy(buffer->original, image->bytes, image->size);
+        memcpy(buffer->joined, image->bytes, image->size);
         buffer->size = image->size;
         buffer->header = header_size;
     }
@@ -170,8 +180,8 @@ static void lay_out(JNIEnv *env, int i, const uint8_t *poison) {
         uint8_t header[LONGEST_HEADER];
         int32_t length = (int32_t)(buffer->size / (size_t)OBJECT_WIDTHS[kind - FIRST_OBJECT]);
         buffer->header = write_array_header(env, OBJECT_TYPES[kind - FIRST_OBJECT], length, header);
-        memmove(buffer->original + buffer->header, buffer->original, buffer->size);
-        memcpy(buffer->original, header, buffer->header);
+        memmove(buffer->joined + buffer->header, buffer->joined, buffer->size);
+        memcpy(buffer->joined, header, buffer->header);
         buffer->size += buffer->header;
         /* An object's code may read and write up to its aligned end, where there can be anything. */
         buffer->padding = -buffer->size % 8;
@@ -327,7 +337,7 @@ static void write_record(int out, const uint64_t *values, uint32_t value_count, 
     }
     parts[count++] = observed;
     size_t size = sizeof head + parts[1].iov_len + parts[2].iov_len + head[2] + head[3];
-    if (writev(out, parts, count) != (ssize_t)size) give_up("cannot write the results (is the disk full?)");
+    write_parts(out, parts, count, size);
 }
 
 /* Returns the signal that ended it, if any. */
@@ -347,7 +357,7 @@ static int run_case(JNIEnv *env, const struct stub *stub, const int32_t *words, 
         addresses[i] = (uintptr_t)buffers[i].start + buffers[i].header;
         surroundings[i] = (uintptr_t)arenas[i] - GUARD_SIZE;
     }
-    bool notes_misaligned = mode == CHECKED || mode == STEPPED;
+    bool notes_misaligned = (mode == CHECKED || mode == STEPPED) && (cpu.traps_scalar || cpu.traps_vector);
     if (mode == STEPPED) start_steps(addresses, (size_t)buffer_count);
     if (mode == AUDITED) start_audited_case(surroundings, (size_t)buffer_count, ARENA_STRIDE);
     if (notes_misaligned) start_noting_misaligned();
@@ -433,7 +443,7 @@ void run_batches(JNIEnv *env, const char *path) {
     header_size = array_header_size(env);
     high_arenas = map_arenas(NULL);
     for (int i = 0; i < MAX_BUFFERS; i++) {
-        if ((buffers[i].original = malloc(ARENA_SIZE)) == NULL) give_up("out of memory");
+        if ((buffers[i].joined = malloc(ARENA_SIZE)) == NULL) give_up("out of memory");
     }
     prepare_calls();
     unsigned window = 0;
@@ -454,7 +464,7 @@ void run_batches(JNIEnv *env, const char *path) {
         run_batch(env, stub, batch, first_case, mutant.size > 0 || mode == AUDITED ? 1 : MAX_HANGS, out);
         if (IS_ISOLATED && mode == STEPPED) audit_for_escapes(stub, batch);
         swap_mutant(&mutant);
-        close(out);
+        close_results(out);
     }
     /* It shows the host that the trace is whole. */
     open_trace_window(++window);

@@ -16,8 +16,8 @@
 #include "vectors.h"
 
 enum { T4 = 29, T5 = 30, T6 = 31 };
-enum { BNE = 1, BLTU = 6, DOUBLE_WORD = 3, SHIFT_LEFT = 1, OR = 6, SUB = 0x20 };
-/* A halfword's copy has under 100 bytes, and jal reaches 1 MiB. */
+enum { BNE = 1, BLTU = 6, BGEU = 7, UNSIGNED_BYTE = 4, DOUBLE_WORD = 3, SHIFT_LEFT = 1, OR = 6, SUB = 0x20 };
+/* A halfword's copy has under 150 bytes, and jal reaches 1 MiB. */
 enum { LONGEST_RUN = 12 << 10, CODE_SIZE = 64 << 20, MOST_SITES = 1 << 18, DOORS = 1 << 14, MOST_LIBRARIES = 256 };
 enum { MAX_VLENB = 8192 / 8 };
 /* Far from the code cache, since QEMU logs all code that it runs near there. */
@@ -170,20 +170,40 @@ static void put_edge(uint64_t target) {
     put_giving_back();
 }
 
+/* Leaves the base register's distance from `*low` in t6. */
+static void put_distance(uint32_t base, const uint64_t *low) {
+    put_load(T6, low);
+    if (base >= T5) put(i_type(LOAD, DOUBLE_WORD, T5, SP, base == T5 ? KEPT_T5 : KEPT_T6));
+    put(r_type(SUB, 0, T6, base >= T5 ? T5 : base, T6));
+}
+
+/* It branches over the call that must follow it. */
+static void put_seen_check(const struct site *site) {
+    put_distance(site->access.base, &site->seen_low);
+    put_load(T5, &site->seen_size);
+    uint8_t *outside = at;
+    at += 4;
+    put_load(T5, &site->seen);
+    put(r_type(0, 0, T5, T5, T6));
+    put(i_type(LOAD, UNSIGNED_BYTE, T5, T5, 0));
+    put(branch(BNE, T5, 0, PAST_CALL));
+    put_at(outside, branch(BGEU, T6, T5, at - outside));
+}
+
 static void put_scalar_check(const struct site *site) {
-    uint32_t base = site->access.base;
     put_borrowing();
-    put_load(T6, &site->low);
-    if (base == T6) put(i_type(LOAD, DOUBLE_WORD, T5, SP, KEPT_T6));
-    put(r_type(SUB, 0, T6, base == T6 ? T5 : base, T6));
+    put_distance(site->access.base, &site->low);
     if (site->access.width > 1) {
         /* A remainder makes the distance huge. */
         put(i_type(OP_IMM, SHIFT_LEFT, T5, T6, 64 - __builtin_ctz(site->access.width)));
         put(r_type(0, OR, T6, T6, T5));
     }
     put_load(T5, &site->limit);
-    put(branch(BLTU, T6, T5, PAST_CALL));
+    uint8_t *within = at;
+    at += 4;
+    if (IS_ISOLATED && !site->access.is_store) put_seen_check(site);
     put_call(site);
+    put_at(within, branch(BLTU, T6, T5, at - within));
     put_giving_back();
 }
 

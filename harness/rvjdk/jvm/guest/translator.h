@@ -23,6 +23,9 @@ struct site {
     /* A scalar access does not if its base register is `low`, plus a multiple of its width that is below `limit`.
        An edge does not unless `limit` is 0. For a jump, `low` is its return address. */
     uint64_t low, limit;
+    /* Nor does a load, if its base register is `seen_low` plus an index below `seen_size` at which `seen` is not 0. */
+    uint64_t seen_low, seen_size;
+    uint8_t *seen; /* the number of bytes of constants that it has read there */
     enum event event;
     uint64_t pc; /* of the original instruction; for an edge, where it leads */
     uint32_t word;
