@@ -19,11 +19,13 @@ from rvjdk.jvm.stubmap import StubCode, StubMap
 from rvjdk.jvm.symbols import Symbols
 from rvjdk.jvm.target import Target
 from rvjdk.riscv import isa, relocation
+from rvjdk.riscv.decoder import decode
 from rvjdk.riscv.demands import Memory
 
 _ALIGNMENT, _NEIGHBOURS = 64, 4096
 _LONGEST_UNNAMED = 1 << 14
 _PLAIN_FLAG = re.compile(r"-XX:([+-]\w+|\w+=\d+[kKmMgG]?)")
+_RETURN = re.compile(rb"\x82\x80|\x67\x80\x00\x00")
 _SEGMENT = struct.Struct("<QQ")
 
 
@@ -111,6 +113,8 @@ class _Process:
                 address = reference.value + (piece.address if reference.is_relative else 0)
                 if (target := piece if address in piece.addresses else self._piece_at(address, reference)) is None:
                     continue
+                if target.address == address and _counts_back(piece.content, reference):
+                    target = self._with_start(target)
                 addressed |= set() if reference.is_jump else {target}
                 pieces += [target] if target not in pieces else []
                 if reference.is_jump and (target, address - target.address) not in routines:
@@ -140,6 +144,17 @@ class _Process:
             content = content[: last + isa.length(word)]
         return Piece(address, content, is_code=True)
 
+    def _with_start(self, end: Piece) -> Piece:
+        """A table with no name that is addressed by its end. It is taken to begin after the code before it."""
+        if not end.is_code or self._map.stub_at(end.address):
+            return end
+        ends = (stub.addresses.stop for stub in self._map.stubs.values() if stub.address < end.address)
+        before = _read(
+            self._code_cache, range(max(self._code_cache.address, end.address - _LONGEST_UNNAMED, *ends), end.address)
+        )
+        table = _RETURN.split(before)[-1]
+        return Piece(end.address - len(table), table + end.content, is_code=True)
+
     def _in_libjvm(self, address: int) -> Piece:
         base = self._map.libjvm
         if (extent := self._symbols.find_data(address - base, _LONGEST_UNNAMED)) is None:
@@ -152,6 +167,12 @@ class _Process:
         if not any(content := _read(segment, span)):
             raise _Open
         return Piece(span.start, content, is_writable=True)
+
+
+def _counts_back(code: bytes, reference: relocation.Reference) -> bool:
+    after = reference.offsets[-1] + isa.length(code[reference.offsets[-1]])
+    following = decode(isa.encoding_at(code, after)) if after < len(code) and not reference.is_jump else None
+    return following is not None and following.mnemonic == "sub"
 
 
 def _read(memory: Memory, span: range) -> bytes:

@@ -76,6 +76,16 @@ def test_any_bit_and_a_tables_alignment_and_neighbours_are_in_the_key(change):
     assert key_of(**change) != key_of()
 
 
+def test_a_table_that_is_addressed_by_its_end_is_whole():
+    # auipc a1,0; addi a1,a1,-8; sub a1,a1,a2; ret
+    code, other = struct.pack("<4I", 0x597, 0xFF858593, 0x40C585B3, 0x8067), struct.pack("<2I", 0x13, 0x8067)
+    stubs = {MD5: StubCode(MD5, BASE + 24, code)}
+    stub_map = StubMap(BASE, 1 << 40, stubs, libjvm_file=Path(sys.executable))
+    memory, variables = Memory(BASE, other + b"table...padding." + code), struct.pack("<QQ", (1 << 40) + 64, 0)
+    _, table = closure.find_closures(stubs, stub_map, memory, variables)[MD5].pieces
+    assert (table.address, table.content) == (BASE + 8, b"table...padding.")
+
+
 def test_a_view_has_the_stubs_own_flags_and_needs_a_closure():
     flags = {"UseMD5Intrinsics": "true", "UseAESCTRIntrinsics": "false", "UseCompactObjectHeaders": "false"}
     found = Probe({MD5: "code"}, flags=flags, closures={MD5: closure.Closure((), "key")})
