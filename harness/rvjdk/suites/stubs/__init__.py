@@ -1,1 +1,1 @@
-"""The stubs suite: calls each generated stub directly, inside the live JVM."""
+"""The stubs suite: calls each generated stub directly, in isolation or inside the live JVM."""

@@ -1,4 +1,4 @@
-"""Makes sure that the case of a fault fails in a fresh JVM. A stub that keeps state may need earlier calls for that."""
+"""Makes sure that the case of a fault fails by itself. A stub that keeps state may need earlier calls for that."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -56,7 +56,7 @@ def confirm(context: Context, profile: Profile, suspects: Sequence[Suspect], fol
 def remark(group: FaultGroup) -> str:
     """For the result's detail. Empty if the case simply fails."""
     if not group.is_repeatable:
-        return "it did not fail again in a fresh JVM, even after the same calls of this stub, so no case is saved"
+        return "it did not fail again in a fresh process, even after the same calls of this stub, so no case is saved"
     if count := len(group.case.earlier):
         earlier = ui.counted(count, "earlier case")
         return f"it fails only after {earlier}, which the case file has too: the stub keeps state between calls"
