@@ -11,6 +11,7 @@ from rvjdk.intrinsics import registry
 from rvjdk.jvm import guards, released
 from rvjdk.jvm.absence import UNEXPLAINED
 from rvjdk.jvm.probe import probe
+from rvjdk.jvm.warm import StaleProbes
 from rvjdk.report import gate
 from rvjdk.results import Result, Verdict
 from rvjdk.suites.protocol import Run, Sharing, Trait
@@ -25,7 +26,7 @@ def perform(plan: Plan, job: Job) -> list[Result]:
     _LOG.debug("starting %s", job.key)
     try:
         return _completed(plan, job, _gather(plan, job))
-    except OSError as error:
+    except (OSError, StaleProbes) as error:
         return abandoned(plan, job, str(error))
     except Exception as error:
         with (plan.context.logs / _OWN_FAULTS).open("a", errors="replace") as stream:

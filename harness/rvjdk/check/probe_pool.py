@@ -117,7 +117,9 @@ class Prober:
         def ask(profile: Profile, is_early: bool) -> Probe:
             with ignoring(EOFError, OSError, channel.RemoteError):
                 channel.send(pickle.dumps((profile, is_early)))
-                found: Probe = pickle.loads(channel.receive())
+                found: Probe | warm.StaleProbes = pickle.loads(channel.receive())
+                if isinstance(found, warm.StaleProbes):
+                    raise found
                 # A failure is made again here, where its logs are wanted.
                 if not found.failure:
                     return found
@@ -132,7 +134,11 @@ def serve(channel: "execnet.Channel") -> None:
         plan = remote.on_this_host(planfile.loads(channel.receive())[0], Path(name).resolve())
         prober = Prober(plan.request, plan.context)
         for question in channel:
-            channel.send(pickle.dumps(prober._here(*pickle.loads(question))))
+            try:
+                channel.send(pickle.dumps(prober._here(*pickle.loads(question))))
+            except warm.StaleProbes as error:
+                # Any other error only loses this worker, but its earlier answers would stay.
+                channel.send(pickle.dumps(error))
 
 
 def extremes(profiles: Iterable[Profile]) -> list[Profile]:

@@ -1,8 +1,11 @@
 """What a probe leaves in the cache."""
 
+import pickle
+from types import SimpleNamespace
+
 import pytest
 
-from rvjdk.check import driver
+from rvjdk.check import driver, probe_pool
 from rvjdk.jvm import packed, probe, warm
 from rvjdk.jvm.closure import Closure, Piece
 from rvjdk.jvm.probe import Probe
@@ -62,3 +65,10 @@ def test_a_check_is_planned_again_once_its_warm_probes_are_dropped(tmp_path, mon
     monkeypatch.setattr(driver.planner, "make_plan", make_plan)
     assert driver._make_plan(None, None) == "from real starts"
     assert not list(tmp_path.glob("*.warm"))
+
+
+def test_a_remote_worker_that_drops_its_warm_probes_is_heard():
+    sent = pickle.dumps(warm.StaleProbes("dropped"))
+    channel = SimpleNamespace(send=lambda question: None, receive=lambda: sent, RemoteError=EOFError)
+    with pytest.raises(warm.StaleProbes):
+        probe_pool.Prober._on_worker(None, channel)(Profile(), False)
