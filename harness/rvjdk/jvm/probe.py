@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from rvjdk.base import cache, ui
+from rvjdk.base import cache, resources, ui
 from rvjdk.base.contents import Damaged
 from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.base.log import remove_tree, swallowed
@@ -26,7 +26,11 @@ from rvjdk.riscv.profiles import Profile
 COMMON_FLAGS = ("AvoidUnalignedAccesses", "UseUnalignedAccesses", "UseAES", "UseSHA", "UseCompactObjectHeaders")
 """Besides its own switch, what a test of any stub may depend on."""
 DOES_NOT_START = "the JVM does not start"
-_FORMAT = 6
+_READERS = (
+    *(f"jvm/{name}.py" for name in ("buffers", "closure", "flagreads", "probe", "stubmap", "symbols")),
+    *(f"riscv/{name}.py" for name in ("decoder/*", "demands", "isa", "legality", "relocation")),
+)
+"""The code that makes an answer from a JVM's files. No cached answer outlives it."""
 _CODE_CACHE, _VARIABLES = "code-cache.bin", "variables.bin"
 _COPY = f"-Drvjdk.copy={_CODE_CACHE}"
 _REFUSALS = (
@@ -100,7 +104,12 @@ def _key(target: Target, profile: Profile, is_early: bool) -> str:
     asked = (target.machine.cpu(profile), watched.base_flags(target, profile), guestcode.agent(), _wanted_flags())
     inlined = inlining.asking_arguments(inlining.find_inlined(target.library)) if target.library else None
     names = [(stub.name, stub.blob_names) for stub in registry.stubs().values()]
-    return cache.key_of(_FORMAT, asked, target.library, inlined, names, unchecked.PLUMBING.pattern, is_early)
+    return cache.key_of(_readers_key(), asked, target.library, inlined, names, unchecked.PLUMBING.pattern, is_early)
+
+
+@functools.cache
+def _readers_key() -> str:
+    return cache.key_of_files(file for pattern in _READERS for file in resources.PACKAGE.glob(pattern))
 
 
 def _as_seen_early(profile: Profile) -> Profile:
