@@ -137,3 +137,18 @@ def test_the_plugin_counts_what_system_mode_counts(tmp_path):
     assert [ours["on"], ours["off"]] == pytest.approx([theirs["on"], theirs["off"]], rel=0.02)
     # Only the plugin records vtype; in system mode it is worked out from the instructions.
     assert ours["cores"][0]["on"]["cycles"] == pytest.approx(theirs["cores"][0]["on"]["cycles"], rel=0.02)
+
+
+def test_the_patches_for_speed_change_no_result(target, tmp_path):
+    program, cpu = tmp_path / "shortcuts", Catalog().cpu("rv64gcv_zbc_zvbc_zvkg,fill=ones")
+    process.check([*toolchain.cross_gcc(), *toolchain.C_FLAGS, DATA / "programs/shortcuts.c", "-o", program])
+    machines = [UserMachine(qemu.find_qemu(name), target.machine.sysroot) for name in ("strict", "debian")]
+    ours, debians = (process.check([*machine.prefix(cpu), program]).split() for machine in machines)
+    assert ours == debians
+    assert len(set(ours)) == 3
+
+
+def test_a_patch_for_speed_that_no_longer_applies_is_left_out(tmp_path, capsys):
+    strict_qemu.apply_if_possible(tmp_path, patches.series(resources.data_folder("qemu") / "patches/speed"), "12.0")
+    assert "will be slower" in capsys.readouterr().err
+    assert not any(tmp_path.iterdir())

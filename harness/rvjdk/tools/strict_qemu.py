@@ -20,7 +20,8 @@ _SECONDS_BETWEEN_TRIES = 24 * 3600
 _OPTIONS = (
     *("--target-list=riscv64-linux-user", "--without-default-features", "--enable-plugins", "--disable-download"),
     *("--disable-install-blobs", "--disable-debug-info", "--disable-werror", "--disable-containers", "--cxx=false"),
-    "--disable-docs",
+    *("--disable-docs", "--disable-qom-cast-debug", "--disable-stack-protector"),
+    "--extra-cflags=-fzero-call-used-regs=skip",
 )
 _PLUGIN_FLAGS = ("-std=gnu2x", "-O2", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-fvisibility=hidden")
 # Debian strips files that these need, and the program needs none of them.
@@ -67,6 +68,10 @@ def _series() -> list[patches.Patch]:
     return patches.series(resources.data_folder("qemu") / "patches")
 
 
+def _speed_series() -> list[patches.Patch]:
+    return patches.series(resources.data_folder("qemu") / "patches/speed")
+
+
 def _plugin_source() -> Path:
     return resources.data_folder("qemu") / "plugin/blocks.c"
 
@@ -74,7 +79,7 @@ def _plugin_source() -> Path:
 def _entry(source: parts.Part) -> Path:
     # The program loads its libraries from the tools' folder.
     libraries = str(parts.folder_of("qemu-build-tools", None, ""))
-    contents = [patch.content for patch in _series()], _plugin_source().read_bytes()
+    contents = [patch.content for patch in [*_series(), *_speed_series()]], _plugin_source().read_bytes()
     return tools.area() / f"qemu-{cache.key_of(source.version, contents, _OPTIONS, libraries)}"
 
 
@@ -85,6 +90,7 @@ def _make(source: parts.Part, folder: Path) -> None:
     with ui.progress("Building the strict QEMU (only this once; about 2 minutes)"):
         _unpack(source, tree)
         apply_series(tree, _series(), parts.upstream_version(source.version))
+        apply_if_possible(tree, _speed_series(), parts.upstream_version(source.version))
         host = parts.fetch("qemu-build-tools").root
         path = _tools_in(work / "bin", host, output)
         isolated = ["env", "-i", f"PATH={path}", f"HOME={work}", "LC_ALL=C.UTF-8", "PYTHONDONTWRITEBYTECODE=1"]
@@ -117,6 +123,14 @@ def apply_series(tree: Path, series: Sequence[patches.Patch], version: str) -> N
     for name, file in (item for change in changes for item in change.items()):
         assert file is not None
         (tree / name).write_bytes(file.content)
+
+
+def apply_if_possible(tree: Path, series: Sequence[patches.Patch], version: str) -> None:
+    """All of the series or none. It is for patches that change only the speed."""
+    try:
+        apply_series(tree, series, version)
+    except HarnessError as error:
+        ui.notice(f"The strict QEMU will be slower: {error}")
 
 
 def _tools_in(folder: Path, host: Path, output: Path) -> str:
