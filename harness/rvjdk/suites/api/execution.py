@@ -23,6 +23,8 @@ _HOT_SCALING = 0.05
 _JVM_FLAGS = [
     *watched.COMPILES_ON_REQUEST,
     *watched.QUICK_START,
+    # Whatever the thresholds, C1 takes a getter when the interpreter first reports it: by default after 128 calls.
+    "-XX:Tier0InvokeNotifyFreqLog=13",
     # Without a profile C2 would not inline these, and the stub's result would pass through memory.
     "-XX:CompileCommand=inline,java.util.zip.*::*",
     # An intrinsic must lie in the very method that has the live values.
@@ -51,6 +53,10 @@ class TierRun:
     """The methods that are intrinsics for the stub in this tier, and that HotSpot did not say it inlined as such."""
     has_smaller_offsets: bool = False
     """Whether the JVM could not have the longest arrays."""
+    touched: set[str] = field(default_factory=set)
+    """The stubs of which any instruction ran, here or before the JVM's first case."""
+    touched_so_far: set[str] = field(default_factory=set)
+    """Likewise, with those that ran for the stubs before it in this JVM."""
 
 
 def jvm_flags(stubs: Sequence[str]) -> list[str]:
@@ -102,7 +108,9 @@ def execute(context: Context, profile: Profile, stubs: Sequence[str], flags: lis
     # The JVM may have died in the middle of the last line.
     lines = (folder / "api.txt").read_text().split("\n")[:-1] if (folder / "api.txt").exists() else []
     if jvm.death and jvm.death.kind and not lines:
-        return [TierRun(stub, TIERS[0], set(), death=jvm.death) for stub in present or stubs[:1]]
+        # No trace shows what ran while it started.
+        listed = set(context.probe(profile).variants)
+        return [TierRun(stub, TIERS[0], set(), death=jvm.death, touched_so_far=listed) for stub in present or stubs[:1]]
     # A disk that was full for a moment leaves a hole, where the lines about wrong results may have been.
     if jvm.evidence is None or not lines or "cannot write api.txt" in jvm.finished.output:
         raise watched.unexplained_end(jvm)
@@ -130,17 +138,28 @@ def _not_inlined(entries: list[str], window: int, output: str) -> list[str]:
     return [entry for entry in entries if not re.search(rf"{re.escape(entry)} \(.*  \(?intrinsic", printed)]
 
 
+def _begun(stubs: Sequence[str], window: int, evidence: Evidence, *, has_died: bool) -> TierRun:
+    """With what the trace shows of this window."""
+    stub_number, tier_number = divmod(window - 1, len(TIERS))
+    stub, ran = stubs[stub_number], evidence.windows.get(window, {})
+    is_cut_off = has_died and window > max(evidence.windows, default=0)
+    return TierRun(
+        stub,
+        TIERS[tier_number],
+        set() if is_cut_off else evidence.entered(window),
+        executed=ran.get(stub, set()),
+        touched={*evidence.windows.get(0, {}), *ran},
+        touched_so_far={name for number, names in evidence.windows.items() if number <= window for name in names},
+    )
+
+
 def _read_tiers(
     context: Context, stubs: Sequence[str], lines: list[str], evidence: Evidence, *, has_died: bool
 ) -> list[TierRun]:
     runs: list[TierRun] = []
     for verb, *words in map(str.split, lines):
         if verb == "begin":
-            stub_number, tier_number = divmod(int(words[0]) - 1, len(TIERS))
-            is_cut_off = has_died and int(words[0]) > max(evidence.windows, default=0)
-            entered = set() if is_cut_off else evidence.entered(int(words[0]))
-            runs.append(TierRun(stubs[stub_number], TIERS[tier_number], entered))
-            runs[-1].executed = evidence.windows.get(int(words[0]), {}).get(runs[-1].stub, set())
+            runs.append(_begun(stubs, int(words[0]), evidence, has_died=has_died))
         elif verb == "case":
             runs[-1].last_case = int(words[0])
         elif verb == "entry":

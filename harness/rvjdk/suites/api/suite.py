@@ -44,12 +44,24 @@ class ApiSuite:
         seconds = (time.monotonic() - started) / max(len(tiers), 1)
         judge = _Judge(context, run, folder)
         doubted = {tier.stub for tier in tiers if tier.mismatches and _is_plain_java(tier)}
-        return [
-            replace(result, test=f"{run.test}#{tier.tier}", seconds=seconds)
+        judged = [
+            (tier, result)
             for tier in tiers
             if tier.stub not in doubted or tier.tier == TIERS[0] or tier.death
             for result in (judge.results(tier) if tier.stub in present else ungenerated.judge(context, tier, tiers))
         ]
+        failed = {tier.stub for tier, result in judged if result.is_bad}
+        ran = {stub: _stubs_run(stub, [*tiers, *judge.controls], stub in failed) for stub in [*present, *absent]}
+        return [
+            replace(result, test=f"{run.test}#{tier.tier}", seconds=seconds, stubs_run=ran[tier.stub])
+            for tier, result in judged
+        ]
+
+
+def _stubs_run(stub: str, tiers: Iterable[TierRun], has_failed: bool) -> tuple[str, ...]:
+    """A failure may also come of what an earlier stub has left in the JVM."""
+    sets = [tier.touched_so_far if has_failed else tier.touched for tier in tiers if tier.stub == stub]
+    return tuple(sorted(set[str]().union(*sets)))
 
 
 def _is_plain_java(tier: TierRun) -> bool:
@@ -72,6 +84,7 @@ class _Judge:
     def __init__(self, context: Context, run: Run, folder: Path) -> None:
         self._context, self._run, self._folder = context, run, folder
         self._control = functools.cache(self._run_again)
+        self.controls: list[TierRun] = []
 
     def results(self, tier: TierRun) -> list[Result]:
         groups: dict[tuple[Kind, str | None], dict[int, Mismatch]] = {}
@@ -156,6 +169,9 @@ class _Judge:
 
     def _run_again(self, profile: Profile, stub: str) -> list[TierRun]:
         folder = self._folder / f"control-{stub}-{self._control.cache_info().currsize + 1}"
-        return execution.execute(
-            self._context, profile, [stub], headers.flags(self._context.target, self._run.test), folder
-        )
+        flags = headers.flags(self._context.target, self._run.test)
+        # The control itself shows whether a JVM gets through its start on that CPU.
+        found = self._context.probes.get(profile) or self._context.early_probe(profile)
+        tiers = execution.execute(replace(self._context, probes={profile: found}), profile, [stub], flags, folder)
+        self.controls += tiers
+        return tiers
