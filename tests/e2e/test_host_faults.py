@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from injection import disks, trials
@@ -127,6 +128,24 @@ def test_jtreg_gets_no_remembered_answer_that_is_cut_off(tmp_path, target, monke
     (answer,) = tmp_path.glob("cache/v*/probes/*/jtreg/*")
     os.truncate(answer, answer.stat().st_size - 4)
     assert ask() == ("one\ntwo\n", 2)
+
+
+def test_only_arguments_that_could_change_an_answer_have_the_jdk_asked_again(tmp_path, target, monkeypatch):
+    emulator = ["/bin/sh", "-c", f'echo >>{tmp_path}/calls; shift; echo "$1"', "sh"]
+    monkeypatch.setattr(launcher.watched, "base_flags", lambda target, profile: target.jvm_args)
+    monkeypatch.setattr(launcher.guestcode, "agent", lambda: "agent")
+    monkeypatch.setenv("RVJDK_CACHE", str(tmp_path / "cache"))
+    folders = (tmp_path / str(number) for number in range(9))
+
+    def ask(*jvm_args):
+        own = replace(target, jvm_args=jvm_args)
+        java = launcher.Launcher(own, Profile(), emulator, next(folders), [], for_jtreg=True).home / "bin/java"
+        return process.check([java, "-version"]).strip(), (tmp_path / "calls").stat().st_size
+
+    plain, calls = ask("-agentpath:/a.so")
+    assert ("agentpath" in plain, calls, ask()) == (False, 1, (plain, 1))
+    assert [ask("-Xint"), ask("-Xint")] == [("-Xint", 2)] * 2
+    assert [ask("-javaagent:/a.jar")[1], ask("-javaagent:/a.jar")[1]] == [3, 4]
 
 
 def test_a_pause_is_no_hang(monkeypatch):

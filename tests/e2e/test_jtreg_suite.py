@@ -74,7 +74,7 @@ def test_a_crash_keeps_its_hs_err_file(check, plant):
 
 
 def test_a_guest_that_hangs_is_killed(check, tmp_path):
-    checked = check("--cpu", "rv64gc", "--timeout", 20, *own_suite(tmp_path, "Thread.sleep(Long.MAX_VALUE);"))
+    checked = check("--cpu", "rv64gc", "--timeout", 10, *own_suite(tmp_path, "Thread.sleep(Long.MAX_VALUE);"))
     assert (checked.status, checked.verdicts()) == (1, {"fail hang"})
     time.sleep(0.5)
     assert not processes_naming(str(checked.out))

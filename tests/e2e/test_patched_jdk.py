@@ -78,3 +78,19 @@ def test_lost_streaming_state_shows_through_the_api(check, plant):
 def test_a_checksum_is_right_as_an_int(tmp_path):
     process.check([toolchain.host_jdk() / "bin/javac", "-Werror", "-d", tmp_path, DATA / "programs/IntUse.java"])
     assert rvjdk("java", "--jdk", "patched", "--", "-Xbatch", "-cp", tmp_path, "IntUse").stdout == "0\n"
+
+
+@pytest.mark.parametrize(
+    ("stubs", "count"), [("aescrypt_encryptBlock", 14), ("ghash_processBlocks,counterMode_AESCrypt", 21)]
+)
+def test_each_run_of_testaesmain_has_its_reference_before_anything_is_compiled(check, stubs, count):
+    checked = check(
+        *PATCHED, "--cpu", "vcrypto", "--test", "TestAESMain", "--stub", stubs, "--jvm-arg=-XX:+PrintCompilation"
+    )
+    assert checked.verdicts() == {"pass"}, checked.text
+    runs = next(checked.out.rglob("TestAESMain.jtr")).read_text().split("\n40 iterations\n")[1:]
+    assert len(runs) == count
+    for run in runs:
+        before, _, after = run.partition("\nencode: ")
+        assert "com.sun.crypto.provider." not in before
+        assert "com.sun.crypto.provider." in after

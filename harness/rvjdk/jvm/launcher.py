@@ -2,9 +2,11 @@
 
 import itertools
 import os
+import re
 import shlex
 import shutil
 import signal
+from dataclasses import replace
 from pathlib import Path
 
 from rvjdk.base import cache, process
@@ -41,7 +43,7 @@ exec {emulator} "$@" 9>"$here/{trace}"
 # An answer's first line is a checksum, so one that is cut off or damaged is asked for again.
 _REMEMBERED_ANSWERS = """\
 case "$*" in
-    *.GetSystemProperty" java.specification.version") question=release;;
+    *.GetSystemProperty" java.specification.version") echo java.specification.version={release}; exit;;
     *.GetJDKProperties*" --modules=boot-layer") question=boot-layer;;
     *.GetJDKProperties*" --modules=all-system") question=all-system;;
     -version) question=version;;
@@ -51,7 +53,10 @@ if [ -n "$question" ] && [ ! -d {launches}/1 ]; then
     answer={answers}/$question.summed file= sum= text=
     for argument; do case $argument in --output-file=*) file=${{argument#*=}};; esac; done
     {{ read -r sum; text=$(cat); }} 2>/dev/null <"$answer"
-    if [ "$sum" != "$(printf %s "$text" | cksum)" ]; then
+    modules={modules}
+    if [ $question = all-system ] && [ -n "$modules" ]; then
+        text="jtreg.modules=$modules"
+    elif [ "$sum" != "$(printf %s "$text" | cksum)" ]; then
         text=$(timeout --foreground 600 {emulator} {java} "$@" 2>&1 9>/dev/null) || {{ echo "$text"; exit 1; }}
         [ -z "$file" ] || text=$(cat "$file") || exit 1
         {{ printf %s "$text" | cksum; printf '%s\\n' "$text"; }} >"$answer.$$" && mv "$answer.$$" "$answer" ||
@@ -61,6 +66,29 @@ if [ -n "$question" ] && [ ! -d {launches}/1 ]; then
     printf '%s\\n' "$text"
     exit
 fi"""
+
+
+def _java(target: Target, profile: Profile, flags: list[str]) -> str:
+    return shlex.join([str(target.jdk.java), *watched.base_flags(target, profile), *flags])
+
+
+def _remembered_answers(target: Target, profile: Profile, flags: list[str], words: dict[str, str]) -> str:
+    """They are kept by the user's own arguments, but for native agents. One that may name a file keeps none."""
+    arguments = tuple(word for word in target.jvm_args if not word.startswith(("-Drvjdk.", "-agentpath:")))
+    if any("/" in word or not word.startswith("-") for word in arguments):
+        return ""
+    answers = cache.root() / "probes" / target.key / "jtreg"
+    if arguments:
+        answers /= cache.key_of(arguments)
+    answers.mkdir(parents=True, exist_ok=True)
+    # jlink lists an image's modules. An exploded build has no such line, and is asked.
+    listed = re.search(r'(?m)^MODULES="([\w. ]+)"$', (target.jdk.home / "release").read_text(errors="replace"))
+    return _REMEMBERED_ANSWERS.format(
+        **{**words, "java": _java(replace(target, jvm_args=arguments), profile, flags)},
+        answers=shlex.quote(str(answers)),
+        release=target.jdk.release,
+        modules=shlex.quote(listed[1] if listed and not arguments else ""),
+    )
 
 
 class Launcher:
@@ -85,19 +113,15 @@ class Launcher:
         self._launches.mkdir(parents=True)
         self._clocks: dict[tuple[Path, int], process.Stopwatch] = {}
         # The JDK's helper for starting processes is a riscv64 program, which the host cannot execute.
-        flags = [*watched.base_flags(target, profile), "-Djdk.lang.Process.launchMechanism=FORK", *flags]
-        answers = cache.root() / "probes" / target.key / "jtreg"
-        answers.mkdir(parents=True, exist_ok=True)
+        flags = ["-Djdk.lang.Process.launchMechanism=FORK", *flags]
         words = {
             "launches": shlex.quote(str(self._launches)),
             "emulator": shlex.join(emulator),
-            "java": shlex.join([str(target.jdk.java), *flags]),
+            "java": _java(target, profile, flags),
         }
-        # A user's own arguments could change the answers.
-        remembers = for_jtreg and all(word.startswith("-Drvjdk.") for word in target.jvm_args)
         script = _SCRIPT.format(
             **words,
-            shortcut=_REMEMBERED_ANSWERS.format(**words, answers=shlex.quote(str(answers))) if remembers else "",
+            shortcut=_remembered_answers(target, profile, flags, words) if for_jtreg else "",
             escaped_launches=shlex.quote(str(self._launches).replace("%", "%%")),
             hook=hook,
             bypass=bypass,
