@@ -1,6 +1,7 @@
 """A fault of the host gives `error`, never a verdict on the JDK, and --resume then finishes the check."""
 
 import dataclasses
+import functools
 import itertools
 import os
 import re
@@ -8,6 +9,8 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from subprocess import PIPE
+from types import SimpleNamespace
 
 import pytest
 from injection import disks, trials
@@ -146,6 +149,24 @@ def test_only_arguments_that_could_change_an_answer_have_the_jdk_asked_again(tmp
     assert ("agentpath" in plain, calls, ask()) == (False, 1, (plain, 1))
     assert [ask("-Xint"), ask("-Xint")] == [("-Xint", 2)] * 2
     assert [ask("-javaagent:/a.jar")[1], ask("-javaagent:/a.jar")[1]] == [3, 4]
+
+
+def test_each_run_in_a_shared_jvm_has_the_whole_time_limit(tmp_path, target, monkeypatch):
+    monkeypatch.setattr(launcher.watched, "base_flags", lambda target, profile: [])
+    monkeypatch.setattr(launcher.guestcode, "agent", lambda: "agent")
+    # Each reading of a clock adds a second.
+    monkeypatch.setattr(process, "Stopwatch", lambda: SimpleNamespace(read=functools.partial(next, itertools.count(1))))
+    jvms = launcher.Launcher(target, Profile(), [], tmp_path, [])
+    (jvm := tmp_path / "jvms/1").mkdir()
+    with process.supervised(["/bin/sh", "-c", "echo; read -r _", f"={jvm}"], stdin=PIPE, stdout=PIPE) as child:
+        child.stdout.readline()
+        (jvm / "pid").write_text(str(child.pid))
+        for finished in (1, 1, 2, 2):
+            (jvm / launcher.TURNS_FILE).write_text("5 Passed.\n" * finished)
+            jvms.kill_overdue(2)
+        assert not (jvm / "hung").exists()
+        jvms.kill_overdue(2)
+        assert (child.wait(), (jvm / "hung").exists()) == (-9, True)
 
 
 def test_a_pause_is_no_hang(monkeypatch):
