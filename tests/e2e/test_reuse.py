@@ -74,7 +74,7 @@ def test_a_cpu_setting_refuses_the_verdict_on_the_same_code(check):
 
 
 def test_a_model_refuses_the_verdict_that_the_old_one_gave(check, tmp_path):
-    arguments = ["--cpu=rv64gc", f"--stub={CRC32}", "--suite=stubs", "--intrinsics", write_crc32(tmp_path)]
+    arguments = ["--cpu=zba", f"--stub={CRC32}", "--suite=stubs", "--intrinsics", write_crc32(tmp_path)]
     before, again = check(*arguments), check(*arguments)
     write_crc32(tmp_path, "crc & 0xFFFFFFFF)", "crc & 0xFFFFFFFF) ^ (length == 77)")
     after = check(*arguments)
