@@ -26,11 +26,14 @@ COMMANDS = {
     "intrinsics": "list the stubs that rvjdk can check, or print a starting file for a new one",
     "profiles": "list the CPU profiles, with their QEMU options and JVM flags",
     "doctor": "say which tools were found, and what is missing",
+    "cache": "show what the cache holds, and remove what is old",
     "completion": "print the code for a shell's tab completion",
     "build-jdk": "cross-build a JDK with the patch series, your patches or your source tree",
     "source": "write the source that --patch applies to, as a git tree",
 }
 INTERRUPTED = 130
+# After these, the cache does not age by itself.
+_LOOKING_COMMANDS = ("cache", "completion", "doctor")
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -62,7 +65,7 @@ def _run_as_process() -> int:
 
     collector.collect_rarely()
     stdout = streams.protect()
-    from rvjdk.base import process
+    from rvjdk.base import process, pruning
     from rvjdk.commands import commandline
 
     try:
@@ -74,6 +77,8 @@ def _run_as_process() -> int:
         _on_stop_signals(signal.default_int_handler)
         process.exit_on_sigterm()
         status, prints_its_result = int(args.run(args)), commandline.prints_its_result(args)
+        if args.command not in _LOOKING_COMMANDS:
+            pruning.age_when_due()
     sys.stdout.flush()
     # A closed pipe means that its reader has seen enough.
     if prints_its_result and stdout.failure and not isinstance(stdout.failure, BrokenPipeError):

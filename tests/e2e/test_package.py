@@ -84,6 +84,7 @@ def test_every_command_works_when_installed_elsewhere(installed, tmp_path, origi
         "intrinsics": (["--intrinsics=own_intrinsic.py"], "vectorizedMismatch"),
         "profiles": ([], "1,032"),
         "doctor": ([], "it starts"),
+        "cache": ([], "downloads"),
         "build-jdk": ([], "/jdk\n"),
         "source": (["--help"], "git add -N"),
         "completion": (["zsh"], "compdef"),

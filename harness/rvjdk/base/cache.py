@@ -13,7 +13,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from rvjdk.base import contents, ui
+from rvjdk.base import contents, holds, ui
 from rvjdk.base.errors import BadInput
 from rvjdk.base.log import ignoring, remove_tree, swallowed
 
@@ -54,9 +54,22 @@ def key_of_files(files: Iterable[Path]) -> str:
     return key_of(hashes)
 
 
+def hold(path: Path) -> bool:
+    """Mark `path` as just used, and keep pruning from it until this process ends. False if it is not there yet.
+
+    `build_once`, `is_usable` and `locked` do this themselves. A path outside the cache is left alone.
+    """
+    if path.is_relative_to(top := root()):
+        holds.hold(top, path)
+    return path.exists()
+
+
 @contextmanager
 def locked(path: Path, *, quiet: bool = False) -> Iterator[None]:
     """Hold the lock that belongs to `path`. The kernel frees it if the process is killed."""
+    if path.is_relative_to(root()):
+        root().mkdir(parents=True, exist_ok=True)
+    hold(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     lock = _lock(path)
     try:
@@ -104,6 +117,7 @@ def build_once(
 
 def is_usable(entry: Path, inspect: Inspection | None = None) -> bool:
     """Whether `build_once` would take `entry` as it is."""
+    hold(entry)
     try:
         return _verify(entry, inspect)
     except contents.Damaged as error:

@@ -112,6 +112,7 @@ def run(args: argparse.Namespace) -> int:
     profiles = [options.one_cpu(args), *([options.catalog(args).cpu(args.compare)] if args.compare else [])]
     cache.root().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".debug-", dir=cache.root()) as name:
+        cache.hold(Path(name))
         context = Context.start(options.target_spec(args, args.jvm_arg), Path(name)).with_library(stubs)
         if saved:
             context = replace(context, seed=saved.origin.seed, replay=saved.case)

@@ -49,6 +49,7 @@ def run(args: argparse.Namespace) -> int:
     userstubs.vet(stubs)
     cache.root().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".profile-", dir=cache.root()) as name:
+        cache.hold(Path(name))
         target = options.target_spec(args).target(Path(name), Path(name, "consoles"))
         for profile, _ in profiles:
             present = working_probe(target.plain, profile, Path(name)).variants

@@ -1,18 +1,13 @@
-"""The cases and expected values of a seed, computed once and kept for a day after their last use."""
+"""The cases and expected values of a seed, computed once."""
 
 import functools
 import importlib.metadata
-import shutil
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 from rvjdk.base import cache, resources
-from rvjdk.base.log import ignoring
 from rvjdk.intrinsics import registry
-
-_LIFETIME = 24 * 3600
 
 # The modules and packages that make cases. A test checks that they import nothing else that could change one.
 MAKERS = (
@@ -29,7 +24,7 @@ LIBRARIES = ("cryptography", "dilithium-py", "google-crc32c", "kyber-py", "msgsp
 def entry(seed: int, name: str, build: Callable[[Path], None]) -> Path:
     """What one of `MAKERS` builds lasts until one of those changes. Anything else lasts until any code does."""
     key = makers_key() if is_maker(build.__module__) else cache.key_of(makers_key(), resources.source_key())
-    return cache.build_once(_folder(seed, key) / name, build, quiet=True)
+    return cache.build_once(cache.root() / "cases" / f"{seed}-{key}" / name, build, quiet=True)
 
 
 def of_stub(seed: int, name: str, stub: str, build: Callable[[Path], None]) -> Path:
@@ -50,15 +45,3 @@ def makers_key() -> str:
         files += [*path.rglob("*.py"), *path.rglob("*.java")] if path.is_dir() else [path.with_suffix(".py")]
     versions = [importlib.metadata.version(library) for library in LIBRARIES]
     return cache.key_of(cache.key_of_files(files), versions, sys.version_info[:2])
-
-
-@functools.cache
-def _folder(seed: int, key: str) -> Path:
-    folder = cache.root() / "cases" / f"{seed}-{key}"
-    folder.mkdir(parents=True, exist_ok=True)
-    folder.touch()
-    for other in folder.parent.iterdir():
-        with ignoring(FileNotFoundError):
-            if time.time() - other.stat().st_mtime > _LIFETIME:
-                shutil.rmtree(other)
-    return folder

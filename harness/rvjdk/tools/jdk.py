@@ -1,6 +1,7 @@
 """The JDK under test: from `--jdk` to a folder that is known to hold a riscv64 HotSpot."""
 
 import functools
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +11,7 @@ from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 from elftools.elf.gnuversions import GNUVerDefSection, GNUVerNeedSection
 
-from rvjdk.base import cache, process, ui, userfiles
+from rvjdk.base import cache, inventory, process, pruning, ui, userfiles
 from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.base.log import swallowed
 from rvjdk.tools import class_library, failed_build, toolchain
@@ -101,6 +102,8 @@ def resolve(argument: str) -> Jdk:
 
         return _inspect("patched", patched_jdk())
     path = Path(argument if Path(argument).exists() else text).expanduser().absolute()
+    # It may be one that `build-jdk` made.
+    cache.hold(Path(os.path.realpath(path)))
     if not path.exists():
         raise BadInput(f"--jdk {argument!r}: no such folder or file, and not a release number or `patched`")
     return _inspect(str(path), _find_home(path if path.is_dir() else _unpack(path), path))
@@ -175,6 +178,8 @@ def _unpack(tarball: Path) -> Path:
                 if name.startswith("/") or ".." in name.split("/"):
                     raise BadInput(f"{tarball} has a path outside itself: {name}")
             process.check(["tar", "--extract", "--no-same-owner", "--force-local", "--file", tarball], cwd=folder)
+        # A few minutes of a script can unpack gigabytes, so these do not wait for the hourly ageing.
+        pruning.age(inventory.TARBALLS)
 
     return cache.build_once(cache.root() / "tarballs" / cache.key_of_files([tarball]), extract)
 

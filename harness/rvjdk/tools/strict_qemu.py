@@ -34,13 +34,17 @@ _MKVENV = "import sys\nif sys.argv[1] == 'create':\n    print(sys.executable)\n"
 def cached() -> Path | None:
     """The program, if it has been built. Uses no network."""
     source = parts.cached("qemu-source")
-    return _entry(source) / PROGRAM if source and cache.is_usable(_entry(source)) else None
+    if not source or not cache.hold(parts.folder_of("qemu-build-tools", None, "")):
+        return None
+    return _entry(source) / PROGRAM if cache.is_usable(_entry(source)) else None
 
 
 def build() -> Path:
     """The program. It is built once for each version of the source, the patches and the plugin."""
     try:
         source = parts.fetch("qemu-source")
+        # Also for a program that is built already, which loads its libraries from there.
+        parts.fetch("qemu-build-tools")
         return cache.build_once(_entry(source), lambda folder: _make(source, folder)) / PROGRAM
     except (HarnessError, BadInput, OSError) as error:
         raise HarnessError(f"cannot build the strict QEMU: {error}") from error

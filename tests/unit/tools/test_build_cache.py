@@ -1,14 +1,12 @@
-"""What keeps builds incremental and sound: mirrored sources, recovery from a kill, and the clean-up."""
+"""What keeps builds incremental and sound: mirrored sources, and recovery from a kill."""
 
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from rvjdk.base.errors import BadInput
-from rvjdk.tools.build import image, store, tree
+from rvjdk.tools.build import image, tree
 from rvjdk.tools.build.workspace import discard_since
 
 STUBS = "src/hotspot/cpu/riscv/stubs.cpp"
@@ -103,21 +101,3 @@ def test_a_jdk_folder_stands_alone(tmp_path: Path) -> None:
     assert contents(home) == expected
     assert not any(path.is_symlink() for path in home.rglob("*"))
     assert (tmp_path / "jdk/lib/server/libjvm.so").read_text() == "stock"
-
-
-def test_the_clean_up_spares_recent_folders_and_those_in_use(tmp_path: Path) -> None:
-    names = ["held", "named", "idle", "recent", "newest"]
-    write(tmp_path, {f"{name}/jdk/release": "" for name in names})
-    holder = "import pathlib, rvjdk.tools.build.store as s; print(s.hold(pathlib.Path(input())), flush=True); input()"
-    command = [sys.executable, "-c", holder, str(tmp_path / "named/jdk/bin/java")]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as user:
-        assert user.stdin and user.stdout
-        print(tmp_path / "held", file=user.stdin, flush=True)
-        assert user.stdout.readline() == "True\n"
-        for age, name in enumerate(names):
-            os.utime(tmp_path / name, (age, age))
-        assert store.prune(tmp_path.iterdir(), 2) == [tmp_path / "idle"]
-        user.kill()
-    store.prune(tmp_path.iterdir(), 2)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["newest", "recent"]
-    assert not store.hold(tmp_path / "idle")

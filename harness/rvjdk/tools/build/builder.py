@@ -2,16 +2,15 @@
 
 import json
 import re
-import shutil
 from collections.abc import Set
 from dataclasses import dataclass
 from pathlib import Path
 
-from rvjdk.base import cache, resources, ui
+from rvjdk.base import cache, pruning, resources, ui
 from rvjdk.base.errors import BadInput, RvjdkError
-from rvjdk.base.log import ignoring
+from rvjdk.base.log import ignoring, remove_tree
 from rvjdk.tools import jdk, toolchain
-from rvjdk.tools.build import boot_jdk, compiled, diagnosis, image, outside_stubs, patches, settings, store, tools, tree
+from rvjdk.tools.build import boot_jdk, compiled, diagnosis, image, outside_stubs, patches, settings, tools, tree
 from rvjdk.tools.build.patches import Patch
 from rvjdk.tools.build.workspace import StepFailed, Workspace
 from rvjdk.tools.debian import parts
@@ -79,20 +78,20 @@ def build(request: Request, source: tree.Tree | None = None) -> Path:
     `source` stands for what the request's folder holds now: one of its commits, say.
     """
     inputs = _read(request, source)
-    if not store.hold(inputs.entry):
+    if not cache.hold(inputs.entry):
         tools.require_plain(tools.area(), "the cache's path", "set RVJDK_CACHE")
         folder = request.workspace_folder
         with cache.locked(folder):
             # The wait may have been long: the files may differ now, or another run may have built them.
             inputs = _read(request, source)
-            if not store.hold(inputs.entry):
+            if not cache.hold(inputs.entry):
                 try:
                     _build(request, inputs, folder)
                 except RvjdkError:
-                    for good in store.newest_first(request.jdks_folder.glob("*"))[:1]:
+                    for good in pruning.newest_first(request.jdks_folder.glob("*"))[:1]:
                         ui.notice(f"The last good JDK is still at {good / 'jdk'}")
                     raise
-                store.hold(inputs.entry)
+                cache.hold(inputs.entry)
                 _clean_up(request)
     return inputs.entry / "jdk"
 
@@ -180,9 +179,9 @@ def _build(request: Request, inputs: _Inputs, folder: Path) -> None:
     # Whatever is hidden here is left from earlier runs, since the caller holds the workspace's lock.
     for leftover in request.jdks_folder.glob(".*"):
         if leftover.is_dir():
-            shutil.rmtree(leftover)
+            remove_tree(leftover)
         else:
-            leftover.unlink()
+            leftover.unlink(missing_ok=True)
     cache.build_once(inputs.entry, assemble)
 
 
@@ -204,10 +203,10 @@ def _in_earlier_class_library(home: Path) -> set[str] | None:
 
 def _earlier_image(request: Request, classes: str) -> Path | None:
     """A JDK that was built in full from the same source, but for HotSpot."""
-    for entry in store.newest_first(request.jdks_folder.glob("*")):
+    for entry in pruning.newest_first(request.jdks_folder.glob("*")):
         with ignoring(OSError, ValueError):
             is_alike = json.loads((entry / "jdk" / RECORD).read_bytes()).get(_CLASSES) == classes
-            if is_alike and cache.is_usable(entry) and store.hold(entry):
+            if is_alike and cache.is_usable(entry) and cache.hold(entry):
                 return entry / "jdk"
     return None
 
@@ -219,8 +218,7 @@ def _make(
     options = settings.configure_options(sources, programs, boot, request.debug)
     if not request.source and (number := re.search(r"\+(\d+)", parts.fetch("jdk", RELEASE).version)):
         options += ["--with-version-pre=", f"--with-version-build={number[1]}"]
-    while not store.hold(folder):
-        folder.mkdir(exist_ok=True)
+    folder.mkdir(exist_ok=True)
     workspace = Workspace(folder, programs)
     try:
         spec = settings.custom_spec(sources, programs, request.debug)
@@ -255,9 +253,12 @@ def _reusable_debian_jdk(sources: tree.Tree, release: int) -> parts.Part | None:
 
 
 def _clean_up(request: Request) -> None:
-    store.prune(request.jdks_folder.glob("*"), _KEPT_DEBUG_JDKS if request.debug else _KEPT_JDKS)
+    removed = pruning.keep_newest(request.jdks_folder.glob("*"), _KEPT_DEBUG_JDKS if request.debug else _KEPT_JDKS)
     work = tools.area() / "work"
-    store.prune(work.glob("source-*"), _KEPT_SOURCE_WORKSPACES)
+    removed += pruning.keep_newest(work.glob("source-*"), _KEPT_SOURCE_WORKSPACES)
     for jdks in request.jdks_folder.parent.glob("source-*"):
         if not (work / jdks.name).exists():
-            store.prune(jdks.glob("*"), 0)
+            removed += pruning.keep_newest(jdks.glob("*"), 0)
+    if removed:
+        names = [str(folder.relative_to(tools.area())) for folder in removed]
+        ui.notice(f"Removed the builds that were used least recently: {ui.listed(names)}.")

@@ -49,6 +49,7 @@ def fetch() -> Tools:
     make = shutil.which("make")
     if not make:
         raise HarnessError("make is not on the PATH, and the JDK is built with it")
+    cache.hold(area() / "ccache")
     host, cross = parts.fetch("build-tools").root, parts.fetch("cross-gxx").root
     links = {name: host / "usr/bin" / name for name in _AS_THEY_ARE}
     links |= dict.fromkeys(("make", "gmake"), Path(make).resolve())
