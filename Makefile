@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run run-patched test test-unit test-slow benchmarks lint setup lock gdb-scripts
+.PHONY: run run-patched test test-unit test-slow benchmarks lint setup setup-dev lock gdb-scripts
 
 run: setup
 	$(BIN)/rvjdk check --matrix quick --qemu debian --suite stubs,api,jtreg --jtreg-cpu zvkn
@@ -10,14 +10,14 @@ run-patched: setup
 	$(BIN)/rvjdk check --jdk patched --matrix core --suite jtreg \
 		--expect aescrypt_encryptBlock,ghash_processBlocks,updateBytesCRC32C
 
-test: setup
+test: setup-dev
 	$(BIN)/rvjdk doctor --fetch
 	$(BIN)/pytest -n auto --dist loadgroup
 
-test-unit: setup
+test-unit: setup-dev
 	$(BIN)/pytest -n auto --dist worksteal tests/unit
 
-test-slow: setup
+test-slow: setup-dev
 	$(BIN)/rvjdk build-jdk
 	$(BIN)/pytest -n auto --dist loadgroup -m slow
 
@@ -25,15 +25,14 @@ BENCHMARKS = jtreg_cpu_time check_times both_qemus matrices mainline instruction
 	host_faults report_scale unit_tests $(if $(EARLIER),against_release)
 
 # A script that misses its target does not keep the later ones from running.
-benchmarks: setup
-	$(BIN)/python benchmarks/cold_start.py
+benchmarks: setup-dev
 	$(BIN)/rvjdk doctor --fetch
 	$(BIN)/rvjdk build-jdk
-	@missed=; for script in 'latencies.py $(IMAGE)' $(BENCHMARKS:%=%.py); do \
+	@missed=; for script in cold_start.py 'latencies.py $(IMAGE)' $(BENCHMARKS:%=%.py); do \
 		echo "benchmarks/$$script"; $(BIN)/python benchmarks/$$script || missed="$$missed $$script"; \
 	done; test -z "$$missed" || { echo "failed or missed a target:$$missed"; exit 1; }
 
-lint: setup
+lint: setup-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -44,8 +43,13 @@ setup: .venv/installed
 .venv/installed: pyproject.toml requirements.lock tools/install.py
 	$(PYTHON) tools/install.py
 
-gdb-scripts: setup
+setup-dev: .venv/installed-dev
+
+.venv/installed-dev: .venv/installed
+	$(PYTHON) tools/install.py --dev
+
+gdb-scripts: setup-dev
 	$(BIN)/python tools/sync_gdb_scripts.py
 
-lock: setup
+lock: setup-dev
 	$(BIN)/python tools/lock.py > requirements.lock

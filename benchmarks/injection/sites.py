@@ -99,7 +99,7 @@ class Site:
 
     def _link_downloads(self) -> None:
         """No fault touches these, since they lie in the user's own cache."""
-        for name in ("qemu", "sysroot", "host-jdk", "jtreg", "cross-gcc"):
+        for name in ("qemu", "sysroot", "host-jre", "jtreg", "cross-gcc"):
             shared = parts.fetch(name).root.parent
             with mock.patch.dict(os.environ, RVJDK_CACHE=str(self.cache)):
                 link = parts.folder_of(name, None, "")

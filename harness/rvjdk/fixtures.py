@@ -53,11 +53,13 @@ def _rvjdk_target(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPath
     from rvjdk.intrinsics import registry
     from rvjdk.intrinsics.userfile import UserFile
     from rvjdk.jvm.targetspec import TargetSpec
+    from rvjdk.tools.jdk import fetch_programs
 
     jdk, backend, image = (pytestconfig.getoption(f"--rvjdk-{name}") for name in ("jdk", "backend", "image"))
     base = tmp_path_factory.getbasetemp()
     try:
         registry.use([UserFile.read(file) for file in pytestconfig.getoption("--rvjdk-intrinsics")])
+        fetch_programs(jdk)
         return TargetSpec(jdk, "system" if image else backend, image).target(base, base / "consoles")
     except BadInput as error:
         pytest.exit(f"rvjdk: {error}", pytest.ExitCode.USAGE_ERROR)

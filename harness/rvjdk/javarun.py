@@ -112,7 +112,7 @@ class Runner:
             return process.run([home / "bin/javac", *options, source])
 
         wanted, usual = self._target.jdk.release, toolchain.host_release()
-        compiled = attempt(toolchain.host_jdk(), min(wanted, usual))
+        compiled = attempt(toolchain.host_jdk_of(usual), min(wanted, usual))
         if compiled.status != 0 and wanted > usual:
             with ignoring(HarnessError):
                 return attempt(toolchain.host_jdk_of(wanted), wanted)

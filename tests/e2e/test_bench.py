@@ -20,7 +20,7 @@ def counted(out, *arguments):
     finished = rvjdk("bench", "--out", out, *arguments)
     assert finished.returncode == 0, finished.stderr
     assert "not cycles" in finished.stdout
-    assert (out / "bench.png").read_bytes().startswith(b"\x89PNG")
+    assert "<polyline" in (out / "bench.svg").read_text()
     return json.loads((out / "bench.json").read_text())["rows"]
 
 

@@ -16,7 +16,7 @@ from paths import ROOT
 from rvjdk.base import process
 from rvjdk.suites.jtreg import sources
 from rvjdk.tools.build import patched_jdk
-from rvjdk.tools.debian import apt
+from rvjdk.tools.debian import apt, origin
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("docker")]
 
@@ -62,10 +62,10 @@ def base(engine, tmp_path_factory):
     """Debian from the host's mirror, with the host's apt settings and certificates, so that no registry is needed."""
     archive, name = tmp_path_factory.mktemp("base") / "base.tar", f"rvjdk-test-base-{uuid.uuid4().hex}"
     hooks = ['mkdir -p "$1/usr/local/share"', "copy-in /usr/local/share/ca-certificates /usr/local/share"]
-    options = ["--variant=apt", "--include=ca-certificates", f"--keyring={apt.keyring()}"]
+    options = ["--variant=apt", "--include=ca-certificates", f"--keyring={origin.find().keyring}"]
     options += [f"--aptopt={setting}" for setting in apt.network_settings()]
     process.check(
-        ["mmdebstrap", *options, *(f"--setup-hook={hook}" for hook in hooks), "trixie", archive, apt.mirror()]
+        ["mmdebstrap", *options, *(f"--setup-hook={hook}" for hook in hooks), "trixie", archive, origin.find().url]
     )
     docker("import", "--change=ENV PATH=/usr/local/bin:/usr/bin:/usr/sbin", archive, name)
     yield name

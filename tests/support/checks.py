@@ -94,7 +94,7 @@ def compiled_from_the_manual(name, folder):
     page = (ROOT / "docs/patches.md").read_text()
     (source,) = [text for text in re.findall(r"(?s)```java\n(.*?)```", page) if f"class {name} " in text]
     (folder / f"{name}.java").write_text(source)
-    process.check([toolchain.host_jdk() / "bin/javac", "--release", "21", f"{name}.java"], cwd=folder)
+    process.check([toolchain.host_jdk() / "bin/javac", "-source", "21", "-target", "21", f"{name}.java"], cwd=folder)
 
 
 def own_suite(folder, body, tags="@run main/othervm Mine"):

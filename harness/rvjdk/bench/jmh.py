@@ -59,7 +59,8 @@ def jar(stubs: Sequence[Stub] = (), sizes: Sequence[int] = ()) -> Path:
 
     def build(folder: Path) -> None:
         libraries, classes = [_library(name, digest) for name, digest in _LIBRARIES.items()], folder / "classes"
-        javac = [str(toolchain.host_jdk() / "bin/javac"), "--release", str(OLDEST_RELEASE), "-proc:full", "-Werror"]
+        javac = [str(toolchain.host_jdk() / "bin/javac"), "-proc:full", "-Werror", "-Xlint:-options"]
+        javac += ["-source", str(OLDEST_RELEASE), "-target", str(OLDEST_RELEASE)]
         path = os.pathsep.join(map(str, [guestcode.classes(), *libraries]))
         process.check([*javac, "-cp", path, "-d", classes, sources[0]])
         for more in (*own, guestcode.classes()):

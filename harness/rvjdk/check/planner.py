@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rvjdk.base import ui
 from rvjdk.base.errors import BadInput
-from rvjdk.check import emulator, layout, probe_pool, prospects
+from rvjdk.check import emulator, layout, probe_pool, prospects, supplies
 from rvjdk.check.auto import choice
 from rvjdk.check.layout import Matrix
 from rvjdk.check.plan import Job, Plan
@@ -62,6 +62,7 @@ def make_plan(request: Request, context: Context) -> Plan:
 def start_context(request: Request, out: Path) -> Context:
     """Finds the JDK, the machine and the tests, and tries the user's own stubs. It asks the JDK nothing yet."""
     timeout = request.timeout or (UPSTREAM_TIMEOUT if request.upstream.unshortened else TIMEOUT)
+    supplies.fetch(request)
     context = Context.start(request.target, out, seed=request.seed, timeout=timeout)
     context = replace(context, replay=request.replay).with_library(request.stubs)
     userstubs.vet(request.chosen_stubs, request.seed)

@@ -83,7 +83,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         type=options.path,
         default=outfolder.DEFAULT,
-        help="the folder for bench.json, bench.png and logs",
+        help="the folder for bench.json, bench.svg and logs",
     )
     add("-j", "--jobs", metavar="N", type=int, default=len(os.sched_getaffinity(0)), help="how many counts run at once")
 
@@ -177,8 +177,8 @@ def _write(rows: list[savings.Row], out: Path) -> None:
     content["rows"] = [msgspec.structs.replace(row, column="") for row in rows]
     # msgspec's own encoder refuses a JDK's path that is not UTF-8.
     cache.write_atomically(out / "bench.json", json.dumps(msgspec.to_builtins(content), indent=1) + "\n")
-    plot.write(rows, out / "bench.png")
-    _show([*lines, f"bench.json and bench.png are in {out}"])
+    plot.write(rows, out / "bench.svg")
+    _show([*lines, f"bench.json and bench.svg are in {out}"])
 
 
 def _timed(

@@ -23,12 +23,12 @@ from rvjdk.machines.user import UserMachine
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.jtreg import sources
 from rvjdk.tools import jdk, strict_qemu
-from rvjdk.tools.debian import apt, parts
+from rvjdk.tools.debian import origin, parts
 from rvjdk.tools.qemu import Qemu, find_qemu
 
 _NEEDED_FOR = {
     "sysroot": "every command",
-    "host-jdk": "every check",
+    "host-jre": "the suites that run Java",
     "cross-gcc": "every check",
     "jtreg": "the jtreg suite",
     "gdb": "rvjdk debug",
@@ -63,9 +63,7 @@ class _Doctor:
         return "warning" if advice else "ok", f"{root.parent} ({free / 1e9:.0f} GB free{advice})"
 
     def mirror(self) -> tuple[str, str]:
-        # A mirror's URL may hold a password.
-        host = apt.mirror().partition("://")[2].rpartition("@")[2] or apt.mirror()
-        return "ok", f"{host}, {apt.host_architecture()}, verified with {apt.keyring()}"
+        return "ok", origin.describe()
 
     def part(self, name: str) -> tuple[str, str]:
         found = parts.fetch(name) if self._args.fetch else parts.cached(name)
@@ -83,8 +81,10 @@ class _Doctor:
         return "too old" if qemu.blind_spots else "ok", "; ".join([f"{qemu.title} at {qemu.path}", *qemu.blind_spots])
 
     def jdk(self) -> tuple[str, str]:
-        if self._args.jdk is None and not (self._args.fetch or parts.cached("jdk", int(jdk.DEFAULT))):
-            return _missing("a check without --jdk", is_damaged=parts.is_damaged("jdk", int(jdk.DEFAULT)))
+        if self._args.jdk is None and not (self._args.fetch or parts.cached("jre", int(jdk.DEFAULT))):
+            return _missing("a check without --jdk", is_damaged=parts.is_damaged("jre", int(jdk.DEFAULT)))
+        if self._args.fetch:
+            jdk.fetch_programs(self._args.jdk)
         self._jdk = found = jdk.default() if self._args.jdk is None else jdk.resolve(self._args.jdk)
         text = f"{found.version} at {found.home}"
         if self._qemu and parts.cached("sysroot"):

@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not args.rest:
         raise BadInput("give Java's arguments after --, as in `rvjdk java -- -version`")
-    profile, target = options.one_cpu(args), options.target(args)
+    profile, target = options.one_cpu(args), options.target(args, with_programs=True)
     machine, jdk, flags = target.machine, target.jdk, target.flags(profile)
     if isinstance(machine, SystemMachine):
         home = children.java_home(jdk.home, [], flags)

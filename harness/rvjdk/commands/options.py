@@ -145,9 +145,12 @@ def counting_backend(args: argparse.Namespace) -> str:
     return "system"
 
 
-def target(args: argparse.Namespace) -> Target:
+def target(args: argparse.Namespace, *, with_programs: bool = False) -> Target:
     """For a command that works in the current folder."""
-    return target_spec(args).target(Path.cwd(), cache.root() / "consoles")
+    spec = target_spec(args)
+    if with_programs:
+        jdk.fetch_programs(spec.jdk)
+    return spec.target(Path.cwd(), cache.root() / "consoles")
 
 
 def follow_case(args: argparse.Namespace, saved: "Origin") -> None:

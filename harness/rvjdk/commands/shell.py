@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.backend == "user":
         raise BadInput("user mode has no guest to open a shell in: leave out --backend, or use `rvjdk java`")
-    profile, target = options.one_cpu(args), options.target(args)
+    profile, target = options.one_cpu(args), options.target(args, with_programs=True)
     assert isinstance(target.machine, SystemMachine)
     java = shlex.join([str(target.jdk.java), *target.flags(profile)])
     command = ["sh", "-c", _START, "sh", args.jdk or "", java, str(target.jdk.java.parent), *(args.rest or ["sh"])]

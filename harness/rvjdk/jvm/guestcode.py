@@ -24,9 +24,7 @@ def compile_library(sources: Sequence[Path], output: Path, extra: Sequence[str] 
 
 
 def _compile(sources: Sequence[Path], output: Path, extra: Sequence[str]) -> None:
-    headers = toolchain.host_jdk() / "include"
-    options = [*toolchain.C_FLAGS, f"-I{headers}", f"-I{headers / 'linux'}"]
-    process.check([*toolchain.cross_gcc(), *options, *extra, *sources, "-o", output])
+    process.check([*toolchain.cross_gcc(), *toolchain.C_FLAGS, *extra, *sources, "-o", output])
 
 
 @functools.cache
@@ -66,7 +64,8 @@ def classes() -> Path:
         for name, text in generated.items():
             (folder / name).write_text(text)
         # Inline concatenation, because linking invokedynamic is slow under emulation.
-        options = ["--release", str(OLDEST_RELEASE), "-Xlint:all", "-Werror", "-XDstringConcat=inline"]
+        options = ["-Xlint:all,-options", "-Werror", "-XDstringConcat=inline", "-J-XX:TieredStopAtLevel=1"]
+        options += ["-source", str(OLDEST_RELEASE), "-target", str(OLDEST_RELEASE)]
         process.check([toolchain.host_jdk() / "bin/javac", *options, "-d", folder, *sources, *folder.glob("*.java")])
 
     key = cache.key_of(cache.key_of_files(sources), generated)

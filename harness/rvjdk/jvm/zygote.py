@@ -137,10 +137,10 @@ def _describe(target: Target, profile: Profile, folder: Path) -> bytes:
 @functools.cache
 def _programs() -> Path:
     def build(folder: Path) -> None:
-        compiler, headers = [*toolchain.cross_gcc(), *toolchain.C_FLAGS], toolchain.host_jdk() / "include"
+        compiler = [*toolchain.cross_gcc(), *toolchain.C_FLAGS]
         sources = [GUEST / f"{name}.c" for name in ("zygote/zygote", "zygote/cpu", "zygote/snapshot", "zygote/threads")]
         # Lazy binding would run the loader while its variables are being restored.
-        options = [f"-I{headers}", f"-I{headers / 'linux'}", "-rdynamic", "-Wl,-z,now"]
+        options = ["-rdynamic", "-Wl,-z,now"]
         process.check([*compiler, *options, *sources, GUEST / "fail.c", "-o", folder / "zygote"])
         process.check([*compiler, "-static", GUEST / "zygote/describe.c", "-o", folder / "describe"])
 

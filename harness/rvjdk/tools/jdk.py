@@ -95,7 +95,7 @@ def resolve(argument: str) -> Jdk:
     text = argument.strip()
     if not text:
         raise failed_build.error_for_empty_jdk()
-    if re.fullmatch(r"[0-9]{1,9}", text):
+    if is_from_debian(text):
         return _from_debian(int(text))
     if text.lower() == "patched":
         from rvjdk.tools.build import patched_jdk
@@ -107,6 +107,26 @@ def resolve(argument: str) -> Jdk:
     if not path.exists():
         raise BadInput(f"--jdk {argument!r}: no such folder or file, and not a release number or `patched`")
     return _inspect(str(path), _find_home(path if path.is_dir() else _unpack(path), path))
+
+
+def is_from_debian(argument: str | None) -> bool:
+    """Whether this `--jdk` is a release number, or is not given."""
+    return argument is None or bool(re.fullmatch(r"[0-9]{1,9}", argument.strip()))
+
+
+def fetch_programs(argument: str | None) -> None:
+    """For a user's own code, which may start javac or jcmd. Otherwise Debian's JRE is enough, at a third of the size.
+
+    Call it before `resolve`. Without the network, a JRE that is in the cache still serves.
+    """
+    if is_from_debian(argument) and (release := int(argument or DEFAULT)) >= OLDEST_RELEASE:
+        try:
+            parts.fetch("jdk", release)
+        except HarnessError as error:
+            if parts.is_there("jre", release):
+                ui.notice(f"Going on with the JRE, which has no javac or jcmd: {error}")
+            elif not isinstance(error, parts.NotInDebian):
+                raise
 
 
 @functools.cache
@@ -134,7 +154,7 @@ def _from_debian(release: int) -> Jdk:
     if release < OLDEST_RELEASE:
         raise BadInput(f"JDK {release} is too old: rvjdk checks JDK {OLDEST_RELEASE} and later")
     try:
-        part = parts.fetch("jdk", release)
+        part = parts.fetch("jre", release)
     except parts.NotInDebian as error:
         raise BadInput(f"{error}: choose another release, or give a folder or a tarball") from error
     return _inspect(str(release), toolchain.java_home_in(part.root), parts.upstream_version(part.version))
@@ -143,9 +163,9 @@ def _from_debian(release: int) -> Jdk:
 def default() -> Jdk:
     """JDK 26 or, once Debian has dropped it, the next release that Debian has."""
     releases = range(int(DEFAULT), int(DEFAULT) + 8)
-    for release in sorted(releases, key=lambda release: parts.cached("jdk", release) is None):
+    for release in sorted(releases, key=lambda release: parts.cached("jre", release) is None):
         try:
-            parts.fetch("jdk", release)
+            parts.fetch("jre", release)
         except parts.NotInDebian as error:
             swallowed(error)
             continue
@@ -160,7 +180,7 @@ def nearest_in_debian(release: int) -> Jdk:
     candidates = range(max(OLDEST_RELEASE, release - 4), release + 5)
     for candidate in sorted(candidates, key=lambda candidate: (abs(candidate - release), -candidate)):
         try:
-            parts.fetch("jdk", candidate)
+            parts.fetch("jre", candidate)
         except parts.NotInDebian as error:
             swallowed(error)
             continue

@@ -66,7 +66,7 @@ def test_another_version_of_a_library_changes_the_key(monkeypatch):
 
 
 def test_what_other_code_builds_does_not_outlive_any_edit(tmp_path, monkeypatch):
-    monkeypatch.setattr(seedcache, "_folder", lambda _, key: tmp_path / key)
+    monkeypatch.setenv("RVJDK_CACHE", str(tmp_path))
     before = seedcache.entry(1, "name", lambda folder: (folder / "file").touch())
     monkeypatch.setattr(resources, "source_key", lambda: "edited")
     assert seedcache.entry(1, "name", lambda folder: (folder / "file").touch()) != before

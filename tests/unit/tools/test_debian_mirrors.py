@@ -4,8 +4,7 @@ import platform
 
 import pytest
 
-from rvjdk.base.errors import BadInput
-from rvjdk.tools.debian import apt
+from rvjdk.tools.debian import hostsources
 
 UBUNTU, VENDOR = "file:/ubuntu noble", "file:/vendor/debian stable"
 
@@ -28,10 +27,5 @@ def test_a_vendor_is_not_taken_for_debian(tmp_path, monkeypatch, host, sources, 
     folders = "".join(f'Dir::{name} "{tmp_path}";' for name in ("Etc", "State", "State::lists", "Cache"))
     (tmp_path / "config").write_text(f'{folders} Dir::State::status "{tmp_path}/status";\n')
     monkeypatch.setenv("APT_CONFIG", str(tmp_path / "config"))
-    monkeypatch.delenv("RVJDK_DEBIAN_MIRROR", raising=False)
     monkeypatch.setattr(platform, "freedesktop_os_release", lambda: {"ID": host, "VERSION_CODENAME": "bookworm"})
-    if mirror:
-        assert apt.mirror() == mirror
-    else:
-        with pytest.raises(BadInput, match="set RVJDK_DEBIAN_MIRROR"):
-            apt.mirror()
+    assert hostsources.debian_mirror() == mirror

@@ -84,7 +84,8 @@ def jtreg(
     if kept_classes:
         classes.restore(kept_classes, work)
     finished = compiled_by(toolchain.host_release(), toolchain.host_jdk())
-    is_settled = finished.status == 0 or jdk.release == toolchain.host_release()
+    is_own = jdk.release == toolchain.host_release() and toolchain.is_whole(toolchain.host_jdk())
+    is_settled = finished.status == 0 or is_own
     if is_settled or not compiler.may_need_own_release(finished.output, work):
         if kept_classes:
             classes.keep(kept_classes, work)

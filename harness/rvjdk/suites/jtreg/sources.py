@@ -58,7 +58,7 @@ def matching_root(jdk: Jdk) -> Path:
         return cache.build_once(_cache_entry(jdk), extract) / "test"
     except HarnessError as error:
         advice = "give --test-root with the JDK's source tree"
-        if jdk.argument.isdigit() and (part := parts.cached("jdk", jdk.release)) and "only in" in str(error):
+        if jdk.argument.isdigit() and (part := parts.cached("jre", jdk.release)) and "only in" in str(error):
             advice += f", or remove {part.root.parent} to take Debian's current JDK"
         raise HarnessError(f"no tests match JDK {jdk.version}: {error}; {advice}") from error
 

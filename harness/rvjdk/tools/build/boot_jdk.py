@@ -33,7 +33,7 @@ def choose(given: Path | None, acceptable: list[int]) -> Path:
             raise BadInput(f"--boot-jdk {given} is JDK {release}, but {needed}")
         return given
     if toolchain.host_release() in acceptable:
-        return toolchain.host_jdk()
+        return toolchain.host_jdk_of(toolchain.host_release())
     for release in sorted(acceptable, key=lambda release: parts.cached("boot-jdk", release) is None):
         try:
             return toolchain.host_jdk_of(release)

@@ -5,20 +5,25 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from rvjdk.base import cache, process, ui
-from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.base.errors import HarnessError
 from rvjdk.base.log import ignoring, remove_tree
-from rvjdk.tools.debian import hostsources
 
-_DEFAULT_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+SIGNATURES = "signatures"
+"""In place of an architecture: no list, so that an update only checks the suites' signatures."""
 # How to reach the mirror carries over from the host. Its hooks and its trust settings do not.
 _NETWORK_SETTING = re.compile(r"Acquire::(https?::|ftp::|Retries |ForceIPv|Check-Valid-Until |Check-Date )", re.I)
 _INDEX_LIFETIME = 600
+
+
+@dataclass(frozen=True)
+class Archive:
+    url: str
+    keyring: Path
 
 
 @dataclass(frozen=True)
@@ -29,59 +34,42 @@ class Package:
 
 @functools.cache
 def host_architecture() -> str:
-    _require_apt()
+    require()
     return process.check(["dpkg", "--print-architecture"]).strip()
-
-
-def mirror() -> str:
-    """$RVJDK_DEBIAN_MIRROR, or the Debian archive that the host's apt uses."""
-    if chosen := os.environ.get("RVJDK_DEBIAN_MIRROR", "").strip():
-        if re.search(r"\s", chosen):
-            raise BadInput(f"RVJDK_DEBIAN_MIRROR must be one URL, not {chosen!r}")
-        return chosen
-    _require_apt()
-    if found := hostsources.debian_mirror():
-        return found
-    raise BadInput("this host's apt has no Debian mirror: set RVJDK_DEBIAN_MIRROR to the URL of one")
 
 
 def network_settings() -> list[str]:
     return list(filter(_NETWORK_SETTING.match, process.check(["apt-config", "dump"]).splitlines()))
 
 
-def keyring() -> Path:
-    path = Path(os.environ.get("RVJDK_DEBIAN_KEYRING") or _DEFAULT_KEYRING).absolute()
-    if not path.is_file():
-        raise BadInput(f"no keyring at {path}: install debian-archive-keyring or set RVJDK_DEBIAN_KEYRING")
-    return path
-
-
-def _require_apt() -> None:
+def require() -> None:
     for tool in ("apt-get", "dpkg", "dpkg-deb"):
         if not shutil.which(tool):
             raise HarnessError(f"{tool} is not on the PATH, and rvjdk fetches its tools with it")
 
 
 class Index:
-    """The package list of some suites for one architecture, or their source list (`source`)."""
+    """The package list of some suites for one architecture, their source list (`source`), or `SIGNATURES`."""
 
-    def __init__(self, suites: Sequence[str], architecture: str) -> None:
+    def __init__(self, archive: Archive, suites: Sequence[str], architecture: str) -> None:
+        self.archive = archive
         self.suites = suites
         self.architecture = architecture
-        self.folder = cache.root() / "apt" / f"{'+'.join(suites)}-{architecture}-{cache.key_of(mirror())}"
+        # What other keys vouched for does not count.
+        key = cache.key_of(archive.url, cache.key_of(archive.keyring.read_bytes()))
+        self.folder = cache.root() / "apt" / f"{'+'.join(suites)}-{architecture}-{key}"
         self._env = {"APT_CONFIG": str(self.folder / "apt.conf")}
 
-    @contextmanager
-    def opened(self) -> Iterator["Index"]:
-        """Lock the index and bring it up to date."""
-        with cache.locked(self.folder):
+    def update(self) -> None:
+        """Others may go on reading the index meanwhile, since apt replaces each of its files whole."""
+        with cache.locked(self.folder, quiet=True):
             stamp = self.folder / "updated"
             if not stamp.exists() or time.time() - stamp.stat().st_mtime > _INDEX_LIFETIME:
                 self._configure()
-                with ui.progress(f"Reading Debian's index of {self.suites[0]} ({self.architecture})"):
+                title = f"Reading Debian's index of {self.suites[0]} ({self.architecture})"
+                with ui.progress(title, quiet=self.architecture == SIGNATURES):
                     self._apt(["apt-get", "update", "--error-on=any"], "read Debian's package index")
                 stamp.touch()
-            yield self
 
     def versions(self, name: str) -> list[str]:
         """The versions on offer, newest first."""
@@ -125,16 +113,18 @@ class Index:
     def _configure(self) -> None:
         for name in ("lists/partial", "archives/partial", "empty"):
             (self.folder / name).mkdir(parents=True, exist_ok=True)
-        (self.folder / "status").touch()
+        _write(self.folder / "status", "")
         is_source = self.architecture == "source"
-        architecture = host_architecture() if is_source else self.architecture
+        architecture = host_architecture() if is_source or self.architecture == SIGNATURES else self.architecture
         # A sources.list option cannot hold a space, so the keyring is trusted through a folder instead.
         trusted = self.folder / "trusted"
         remove_tree(trusted)
         trusted.mkdir()
-        shutil.copyfile(keyring(), trusted / ("debian.asc" if keyring().suffix == ".asc" else "debian.gpg"))
+        keyring = self.archive.keyring
+        shutil.copyfile(keyring, trusted / ("debian.asc" if keyring.suffix == ".asc" else "debian.gpg"))
         kind = "deb-src" if is_source else "deb"
-        (self.folder / "sources.list").write_text("".join(f"{kind} {mirror()} {s} main\n" for s in self.suites))
+        sources = "".join(f"{kind} {self.archive.url} {suite} main\n" for suite in self.suites)
+        _write(self.folder / "sources.list", sources)
         empty = self.folder / "empty"
         settings = {
             "Dir::State": self.folder,
@@ -153,6 +143,14 @@ class Index:
             "Acquire::Retries": "3",
             "Debug::NoLocking": "true",
         }
+        if self.architecture == SIGNATURES:
+            settings |= {"Acquire::IndexTargets::deb::Packages::DefaultEnabled": "false", "Acquire::Retries": "1"}
         lines = [f'{name} "{value}";' for name, value in settings.items()]
         lines += network_settings()
-        (self.folder / "apt.conf").write_text("\n".join(lines) + "\n")
+        _write(self.folder / "apt.conf", "\n".join(lines) + "\n")
+
+
+def _write(file: Path, text: str) -> None:
+    """apt's binary cache is made again whenever one of these files has a new date."""
+    if not file.exists() or file.read_bytes() != os.fsencode(text):
+        cache.write_atomically(file, os.fsencode(text))

@@ -7,12 +7,12 @@ import re
 import shutil
 import subprocess
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rvjdk.base import cache, contents, process, ui
 from rvjdk.base.errors import HarnessError
-from rvjdk.tools.debian import apt, elf, relocate
+from rvjdk.tools.debian import apt, elf, launchers, origin, relocate
 
 
 class NotInDebian(HarnessError):
@@ -35,6 +35,10 @@ class Spec:
     keep: list[str] = field(default_factory=list)
     drop: list[str] = field(default_factory=list)
     holds: list[str] = field(default_factory=list)
+    spare: list[str] = field(default_factory=list)
+    within: str = ""
+    follows: str = ""
+    launchers: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -63,21 +67,43 @@ def spec(name: str, release: int | None = None) -> Spec:
 
 def cached(name: str, release: int | None = None, version: str = "") -> Part | None:
     """The part, if it is in the cache and undamaged. Uses no network."""
+    name = _in_use(name, release)
     folder = folder_of(name, release, version)
     if not cache.is_usable(folder, functools.partial(_inspect, spec(name, release))):
         return None
     return _part_in(folder)
 
 
+def is_there(name: str, release: int | None = None) -> bool:
+    """Quicker than `cached`, since it does not look for damage."""
+    return cache.hold(folder_of(_in_use(name, release), release, ""))
+
+
 def is_damaged(name: str, release: int | None = None) -> bool:
-    return folder_of(name, release, "").exists() and cached(name, release) is None
+    return is_there(name, release) and cached(name, release) is None
 
 
 def fetch(name: str, release: int | None = None, version: str = "") -> Part:
     """The part, from the cache or else from Debian. `version` asks for exactly that upstream version."""
+    name = _in_use(name, release)
     folder, wanted = folder_of(name, release, version), spec(name, release)
-    inspect = functools.partial(_inspect, wanted)
-    return _part_in(cache.build_once(folder, lambda side: _install(wanted, version, side, folder), inspect=inspect))
+
+    def install(side: Path) -> None:
+        _install(_with_likeliest_suite_first(wanted, release), version, side, folder)
+
+    return _part_in(cache.build_once(folder, install, inspect=functools.partial(_inspect, wanted)))
+
+
+def _in_use(name: str, release: int | None) -> str:
+    larger = spec(name, release).within
+    return larger if larger and cache.hold(folder_of(larger, release, "")) else name
+
+
+def _with_likeliest_suite_first(wanted: Spec, release: int | None) -> Spec:
+    """Each suite that is tried in vain costs an index of 10 MB."""
+    if wanted.follows and (leader := cached(wanted.follows, release)):
+        return replace(wanted, suites=sorted(wanted.suites, key=lambda suite: suite != leader.suite))
+    return wanted
 
 
 def _part_in(folder: Path) -> Part:
@@ -134,6 +160,7 @@ def _install(wanted: Spec, version: str, side: Path, final: Path) -> None:
             relocate.fix_symlinks(root)
             if wanted.programs:
                 relocate.use_own_libraries(root, final / "root")
+            launchers.write(root, final / "root", wanted.launchers)
         shutil.rmtree(downloads)
     versions = {package.name: package.version for package in packages}
     manifest = {"format": 1, "suite": suite, "version": packages[0].version, "packages": versions}
@@ -145,18 +172,19 @@ def _download(wanted: Spec, version: str, folder: Path) -> tuple[str, list[apt.P
     offered: list[str] = []
     causes: dict[str, str] = {}
     failed: list[str] = []
+    archive = origin.find()
     for suite in wanted.suites:
         # A backport depends on packages of the release that it was made for.
         suites = [suite, suite.removesuffix("-backports")] if wanted.dependencies else [suite]
-        index = apt.Index(list(dict.fromkeys(suites)), architecture)
+        index = apt.Index(archive, list(dict.fromkeys(suites)), architecture)
         try:
-            with index.opened():
-                if packages := _choose(index, wanted, version):
-                    index.download(packages, folder, wanted.title)
-                    for name in failed:
-                        ui.notice(f"Took {wanted.title} from {suite}, since {name} failed: {causes[name]}")
-                    return suite, packages
-                offered += index.versions(wanted.packages[0])
+            index.update()
+            if packages := _choose(index, wanted, version):
+                index.download(packages, folder, wanted.title)
+                for name in failed:
+                    ui.notice(f"Took {wanted.title} from {suite}, since {name} failed: {causes[name]}")
+                return suite, packages
+            offered += index.versions(wanted.packages[0])
             causes[suite] = "does not have it"
         except HarnessError as error:
             causes[suite] = str(error)
@@ -185,13 +213,17 @@ def _choose(index: apt.Index, wanted: Spec, version: str) -> list[apt.Package]:
             for package in index.with_dependencies(wanted.packages)
             if package.name not in versions
             and fnmatch.fnmatch(package.name, wanted.only)
-            and not any(fnmatch.fnmatch(package.name, pattern) for pattern in wanted.without)
+            and not any(fnmatch.fnmatch(package.name, pattern) for pattern in (*wanted.without, *wanted.spare))
         ]
     return packages
 
 
 def _unpack(archive: Path, root: Path, wanted: Spec) -> None:
-    tar = ["tar", "--extract", "--no-same-owner", "--wildcards", *(f"--exclude={p}" for p in wanted.drop)]
+    tar = ["tar", "--extract", "--no-same-owner", "--wildcards"]
+    tar += [f"--exclude={pattern}" for pattern in (*wanted.drop, *(one for one in wanted.spare if "/" in one))]
+    if wanted.keep:
+        # It stops at the last of these, so the rest of the archive is not even decompressed.
+        tar.append("--occurrence")
     with (
         process.supervised(["dpkg-deb", "--fsys-tarfile", archive], stdout=subprocess.PIPE) as source,
         process.supervised([*tar, *wanted.keep], stdin=source.stdout, stderr=subprocess.PIPE, cwd=root) as sink,
