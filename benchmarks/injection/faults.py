@@ -21,6 +21,7 @@ _EARLIEST_CPU_SECONDS = 0.08
 _READ_BY_ALL = ["guest/agent-*/librvjdk.so", "probes/*/*/names", "probes/*/key", "probes/qemu-*/*"]
 _READ_BY_ALL += ["probes/*/*.probe", "probes/*/shared/*"]
 _READ_BY_STUBS = ["cases/*/pool/pool", "cases/*/stubs-*/batch", "cases/*/stubs-*/*.json"] * 3
+_READ_BY_STUBS += ["guest/isolated-*/call-stub"]
 _READ_BY = {
     "stubs": _READ_BY_STUBS,
     "workers": _READ_BY_STUBS,

@@ -28,6 +28,8 @@ def shrink(context: Context, profile: Profile, runs: Sequence[BatchRun], folder:
         if group.case.length > max(_SHORT_ENOUGH, run.batch.stub.lengths.start)
     ]
     for number in range(1, _MOST_ROUNDS + 1):
+        if not shrinking:
+            return
         candidates: dict[Stub, list[Recipe]] = {}
         for stub, group in shrinking:
             if group.recipe and (simpler := selection.simpler(stub, group.recipe)):
