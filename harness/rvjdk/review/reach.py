@@ -1,14 +1,13 @@
 """How far an edit can reach, judged from the source: nowhere, only into generated stubs, or anywhere."""
 
-import itertools
 from dataclasses import dataclass
 
+from rvjdk.review import flag_edits, generator_edits, helper_edits
+from rvjdk.review.hotspot import HotSpot
 from rvjdk.tools.build import tree
 from rvjdk.tools.build.generators import is_for_stubs, text_of
 from rvjdk.tools.build.tokens import significant_tokens
 from rvjdk.tools.build.tree import Tree
-
-_SPOT = 20
 
 
 @dataclass(frozen=True)
@@ -18,28 +17,25 @@ class Reach:
     meaningful: list[str]
     """Those that differ in more than comments and white space."""
     outside: list[str]
-    """Those whose edits may change more than the stubs that HotSpot generates at start-up."""
-    is_one_spot: bool
-    """Whether all of the edit lies in a few neighbouring lines."""
+    """Those whose edits may change more than the stubs that HotSpot generates at start-up, and their switches."""
+    flags: set[str]
+    """The flags whose values may differ, on some CPU or with some options, by an edit that is not `outside`."""
+    stubs: set[str] | None
+    """The stubs into whose generators the edits lead. None if that may be any."""
 
 
 def find_reach(base: Tree, head: Tree) -> Reach:
     edited = tree.differences(base.hashes, head.hashes)
     meaningful = [name for name in edited if not _means_the_same(name, base, head)]
-    outside = [name for name in meaningful if not is_for_stubs(name, base, head)]
-    is_one_spot = False
-    if len(meaningful) == 1 and not outside:
-        is_one_spot = _span(text_of(base, meaningful[0]), text_of(head, meaningful[0])) <= _SPOT
-    return Reach(edited, meaningful, outside, is_one_spot)
-
-
-def _span(old: str, new: str) -> int:
-    """The lines from the first that differs to the last."""
-    before, after = old.splitlines(), new.splitlines()
-    start, end = (
-        sum(1 for _ in itertools.takewhile(bool, map(str.__eq__, before[::way], after[::way]))) for way in (1, -1)
-    )
-    return max(len(before), len(after)) - start - end
+    sides = HotSpot(base), HotSpot(head)
+    flags = flag_edits.find_flags(*sides) if set(flag_edits.FILES) & set(meaningful) else set()
+    helpers = helper_edits.find_names(*sides) if set(helper_edits.FILES) & set(meaningful) else set()
+    confined = [*(() if flags is None else flag_edits.FILES), *(() if helpers is None else helper_edits.FILES)]
+    outside = [name for name in meaningful if name not in confined and not is_for_stubs(name, base, head)]
+    stubs = None
+    if meaningful and not outside and flags is not None and helpers is not None:
+        stubs = generator_edits.find_stubs(*sides, flags | helpers)
+    return Reach(edited, meaningful, outside, flags or set(), stubs)
 
 
 def _means_the_same(name: str, base: Tree, head: Tree) -> bool:
