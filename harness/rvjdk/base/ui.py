@@ -1,8 +1,10 @@
 """Progress and notices. They go to stderr, so that stdout holds only a command's result."""
 
 import re
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any
 
 from rich.console import Console
@@ -10,6 +12,7 @@ from rich.console import Console
 from rvjdk.base.log import ignoring
 
 _HANDFUL = 5
+_LONGEST_SILENCE = 20
 
 
 class _Messages(Console):
@@ -57,20 +60,100 @@ def notice(text: str) -> None:
     messages.print(text)
 
 
-@contextmanager
-def progress(title: str, total: float | None = None, *, quiet: bool = False) -> Iterator[Callable[[float], None]]:
-    """Show a bar, and yield a function that takes the amount done so far. A log gets one line instead."""
-    if quiet or not messages.is_terminal:
-        if not quiet:
-            notice(f"{title} ...")
-        yield lambda done: None
-        return
-    # Imported here because it is slow to load, and most commands show no bar.
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+@dataclass
+class _Steps:
+    """Those of a long command. `said` has the titles that a log has got during the current one."""
 
-    title_column = TextColumn("{task.description}", markup=False)
-    columns = (title_column, BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=messages, redirect_stdout=False) as bar:
-        task = bar.add_task(title, total=total)
-        yield lambda done: bar.update(task, completed=done)
-        bar.update(task, total=total or 1, completed=total or 1)
+    total: int
+    number: int = 0
+    said: set[str] = field(default_factory=set)
+    last_line: float = 0
+
+    def label(self, text: str) -> str:
+        return f"[{self.number}/{self.total}] {text}"
+
+    def log(self, text: str) -> None:
+        self.last_line = time.monotonic()
+        notice(self.label(text))
+
+
+_counted_steps: list[_Steps] = []
+
+
+@contextmanager
+def counting_steps(total: int) -> Iterator[None]:
+    """Meanwhile all progress is shown under the number of the last `step`."""
+    _counted_steps.append(_Steps(total))
+    try:
+        yield
+    finally:
+        _counted_steps.pop()
+
+
+def is_counting_steps() -> bool:
+    return bool(_counted_steps)
+
+
+def step(title: str) -> None:
+    """Begins the next step."""
+    if not _counted_steps:
+        notice(title)
+        return
+    steps = _counted_steps[-1]
+    steps.number, steps.said = steps.number + 1, set()
+    steps.log(title)
+
+
+@contextmanager
+def progress(
+    title: str, total: float | None = None, *, quiet: bool = False, unit: str = ""
+) -> Iterator[Callable[[float], None]]:
+    """Show a bar, and yield a function that takes the amount done so far. Without a total, that counts `unit`s."""
+
+    def describe(done: float) -> str:
+        if total:
+            return f"{done / total:.0%}"
+        return counted(int(done), unit) if unit else ""
+
+    if quiet:
+        yield lambda done: None
+    elif messages.is_terminal:
+        with _bar(title, total, describe) as update:
+            yield update
+    elif _counted_steps:
+        yield _log_within(_counted_steps[-1], title, describe)
+    else:
+        notice(f"{title} ...")
+        yield lambda done: None
+
+
+def _log_within(steps: _Steps, title: str, describe: Callable[[float], str]) -> Callable[[float], None]:
+    """A line at the start, and one whenever the log has been silent for long and there is news."""
+    if title not in steps.said:
+        steps.said.add(title)
+        steps.log(f"  {title} ...")
+
+    def update(done: float) -> None:
+        line = f"{title}: {describe(done)}"
+        if time.monotonic() - steps.last_line >= _LONGEST_SILENCE and describe(done) and line not in steps.said:
+            steps.said.add(line)
+            steps.log(f"  {line}")
+
+    return update
+
+
+@contextmanager
+def _bar(title: str, total: float | None, describe: Callable[[float], str]) -> Iterator[Callable[[float], None]]:
+    # Imported here because it is slow to load, and most commands show no bar.
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    def label() -> str:
+        return _counted_steps[-1].label(f"  {title}") if _counted_steps else title
+
+    texts = (TextColumn(f"{{task.{name}}}", markup=False) for name in ("description", "fields[amount]"))
+    columns = (next(texts), BarColumn(), next(texts), TimeElapsedColumn())
+    # A step's own line stays, so its bars need not.
+    with Progress(*columns, console=messages, redirect_stdout=False, transient=is_counting_steps()) as bar:
+        task = bar.add_task(label(), total=total, amount=describe(0))
+        yield lambda done: bar.update(task, completed=done, description=label(), amount=describe(done))
+        bar.update(task, total=total or 1, completed=total or 1, amount="100%")

@@ -51,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--test-root", metavar="DIR", type=options.path, help="the tree with the jtreg tests (default: the new JDK's)")
     add("--qemu", metavar="PATH", help=options.QEMU_HELP)
     add("--seed", metavar="N", type=int, default=1, help="the seed of the random inputs (default: 1)")
+    add("--fresh", action="store_true", help="reuse no verdict of an earlier check or review")
     core_options.add(parser, ",".join(cycle_table.USUAL_CORES))
     options.add_disclose(parser)
     options.add_out(parser, "the folder for review.md, review.json and the checks' reports")
@@ -65,10 +66,12 @@ def run(args: argparse.Namespace) -> int:
     request, out = _request(args), args.out.resolve()
     if request.target.qemu is not None:
         find_qemu(request.target.qemu)
-    both, cores = _sides(args), core_options.chosen(args) if args.core else None
-    with files.folder_in(out) as folder:
-        review = pipeline.run_review(both, request, folder, cores)
-        files.write(review, folder, out, discloses=args.disclose)
+    cores = core_options.chosen(args) if args.core else None
+    with ui.counting_steps((sides.Sources if args.source else sides.Binaries).STEPS + pipeline.STEPS):
+        both = _sides(args)
+        with files.folder_in(out) as folder:
+            review = pipeline.run_review(both, request, folder, cores)
+            files.write(review, folder, out, discloses=args.disclose)
     show = ui.output.print
     show(f"\n{page.text(review, discloses=args.disclose)}")
     for finding in findings.group_findings(review.diff.broke):
@@ -101,5 +104,6 @@ def _request(args: argparse.Namespace) -> Request:
         seed=args.seed,
         upstream=UpstreamTests(root=args.test_root and sources.given_root(args.test_root)),
         workers=args.jobs,
+        fresh=args.fresh,
         is_quiet=True,
     )

@@ -29,7 +29,10 @@ class Subject:
     """In words: what may have changed outside the stubs."""
     files: tuple[str, ...] = ()
     caveats: tuple[str, ...] = ()
-    is_one_spot: bool = False
+    flags: frozenset[str] = frozenset()
+    """Those whose values an edit may change, where it is not `outside`."""
+    suspects: frozenset[str] | None = None
+    """The stubs into whose generators the edits lead. None if that may be any."""
     not_compiled: tuple[str, ...] = ()
     """Changed source files that the build left out. Only `built_subject()` has them."""
 
@@ -41,6 +44,8 @@ class Subject:
 class Sources:
     """The commit at which a branch left its base, and the files in the user's tree as they are now."""
 
+    STEPS = 3
+
     def __init__(self, folder: Path, revision: str, boot_jdk: Path | None) -> None:
         history = History(folder)
         upstream = history.upstream(revision, "--base")
@@ -48,10 +53,10 @@ class Sources:
         if commit != upstream:
             ui.notice(f"--base has commits that your branch lacks: comparing with their merge base, {commit[:10]}.")
         self._request = Request(source=folder, boot_jdk=boot_jdk)
-        with ui.progress("Reading the source"):
-            self._head = history.working_tree()
-            self._base = history.tree_at(commit, self._head)
-            found = reach.find_reach(self._base, self._head)
+        ui.step("Reading the source")
+        self._head = history.working_tree()
+        self._base = history.tree_at(commit, self._head)
+        found = reach.find_reach(self._base, self._head)
         self._meaningful, why_identical = found.meaningful, ""
         if not found.edited:
             why_identical = "No file that goes into the JDK differs from the base's."
@@ -64,7 +69,8 @@ class Sources:
             why_identical,
             outside,
             (*found.edited,),
-            is_one_spot=found.is_one_spot,
+            flags=frozenset(found.flags),
+            suspects=None if found.stubs is None else frozenset(found.stubs),
         )
 
     def base(self) -> str:
@@ -85,7 +91,7 @@ class Sources:
         return replace(self.subject, not_compiled=tuple(sorted(left_out)))
 
     def _built(self, source: Tree, title: str) -> str:
-        ui.notice(f"Building {title} ...")
+        ui.step(f"Building {title}")
         try:
             return str(build(self._request, source))
         except (BadInput, HarnessError) as error:
@@ -93,7 +99,10 @@ class Sources:
 
 
 class Binaries:
+    STEPS = 1
+
     def __init__(self, base: str, head: str) -> None:
+        ui.step("Reading the two JDKs")
         self._jdks = [jdk.resolve(base), jdk.resolve(head)]
         before, after = (_contents(side) for side in self._jdks)
         differing = sorted(name for name in before.keys() | after.keys() if before.get(name) != after.get(name))

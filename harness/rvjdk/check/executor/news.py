@@ -28,7 +28,7 @@ class News:
             _LOG.debug("[%d/%d] %s: %s: %s", number, total, results[0].profile, results[0].suite, tally)
             self._tell_findings(results)
         is_step = number * _STEPS_IN_A_LOG // total > (number - 1) * _STEPS_IN_A_LOG // total
-        if is_step and _STEPS_IN_A_LOG < total != number and not ui.messages.is_terminal:
+        if is_step and _STEPS_IN_A_LOG < total != number and not ui.messages.is_terminal and not ui.is_counting_steps():
             ui.notice(f"[{number}/{total}] tests are done")
 
     def _tell_findings(self, results: Sequence[Result]) -> None:
