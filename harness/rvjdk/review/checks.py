@@ -4,18 +4,20 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from rvjdk.base import ui
 from rvjdk.check.auto.choice import Selections
 from rvjdk.check.driver import run_check
 from rvjdk.check.executor import Watcher
 from rvjdk.check.plan import Job
 from rvjdk.intrinsics import registry
+from rvjdk.jvm.probe import Probe
 from rvjdk.report.diff import diff
 from rvjdk.report.model import Report, results_of
-from rvjdk.request import Request
+from rvjdk.request import ANY_STUB, Request
 from rvjdk.results import Result
+from rvjdk.riscv.profiles import Profile
+from rvjdk.suites.context import Context
 from rvjdk.suites.protocol import Trait
-from rvjdk.suites.registry import has_trait
+from rvjdk.suites.registry import SUITES, has_trait, suite_with
 
 _DESCRIBES_A_STUB = Trait.CALLS_DIRECTLY | Trait.FOLLOWS_SECRETS
 """What the page says of a changed stub before the change comes from these suites."""
@@ -23,8 +25,12 @@ _DESCRIBES_A_STUB = Trait.CALLS_DIRECTLY | Trait.FOLLOWS_SECRETS
 
 @dataclass(frozen=True)
 class Side:
+    context: Context
     request: Request
     out: Path
+
+    def in_folder(self, suffix: str) -> "Side":
+        return replace(self, out=self.out.with_name(f"{self.out.name}-{suffix}"))
 
 
 @dataclass
@@ -36,34 +42,45 @@ class Checks:
 
 
 def check_both(
-    base: Side, head: Side, selections: Selections, changed: Collection[str], measure: Callable[[], None]
+    base: Side,
+    head: Side,
+    selections: Selections,
+    changed: Collection[str],
+    announce: Callable[[str], None],
+    measure: Callable[[Sequence[Result]], None],
 ) -> Checks:
-    """Upstream's tests take the longest. The base's other tests, and then `measure`, get the cores left idle."""
+    """Upstream's tests take the longest. The base's other tests, and then `measure`, get the cores left idle.
+
+    `announce` is called twice, as the tests of each side begin. `measure` gets the new JDK's results so far.
+    """
     checks, early = Checks(), Selections()
+    # The flags' tests look at the switches of all stubs in a check, which must be the same on both sides.
+    stubs = _stubs_in(selections, head.request)
+
+    def find_needs(results: Sequence[Result]) -> Selections:
+        return without_absent(needed_of_base(selections, changed, results), results, base.context.early_probe)
 
     def check_base_directly(results: Sequence[Result]) -> None:
-        early.update(needed_of_base(selections, changed, [result for result in results if not _is_upstream(result)]))
-        if any(early.values()):
-            ui.notice("Checking the base, where its code differs or the new JDK has a fault.")
-            checks.bases += _check(base, early)
-        measure()
+        early.update(find_needs([result for result in results if not _is_upstream(result)]))
+        announce("Testing the base" + ("" if any(early.values()) else ": no direct test of it is needed"))
+        flags = {cpu: {pair for pair in pairs if _is_of_flags(pair[0])} for cpu, pairs in early.items()}
+        checks.bases += _check(base, {cpu: pairs - flags[cpu] for cpu, pairs in early.items()})
+        titles = _failed_flag_tests(base.context, stubs, results)
+        checks.bases += _check(base.in_folder("flags"), flags, stubs=stubs, titles=titles)
+        measure(results)
 
     def watch(jobs: Sequence[Job], done: Mapping[str, Sequence[Result]]) -> None:
         if not early and only_upstream_is_left(jobs, done, head.request.workers):
             check_base_directly([result for of_job in done.values() for result in of_job])
-            ui.notice("Going on with the new JDK.")
 
-    ui.notice("Checking the new JDK.")
-    checks.heads += _check(head, selections, watch)
+    announce("Testing the new JDK")
+    checks.heads += _check(head, selections, watch=watch)
     results = results_of(checks.heads)
     if not early:
         check_base_directly(results)
     checks.unrepeated = explained_by_direct_calls(checks.bases, checks.heads)
-    late = needed_of_base(selections, changed, [result for result in results if result not in checks.unrepeated])
-    late = {profile: pairs - early[profile] for profile, pairs in late.items()}
-    if any(late.values()):
-        ui.notice("Checking the base with the upstream tests that the new JDK fails.")
-        checks.bases += _check(replace(base, out=base.out.with_name(f"{base.out.name}-upstream")), late)
+    late = find_needs([result for result in results if result not in checks.unrepeated])
+    checks.bases += _check(base.in_folder("upstream"), {cpu: pairs - early[cpu] for cpu, pairs in late.items()})
     return checks
 
 
@@ -85,6 +102,30 @@ def needed_of_base(selections: Selections, changed: Collection[str], results: Se
     return needed
 
 
+def without_absent(needed: Selections, results: Sequence[Result], probe: Callable[[Profile], Probe]) -> Selections:
+    """Where the base lacks a stub, a fault of that stub is new without any test. `probe` asks the base."""
+
+    def is_worth_a_test(profile: Profile, suite: str, stub: str) -> bool:
+        if stub == ANY_STUB or registry.is_library(stub):
+            return True
+        # The base may crash elsewhere too, and a known defect counts as new only beside the base's result.
+        faults = [r for r in results if r.is_fault and (r.profile, r.suite) == (profile.name, suite)]
+        if any(fault.routine != stub or fault.defect for fault in faults):
+            return True
+        found = probe(profile)
+        is_called = has_trait(suite, Trait.CALLS_FROM_JAVA) and found.is_on_without_stub(stub)
+        return bool(found.failure) or stub in found.variants or is_called
+
+    return {cpu: {pair for pair in pairs if is_worth_a_test(cpu, *pair)} for cpu, pairs in needed.items()}
+
+
+def _failed_flag_tests(context: Context, stubs: tuple[str, ...], results: Sequence[Result]) -> tuple[str, ...]:
+    """Their titles. Without any, all are run."""
+    failed = {result.test_name for result in results if result.is_fault and _is_of_flags(result.suite)}
+    titles = {test.title for test in SUITES[suite_with(Trait.JUDGES_FLAGS)].tests(context, stubs)}
+    return tuple(sorted(failed)) if failed <= titles else ()
+
+
 def explained_by_direct_calls(bases: Sequence[Report], heads: Sequence[Report]) -> list[Result]:
     """The new JDK's failed upstream tests of stubs that newly fail when they are called directly, on that profile."""
     broke = diff(bases, heads).broke
@@ -102,20 +143,37 @@ def _is_upstream(part: Result | Job) -> bool:
     return has_trait(part.suite, Trait.RUNS_UPSTREAM_TESTS)
 
 
-def _check(side: Side, selections: Selections, watch: Watcher | None = None) -> list[Report]:
+def _is_of_flags(suite: str) -> bool:
+    return has_trait(suite, Trait.JUDGES_FLAGS)
+
+
+def _stubs_in(selections: Selections, request: Request) -> tuple[str, ...]:
+    chosen = {stub for pairs in selections.values() for suite, stub in pairs if suite in request.suites}
+    return tuple(stub for stub in registry.stubs() if stub in chosen)
+
+
+def _check(
+    side: Side,
+    selections: Selections,
+    *,
+    stubs: tuple[str, ...] | None = None,
+    titles: tuple[str, ...] = (),
+    watch: Watcher | None = None,
+) -> list[Report]:
     """Its report, or none if the selections come to no test."""
     allowed = {cpu: {pair for pair in pairs if pair[0] in side.request.suites} for cpu, pairs in selections.items()}
     chosen = {profile: frozenset(pairs) for profile, pairs in allowed.items() if pairs}
     if not chosen:
         return []
-    suites, stubs = map(set, zip(*frozenset().union(*chosen.values()), strict=True))
+    suites = {suite for pairs in chosen.values() for suite, _ in pairs}
     request = replace(
-        side.request,
+        side.request.on_jdk(side.context.target.jdk.argument),
         suites=tuple(suite for suite in side.request.suites if suite in suites),
-        stubs=tuple(stub for stub in registry.stubs() if stub in stubs),
+        stubs=_stubs_in(selections, side.request) if stubs is None else stubs,
         named=(),
         profiles=tuple(chosen),
         selections=chosen,
+        titles=titles,
     )
     report = run_check(request, side.out, watch=watch)
     return [report] if report.run.planned else []

@@ -102,6 +102,8 @@ def executed(context: Context, profile: Profile, stubs: Sequence[str]) -> dict[s
     for stub in (registry.stubs()[name] for name in stubs if name in found.stubs):
         one = batch.custom(stub, batch.of_recipes(stub, [recipe(stub.name)], context.seed), folder)
         work.append(replace(one, mode=batch.Mode.STEPPED))
+    if not work:
+        return {}
     try:
         runs = execution.execute(replace(context, probes={profile: found}), profile, work, folder)
     except HarnessError as error:

@@ -1,4 +1,4 @@
-"""HotSpot's C++, cut into declarations and statements. What is not understood gets no name, and so may mean anything."""
+"""HotSpot's C++, cut into declarations and statements. What is not understood gets no name, and may mean anything."""
 
 import itertools
 import re

@@ -10,6 +10,7 @@ from rvjdk.base import cache
 from rvjdk.base.log import ignoring, remove_tree
 from rvjdk.check import outfolder
 from rvjdk.intrinsics import registry
+from rvjdk.report.model import results_of
 from rvjdk.review import outcome, page
 from rvjdk.review.pipeline import Review
 
@@ -63,6 +64,8 @@ def _as_json(review: Review, folder: Path, discloses: bool) -> dict[str, object]
         "already_broken": _reported(outcome.stubs_of(found.already_broken)),
         "unjudged": _reported([*outcome.stubs_of(found.unjudged), *found.untested, *outcome.unjudged_names(review)]),
         "outside": review.outside,
+        "flags": sorted(review.subject.flags),
+        "reused": sum(result.reused for result in results_of([*review.heads, *review.bases])),
         "not_compiled": review.subject.not_compiled,
         "routines": {stub: _routine(review, stub, discloses) for stub in review.places},
         "stub_buffers": {name: vars(room) for name, room in review.rooms.items()},

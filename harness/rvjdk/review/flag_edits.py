@@ -3,7 +3,7 @@
 import difflib
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from rvjdk.intrinsics import registry
 from rvjdk.review import declarations
@@ -12,7 +12,7 @@ from rvjdk.review.hotspot import PORT, HotSpot
 
 _SETTERS, _DEFAULTS = FILES = f"{PORT}vm_version_riscv.cpp", f"{PORT}globals_riscv.hpp"
 _SETTER = re.compile(r"void VM_Version::(?:\w*initialize|get_processor_features) ?\( ?\) ?\{.*\}")
-_DEFAULT = re.compile(r' ?product ?\( ?\w+, ?(\w+), ?[\w-]+,(?: ?[A-Z]+,)?(?: ?"[^"\\]*")+ ?\)(?! ?(?:range|constraint))')
+_DEFAULT = re.compile(r' ?\bproduct\(\w+, ?(\w+), ?[\w-]+,(?: ?[A-Z]+,)?(?: ?"[^"\\]*")+\)(?! ?(?:range|constraint))')
 _ACTION = re.compile(r"FLAG_SET_(?:DEFAULT|ERGO) ?\( ?(\w+) ?,(.*)\)|(\w+) ?[&|]?=(.*)|(?:warning|assert) ?\((.*)\)|")
 _SIDE_EFFECT = re.compile(r"\+\+|--|<<=|>>=|(?<![=!<>])=(?!=)|[#;{}]")
 _PURE_CALLS = {"FLAG_IS_DEFAULT", "FLAG_IS_CMDLINE", "MIN2", "MAX2", "is_power_of_2", "enabled", "value"}
@@ -45,7 +45,7 @@ def find_flags(base: HotSpot, head: HotSpot) -> set[str] | None:
     return reached if all(governed_by({flag}) and _CALL_SITES.fullmatch(file) for file, flag in users) else None
 
 
-def governed_by(flags: set[str]) -> list[str]:
+def governed_by(flags: Set[str]) -> list[str]:
     return [name for name, stub in registry.stubs().items() if flags & {stub.switch, stub.parent_switch}]
 
 

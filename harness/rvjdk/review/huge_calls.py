@@ -71,10 +71,10 @@ def _call(
     """Returns whether it was wrong. The base then makes the same call."""
     base, head = sides
     case, limit = pace.choose_call(head, profile, registry.stubs()[stub], head.logs / "huge-call")
-    ui.notice(f"Calling {stub} with {case.length:,} bytes on {profile.name}.")
     found.made.append(HugeCall(stub, profile.name, case.length, limit))
     suffix = f"huge-{len(found.made)}"
-    found.heads.append(_check(request, head, profile, stub, case, folder / f"head-{suffix}"))
+    with ui.progress(f"Calling {stub} with {case.length:,} bytes on {profile.name}"):
+        found.heads.append(_check(request, head, profile, stub, case, folder / f"head-{suffix}"))
     is_wrong = any(result.is_fault for result in found.heads[-1].results)
     if is_wrong and code_diff.code_of(base, profile, stub):
         found.bases.append(_check(request, base, profile, stub, case, folder / f"base-{suffix}"))

@@ -17,7 +17,8 @@ def decide(review: Review) -> Outcome:
         return review.diff.outcome
     if review.subject.not_compiled or review.why_no_upstream_tests or unjudged_names(review):
         return Outcome.INCOMPLETE
-    return Outcome.NOTHING_BROKE if review.places or review.outside or review.request.stubs else Outcome.NO_CHANGE
+    has_changed = review.places or review.outside or review.subject.flags
+    return Outcome.NOTHING_BROKE if has_changed or review.request.stubs else Outcome.NO_CHANGE
 
 
 def unjudged_names(review: Review) -> list[str]:

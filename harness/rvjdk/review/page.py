@@ -146,6 +146,8 @@ def _is_from(report: Report, result: Result) -> bool:
 
 def _changes(review: Review, discloses: bool) -> Iterator[str]:
     yield _bullets(f"Outside the stubs: {line}." for line in review.outside)
+    if flags := sorted(review.subject.flags):
+        yield _bullets([f"The edit can change {listed(flags)}, which only the stubs and their call sites read."])
     rows = [["stub", "profiles where it differs", "instructions covered", "timing"]]
     for stub, places in review.places.items():
         coverage = [covered(reports, stub) for reports in (review.bases, review.heads)]
@@ -245,6 +247,10 @@ def _tests(review: Review) -> Iterator[str]:
             parts.append(f"{suite} ({what}, on {counted(len({result.profile for result in of_suite}), 'profile')})")
         if parts:
             yield f"On the {side}: {all_listed(parts)}."
+    verdicts = [result for result in results_of([*review.heads, *review.bases]) if result.verdict != Verdict.ABSENT]
+    reused = sum(result.reused for result in verdicts)
+    advice = " (--fresh reuses none)" if reused else ""
+    yield f"Reused from earlier runs: {reused:,} of {counted(len(verdicts), 'result')}{advice}."
     if review.rooms:
         yield f"In the new JDK, {buffers.describe_rooms(review.rooms)}."
     for call in review.huge.made:
@@ -276,8 +282,9 @@ def _gaps(review: Review) -> Iterator[str]:
     )
     if unknown:
         yield f"{listed(unknown, 12)}: rvjdk cannot judge these without a description in --intrinsics."
-    if review.sampled:
-        yield f"The edit lies in one spot, so the other stubs' code was compared on only {review.sampled} varied CPUs."
+    if review.unsurveyed:
+        others = counted(len(review.unsurveyed), "stub")
+        yield f"No edit leads into the generators of {others}, which were compared on only {review.compared} CPUs."
     yield from _tests_of_unchanged_stubs(review)
     tested = {r.routine for r in results_of(review.heads) if has_trait(r.suite, Trait.RUNS_UPSTREAM_TESTS)}
     untested = [stub for stub in review.places if stub not in tested]
@@ -296,6 +303,6 @@ def _tests_of_unchanged_stubs(review: Review) -> Iterator[str]:
         yield "Stubs whose code is the same were not tested."
         return
     suites, cpus = (list(dict.fromkeys(names)) for names in zip(*((r.suite, r.profile) for r in results), strict=True))
-    yield f"Stubs whose code is the same got only {all_listed(suites)}, on {all_listed(cpus)}."
+    yield f"Stubs whose code is the same got only {all_listed(suites)}, on {listed(cpus)}."
     if review.outside:
         yield "Nothing is checked of C2, the interpreter or the class library but their use of these intrinsics."

@@ -1,10 +1,8 @@
 """A review from two JDKs to its findings."""
 
-import contextlib
 import itertools
 import tempfile
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
@@ -12,36 +10,32 @@ from pathlib import Path
 from rvjdk.base import ui
 from rvjdk.base.errors import HarnessError
 from rvjdk.check import emulator
-from rvjdk.check.auto import choice, extremes
 from rvjdk.check.auto.choice import Selections
-from rvjdk.check.auto.questions import open_questions
-from rvjdk.check.auto.space import Space
-from rvjdk.check.auto.survey import Survey
 from rvjdk.cycles import cores
 from rvjdk.cycles.cores import Core
 from rvjdk.intrinsics import registry
-from rvjdk.jvm import guestcode
 from rvjdk.jvm.buffers import Rooms
-from rvjdk.jvm.probe import Probe
-from rvjdk.jvm.target import known_flags
 from rvjdk.report.diff import Diff, diff
-from rvjdk.report.model import Report, results_of
-from rvjdk.request import Request, UpstreamTests
+from rvjdk.report.model import Report
+from rvjdk.request import ANY_STUB, Request, UpstreamTests
 from rvjdk.results import Result
-from rvjdk.review import checks, code_diff, cycle_table, huge_calls, scope, surroundings
-from rvjdk.review.checks import Side
+from rvjdk.review import checks, code_diff, comparison, cycle_table, flag_edits, huge_calls, scope, surroundings
+from rvjdk.review.checks import Checks, Side
 from rvjdk.review.code_diff import Measure
 from rvjdk.review.cycle_table import Cycles
 from rvjdk.review.huge_calls import HugeCalls
 from rvjdk.review.sides import Binaries, Sources, Subject
+from rvjdk.review.surroundings import Differences
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import userstubs
 from rvjdk.suites.context import Context
 from rvjdk.suites.jtreg import groups, sources
 from rvjdk.suites.protocol import Trait
-from rvjdk.suites.registry import suite_with, suites_with
+from rvjdk.suites.registry import suite_with
 
-_LONGEST_PROBE = 5
+STEPS = 5
+"""After those that give the two JDKs."""
+_FOR_ALL_CODE = ("rv64gc", "v256-strict", "max")
 
 
 @dataclass
@@ -53,8 +47,8 @@ class Review:
     """By changed stub: the tested profiles on which its code differs."""
     compared: int = 0
     """On how many CPUs the JDKs were asked for their stubs."""
-    sampled: int = 0
-    """If the stubs that seem unchanged were only compared on a sample of CPUs: its size."""
+    unsurveyed: list[str] = field(default_factory=list)
+    """The stubs to which no edit leads, and whose code is the same on those CPUs."""
     outside: list[str] = field(default_factory=list)
     unknown: list[str] = field(default_factory=list)
     """Stubs that changed and that rvjdk cannot judge."""
@@ -88,7 +82,8 @@ def run_review(
         base = emulator.on_strict_qemu(base)
         # Both sides must run on one QEMU, even if the strict one could be built a moment later.
         review.request = request = replace(request, target=replace(request.target, qemu=base.spec.qemu or "debian"))
-        with _surveying_meanwhile(review, base, stubs):
+        beside_a_build = replace(request, workers=max(request.workers - 1, 1))
+        with comparison.surveying_meanwhile(beside_a_build, base, stubs, review.subject.suspects):
             head = Context.start(request.on_jdk(sides.head()).target, Path(scratch, "head"), seed=request.seed)
         review.subject = sides.built_subject()
         is_same_jdk = base.target.jdk.identity == head.target.jdk.identity
@@ -104,97 +99,72 @@ def run_review(
 def _compare_and_check(
     review: Review, base: Context, head: Context, stubs: list[str], folder: Path, asked_cores: Sequence[Core] | None
 ) -> None:
-    request, selections = review.request, _compare(review, base, head, stubs)
-    library = _library_to_test(review, _compare_the_rest(review, base, head, stubs, selections))
-    changed = [stub for stub in review.places if stub in stubs]
+    ui.step("Comparing the two JDKs")
+    selections, changed_library = _compare(review, base, head, stubs)
+    request, changed = review.request, [stub for stub in review.places if stub in stubs]
     if changed and request.has_suite(Trait.RUNS_UPSTREAM_TESTS):
         request = replace(request, upstream=_select_upstream_tests(review, head, changed, selections))
 
-    def measure() -> None:
-        if changed:
-            review.measures += _measures(review, base, head, changed)
-            _estimate(review, base, head, changed, asked_cores)
+    def sides(suffix: str) -> tuple[Side, Side]:
+        return Side(base, request, folder / f"base{suffix}"), Side(head, request, folder / f"head{suffix}")
 
-    def check_both(common: Request, chosen: Selections, suffix: str, meanwhile: Callable[[], None]) -> None:
-        old, new = (
-            Side(common.on_jdk(side.target.jdk.argument), folder / f"{name}{suffix}")
-            for side, name in ((base, "base"), (head, "head"))
-        )
-        found = checks.check_both(old, new, chosen, review.places, meanwhile)
-        review.heads += found.heads
-        review.bases += found.bases
-        review.unrepeated += found.unrepeated
+    def measure(heads: Sequence[Result]) -> None:
+        """A huge call keeps only one core busy."""
+        ui.step("Huge calls, instruction counts and cycles" + ("" if changed else ": no stub's code changed"))
+        with ThreadPool(1) as pool:
+            counting = pool.apply_async(_count, (review, base, head, changed, asked_cores))
+            if request.has_suite(Trait.CALLS_DIRECTLY):
+                places = {stub: review.places[stub] for stub in changed}
+                review.huge = huge_calls.make_calls(review.request, (base, head), places, heads, folder)
+            with ui.progress("Counting instructions and estimating cycles", quiet=counting.ready() or not changed):
+                counting.get()
 
-    check_both(request, selections, "", measure)
-    if request.has_suite(Trait.CALLS_DIRECTLY):
-        places = {stub: review.places[stub] for stub in changed}
-        review.huge = huge_calls.make_calls(review.request, (base, head), places, results_of(review.heads), folder)
-        review.heads += review.huge.heads
-        review.bases += review.huge.bases
+    found = checks.check_both(*sides(""), selections, review.places, ui.step, measure)
+    _take_over(review, found)
+    _take_over(review, Checks(review.huge.heads, review.huge.bases))
+    library = _library_to_test(review, changed_library)
+    ui.step("Testing the library" + ("" if library else ": the change does not reach it"))
     if library:
         chosen = {cpu: {(scope.DIRECT, name) for name in library} for cpu in scope.named(scope.LIBRARY_SPREAD)}
-        check_both(request, chosen, "-library", lambda: None)
+        found = checks.check_both(*sides("-library"), chosen, review.places, lambda title: None, lambda heads: None)
+        _take_over(review, found)
+
+
+def _take_over(review: Review, found: Checks) -> None:
+    review.heads += found.heads
+    review.bases += found.bases
+    review.unrepeated += found.unrepeated
 
 
 def _library_to_test(review: Review, changed: Sequence[str]) -> list[str]:
     if not review.request.has_suite(Trait.CALLS_DIRECTLY):
         return []
+    reached = {*changed, *review.request.named, *flag_edits.governed_by(review.subject.flags)}
     asked = filter(registry.is_library, review.request.stubs or registry.library())
-    return [name for name in asked if review.outside or name in changed or name in review.request.named]
+    return [name for name in asked if review.outside or name in reached]
 
 
-@contextlib.contextmanager
-def _surveying_meanwhile(review: Review, base: Context, stubs: Sequence[str]) -> Iterator[None]:
-    """An incremental build uses one core. The others fill the cache with answers; any error comes up again later."""
-    request = replace(review.request, workers=max(review.request.workers - 1, 1))
-    space, stop = Space(known_flags(base.target)), threading.Event()
-
-    def survey() -> None:
-        with open_questions(request, base, stubs, stop) as ask:
-            Survey(space, () if review.subject.is_one_spot else stubs, ask)
-
-    guestcode.agent()
+def _compare(review: Review, base: Context, head: Context, stubs: list[str]) -> tuple[Selections, list[str]]:
+    """What to test of `stubs`, and the routines of the library that changed."""
+    request = review.request
+    # A survey often waits for one answer.
     with ThreadPool(1) as pool:
-        started = pool.apply_async(survey)
-        try:
-            yield
-        finally:
-            stop.set()
-            started.wait(_LONGEST_PROBE)
+        rest = pool.apply_async(surroundings.compared, (base, head, scope.named(_FOR_ALL_CODE), request.workers))
+        found = comparison.compare_stubs(request, base, head, stubs, review.subject.suspects)
+        others = rest.get()
+    review.places, review.compared, review.rooms = found.changes.places, found.cpus, found.rooms
+    review.unsurveyed = found.unsurveyed
+    library = _note_other_differences(review, base, head, others)
+    selections = found.changes.selections
+    _add_unchanged_stubs(review, head, stubs, selections)
+    if others.flags or any("vm_version" in name or "globals" in name for name in review.subject.files):
+        scope.add(selections, scope.named(scope.RICHEST), [(suite_with(Trait.JUDGES_FLAGS), ANY_STUB)])
+    return selections, library
 
 
-def _compare(review: Review, base: Context, head: Context, stubs: Sequence[str]) -> Selections:
-    space = Space(known_flags(base.target) | known_flags(head.target))
-    probes: dict[Profile, Probe] = {}
-    chosen = stubs
-    with (
-        ui.progress("Comparing the stubs of the two JDKs"),
-        open_questions(review.request, base, stubs) as ask_base,
-        open_questions(review.request, head, stubs, probes=probes) as ask_head,
-    ):
-        if review.subject.is_one_spot:
-            # Once such an edit has shown itself, surveying all other stubs twice is not worth minutes.
-            old, new = (Survey(space, (), ask).answers for ask in (ask_base, ask_head))
-            seen = [stub for stub in stubs if any(old[cpu].get(stub) != new[cpu].get(stub) for cpu in new)]
-            if 0 < len(seen) < len(stubs):
-                stubs, review.sampled = seen, len(new)
-        before, after = Survey(space, stubs, ask_base), Survey(space, stubs, ask_head)
-        changed = scope.changed_stubs(before, after, stubs)
-        changes = scope.changes(before, after, changed, is_strict=head.target.machine.emulator.is_strict)
-        found = extremes.find_extremes(after, changed, ask_head, probes)
-    review.places, review.compared, review.rooms = changes.places, len(after.answers), found.rooms
-    # Any edit can fill a buffer. One stub is enough to start the JVM.
-    for profile, pairs in choice.on_extremes(found, review.request.suites, changed or chosen[:1]).items():
-        scope.add(changes.selections, [profile], pairs)
-    return changes.selections
-
-
-def _compare_the_rest(
-    review: Review, base: Context, head: Context, stubs: list[str], selections: Selections
-) -> list[str]:
-    """Adds the tests of stubs whose code is the same. Returns the routines of the library that changed."""
+def _note_other_differences(review: Review, base: Context, head: Context, found: Differences) -> list[str]:
+    """Returns the routines of the library that changed."""
     asked = review.request.stubs
-    found = surroundings.compared(base, head, scope.named(("rv64gc", "v256-strict", "max")), review.request.workers)
     library = [name for name in found.code if registry.is_library(name) and (not asked or name in asked)]
     for name in library:
         profile, old, new = found.code[name]
@@ -206,17 +176,21 @@ def _compare_the_rest(
     ]
     if others := [name for name in others if name not in review.unknown]:
         review.outside.append(f"the generated code of {ui.listed(others)}")
-    if found.flags:
-        review.outside.append(f"the final value of {ui.listed(list(found.flags.values()))}")
-    touches_flags = any("vm_version" in name or "globals" in name for name in review.subject.files)
-    flags_differ = bool(found.flags) or touches_flags
-    # An edit that shows in no instruction may lie in a table that only some CPUs use.
-    suites = [] if review.places else [scope.DIRECT]
-    if review.outside:
-        suites = list(suites_with(Trait.CALLS_DIRECTLY | Trait.CALLS_FROM_JAVA))
-    for profile, pairs in scope.for_unchanged_code(stubs, suites, flags_differ=flags_differ).items():
-        scope.add(selections, [profile], pairs)
+    if unforeseen := [words for flag, words in found.flags.items() if flag not in review.subject.flags]:
+        review.outside.append(f"the final value of {ui.listed(unforeseen)}")
     return library
+
+
+def _add_unchanged_stubs(review: Review, head: Context, stubs: list[str], selections: Selections) -> None:
+    switched = [stub for stub in flag_edits.governed_by(review.subject.flags) if stub not in review.places]
+    reached = [stub for stub in stubs if review.outside or stub in switched]
+    scope.add(selections, scope.named(scope.SPREAD), itertools.product([scope.DIRECT, scope.FROM_JAVA], reached))
+    (richest,) = scope.named(scope.RICHEST)
+    others = [stub for stub in stubs if stub in review.request.named and stub not in review.places]
+    if not review.places:
+        # A review that has put no stub to the test shows nothing, not even that the JVM works.
+        others += [stub for stub in stubs if stub in head.early_probe(richest).variants][:1]
+    scope.add(selections, [richest], itertools.product([scope.DIRECT], others))
 
 
 def _select_upstream_tests(
@@ -247,8 +221,27 @@ def _having(review: Review, head: Context, profile: Profile, stubs: Sequence[str
     return [stub for stub in stubs if profile in review.places[stub] and code_diff.code_of(head, profile, stub)]
 
 
-def _measures(review: Review, base: Context, head: Context, changed: Sequence[str]) -> Iterator[Measure]:
-    """On the poorest and the richest profile on which each stub changed."""
+def _count(review: Review, base: Context, head: Context, changed: Sequence[str], asked: Sequence[Core] | None) -> None:
+    if not changed:
+        return
+    try:
+        review.cores = [cores.named(name) for name in cycle_table.USUAL_CORES] if asked is None else list(asked)
+    except HarnessError as error:
+        review.subject = replace(review.subject, caveats=(*review.subject.caveats, f"Cycles: {error}."))
+    with ThreadPool(review.request.workers) as pool:
+        cycles = pool.starmap_async(cycle_table.compare_cycles, [(core, base, head, changed) for core in review.cores])
+        work = [(base, head, *pair) for pair in _places_to_count(review, base, head, changed).items()]
+        review.measures += itertools.chain(*pool.starmap(code_diff.measure_stubs, work))
+        review.cycles = list(itertools.chain(*cycles.get()))
+    review.without_stubs = [
+        core
+        for core in review.cores
+        if not any(code_diff.code_of(side, core.profile, stub) for side in (base, head) for stub in changed)
+    ]
+
+
+def _places_to_count(review: Review, base: Context, head: Context, changed: Sequence[str]) -> dict[Profile, list[str]]:
+    """The poorest and the richest profile on which each stub changed."""
     wanted: dict[Profile, list[str]] = {}
     for stub in changed:
         ordered = sorted(review.places[stub], key=lambda profile: len(profile.extensions))
@@ -256,24 +249,4 @@ def _measures(review: Review, base: Context, head: Context, changed: Sequence[st
         distinct = list(by_code.values())
         for profile in dict.fromkeys(distinct[-1:] + distinct[:1]):
             wanted.setdefault(profile, []).append(stub)
-    with ThreadPool(review.request.workers) as pool, ui.progress("Counting instructions", quiet=not wanted):
-        yield from itertools.chain(
-            *pool.starmap(code_diff.measure_stubs, [(base, head, *pair) for pair in wanted.items()])
-        )
-
-
-def _estimate(
-    review: Review, base: Context, head: Context, changed: Sequence[str], asked: Sequence[Core] | None
-) -> None:
-    try:
-        review.cores = [cores.named(name) for name in cycle_table.USUAL_CORES] if asked is None else list(asked)
-    except HarnessError as error:
-        review.subject = replace(review.subject, caveats=(*review.subject.caveats, f"Cycles: {error}."))
-    with ThreadPool(review.request.workers) as pool, ui.progress("Estimating cycles", quiet=not review.cores):
-        work = [(core, base, head, changed) for core in review.cores]
-        review.cycles = list(itertools.chain(*pool.starmap(cycle_table.compare_cycles, work)))
-    review.without_stubs = [
-        core
-        for core in review.cores
-        if not any(code_diff.code_of(side, core.profile, stub) for side in (base, head) for stub in changed)
-    ]
+    return wanted

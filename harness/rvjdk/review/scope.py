@@ -1,24 +1,26 @@
 """Which stubs changed on which profiles, and so which tests to run."""
 
 import itertools
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from rvjdk.check.auto import call_sites, choice, cover
 from rvjdk.check.auto.choice import Selections
-from rvjdk.check.auto.survey import Survey
-from rvjdk.request import ANY_STUB, Selection
+from rvjdk.check.auto.survey import Survey, Variant
+from rvjdk.request import Selection
 from rvjdk.riscv.profiles import Catalog, Profile
 from rvjdk.suites.protocol import Trait
 from rvjdk.suites.registry import suite_with, suites_with
 
-DIRECT = suite_with(Trait.CALLS_DIRECTLY)
+DIRECT, FROM_JAVA = suite_with(Trait.CALLS_DIRECTLY), suite_with(Trait.CALLS_FROM_JAVA)
 _SUITES = suites_with(Trait.DEFAULT)
 SPREAD = ("rv64gc", "v128-ones", "half-vl", "max")
 """Where stubs whose code is the same are tested, if something else changed."""
 LIBRARY_SPREAD = ("rv64gc", "rv64gc,misaligned_scalar=trap", "half-vl", "v256-strict")
-SAFETY_NET = ("max",)
-"""Where they are tested in any case, since a stub's table of constants is no part of its code."""
+RICHEST = ("max",)
+"""Where the flags are judged, and the stubs that the user names."""
+Tables = Mapping[str, Collection[Variant]]
+"""By stub: the new JDK's variants whose code is the same, and that read other constants."""
 
 
 @dataclass
@@ -28,12 +30,12 @@ class Changes:
     selections: Selections = field(default_factory=dict)
 
 
-def changed_stubs(base: Survey, head: Survey, stubs: Sequence[str]) -> list[str]:
+def changed_stubs(base: Survey, head: Survey, stubs: Sequence[str], tables: Tables) -> list[str]:
     """One that a survey gave up on may have changed."""
-    return [stub for stub in stubs if stub in (*base.unstable, *head.unstable) or _witness(base, head, stub)]
+    return [stub for stub in stubs if stub in (*base.unstable, *head.unstable, *tables) or _witness(base, head, stub)]
 
 
-def changes(base: Survey, head: Survey, stubs: Sequence[str], *, is_strict: bool) -> Changes:
+def changes(base: Survey, head: Survey, stubs: Sequence[str], tables: Tables, *, is_strict: bool) -> Changes:
     """What `auto` would test of these stubs in either JDK, less the places where their code is the same."""
     found = Changes({stub: [] for stub in stubs})
     present: dict[Profile, set[str]] = {}
@@ -43,12 +45,12 @@ def changes(base: Survey, head: Survey, stubs: Sequence[str], *, is_strict: bool
         for side in (base, head):
             side.learn(pick.point for pick in picks.values())
         for profile, selection in choice.select_tests(picks, stubs).items():
-            own = {stub for _, stub in selection if _differs_at(base, head, stub, picks[profile].point)}
+            own = {stub for _, stub in selection if _differs_at(base, head, tables, stub, picks[profile].point)}
             _add(found, profile, selection.intersection(itertools.product(suites, own)))
             if survey is head:
                 present[profile] = own
     for profile, stub in call_sites.choose_call_sites(present, stubs).pairs():
-        add(found.selections, [profile], [(suite_with(Trait.CALLS_FROM_JAVA), stub)])
+        add(found.selections, [profile], [(FROM_JAVA, stub)])
     for stub in stubs:
         if stub in (*base.unstable, *head.unstable):
             profiles = Catalog().select([], ["quick"])
@@ -62,8 +64,11 @@ def changes(base: Survey, head: Survey, stubs: Sequence[str], *, is_strict: bool
     return found
 
 
-def _differs_at(base: Survey, head: Survey, stub: str, point: int) -> bool:
-    return stub in base.regions and stub in head.regions and base.variant(stub, point) != head.variant(stub, point)
+def _differs_at(base: Survey, head: Survey, tables: Tables, stub: str, point: int) -> bool:
+    if stub not in base.regions or stub not in head.regions:
+        return False
+    variant = head.variant(stub, point)
+    return variant != base.variant(stub, point) or variant in tables.get(stub, ())
 
 
 def _witness(base: Survey, head: Survey, stub: str) -> list[int]:
@@ -86,13 +91,9 @@ def add(selections: Selections, profiles: Iterable[Profile], selection: Iterable
             selections.setdefault(profile, set()).update(pairs)
 
 
-def for_unchanged_code(stubs: Collection[str], spread_suites: Sequence[str], *, flags_differ: bool) -> Selections:
-    selections: Selections = {}
-    add(selections, named(SAFETY_NET), itertools.product([DIRECT], stubs))
-    add(selections, named(SPREAD), itertools.product(spread_suites, stubs))
-    if flags_differ:
-        add(selections, named(SAFETY_NET), [(suite_with(Trait.JUDGES_FLAGS), ANY_STUB)])
-    return selections
+def add_places(selections: Selections, suite: str, places: Iterable[tuple[Profile, str]], reason: str) -> None:
+    for profile, stub in places:
+        add(selections, [choice.named(profile, f"for {stub}: {reason}")], [(suite, stub)])
 
 
 def named(cpus: Iterable[str]) -> list[Profile]:

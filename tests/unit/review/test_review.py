@@ -10,6 +10,7 @@ from reports import report_of, result
 from rvjdk.check import layout
 from rvjdk.check.auto.survey import Variant
 from rvjdk.check.plan import Job
+from rvjdk.jvm.probe import Probe
 from rvjdk.report import comparison, disclosure, markdown
 from rvjdk.report.diff import diff
 from rvjdk.review import checks, reach, scope
@@ -69,13 +70,8 @@ def test_a_commits_source_is_read_whatever_the_index_says(source):
 def test_how_far_an_edit_reaches(source, file, old, new, reaches):
     base = tree.scan(source)
     found = reach.find_reach(base, base.changed({file: base.read(file).replace(old.encode(), new.encode())}))
-    assert (found.edited, found.is_one_spot) == ([file], reaches == "stubs")
+    assert found.edited == [file]
     assert ("anything" if found.outside else "stubs" if found.meaningful else "nothing") == reaches
-
-
-def test_two_edits_far_apart_are_not_one_spot(source):
-    base = tree.scan(source).changed({GENERATOR: b"a;\n" + b"b;\n" * 30 + b"c;\n"})
-    assert not reach.find_reach(base, base.changed({GENERATOR: b"x;\n" + b"b;\n" * 30 + b"y;\n"})).is_one_spot
 
 
 def test_only_the_variant_that_changed_is_tested():
@@ -84,15 +80,23 @@ def test_only_the_variant_that_changed_is_tested():
         return replace(variant, key="new") if variant and variant.key == "tables True 256" else variant
 
     base, head = surveyed(crc=crc, aes=aes), surveyed(crc=edited, aes=aes)
-    assert scope.changed_stubs(base, head, ["crc", "aes"]) == ["crc"]
-    places = scope.changes(base, head, ["crc"], is_strict=False).places["crc"]
+    assert scope.changed_stubs(base, head, ["crc", "aes"], {}) == ["crc"]
+    places = scope.changes(base, head, ["crc"], {}, is_strict=False).places["crc"]
     assert {(cpu.isa, cpu.vlen) for cpu in places} == {("rv64gcv_zba", 256)}
 
 
 def test_a_stub_that_leaves_some_cpus_has_changed():
     base = surveyed(stub=lambda cpu: Variant("same"))
     head = surveyed(stub=lambda cpu: None if "zbb" in cpu.extensions else Variant("same"))
-    assert [cpu.isa for cpu in scope.changes(base, head, ["stub"], is_strict=False).places["stub"]] == ["rv64gc_zbb"]
+    places = scope.changes(base, head, ["stub"], {}, is_strict=False).places
+    assert [cpu.isa for cpu in places["stub"]] == ["rv64gc_zbb"]
+
+
+def test_a_variant_with_other_tables_is_tested_like_new_code():
+    base, head, tables = surveyed(crc=crc, aes=aes), surveyed(crc=crc, aes=aes), {"crc": [Variant("scalar")]}
+    assert scope.changed_stubs(base, head, ["crc", "aes"], tables) == ["crc"]
+    places = scope.changes(base, head, ["crc"], tables, is_strict=False).places["crc"]
+    assert {cpu.isa for cpu in places} == {"rv64gc_zba"}
 
 
 PASS, ABSENT, ERROR = (result(POLY, verdict) for verdict in ("pass", "absent", "error"))
@@ -123,6 +127,28 @@ def test_the_base_runs_what_changed_and_what_the_new_jdk_fails(changed, new, nee
     (profile,) = scope.named([PASS.profile])
     pairs = {(suite, stub) for suite in ("stubs", "timing", "api", "jtreg") for stub in (POLY, MD5)}
     assert checks.needed_of_base({profile: pairs}, changed, [new]) == {profile: needed}
+
+
+@pytest.mark.parametrize(
+    ("base", "new", "needed"),
+    [
+        (Probe(), WRONG, set()),
+        (Probe(), ABSENT, set()),
+        (Probe({POLY: "code"}), ABSENT, {"stubs", "api"}),
+        (Probe(failure=CRASH), WRONG, {"stubs", "api"}),
+        (Probe(flags={"UsePoly1305Intrinsics": "true"}), WRONG, {"api"}),
+        (Probe(), KNOWN, {"stubs"}),
+        (Probe(), replace(CRASH, routine=None), {"stubs"}),
+    ],
+)
+def test_the_base_is_not_tested_for_a_stub_that_it_lacks(base, new, needed):
+    (profile,) = scope.named([PASS.profile])
+    left = checks.without_absent({profile: {("stubs", POLY), ("api", POLY)}}, [new], lambda cpu: base)
+    assert {suite for suite, _ in left[profile]} == needed
+
+
+def test_a_fault_of_a_stub_that_the_base_never_ran_broke():
+    assert diff([], [report_of(WRONG)], [POLY]).broke == [WRONG]
 
 
 def jobs_of(suites):
