@@ -1,6 +1,7 @@
 """Progress and notices. They go to stderr, so that stdout holds only a command's result."""
 
 import re
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -115,9 +116,11 @@ def progress(
             return f"{done / total:.0%}"
         return counted(int(done), unit) if unit else ""
 
+    # Bars can lie within each other, but not side by side.
+    is_beside_a_step = is_counting_steps() and threading.current_thread() is not threading.main_thread()
     if quiet:
         yield lambda done: None
-    elif messages.is_terminal:
+    elif messages.is_terminal and not is_beside_a_step:
         with _bar(title, total, describe) as update:
             yield update
     elif _counted_steps:

@@ -21,6 +21,7 @@ from rvjdk.suites.registry import SUITES, has_trait, suite_with
 
 _DESCRIBES_A_STUB = Trait.CALLS_DIRECTLY | Trait.FOLLOWS_SECRETS
 """What the page says of a changed stub before the change comes from these suites."""
+_LONG = Trait.RUNS_UPSTREAM_TESTS | Trait.JUDGES_FLAGS
 
 
 @dataclass(frozen=True)
@@ -46,41 +47,39 @@ def check_both(
     head: Side,
     selections: Selections,
     changed: Collection[str],
-    announce: Callable[[str], None],
-    measure: Callable[[Sequence[Result]], None],
+    on_direct_results: Callable[[Sequence[Result]], None] = lambda results: None,
 ) -> Checks:
-    """Upstream's tests take the longest. The base's other tests, and then `measure`, get the cores left idle.
+    """Upstream's tests and those of the flags take the longest. The base's other tests get the cores left idle.
 
-    `announce` is called twice, as the tests of each side begin. `measure` gets the new JDK's results so far.
+    `on_direct_results` gets the new JDK's results just before that, once.
     """
     checks, early = Checks(), Selections()
-    # The flags' tests look at the switches of all stubs in a check, which must be the same on both sides.
-    stubs = _stubs_in(selections, head.request)
 
     def find_needs(results: Sequence[Result]) -> Selections:
         return without_absent(needed_of_base(selections, changed, results), results, base.context.early_probe)
 
     def check_base_directly(results: Sequence[Result]) -> None:
-        early.update(find_needs([result for result in results if not _is_upstream(result)]))
-        announce("Testing the base" + ("" if any(early.values()) else ": no direct test of it is needed"))
-        flags = {cpu: {pair for pair in pairs if _is_of_flags(pair[0])} for cpu, pairs in early.items()}
-        checks.bases += _check(base, {cpu: pairs - flags[cpu] for cpu, pairs in early.items()})
-        titles = _failed_flag_tests(base.context, stubs, results)
-        checks.bases += _check(base.in_folder("flags"), flags, stubs=stubs, titles=titles)
-        measure(results)
+        on_direct_results(results)
+        early.update(find_needs([result for result in results if not has_trait(result.suite, _LONG)]))
+        checks.bases += _check(base, early)
 
     def watch(jobs: Sequence[Job], done: Mapping[str, Sequence[Result]]) -> None:
-        if not early and only_upstream_is_left(jobs, done, head.request.workers):
+        if not early and only_long_tests_are_left(jobs, done, head.request.workers):
             check_base_directly([result for of_job in done.values() for result in of_job])
 
-    announce("Testing the new JDK")
     checks.heads += _check(head, selections, watch=watch)
     results = results_of(checks.heads)
     if not early:
         check_base_directly(results)
     checks.unrepeated = explained_by_direct_calls(checks.bases, checks.heads)
     late = find_needs([result for result in results if result not in checks.unrepeated])
-    checks.bases += _check(base.in_folder("upstream"), {cpu: pairs - early[cpu] for cpu, pairs in late.items()})
+    flags = {cpu: {pair for pair in pairs if _is_of_flags(pair[0])} for cpu, pairs in late.items()}
+    # These tests look at the switches of all stubs in a check, which must be the same on both sides.
+    stubs = _stubs_in(selections, head.request)
+    titles = _failed_flag_tests(base.context, stubs, results)
+    checks.bases += _check(base.in_folder("options"), flags, stubs=stubs, titles=titles)
+    rest = {cpu: pairs - early[cpu] - flags[cpu] for cpu, pairs in late.items()}
+    checks.bases += _check(base.in_folder("upstream"), rest)
     return checks
 
 
@@ -133,14 +132,14 @@ def explained_by_direct_calls(bases: Sequence[Report], heads: Sequence[Report]) 
     return [r for r in results_of(heads) if _is_upstream(r) and r.is_fault and (r.profile, r.routine) in places]
 
 
-def only_upstream_is_left(jobs: Sequence[Job], done: Collection[str], workers: int) -> bool:
-    """And so few of its tests that a worker is idle. The base runs `timing` in any case, so that may be left too."""
+def only_long_tests_are_left(jobs: Sequence[Job], done: Collection[str], workers: int) -> bool:
+    """And so few of them that a worker is idle. The base runs `timing` in any case, so that may be left too."""
     left = [job for job in jobs if job.key not in done and not has_trait(job.suite, Trait.FOLLOWS_SECRETS)]
-    return 0 < len(left) < workers and all(map(_is_upstream, left))
+    return 0 < len(left) < workers and all(has_trait(job.suite, _LONG) for job in left)
 
 
-def _is_upstream(part: Result | Job) -> bool:
-    return has_trait(part.suite, Trait.RUNS_UPSTREAM_TESTS)
+def _is_upstream(result: Result) -> bool:
+    return has_trait(result.suite, Trait.RUNS_UPSTREAM_TESTS)
 
 
 def _is_of_flags(suite: str) -> bool:

@@ -29,6 +29,8 @@ class Comparison:
     cpus: int
     """On how many both JDKs were asked."""
     unsurveyed: list[str]
+    without_closure: list[str]
+    """The surveyed stubs whose tables and callees could not be compared."""
     rooms: Rooms
     """The least room in each stub buffer of the new JDK."""
 
@@ -86,12 +88,13 @@ def compare_stubs(
     # Any edit can fill a buffer. One stub is enough to start the JVM.
     for profile, pairs in choice.on_extremes(found, request.suites, changed or stubs[:1]).items():
         scope.add(changes.selections, [profile], pairs)
-    doubtful = [place for place in probe_diff.find_doubtful(old, new) if place[1] not in tables]
-    scope.add_places(changes.selections, scope.DIRECT, doubtful, "its tables or callees may differ")
+    moved = [place for place in probe_diff.find_other_closures(old, new) if place[1] not in tables]
+    scope.add_places(changes.selections, scope.DIRECT, moved, "its callees differ, or its tables have moved")
     switched = probe_diff.find_new_switches(old, new, stubs)
     scope.add_places(changes.selections, scope.FROM_JAVA, switched, "its flag differs here")
     unsurveyed = [stub for stub in stubs if stub not in surveyed]
-    return Comparison(changes, len(old.by_cpu.keys() & new.by_cpu.keys()), unsurveyed, found.rooms)
+    cpus = len(old.by_cpu.keys() & new.by_cpu.keys())
+    return Comparison(changes, cpus, unsurveyed, probe_diff.find_unclosed(old, new, surveyed), found.rooms)
 
 
 @contextlib.contextmanager

@@ -64,7 +64,7 @@ def _as_json(review: Review, folder: Path, discloses: bool) -> dict[str, object]
         "already_broken": _reported(outcome.stubs_of(found.already_broken)),
         "unjudged": _reported([*outcome.stubs_of(found.unjudged), *found.untested, *outcome.unjudged_names(review)]),
         "outside": review.outside,
-        "flags": sorted(review.subject.flags),
+        "changed_flags": sorted(review.subject.flags),
         "reused": sum(result.reused for result in results_of([*review.heads, *review.bases])),
         "not_compiled": review.subject.not_compiled,
         "routines": {stub: _routine(review, stub, discloses) for stub in review.places},

@@ -283,8 +283,7 @@ def _gaps(review: Review) -> Iterator[str]:
     if unknown:
         yield f"{listed(unknown, 12)}: rvjdk cannot judge these without a description in --intrinsics."
     if review.unsurveyed:
-        others = counted(len(review.unsurveyed), "stub")
-        yield f"No edit leads into the generators of {others}, which were compared on only {review.compared} CPUs."
+        yield f"Stubs into whose generators no edit leads were compared on only {review.compared} varied CPUs."
     yield from _tests_of_unchanged_stubs(review)
     tested = {r.routine for r in results_of(review.heads) if has_trait(r.suite, Trait.RUNS_UPSTREAM_TESTS)}
     untested = [stub for stub in review.places if stub not in tested]

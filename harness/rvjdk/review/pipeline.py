@@ -4,7 +4,7 @@ import itertools
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from multiprocessing.pool import ThreadPool
+from multiprocessing.pool import AsyncResult, ThreadPool
 from pathlib import Path
 
 from rvjdk.base import ui
@@ -108,26 +108,37 @@ def _compare_and_check(
     def sides(suffix: str) -> tuple[Side, Side]:
         return Side(base, request, folder / f"base{suffix}"), Side(head, request, folder / f"head{suffix}")
 
-    def measure(heads: Sequence[Result]) -> None:
-        """A huge call keeps only one core busy."""
-        ui.step("Huge calls, instruction counts and cycles" + ("" if changed else ": no stub's code changed"))
-        with ThreadPool(1) as pool:
-            counting = pool.apply_async(_count, (review, base, head, changed, asked_cores))
-            if request.has_suite(Trait.CALLS_DIRECTLY):
-                places = {stub: review.places[stub] for stub in changed}
-                review.huge = huge_calls.make_calls(review.request, (base, head), places, heads, folder)
-            with ui.progress("Counting instructions and estimating cycles", quiet=counting.ready() or not changed):
-                counting.get()
+    with ThreadPool(min(request.workers, 2)) as pool:
+        chores: list[AsyncResult[None]] = []
 
-    found = checks.check_both(*sides(""), selections, review.places, ui.step, measure)
-    _take_over(review, found)
+        def begin_chores(heads: Sequence[Result]) -> None:
+            """Each keeps only one core busy, so they run beside the tests that are left."""
+            ui.step("Testing the base, where its code differs or the new JDK has a fault")
+            chores.append(pool.apply_async(_make_huge_calls, (review, base, head, changed, heads, folder)))
+            chores.append(pool.apply_async(_count, (review, base, head, changed, asked_cores)))
+            for chore in chores if request.workers == 1 else ():
+                chore.wait()
+
+        ui.step("Testing the new JDK")
+        _take_over(review, checks.check_both(*sides(""), selections, review.places, begin_chores))
+        ui.step("Huge calls, instruction counts and cycles" + ("" if changed else ": no stub's code changed"))
+        with ui.progress("Finishing these", quiet=all(chore.ready() for chore in chores)):
+            for chore in chores:
+                chore.get()
     _take_over(review, Checks(review.huge.heads, review.huge.bases))
     library = _library_to_test(review, changed_library)
     ui.step("Testing the library" + ("" if library else ": the change does not reach it"))
     if library:
         chosen = {cpu: {(scope.DIRECT, name) for name in library} for cpu in scope.named(scope.LIBRARY_SPREAD)}
-        found = checks.check_both(*sides("-library"), chosen, review.places, lambda title: None, lambda heads: None)
-        _take_over(review, found)
+        _take_over(review, checks.check_both(*sides("-library"), chosen, review.places))
+
+
+def _make_huge_calls(
+    review: Review, base: Context, head: Context, changed: Sequence[str], heads: Sequence[Result], folder: Path
+) -> None:
+    if review.request.has_suite(Trait.CALLS_DIRECTLY):
+        places = {stub: review.places[stub] for stub in changed}
+        review.huge = huge_calls.make_calls(review.request, (base, head), places, heads, folder)
 
 
 def _take_over(review: Review, found: Checks) -> None:
@@ -156,7 +167,7 @@ def _compare(review: Review, base: Context, head: Context, stubs: list[str]) -> 
     review.unsurveyed = found.unsurveyed
     library = _note_other_differences(review, base, head, others)
     selections = found.changes.selections
-    _add_unchanged_stubs(review, head, stubs, selections)
+    _add_unchanged_stubs(review, head, stubs, found.without_closure, selections)
     if others.flags or any("vm_version" in name or "globals" in name for name in review.subject.files):
         scope.add(selections, scope.named(scope.RICHEST), [(suite_with(Trait.JUDGES_FLAGS), ANY_STUB)])
     return selections, library
@@ -181,13 +192,17 @@ def _note_other_differences(review: Review, base: Context, head: Context, found:
     return library
 
 
-def _add_unchanged_stubs(review: Review, head: Context, stubs: list[str], selections: Selections) -> None:
+def _add_unchanged_stubs(
+    review: Review, head: Context, stubs: list[str], without_closure: list[str], selections: Selections
+) -> None:
     switched = [stub for stub in flag_edits.governed_by(review.subject.flags) if stub not in review.places]
     reached = [stub for stub in stubs if review.outside or stub in switched]
     scope.add(selections, scope.named(scope.SPREAD), itertools.product([scope.DIRECT, scope.FROM_JAVA], reached))
     (richest,) = scope.named(scope.RICHEST)
-    others = [stub for stub in stubs if stub in review.request.named and stub not in review.places]
+    others = [s for s in stubs if s in (*review.request.named, *without_closure) and s not in review.places]
     if not review.places:
+        # An edit that shows in no instruction may lie in a table that only some CPUs use.
+        scope.add(selections, scope.named(scope.SPREAD), itertools.product([scope.DIRECT], without_closure))
         # A review that has put no stub to the test shows nothing, not even that the JVM works.
         others += [stub for stub in stubs if stub in head.early_probe(richest).variants][:1]
     scope.add(selections, [richest], itertools.product([scope.DIRECT], others))

@@ -48,12 +48,19 @@ def find_new_tables(old: Answers, new: Answers) -> dict[str, set[Variant]]:
     return found
 
 
-def find_doubtful(old: Answers, new: Answers) -> list[Place]:
-    """A CPU for each variant whose code is the same, and whose callees or tables are unknown, differ or have moved."""
+def find_unclosed(old: Answers, new: Answers, stubs: Iterable[str]) -> list[str]:
+    """Those with the same code on a CPU where one JDK has no closure for them."""
+    places = _with_same_code(old, new)
+    found = {stub for cpu, stub in places if any(stub not in side.probes[cpu].closures for side in (old, new))}
+    return [stub for stub in stubs if stub in found]
+
+
+def find_other_closures(old: Answers, new: Answers) -> list[Place]:
+    """A CPU for each variant whose code is the same, and whose callees or tables differ or have moved."""
     hosts: dict[Hashable, list[Place]] = {}
     for cpu, stub in _with_same_code(old, new):
         before, after = (side.probes[cpu].closures.get(stub) for side in (old, new))
-        if not before or not after or before.key != after.key:
+        if before and after and before.key != after.key:
             hosts.setdefault((stub, new.by_cpu[cpu][stub]), []).append((cpu, stub))
     return _on_few_cpus(hosts.values())
 

@@ -18,7 +18,7 @@ SPREAD = ("rv64gc", "v128-ones", "half-vl", "max")
 """Where stubs whose code is the same are tested, if something else changed."""
 LIBRARY_SPREAD = ("rv64gc", "rv64gc,misaligned_scalar=trap", "half-vl", "v256-strict")
 RICHEST = ("max",)
-"""Where the flags are judged, and the stubs that the user names."""
+"""Where the flags are judged, and the unchanged stubs that the user names or that have no closure."""
 Tables = Mapping[str, Collection[Variant]]
 """By stub: the new JDK's variants whose code is the same, and that read other constants."""
 

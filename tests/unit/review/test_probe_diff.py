@@ -31,13 +31,18 @@ def jdk(on_rare=None, flag="true", *, has_stub=True):
         (closure("a"), False, False),
         (closure("b", b"tablf"), True, True),
         (closure("another callee"), False, True),
-        (None, False, True),
     ],
 )
 def test_only_the_same_closure_spares_a_stub(new, has_changed, is_tested):
     sides = jdk(closure("a")), jdk(new)
     assert probe_diff.find_differing(*sides, [CRC]) == ({CRC} if has_changed else set())
-    assert probe_diff.find_doubtful(*sides) == [(RARE, CRC)] * is_tested
+    assert probe_diff.find_other_closures(*sides) == [(RARE, CRC)] * is_tested
+    assert probe_diff.find_unclosed(*sides, [CRC]) == []
+
+
+def test_a_stub_without_a_closure_on_either_side_is_not_spared():
+    assert probe_diff.find_unclosed(jdk(), jdk(closure("a")), [CRC]) == [CRC]
+    assert probe_diff.find_unclosed(jdk(closure("a")), jdk(), [CRC]) == [CRC]
 
 
 def test_a_closure_that_only_one_survey_met_is_asked_of_the_other():

@@ -162,7 +162,7 @@ def jobs_of(suites):
 )
 def test_the_base_starts_early_only_on_an_idle_worker_and_with_all_direct_results(done, workers, is_time):
     jobs = jobs_of("jtreg jtreg api timing")
-    assert checks.only_upstream_is_left(jobs, [jobs[n].key for n in done], workers) == is_time
+    assert checks.only_long_tests_are_left(jobs, [jobs[n].key for n in done], workers) == is_time
 
 
 @pytest.mark.parametrize(
