@@ -138,6 +138,7 @@ class _Questions:
         self._target, self._logs, self._timeout = target, logs, timeout
         # A user's argument may name a file that changes, such as an agent, so those answers last one check.
         self._store = logs if headers.without_choice(target.jvm_args) else cache.root() / "probes" / target.key
+        cache.hold(self._store)
 
     def ask_early(self, profile: Profile) -> Probe | None:
         key = _key(self._target, profile, is_early=True)

@@ -125,6 +125,7 @@ def _describe(target: Target, profile: Profile, folder: Path) -> bytes:
     machine = target.machine.user_mode
     name = cache.key_of(machine.prefix(profile))
     file = cache.root() / "probes" / f"cpus-{cache.key_of(machine.key, key())}" / f"{name}.cpu"
+    cache.hold(file.parent)
     with ignoring(Damaged):
         if description := packed.read(file):
             return description
