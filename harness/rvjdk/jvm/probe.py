@@ -14,9 +14,10 @@ from rvjdk.base.contents import Damaged
 from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.base.log import remove_tree, swallowed
 from rvjdk.intrinsics import registry, unchecked
-from rvjdk.jvm import buffers, closure, guestcode, headers, inlining, packed, stubmap, warm, watched, zygote
+from rvjdk.jvm import buffers, closure, flagreads, guestcode, headers, inlining, packed, stubmap, warm, watched, zygote
 from rvjdk.jvm.buffers import Rooms
 from rvjdk.jvm.closure import Closure
+from rvjdk.jvm.flagreads import FlagReads
 from rvjdk.jvm.stubmap import StubCode, StubMap
 from rvjdk.jvm.target import STARTUP_TIMEOUT, Target, known_flags, parse_flags
 from rvjdk.results import Result, Verdict
@@ -60,6 +61,7 @@ class Probe:
     rooms: Rooms = field(default_factory=dict)
     closures: dict[str, Closure] = field(default_factory=dict)
     """For the stubs that seem to need no JVM around them."""
+    reads: FlagReads = field(default_factory=FlagReads, compare=False)
 
     @property
     def trace_range(self) -> range:
@@ -70,6 +72,16 @@ class Probe:
         """The stubs that rvjdk has no check for, and does not know as the JVM's plumbing."""
         names = dict.fromkeys([*filter(unchecked.is_crypto, self.variants), *self.generated])
         return [name for name in names if name not in registry.stubs() and unchecked.needs_check(name)]
+
+    def may_vary_with_headers(self, name: str) -> bool:
+        """False if neither the stub's generator nor a callee's looked at the kind of object header."""
+        if name not in self.closures:
+            return True
+        ends = sorted((stub.addresses.stop, other) for other, stub in self.stubs.items())
+        # What is read for code with no name counts for the next stub.
+        starts = [piece.address for piece in self.closures[name].pieces if piece.is_code]
+        owners = [next((other for end, other in ends if end > start), "") for start in starts]
+        return any(flagreads.HEADERS in self.reads.by_stub.get(owner, [flagreads.HEADERS]) for owner in owners)
 
     def is_on_without_stub(self, name: str) -> bool:
         """Whether no flag keeps the compilers from calling a stub that the JDK did not generate."""
@@ -267,7 +279,7 @@ def _wanted_flags() -> list[str]:
 
 def _early_options(target: Target) -> list[str]:
     switches = f"-Drvjdk.switches=,{','.join(name for name in _wanted_flags() if name in known_flags(target))},"
-    return [_COPY, watched.STOP_EARLY, switches, *watched.fixed_archive(target)]
+    return [_COPY, watched.STOP_EARLY, switches, *flagreads.asking_arguments(target), *watched.fixed_archive(target)]
 
 
 def _ask(target: Target, profile: Profile, folder: Path, timeout: float, is_early: bool) -> Probe:
@@ -311,6 +323,7 @@ def _read_answer(target: Target, profile: Profile, folder: Path, stub_map: StubM
     code_cache = Memory(int.from_bytes(contents[:8], "little"), contents[8:])
     demands = {name: find_demands(stub.code, stub.address, stub.entry, code_cache) for name, stub in checked.items()}
     found = replace(found, demands=demands, rooms=buffers.read_rooms(folder))
+    found = replace(found, reads=flagreads.read_flag_reads(target, folder))
     if closure.are_possible(target):
         crypto = {name: stub for name, stub in checked.items() if not registry.is_library(name)}
         variables = (folder / _VARIABLES).read_bytes()

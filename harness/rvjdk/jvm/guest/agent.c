@@ -8,6 +8,7 @@
 #include "blobs.h"
 #include "codemap.h"
 #include "fail.h"
+#include "flagreads.h"
 #include "inlined.h"
 #include "mutant.h"
 #include "runner.h"
@@ -55,6 +56,7 @@ static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *env, jthread) {
 
 /* All stubs exist and the flags are final, and no Java has run yet. That is half of a start. */
 static void JNICALL on_early_start(jvmtiEnv *, JNIEnv *) {
+    write_flag_reads(in_folder("reads.txt"));
     write_stub_map(in_folder("stubs.txt"));
     _exit(0);
 }
@@ -66,6 +68,12 @@ static void stop_early_if_asked(jvmtiEnv *jvmti) {
     if ((*jvmti)->AddCapabilities(jvmti, &wanted) != JVMTI_ERROR_NONE) give_up("this JVM does not report its early start");
     (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_VM_START, NULL);
     collect_stubs(jvmti);
+    want_flag_reads(jvmti);
+}
+
+static void JNICALL on_code(jvmtiEnv *jvmti, const char *name, const void *address, jint size) {
+    note_code(jvmti, name, address, size);
+    end_flag_reads(name);
 }
 
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *) {
@@ -78,7 +86,7 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *) {
         reserve_low_memory();
     }
     jvmtiEventCallbacks callbacks = {.VMInit = on_vm_init, .VMStart = on_early_start,
-                                     .CompiledMethodLoad = note_compiled_method, .DynamicCodeGenerated = note_code};
+                                     .CompiledMethodLoad = note_compiled_method, .DynamicCodeGenerated = on_code};
     (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks);
     (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, NULL);
     want_compiled_code(jvmti);
