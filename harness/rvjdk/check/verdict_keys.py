@@ -44,7 +44,9 @@ def of_view(found: Probe, stub: str) -> str | None:
     if own := registry.stubs().get(stub):
         others -= {own.switch, own.parent_switch, *(defect.despite for defect in own.defects)}
     flags = sorted(item for item in found.flags.items() if item[0] not in others)
-    return cache.key_of(found.closures[stub].key if stub in found.closures else None, flags)
+    return cache.key_of(
+        found.closures[stub].key if stub in found.closures else None, flags, found.may_vary_with_headers(stub)
+    )
 
 
 def of_whole_jdk(jdk: Jdk) -> str:

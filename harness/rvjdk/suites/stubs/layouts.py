@@ -30,9 +30,10 @@ def run_again(
 ) -> list[BatchRun]:
     """A run for each stub that may mind the headers, with only the faults that its first run did not have."""
     firsts = {run.batch.name: run for run in runs if not run.gap and not run.deaths and Kind.HANG not in run.kinds}
-    if not firsts:
+    first = context.probe(profile)
+    if not any(first.may_vary_with_headers(name) or _may_mind(run, profile) for name, run in firsts.items()):
         return []
-    first, second = context.probe(profile), other.early_probe(profile)
+    second = other.early_probe(profile)
     # If that JVM does not start, the first batch says why.
     other.probes[profile] = first if second.failure else second
     work = [
