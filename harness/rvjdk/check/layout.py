@@ -79,8 +79,11 @@ def interleave_long_jobs(jobs: list[Job], workers: int) -> list[Job]:
     return [*itertools.chain(*zip(jobs[:count], jobs[-count:], strict=True)), *jobs[count:-count]]
 
 
-def _leaders(context: Context, profiles: Sequence[Profile], stubs: Sequence[str]) -> dict[Profile, Profile]:
-    return shared_runs.leaders(profiles, context.probes, stubs, is_strict=context.target.machine.emulator.is_strict)
+def _leaders(
+    context: Context, suite: Suite, profiles: Sequence[Profile], stubs: Sequence[str]
+) -> dict[Profile, Profile]:
+    is_strict, by_closure = context.target.machine.emulator.is_strict, Trait.NEEDS_ONLY_CLOSURES in suite.traits
+    return shared_runs.leaders(profiles, context.probes, stubs, is_strict=is_strict, by_closure=by_closure)
 
 
 def _jobs(context: Context, suite: Suite, test: SuiteTest, shares: _Shares) -> Iterator[Job]:
@@ -89,7 +92,7 @@ def _jobs(context: Context, suite: Suite, test: SuiteTest, shares: _Shares) -> I
         return
     # Only runs of the whole test can stand for each other.
     whole = [profile for profile, share in shares if share == test]
-    leaders = _leaders(context, whole, test.depends_on) if suite.sharing == Sharing.WHOLE_TEST else {}
+    leaders = _leaders(context, suite, whole, test.depends_on) if suite.sharing == Sharing.WHOLE_TEST else {}
     for profile, share in shares:
         run = Run(suite.name, test.key, leaders.get(profile, profile), share.stubs)
         yield Job(suite.name, share, profile, {run: share.stubs})
@@ -98,7 +101,7 @@ def _jobs(context: Context, suite: Suite, test: SuiteTest, shares: _Shares) -> I
 def _jobs_that_share_stubs(context: Context, suite: Suite, test: SuiteTest, shares: _Shares) -> Iterator[Job]:
     """One run on each profile serves all the stubs that the profile leads."""
     leaders = {
-        stub: _leaders(context, [p for p, share in shares if stub in share.stubs], [stub]) for stub in test.stubs
+        stub: _leaders(context, suite, [p for p, share in shares if stub in share.stubs], [stub]) for stub in test.stubs
     }
     present = {profile: context.present(profile, share.stubs) for profile, share in shares}
     runs = {p: Run(suite.name, test.key, p, tuple(s for s in present[p] if leaders[s][p] == p)) for p in present}

@@ -1,10 +1,12 @@
 """Which profiles may take a verdict from another profile's run."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from rvjdk.intrinsics import registry
 from rvjdk.jvm.probe import COMMON_FLAGS, Probe
 from rvjdk.results import Kind, Result, Verdict
+from rvjdk.riscv import isa
 from rvjdk.riscv.profiles import Profile
 
 RULE = (
@@ -14,9 +16,17 @@ RULE = (
 
 
 def leaders(
-    profiles: Sequence[Profile], probes: Mapping[Profile, Probe], stubs: Iterable[str], *, is_strict: bool = False
+    profiles: Sequence[Profile],
+    probes: Mapping[Profile, Probe],
+    stubs: Iterable[str],
+    *,
+    is_strict: bool = False,
+    by_closure: bool = False,
 ) -> dict[Profile, Profile]:
-    """For each profile, the one whose run of a test of `stubs` stands for it too (which may be itself)."""
+    """For each profile, the one whose run of a test of `stubs` stands for it too (which may be itself).
+
+    `by_closure` is for a test that runs nothing of the JDK but the closure of its one stub.
+    """
     names = list(stubs)
     flags = [*COMMON_FLAGS, *filter(None, (registry.stubs()[name].switch for name in names))]
     classes: dict[Hashable, list[Profile]] = {}
@@ -31,11 +41,20 @@ def leaders(
         # object header only, and reaches other stubs.
         is_comparable = names and not any(map(registry.is_library, names))
         key = (code, tuple(probe.flags[flag] for flag in flags), behaviour if is_comparable else profile)
+        if by_closure and is_comparable and (closure := probe.closures.get(names[0])):
+            key = ((closure.key,), key[1], _as_seen_by(names[0], probe, behaviour))
         earlier = classes.setdefault(key, [])
         chosen[profile] = next((other for other in earlier if other.extensions <= profile.extensions), profile)
         if chosen[profile] is profile:
             earlier.append(profile)
     return chosen
+
+
+def _as_seen_by(stub: str, probe: Probe, behaviour: Profile) -> Profile:
+    """Detection has had its effect on the code, and scalar code does not see the vector unit."""
+    if any(isa.is_vector(demand.word) for demand in probe.demands[stub]):
+        return replace(behaviour, detect=False)
+    return Profile(misaligned_scalar=behaviour.misaligned_scalar, cboz_blocksize=behaviour.cboz_blocksize)
 
 
 def carries_over(result: Result) -> bool:

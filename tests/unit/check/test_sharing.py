@@ -1,8 +1,11 @@
 from collections import defaultdict
+from dataclasses import replace
 
 from rvjdk.check import shared_runs
+from rvjdk.jvm.closure import Closure
 from rvjdk.jvm.probe import Probe
 from rvjdk.report.traits import TraitIndex
+from rvjdk.riscv.demands import Demand
 from rvjdk.riscv.profiles import Catalog
 
 CATALOG = Catalog()
@@ -27,6 +30,19 @@ def test_other_code_flags_or_vector_settings_need_their_own_run():
     codes = {"rv64gcv": "a", "rv64gcv_zba": "b", "rv64gcv_zbb": "a", **{f"rv64gcv,{s}": "a" for s in settings}}
     found = leaders(codes, {"rv64gcv_zbb": {"UseCRC32Intrinsics": "false"}})
     assert found == {cpu: cpu for cpu in codes}
+
+
+def test_a_scalar_closure_does_not_see_the_vector_unit_and_none_sees_detection():
+    def led_by(word, cpus):
+        found = Probe({STUB: ""}, flags=defaultdict(str), demands={STUB: (Demand(0, word),)})
+        probes = {CATALOG.cpu(cpu): replace(found, closures={STUB: Closure((), key)}) for cpu, key in cpus.items()}
+        return [cpu.name for cpu in shared_runs.leaders(list(probes), probes, [STUB], by_closure=True).values()]
+
+    add, vadd = 0x00B50533, 0x022180D7
+    trapping, long = "rv64gcv,misaligned_scalar=trap", "rv64gcv,vlen=256"
+    cpus = {"rv64gcv": "a", long: "a", trapping: "a", "rv64gcv,detect=on": "a", "rv64gcv_zba": "b"}
+    assert led_by(add, cpus) == ["rv64gcv", "rv64gcv", trapping, "rv64gcv", "rv64gcv_zba"]
+    assert led_by(vadd, cpus) == ["rv64gcv", long, trapping, "rv64gcv", "rv64gcv_zba"]
 
 
 def test_what_profiles_share():
