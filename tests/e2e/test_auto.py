@@ -1,13 +1,18 @@
 """`--matrix auto`, and the probes that a large matrix is spared."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from checks import assert_refused, rvjdk
 from rvjdk.check import planner, probe_pool
+from rvjdk.check.auto import questions
+from rvjdk.check.auto.answers import Variant
+from rvjdk.jvm.closure import Closure
 from rvjdk.jvm.probe import DOES_NOT_START, Probe, probe
+from rvjdk.jvm.stubmap import StubCode
 from rvjdk.jvm.targetspec import TargetSpec
 from rvjdk.request import Request
 from rvjdk.results import Kind, Result, Verdict
@@ -15,6 +20,7 @@ from rvjdk.riscv.profiles import Catalog
 from rvjdk.suites.context import Context
 
 FULL = Catalog().select([], ["full"])
+DEATH = Probe(failure=Result(None, Verdict.FAIL, Kind.CRASH, symptom=DOES_NOT_START))
 QUICK = {profile.name for profile in Catalog().select([], ["quick"])}
 
 
@@ -38,7 +44,8 @@ def planned(tmp_path, monkeypatch):
 
 def answer(code):
     flags = ["AvoidUnalignedAccesses", "UseUnalignedAccesses", "UseAES", "UseSHA", "UseCompactObjectHeaders"]
-    return Probe({"mulAdd": code}, flags=dict.fromkeys([*flags, "UseMulAddIntrinsic"], "true"))
+    found = Probe({"mulAdd": code}, flags=dict.fromkeys([*flags, "UseMulAddIntrinsic"], "true"))
+    return replace(found, closures={"mulAdd": Closure((), code)}, demands={"mulAdd": ()})
 
 
 def test_profiles_with_the_same_flags_share_a_probe_unless_the_jdk_tells_them_apart(planned):
@@ -53,8 +60,7 @@ def test_a_jvm_that_dies_late_in_its_start_is_found_on_every_such_profile(planne
     def dies(cpu):
         return {"zbb", "zvkg"} <= cpu.extensions and cpu.vlen == 512
 
-    death = Probe(failure=Result(None, Verdict.FAIL, Kind.CRASH, symptom=DOES_NOT_START))
-    plan, _ = planned(lambda cpu, is_early: death if dies(cpu) and not is_early else answer("same"))
+    plan, _ = planned(lambda cpu, is_early: DEATH if dies(cpu) and not is_early else answer("same"))
     assert [cpu for cpu in FULL if plan.context.probes[cpu].failure] == list(filter(dies, FULL))
 
 
@@ -69,6 +75,32 @@ def test_auto_calls_a_stub_from_java_on_few_cpus_and_on_each_that_is_named(tmp_p
         ("zbc", "standard-headers"),
         ("zbc", "compact-headers"),
     }
+
+
+def test_auto_starts_few_jvms_and_finds_one_that_dies_with_one_extension_and_without_another(tmp_path, monkeypatch):
+    def plan_with(dies):
+        starts = set()
+
+        def ask(target, cpu, logs, timeout, *, is_early=False):
+            starts.update([] if is_early else [cpu])
+            code = str([name in cpu.extensions for name in ("zba", "zbb", "zbs", "zvbc")])
+            found = replace(answer(code), stubs={"mulAdd": StubCode("mulAdd", 0, code.encode())})
+            return DEATH if dies(cpu) and not is_early else found
+
+        monkeypatch.setattr(probe_pool, "probe", ask)
+        monkeypatch.setattr(questions, "_variant", lambda stub, _: Variant(stub.code.decode()))
+        request = Request(TargetSpec("26"), ("stubs",), (), stubs=("mulAdd",), auto=True, is_quiet=True)
+        return planner.make_plan(request, planner.start_context(request, tmp_path)), starts
+
+    plan, starts = plan_with(lambda cpu: False)
+    assert len(starts) < 0.7 * len(plan.profiles)
+    assert not all("c" in cpu.extensions for cpu in starts)
+
+    def dies(cpu):
+        return "zbs" in cpu.extensions and "zbb" not in cpu.extensions
+
+    plan, _ = plan_with(dies)
+    assert [cpu for cpu in plan.profiles if plan.context.probes[cpu].failure] == list(filter(dies, plan.profiles)) != []
 
 
 def test_workers_take_probes_and_one_that_is_lost_costs_none(tmp_path, monkeypatch):
@@ -90,8 +122,13 @@ def test_auto_finds_known_defects_and_says_what_it_chose(check):
     checked = check("--suite", "stubs", "--stub", "poly1305_processBlocks,aescrypt_encryptBlock")
     assert checked.status == 0, checked.text
     assert set(checked.report["defects"]) == {"poly1305-lost-carry", "aes-misaligned-elements"}
-    assert "aescrypt_encryptBlock: 1 variant, depending on V and Zvkn" in checked.text
-    assert "--matrix auto chose" in checked.report["environment"]["auto"][0]
+    summary, *dependencies = checked.report["environment"]["auto"]
+    assert "--matrix auto chose" in summary
+    assert summary in " ".join(checked.text.split())
+    assert sorted(dependencies) == [
+        "aescrypt_encryptBlock: 1 variant, depending on V and Zvkn",
+        "poly1305_processBlocks: 2 variants, depending on Zba and misaligned scalar access",
+    ]
     profiles = checked.report["profiles"]
     assert profiles.keys() > QUICK
     assert checked.verdicts("aescrypt_encryptBlock", profile="rv64gc_zba") == set()
@@ -120,3 +157,8 @@ def test_an_early_probe_sees_what_a_whole_start_does(tmp_path, release):
     early, whole = (probe(target, cpu, tmp_path, 120, is_early=is_early) for is_early in (True, False))
     assert (early.variants, early.flags) == (whole.variants, whole.flags)
     assert {"true", "false"} <= set(early.flags.values())
+    assert early.reads.by_stub.keys() >= early.stubs.keys()
+    assert {"UseRVV", "UseZba"} <= {flag for flags in early.reads.by_stub.values() for flag in flags}
+    assert "UseZba" in early.reads.by_stub["bigIntegerRightShiftWorker"]
+    assert "UseZbb" not in early.reads.by_stub["bigIntegerRightShiftWorker"]
+    assert (early.reads.values["MaxVectorSize"], early.reads.values["UseZbs"]) == (32, 0)

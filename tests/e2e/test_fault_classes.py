@@ -45,6 +45,7 @@ ON_RARE_CPUS = {
     # rare variant
     "ghash_processBlocks": "wrong-result",
     "md5_implCompress": "wrong-result",
+    "mulAdd": "wrong-result",
 }
 ADLER, CRC32 = "updateBytesAdler32", "updateBytesCRC32"
 GCM, CTR = "galoisCounterMode_AESCrypt", "counterMode_AESCrypt"

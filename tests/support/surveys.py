@@ -1,7 +1,8 @@
 """Surveys of made-up JDKs, whose stubs are functions from a CPU to a variant."""
 
+from rvjdk.check.auto.answers import Variant
 from rvjdk.check.auto.space import Space
-from rvjdk.check.auto.survey import Survey, Variant
+from rvjdk.check.auto.survey import Survey
 
 SPACE = Space({"UseRVV", "UseZba", "UseZbb", "UseZbs", "UseZicond", "UseZvbb", "UseZvbc", "UseZvkg", "UseZvkn"})
 

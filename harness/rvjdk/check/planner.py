@@ -10,17 +10,17 @@ from pathlib import Path
 
 from rvjdk.base import ui
 from rvjdk.base.errors import BadInput
-from rvjdk.check import emulator, layout, probe_pool, prospects, supplies
+from rvjdk.check import emulator, layout, probe_pool, prospects, supplies, whole_starts
 from rvjdk.check.auto import choice
+from rvjdk.check.auto.choice import Choice
 from rvjdk.check.layout import Matrix
 from rvjdk.check.plan import Job, Plan
 from rvjdk.check.probe_pool import Prober
 from rvjdk.intrinsics import registry
 from rvjdk.jvm import guestcode
-from rvjdk.jvm.buffers import Rooms
 from rvjdk.jvm.probe import can_stop_early
 from rvjdk.jvm.target import known_flags
-from rvjdk.request import Request
+from rvjdk.request import ANY_STUB, Request
 from rvjdk.riscv.profiles import Catalog, Profile
 from rvjdk.suites import userstubs
 from rvjdk.suites.context import Context
@@ -40,23 +40,28 @@ def make_plan(request: Request, context: Context) -> Plan:
     guestcode.agent()
     if request.auto:
         _require_tests(request, context)
-    matrix, reasons, rooms = _choose_matrix(request, context)
+    chosen = choice.choose_profiles(request, context) if request.auto else None
+    matrix = _matrix_with(request, chosen) if chosen else _named_matrix(request)
     catalog = Catalog()
     context = replace(context, cpu_arguments={cpu.name: catalog.argument_for(cpu) for cpu in matrix.everywhere})
     matrix = matrix.shard(*request.shard) if request.shard else matrix
     with Prober(request, context) as prober:
-        jobs, unstarted = _probe_and_lay_out(request, context, matrix, prober)
+        jobs, unstarted = _probe_and_lay_out(request, context, matrix, prober, chosen)
     idle_cores = 0
     if context.target.machine.backend == "user" and not request.remote:
         idle_cores = max(request.workers // max(len(jobs), 1) - 1, 0)
     context = replace(context, probes=dict(prober.answers), idle_cores=idle_cores)
-    plan = Plan(request, context, matrix.everywhere, jobs, reasons, unstarted, rooms=rooms)
+    plan = Plan(request, context, matrix.everywhere, jobs, unstarted=unstarted)
+    if chosen:
+        plan = replace(plan, reasons=tuple(chosen.reasons), rooms=chosen.rooms)
+    elif request.selections:
+        plan = replace(plan, reasons=(_CHOSEN_BY_REVIEW,))
     _LOG.debug("planned %d jobs on %d profiles", len(jobs), len(plan.profiles))
     if not jobs and not request.shard and not request.selections:
         raise _nothing_to_run(request)
     if request.is_quiet:
         return replace(plan, absences=prospects.list_absences(plan, matrix))
-    return replace(plan, absences=prospects.explain_absences(plan, matrix))
+    return replace(plan, absences=prospects.explain_absences(plan, matrix, chosen.predict if chosen else None))
 
 
 def start_context(request: Request, out: Path) -> Context:
@@ -83,29 +88,30 @@ def _with_upstream_tests(request: Request, context: Context) -> Context:
     return context.with_tests(replace(chosen, upstream=upstream.unshortened, is_narrowed=is_narrowed))
 
 
-def _choose_matrix(request: Request, context: Context) -> tuple[Matrix, tuple[str, ...], Rooms]:
-    """With the reasons for the choice. A profile that the user names beside `auto` gets every test."""
-    if not request.auto:
-        reasons = (_CHOSEN_BY_REVIEW,) if request.selections else ()
-        return Matrix(request.profiles, request.upstream.profiles or request.profiles, request.selections), reasons, {}
-    chosen = choice.choose_profiles(request, context)
-    for line in (f"{chosen.summary}:", *(f"  {text}" for text in chosen.dependencies)):
-        ui.notice(line)
+def _named_matrix(request: Request) -> Matrix:
+    return Matrix(request.profiles, request.upstream.profiles or request.profiles, request.selections)
+
+
+def _matrix_with(request: Request, chosen: Choice) -> Matrix:
+    """A profile that the user names beside `auto` gets every test."""
+    ui.notice(f"{chosen.summary}.")
+    for line in chosen.dependencies:
+        _LOG.debug("%s", line)
     named = {*request.profiles, *request.upstream.profiles}
     selections = {profile: pairs for profile, pairs in chosen.selections.items() if profile not in named}
     profiles = tuple(dict.fromkeys([*request.profiles, *chosen.profiles]))
-    matrix = Matrix(profiles, request.upstream.profiles or profiles, selections, chosen.only_tests)
-    return matrix, tuple(chosen.reasons), chosen.rooms
+    return Matrix(profiles, request.upstream.profiles or profiles, selections, chosen.only_tests)
 
 
 def _probe_and_lay_out(
-    request: Request, context: Context, matrix: Matrix, prober: Prober
+    request: Request, context: Context, matrix: Matrix, prober: Prober, chosen: Choice | None
 ) -> tuple[tuple[Job, ...], frozenset[Profile]]:
     """Gives the jobs, and the profiles on which no JVM has made a whole start."""
     profiles = matrix.everywhere
     can_spare = can_stop_early(context.target) and not context.target.jvm_args
-    # Direct calls start a JVM on most profiles of a small matrix anyway.
-    if can_spare and (request.has_suite(Trait.CALLS_DIRECTLY) or len(profiles) > probe_pool.FEW):
+    # Each profile of a small, named matrix gets a whole start: from the calls through Java, or else here.
+    is_sampled = bool(chosen or request.selections) or len(profiles) > probe_pool.FEW
+    if can_spare and (is_sampled or request.has_suite(Trait.CALLS_FROM_JAVA)):
         prober.ask_sparingly(profiles, _ASKING)
     else:
         prober.ask_all(profiles, _ASKING, is_early=False)
@@ -114,12 +120,27 @@ def _probe_and_lay_out(
         context.target, {s for cpu in profiles for s in probed.present(cpu, request.chosen_stubs)}
     )
     jobs = layout.lay_out(request, probed, matrix)
-    if not _all_start(prober, profiles, jobs):
+    if not _all_start(prober, profiles, _choose_starts(request, probed, profiles, jobs, chosen)):
         jobs = layout.lay_out(request, probed, matrix)
     return jobs, frozenset(profiles) - prober.started
 
 
-def _all_start(prober: Prober, profiles: Sequence[Profile], jobs: Sequence[Job]) -> bool:
+def _choose_starts(
+    request: Request, context: Context, profiles: Sequence[Profile], jobs: Sequence[Job], chosen: Choice | None
+) -> list[Profile]:
+    """Besides those on which a test starts a JVM. Where rvjdk chose the profiles, it did so for the stubs' sake."""
+    started = whole_starts.started_by_tests(context, jobs)
+    if not chosen and not request.selections:
+        return probe_pool.sample(profiles, started)
+    if chosen:
+        wanted = {*request.profiles, *request.upstream.profiles, *chosen.to_start}
+    else:
+        wanted = {cpu for cpu, pairs in request.selections.items() if any(stub == ANY_STUB for _, stub in pairs)}
+    named = probe_pool.sample([profile for profile in profiles if profile in wanted], started)
+    return [*named, *whole_starts.cover_pairs(profiles, {*started, *named}, known_flags(context.target))]
+
+
+def _all_start(prober: Prober, profiles: Sequence[Profile], sample: Sequence[Profile]) -> bool:
     """An early probe misses a later death. One among the sample makes every profile get a whole start."""
 
     def start(some: Sequence[Profile]) -> bool:
@@ -127,10 +148,7 @@ def _all_start(prober: Prober, profiles: Sequence[Profile], jobs: Sequence[Job])
         found = prober.ask_all(unstarted, "Starting the JVM where no test will", is_early=False)
         return not any(answer.failure for answer in found.values())
 
-    if prober.started.issuperset(profiles):
-        return True
-    tested = {run.profile for job in jobs if has_trait(job.suite, Trait.CALLS_DIRECTLY) for run in job.runs}
-    if start(probe_pool.sample(profiles, tested)):
+    if start(sample):
         return True
     start(profiles)
     return False

@@ -9,7 +9,7 @@ from rvjdk.base.ui import listed
 from rvjdk.check.layout import Matrix
 from rvjdk.check.plan import Plan
 from rvjdk.intrinsics import registry
-from rvjdk.jvm.absence import NO_SUCH_STUB, UNEXPLAINED, Absences
+from rvjdk.jvm.absence import NO_SUCH_STUB, UNEXPLAINED, Absences, Predict
 from rvjdk.jvm.probe import probe
 from rvjdk.jvm.target import STARTUP_TIMEOUT
 from rvjdk.riscv.profiles import Profile
@@ -35,12 +35,17 @@ def list_absences(plan: Plan, matrix: Matrix) -> Reasons:
     }
 
 
-def explain_absences(plan: Plan, matrix: Matrix) -> Reasons:
+def explain_absences(plan: Plan, matrix: Matrix, predict: Predict | None = None) -> Reasons:
     """It also warns of what the check cannot test."""
     target, logs = plan.context.target, plan.context.logs / "start-up"
     ask = functools.cache(lambda cpu: probe(target.plain, cpu, logs, STARTUP_TIMEOUT, is_early=True))
-    absences, missing = Absences(ask, for_library=bool(target.library)), list_absences(plan, matrix)
-    puzzling = [cpu for cpu, stubs in missing.items() if any(stub in ask(absences.richest).variants for stub in stubs)]
+    # The survey was made with the user's flags.
+    predict = None if target.jvm_args else predict
+    absences, missing = Absences(ask, for_library=bool(target.library), predict=predict), list_absences(plan, matrix)
+    unknown = {
+        cpu: [s for s in stubs if not predict or predict(s, absences.richest) is None] for cpu, stubs in missing.items()
+    }
+    puzzling = [cpu for cpu, stubs in unknown.items() if any(stub in ask(absences.richest).variants for stub in stubs)]
     others = list(dict.fromkeys(other for profile in puzzling for other in absences.shortfalls(profile).values()))
     title = "Asking what the absent stubs need"
     with ThreadPool(plan.request.workers) as pool, ui.progress(title, len(others), quiet=not others) as update:

@@ -15,14 +15,18 @@ UNEXPLAINED = "this JDK does not generate it on this CPU"
 # A shorthand such as Zvkn is named in place of at least this many of its members.
 _WORTH_A_SHORTHAND = 3
 
+Predict = Callable[[str, Profile], bool | None]
+"""Whether the JDK has a stub on a CPU, if that is known with no probe."""
 _Choice = tuple[Shortfall, ...]
 """A stub needs at least one of these made good: the richest CPU that has them all lacks the stub."""
 
 
 class Absences:
-    def __init__(self, ask: Callable[[Profile], Probe], *, for_library: bool = False) -> None:
+    def __init__(
+        self, ask: Callable[[Profile], Probe], *, for_library: bool = False, predict: Predict | None = None
+    ) -> None:
         """`ask` probes the JDK without the user's own JVM arguments."""
-        self._ask = functools.cache(ask)
+        self._ask, self._predict = functools.cache(ask), predict
         catalog = Catalog()
         self.richest = catalog.cpu("max,zfh=on" if for_library else "max")
         self._simplest_first = sorted(catalog.basic_profiles, key=_complexity)
@@ -66,7 +70,8 @@ class Absences:
         return None
 
     def _has(self, stub: str, profile: Profile) -> bool:
-        return stub in self._ask(profile).variants
+        known = self._predict(stub, profile) if self._predict else None
+        return stub in self._ask(profile).variants if known is None else known
 
     def _cures(self, stub: str, profile: Profile) -> list[Profile]:
         """The least CPUs that have the stub and all that `profile`, which lacks it, has."""

@@ -8,9 +8,10 @@ from multiprocessing.pool import ThreadPool
 
 from rvjdk.base import ui
 from rvjdk.check.auto import choice, extremes
+from rvjdk.check.auto.answers import Answer, Ask
 from rvjdk.check.auto.questions import open_questions
 from rvjdk.check.auto.space import Space
-from rvjdk.check.auto.survey import Answer, Ask, Survey
+from rvjdk.check.auto.survey import Survey
 from rvjdk.jvm import guestcode
 from rvjdk.jvm.buffers import Rooms
 from rvjdk.jvm.target import known_flags

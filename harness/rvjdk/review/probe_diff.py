@@ -3,7 +3,7 @@
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from rvjdk.check.auto.survey import Answer, Ask, Variant
+from rvjdk.check.auto.answers import Answer, Ask, Variant
 from rvjdk.intrinsics import registry
 from rvjdk.jvm.probe import Probe
 from rvjdk.riscv.profiles import Profile

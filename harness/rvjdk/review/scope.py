@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from rvjdk.check.auto import call_sites, choice, cover
+from rvjdk.check.auto.answers import Variant
 from rvjdk.check.auto.choice import Selections
-from rvjdk.check.auto.survey import Survey, Variant
+from rvjdk.check.auto.survey import Survey
 from rvjdk.request import Selection
 from rvjdk.riscv.profiles import Catalog, Profile
 from rvjdk.suites.protocol import Trait

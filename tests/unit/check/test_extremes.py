@@ -3,7 +3,8 @@
 import pytest
 
 from rvjdk.check.auto import extremes
-from rvjdk.check.auto.survey import Survey, Variant
+from rvjdk.check.auto.answers import Variant
+from rvjdk.check.auto.survey import Survey
 from rvjdk.jvm.buffers import Room
 from rvjdk.jvm.probe import Probe
 from rvjdk.results import Result, Verdict

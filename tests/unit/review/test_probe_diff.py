@@ -2,7 +2,7 @@
 
 import pytest
 
-from rvjdk.check.auto.survey import Variant
+from rvjdk.check.auto.answers import Variant
 from rvjdk.jvm.closure import Closure, Piece
 from rvjdk.jvm.probe import Probe
 from rvjdk.review import probe_diff, scope

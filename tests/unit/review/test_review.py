@@ -8,7 +8,7 @@ import gittrees
 from gittrees import GENERATOR
 from reports import report_of, result
 from rvjdk.check import layout
-from rvjdk.check.auto.survey import Variant
+from rvjdk.check.auto.answers import Variant
 from rvjdk.check.plan import Job
 from rvjdk.jvm.probe import Probe
 from rvjdk.report import comparison, disclosure, markdown

@@ -30,13 +30,13 @@ def choose_call_sites(
     """
     sites, hosts = CallSites(), {}
     for stub in stubs:
-        own = sorted((cpu for cpu in present if stub in present[cpu]), key=_wealth)
+        own = sorted((cpu for cpu in present if stub in present[cpu]), key=wealth)
         if own:
             hosts[stub] = [cpu for cpu in own if cpu in preferred] or own
             for cpu in (hosts[stub][0], hosts[stub][-1]):
                 sites.standard.setdefault(cpu, set()).add(stub)
     for stub, own in hosts.items():
-        strictest = max(own, key=lambda cpu: (cpu not in sites.standard, _traps(cpu), _wealth(cpu)))
+        strictest = max(own, key=lambda cpu: (cpu not in sites.standard, _traps(cpu), wealth(cpu)))
         sites.compact.setdefault(strictest, set()).add(stub)
     return sites
 
@@ -45,11 +45,11 @@ def add_flags_without_stubs(sites: CallSites, flags_only: Mapping[Profile, Colle
     """One CPU for each stub that C2 may call though it is not there; if possible, one that has a JVM anyway."""
     for stub in sorted({stub for stubs in flags_only.values() for stub in stubs}):
         own = (cpu for cpu in flags_only if stub in flags_only[cpu])
-        best = min(own, key=lambda cpu: (cpu not in sites.standard, cpu in sites.compact, _wealth(cpu)))
+        best = min(own, key=lambda cpu: (cpu not in sites.standard, cpu in sites.compact, wealth(cpu)))
         sites.standard.setdefault(best, set()).add(stub)
 
 
-def _wealth(cpu: Profile) -> tuple[int, int, str]:
+def wealth(cpu: Profile) -> tuple[int, int, str]:
     return len(cpu.extensions), cpu.vlen, cpu.spec
 
 

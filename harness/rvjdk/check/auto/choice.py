@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 
 from rvjdk.base import ui
 from rvjdk.check.auto import cache_blocks, call_sites, cover, extremes, questions
+from rvjdk.check.auto.answers import Answer
 from rvjdk.check.auto.call_sites import CallSites
 from rvjdk.check.auto.cover import LEAST_CPU, Pick
 from rvjdk.check.auto.space import Space
-from rvjdk.check.auto.survey import MOST_VARIANTS, Answer, Survey
+from rvjdk.check.auto.survey import MOST_VARIANTS, Survey
 from rvjdk.intrinsics import registry
 from rvjdk.jvm import headers, inlining
+from rvjdk.jvm.absence import Predict
 from rvjdk.jvm.buffers import Rooms
 from rvjdk.jvm.probe import Probe
 from rvjdk.jvm.target import known_flags
@@ -41,6 +43,9 @@ class Choice:
     dependencies: list[str]
     """What changes each stub's code, in words."""
     rooms: Rooms
+    to_start: list[Profile]
+    """Those that need a whole start, whatever is tested on them."""
+    predict: Predict
 
     @property
     def profiles(self) -> list[Profile]:
@@ -103,7 +108,8 @@ def choose_profiles(request: Request, context: Context) -> Choice:
         f"after asking the JDK on {len(probes):,} CPUs"
     )
     only_tests = _header_layouts(sites, headers.modes(context.target))
-    return Choice(selections, only_tests, summary, list(_dependencies(survey, others, library)), found.rooms)
+    dependencies = list(_dependencies(survey, others, library))
+    return Choice(selections, only_tests, summary, dependencies, found.rooms, found.to_start, survey.predict)
 
 
 def _choose_call_sites(survey: Survey, stubs: Sequence[str], probes: Mapping[Profile, Probe]) -> CallSites:
@@ -112,9 +118,7 @@ def _choose_call_sites(survey: Survey, stubs: Sequence[str], probes: Mapping[Pro
     sites = call_sites.choose_call_sites({cpu: probes[cpu].variants for cpu in (*usual, *others)}, stubs, usual)
     # A stub that no CPU has is reported as absent.
     if missing := set(stubs).difference(stub for _, stub in sites.pairs()):
-        sites.standard.setdefault(max(usual_profiles(), key=lambda cpu: (len(cpu.extensions), cpu.vlen)), set()).update(
-            missing
-        )
+        sites.standard.setdefault(max(usual_profiles(), key=call_sites.wealth), set()).update(missing)
     flags_only = {cpu: list(filter(probes[cpu].is_on_without_stub, stubs)) for cpu in (*usual, *others)}
     call_sites.add_flags_without_stubs(sites, flags_only)
     return sites
@@ -186,12 +190,14 @@ def named(profile: Profile, reason: str) -> Profile:
 
 def _dependencies(survey: Survey, surveyed: Sequence[str], library: Sequence[str]) -> Iterator[str]:
     alike: dict[tuple[int, tuple[str, ...]], list[str]] = {}
-    for stub, regions in survey.regions.items():
-        if stub in surveyed and (count := len({region.variant for region in regions} - {None})):
+    for stub in surveyed:
+        if count := len({region.variant for region in survey.regions.get(stub, ())} - {None}):
             alike.setdefault((count, tuple(survey.space.titles(survey.features[stub]))), []).append(stub)
     for (count, titles), stubs in alike.items():
         cause = f"depending on {ui.all_listed(titles)}" if titles else "the same on every CPU"
         yield f"{ui.all_listed(stubs)}: {ui.counted(count, 'variant')}, {cause}"
+    if searched := [stub for stub in survey.searched if stub in surveyed and stub not in survey.unstable]:
+        yield f"{ui.all_listed(searched)}: found by a search, since the flags that were read do not explain the code"
     fallback = "tested over `quick` and on rva23"
     if unstable := [stub for stub in survey.unstable if stub in surveyed]:
         yield f"{ui.all_listed(unstable)}: more than {MOST_VARIANTS} variants, so {fallback}"

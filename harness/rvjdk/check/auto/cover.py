@@ -5,8 +5,9 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
+from rvjdk.check.auto.answers import Answer, Variant
 from rvjdk.check.auto.space import SETTINGS
-from rvjdk.check.auto.survey import Answer, Survey, Variant
+from rvjdk.check.auto.survey import Survey
 from rvjdk.riscv.profiles import Profile
 
 LEAST_CPU = "least CPU"
@@ -74,6 +75,8 @@ def _candidates(survey: Survey, stubs: Sequence[str], is_strict: bool) -> dict[P
     """The poorest CPU of each region, with every combination of settings."""
     corners = sorted({region.on & ~SETTINGS for stub in stubs for region in survey.regions[stub]})
     points = {survey.space.profile(p): p for c in corners[::-1] for p in range(c, c + SETTINGS + 1)}
+    # Among equals the first is chosen, so a CPU that has been probed comes before one that has not.
+    points = dict(sorted(points.items(), key=lambda item: item[0] not in survey.answers))
     found = {
         plain: {stub: variant for stub in stubs if (variant := survey.variant(stub, point))}
         for plain, point in points.items()

@@ -1,13 +1,16 @@
 """The CPUs that no variant asks for: the one with the largest code, and those on which a probe shows a fault."""
 
+import functools
 import itertools
+import operator
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rvjdk.check.auto import cover
+from rvjdk.check.auto.answers import Ask
 from rvjdk.check.auto.cover import Need
 from rvjdk.check.auto.space import SETTINGS, Space, bits
-from rvjdk.check.auto.survey import Ask, Survey
+from rvjdk.check.auto.survey import Survey
 from rvjdk.jvm import buffers, guards
 from rvjdk.jvm.buffers import Rooms
 from rvjdk.jvm.probe import Probe
@@ -29,7 +32,7 @@ class Extremes:
 def find_extremes(survey: Survey, stubs: Sequence[str], ask: Ask, probes: Mapping[Profile, Probe]) -> Extremes:
     """`ask` puts each answer into `probes`."""
     ask(list(dict.fromkeys(_other_encodings(survey, [stub for stub in stubs if stub in survey.regions]))))
-    search = _Search(survey.space, ask, probes)
+    search = _Search(survey.space, ask, probes, functools.reduce(operator.or_, survey.features.values(), 0))
     search.run()
     poorest_first = sorted(probes, key=lambda cpu: (len(cpu.extensions), cpu.spec))
     rooms = buffers.tightest(buffers.on_cpu(probes[cpu].rooms, cpu.spec) for cpu in poorest_first)
@@ -40,10 +43,24 @@ def find_extremes(survey: Survey, stubs: Sequence[str], ask: Ask, probes: Mappin
         to_start[dying[0]] = "the JVM does not start here"
     unguarded: dict[Profile, list[str]] = {}
     for stub in stubs:
-        faults = {why: cpu for cpu in poorest_first[::-1] for why in guards.find_unguarded(probes[cpu], stub, cpu)}
-        for cpu in dict.fromkeys(faults.values()):
+        for cpu in _find_weak_guards(stub, poorest_first, probes):
             unguarded.setdefault(_named(cpu, "a stub has an instruction that this CPU lacks"), []).append(stub)
     return Extremes(list(itertools.starmap(_named, to_start.items())), unguarded, rooms)
+
+
+def _find_weak_guards(stub: str, poorest_first: Sequence[Profile], probes: Mapping[Profile, Probe]) -> list[Profile]:
+    """For each kind of instruction that some CPU gets and lacks, the poorest such CPU."""
+    faults: dict[str, Profile] = {}
+    enough: dict[object, list[frozenset[str]]] = {}
+    for cpu in poorest_first:
+        known = enough.setdefault((probes[cpu].demands.get(stub), cpu.vlen), [])
+        if any(extensions <= cpu.extensions for extensions in known):
+            continue
+        found = guards.find_unguarded(probes[cpu], stub, cpu)
+        faults = dict.fromkeys(found, cpu) | faults
+        if not found:
+            known.append(cpu.extensions)
+    return list(dict.fromkeys(faults.values()))
 
 
 def _named(profile: Profile, reason: str) -> Profile:
@@ -70,8 +87,9 @@ def _other_encodings(survey: Survey, stubs: Sequence[str]) -> Iterable[Profile]:
 class _Search:
     """Looks, without C, for the CPU that leaves the least room in each buffer. Any other death ends it."""
 
-    def __init__(self, space: Space, ask: Ask, probes: Mapping[Profile, Probe]) -> None:
-        self._space, self._ask, self._probes = space, ask, probes
+    def __init__(self, space: Space, ask: Ask, probes: Mapping[Profile, Probe], known: int) -> None:
+        """`known` has the features that are known to change some stub."""
+        self._space, self._ask, self._probes, self._known = space, ask, probes, known | SETTINGS
         self._rooms: dict[int, Rooms] = {}
         self._has_ended = False
         self.largest = space.everything & ~SETTINGS
@@ -89,10 +107,12 @@ class _Search:
             if self._learn([poorer := self.largest ^ bit]):
                 self.largest = min(poorer, self.largest, key=lambda point: self._free(point, names[0]))
         steps = [_BOTH_VLEN_BITS, *bits(self._space.everything)]
-        if self._overflows(self.largest):
-            # A JVM that dies takes several times as long, and this only makes the remedy exact.
-            steps = [step for step in steps if step <= SETTINGS or self._has_changed(step, names[0])]
-        self.largest = self._climb(self.largest, names[0], steps)
+        likely = [step for step in steps if self._has_changed(step, names[0]) or step & self._known]
+        self.largest = self._climb(self.largest, names[0], likely)
+        # The other steps are tried together. A JVM that dies takes several times as long, and shows enough.
+        rest = self.largest ^ sum(set(steps).difference(likely))
+        if not self._overflows(self.largest) and self._learn([rest]) and self._differ(self.largest, rest, names[0]):
+            self.largest = self._climb(self.largest, names[0], steps)
         for name in [] if self._overflows(self.largest) else names[1:]:
             start = min(self._rooms, key=lambda point: self._free(point, name))
             self._climb(start, name, [step for step in steps if self._has_changed(step, name)])
@@ -107,7 +127,10 @@ class _Search:
 
     def _has_changed(self, step: int, name: str) -> bool:
         pairs = ((point, point ^ step) for point in self._rooms if point ^ step in self._rooms)
-        return any(self._free(one, name) != self._free(other, name) for one, other in pairs)
+        return any(self._differ(one, other, name) for one, other in pairs)
+
+    def _differ(self, one: int, other: int, name: str) -> bool:
+        return self._free(one, name) != self._free(other, name)
 
     def _overflows(self, point: int) -> bool:
         return any(room.free < 0 for room in self._rooms[point].values())

@@ -14,9 +14,10 @@ _ORDERINGS = frozenset({"zalasr", "ztso"})
 """These order memory accesses, which no test with one thread can see."""
 _SETTINGS = ("VLEN", "VLEN", "misaligned scalar access", "misaligned vector access")
 _SCALAR_TRAPS, _VECTOR_TRAPS = 1 << 2, 1 << 3
+_TRAPS = _SCALAR_TRAPS | _VECTOR_TRAPS
 SETTINGS = (1 << len(_SETTINGS)) - 1
 """The bits that are no extensions. The two lowest give the VLEN."""
-_SCATTERED_PAIRS = 10
+_SCATTERED_PAIRS = 14
 
 
 def bits(point: int) -> Iterator[int]:
@@ -35,6 +36,7 @@ class Space:
         self._extensions = {1 << place: group for place, group in enumerate(groups.values(), len(_SETTINGS))}
         self.vector = 1 << len(_SETTINGS)
         self.everything = (1 << len(self._titles)) - 1
+        self.flagless = 1 << len(self._titles) - 1
         self.profile = functools.cache(self._profile)
 
     def _profile(self, point: int) -> Profile:
@@ -46,6 +48,20 @@ class Space:
             misaligned_vector="trap" if point & _VECTOR_TRAPS else "fast",
         ).normalised()
 
+    def point(self, profile: Profile) -> int:
+        """With the features that the CPU has in full. Slow misaligned access gives the JVM the flags of a trap."""
+        extensions = sum(bit for bit, group in self._extensions.items() if group <= profile.extensions)
+        scalar = _SCALAR_TRAPS if profile.misaligned_scalar != "fast" else 0
+        vector = _VECTOR_TRAPS if profile.misaligned_vector != "fast" else 0
+        return extensions | scalar | vector | VLENS.index(profile.vlen)
+
+    def poorest(self, fixed: int, on: int) -> int:
+        """Of the points that have, of the features `fixed`, just those in `on`. A trap counts as a lack."""
+        return on | _TRAPS & ~fixed
+
+    def richest(self, fixed: int, on: int) -> int:
+        return on | self.everything & ~_TRAPS & ~fixed
+
     def titles(self, features: int) -> list[str]:
         """The extensions first."""
         ordered = [*bits(features & ~SETTINGS), *bits(features & SETTINGS)]
@@ -53,7 +69,8 @@ class Space:
 
     def scattered(self) -> list[int]:
         """Points that are the same in every run. They find code that needs one feature and the lack of another."""
-        chooser, points = random.Random(1), [0, self.everything, self.everything & ~self.vector, self.vector]
+        chooser, points = random.Random(1), [self.poorest(0, 0), self.richest(0, 0)]
+        points += [self.richest(self.vector, 0), self.poorest(self.vector, self.vector)]
         for number in range(_SCATTERED_PAIRS):
             point = chooser.getrandbits(self.everything.bit_length())
             # Most features need V.
