@@ -16,6 +16,7 @@ from rvjdk.base.errors import BadInput
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.report import disclosure, model
 from rvjdk.review import code_diff, sides
+from rvjdk.suites.stubs.large import pace
 
 POLY, MD5 = "poly1305_processBlocks", "md5_implCompress"
 
@@ -83,15 +84,19 @@ def test_a_review_that_does_not_end_keeps_the_last(source, tmp_path, monkeypatch
 
 
 @pytest.mark.slow
-def test_the_series_fixes_poly1305_and_the_page_does_not_say_how_it_was_wrong(tmp_path):
-    arguments = ["--stub", f"{POLY},{MD5}", "--suite", "stubs,timing", "--out", tmp_path]
-    finished = rvjdk("review", "--base-jdk", "26", "--jdk", "patched", *arguments)
-    assert finished.returncode == 0, finished.stdout + finished.stderr
+def test_the_series_fixes_poly1305_and_the_page_does_not_say_how_it_was_wrong(tmp_path, monkeypatch, capfd):
+    monkeypatch.setattr(pace, "MOST_BYTES", 2 << 20)
+    arguments = ["--stub", f"{POLY},{MD5}", "--suite", "stubs,timing", "--out", str(tmp_path)]
+    status = cli.main(["review", "--base-jdk", "26", "--jdk", "patched", *arguments])
+    output, log = capfd.readouterr()
+    assert status == 0, output + log
+    assert re.findall(r"(?m)^\[(\d)/6\] \w", log) == list("123456")
     data, page = reviewed(tmp_path), (tmp_path / "review.md").read_text()
     assert [data[key] for key in ("changed", "broke", "fixed", "already_broken")] == [[POLY], [], [POLY], []]
     assert lost_from_released_review(data) == []
     assert data["routines"][POLY]["timing"] == ["withheld", "no leak"]
     assert re.search(r"\| (\d+) of \1 in 4 variants → (\d+) of \2 in 2 variants \| withheld → no leak", page)
+    assert {call["limited_by"] for call in data["routines"][POLY]["huge_calls"]} == {"the cap of 1 GiB"}
     before, after = data["routines"][POLY]["counts"][0]["executed"]
     assert 64 * 20 < before != after < 64 * 100
     cycles = {one["core"]: one["cycles"] for one in data["routines"][POLY]["cycles"]}

@@ -4,6 +4,7 @@ The tree is the patched JDK's, so the compiler's cache has all of its objects bu
 """
 
 import json
+import re
 import shutil
 import uuid
 
@@ -12,7 +13,8 @@ import pytest
 import gittrees
 from checks import rvjdk
 from gittrees import GENERATOR, git
-from rvjdk.tools.build import Request, build, compiled_files, patched_jdk, tools
+from rvjdk.review import reach
+from rvjdk.tools.build import Request, build, builder, compiled_files, patched_jdk, patches, tools
 from rvjdk.tools.build.history import History
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("one-build-folder")]
@@ -56,8 +58,7 @@ def source():
 
 def review_branch(source, out, name, old, new):
     git(source, "checkout", "--quiet", "-B", "topic", "fork")
-    # No cache has the branch's JDK.
-    commit(source, "Mine", edited(source, name, old, f"{new} // {uuid.uuid4()}"))
+    commit(source, "Mine", edited(source, name, old, new))
     finished = rvjdk("review", "--source", source, "--base", "master", "--stub", ADLER, "--suite=stubs", "--out", out)
     assert (out / "review.json").exists(), finished.stderr
     return finished, json.loads((out / "review.json").read_text())
@@ -71,10 +72,13 @@ def test_a_branch_that_loses_a_stub_broke_it_and_is_not_charged_with_masters_com
     assert found["base"].endswith(" The fork")
     assert found["outside"] == []
     assert "vm_version" not in (tmp_path / "review.md").read_text()
+    assert re.findall(r"(?m)^\[(\d)/8\] \w", finished.stderr) == list("12345678")
 
 
 def test_a_file_that_the_build_leaves_out_is_never_passed(source, tmp_path):
-    finished, found = review_branch(source, tmp_path, ZGC, '#include "asm/macroAssembler.inline.hpp"', "typo")
+    # No cache has this branch's JDK.
+    typo = f"typo // {uuid.uuid4()}"
+    finished, found = review_branch(source, tmp_path, ZGC, '#include "asm/macroAssembler.inline.hpp"', typo)
     assert (finished.returncode, found["outcome"]) == (3, "incomplete"), finished.stdout
     assert found["not_compiled"] == [ZGC]
 
@@ -89,3 +93,14 @@ def test_a_jdk_from_the_cache_says_what_was_compiled_even_if_it_kept_no_list(sou
     for name in ("compiled.json", ".rvjdk-contents.json"):
         (entry / name).unlink()
     assert compiled_files(request, working) == recorded
+
+
+@pytest.mark.parametrize(
+    ("name", "outside", "stubs"),
+    [("assembler-crypto", [], set()), ("aes-ctr", [], {"counterMode_AESCrypt"}), ("rva-profile-flags", [FLAGS], None)],
+)
+def test_how_far_a_patch_of_the_series_reaches(name, outside, stubs):
+    series = Request().load_patches()
+    number = next(number for number, patch in enumerate(series) if name in patch.path.name)
+    found = reach.find_reach(*(patches.apply(builder.stock_source(), series[:end]) for end in (number, number + 1)))
+    assert (found.outside, found.stubs) == (outside, stubs)

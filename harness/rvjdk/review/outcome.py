@@ -12,7 +12,7 @@ from rvjdk.review.pipeline import Review
 def decide(review: Review) -> Outcome:
     """That of the diff, unless the review knows of something that the checks could not see."""
     if review.subject.why_identical:
-        return Outcome.NO_CHANGE
+        return Outcome.INCOMPLETE if review.subject.not_compiled else Outcome.NO_CHANGE
     if review.diff.outcome != Outcome.NOTHING_BROKE:
         return review.diff.outcome
     if review.subject.not_compiled or review.why_no_upstream_tests or unjudged_names(review):

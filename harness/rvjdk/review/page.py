@@ -262,13 +262,13 @@ def _gaps(review: Review) -> Iterator[str]:
     yield from review.subject.caveats
     if tests := sorted({result.test_name for result in review.unrepeated}):
         yield f"The new JDK also fails {listed(tests)}. The base did not run that, since direct calls show the break."
+    if review.subject.not_compiled:
+        yield f"rvjdk's build leaves out {listed(review.subject.not_compiled, 12)}, so no compiler saw the edit."
     if review.subject.why_identical:
         yield "No test was run."
         return
     if review.request.stubs:
         yield f"Every stub but {listed(review.request.stubs, 12)}, since --stub was given."
-    if review.subject.not_compiled:
-        yield f"rvjdk's build leaves out {listed(review.subject.not_compiled, 12)}, so no compiler saw the edit."
     if review.why_no_upstream_tests:
         yield f"Upstream's tests: {review.why_no_upstream_tests}."
     yield from (f"All of {stub}: {gap}." for stub, gap in gate.partly_tested(results_of(review.heads)).items())

@@ -87,7 +87,7 @@ def run_review(
             head = Context.start(request.on_jdk(sides.head()).target, Path(scratch, "head"), seed=request.seed)
         review.subject = sides.built_subject()
         is_same_jdk = base.target.jdk.identity == head.target.jdk.identity
-        if is_same_jdk and review.subject.is_hotspot_only and not review.subject.not_compiled:
+        if is_same_jdk and review.subject.is_hotspot_only:
             subject = replace(review.subject, why_identical="The edit compiles to the same libjvm.so.")
             return Review(subject, request)
         _compare_and_check(review, base, head, stubs, folder, asked_cores)

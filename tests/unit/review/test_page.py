@@ -33,6 +33,8 @@ def test_what_no_compiler_or_no_upstream_test_saw_is_incomplete():
     assert outcome.decide(review) == "nothing-broke"
     left_out = replace(review, subject=replace(review.subject, not_compiled=("zBarrier.cpp",)))
     assert page.headline(left_out).startswith("INCOMPLETE: Changed but not compiled: zBarrier.cpp.")
+    same = replace(left_out, subject=replace(left_out.subject, why_identical="The same libjvm.so."))
+    assert (outcome.decide(same), "no compiler saw the edit" in page.text(same)) == ("incomplete", True)
     assert outcome.decide(replace(review, why_no_upstream_tests="no source")) == "incomplete"
 
 
@@ -74,3 +76,15 @@ def test_a_huge_call_is_listed_with_its_length_and_a_wrong_one_broke():
     review.huge.made.append(HugeCall(POLY, "rva23", 1 << 29, "its callers"))
     assert outcome.decide(review) == "broke"
     assert "on rva23: 536,870,912 bytes, limited by its callers." in page.text(review)
+
+
+def test_the_page_counts_the_reused_results_of_both_sides():
+    review = review_of(report_of(replace(PASS, reused=True)), report_of(PASS, result(ADLER, "absent")), [POLY])
+    assert "Reused from earlier runs: 1 of 2 results (--fresh reuses none)." in page.text(review)
+
+
+def test_an_edit_that_only_sets_a_flag_is_a_change():
+    review = review_of(report_of(PASS), report_of(PASS))
+    flagged = replace(review, subject=replace(review.subject, flags=frozenset(["UseSHA"])))
+    assert (outcome.decide(review), outcome.decide(flagged)) == ("no-change", "nothing-broke")
+    assert "The edit can change UseSHA" in page.text(flagged)
