@@ -51,3 +51,10 @@ def test_constants_are_joined_across_lines():
     lines = [(2, 64, 0b11 << 62, bytes(range(64))), (2, 128, 0b1001, bytes(range(64, 128)))]
     record = wire.Record([], (), b"", b"".join(struct.pack("<qQQ64s", *line) for line in lines))
     assert wire.read_constants(record) == [(2, 126, bytes([62, 63, 64])), (2, 131, bytes([67]))]
+
+
+@pytest.mark.parametrize(
+    ("name", "can_move"), [("intpoly_assign", False), ("aescrypt_encryptBlock", True), ("kyber12To16", True)]
+)
+def test_only_arrays_of_longs_and_plain_bytes_stay_where_they_are_under_other_headers(name, can_move):
+    assert batch.standard(name, 1).has_movable_arrays == can_move

@@ -5,7 +5,7 @@ import linecache
 import re
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from rvjdk.base.errors import BadInput, HarnessError, RvjdkError
 from rvjdk.intrinsics.kit import dependencies, watchdog
@@ -64,12 +64,13 @@ def raised_in(file: str, error: BaseException) -> Mistake | None:
     return Mistake(f"{file}:{lines[-1]}: {said}")
 
 
-@contextmanager
-def blamed(intrinsic: Intrinsic, member: str, size: int = 0) -> Iterator[None]:
+def blamed(intrinsic: Intrinsic, member: str, size: int = 0) -> AbstractContextManager[None]:
     """Around a use of `member` on `size` bytes, and the checks of what it gave."""
-    if not is_users(intrinsic):
-        yield
-        return
+    return _blamed(intrinsic, member, size) if is_users(intrinsic) else nullcontext()
+
+
+@contextmanager
+def _blamed(intrinsic: Intrinsic, member: str, size: int) -> Iterator[None]:
     try:
         with dependencies.noting_reads(type(intrinsic).__module__), watchdog.time_limit(size):
             yield

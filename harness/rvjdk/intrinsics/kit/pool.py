@@ -38,8 +38,11 @@ def _parts(piece: Piece, seed: int) -> list[bytes]:
 
 
 def joined(pieces: list[Piece], seed: int) -> bytes:
-    return b"".join(part for piece in pieces for part in _parts(piece, seed))
+    return b"".join([part for piece in pieces for part in _parts(piece, seed)])
 
 
 def size_of(pieces: list[Piece]) -> int:
-    return sum(piece.size if isinstance(piece, Span) else len(piece) for piece in pieces)
+    size = 0
+    for piece in pieces:
+        size += piece.size if isinstance(piece, Span) else len(piece)
+    return size

@@ -94,11 +94,11 @@ class Array:
     def bits_at(self, index: int) -> int:
         return -1 if self.bits is None else self.bits[index]
 
-    @property
+    @functools.cached_property
     def width(self) -> int:
         return _ELEMENTS[self.element][0]
 
-    @property
+    @functools.cached_property
     def code(self) -> str:
         return _ELEMENTS[self.element][1]
 

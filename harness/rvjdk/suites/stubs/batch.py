@@ -12,12 +12,14 @@ from pathlib import Path
 from rvjdk.base import cache
 from rvjdk.intrinsics import Stub, registry
 from rvjdk.intrinsics.kit import large, mistakes, oracle, pool, selection, validation
-from rvjdk.intrinsics.kit.case import Case, Observed
+from rvjdk.intrinsics.kit.case import Case, Observed, Storage
 from rvjdk.intrinsics.kit.recipe import Recipe
 from rvjdk.suites import casefile, seedcache
 from rvjdk.suites.stubs import sample, wire
 
 SUFFIX = ".batch"
+# As in `lay_out` of guest/runner.c.
+_NEVER_MOVED = (Storage.BYTES, Storage.LONGS, Storage.LONG_OBJECT)
 
 
 class Mode(enum.IntEnum):
@@ -41,6 +43,8 @@ class Batch:
     answers: Sequence[tuple[list[int], int]] = ()
     audited: Sequence[int] | None = None
     """The numbers of the cases that the address audit begins with. None stands for all."""
+    has_movable_arrays: bool = True
+    """Whether any case has an array that the other object headers put elsewhere."""
     tries_other_layout: bool = False
     """Whether the audit takes those cases again, with whole arrays where the other object headers put them."""
     change: tuple[int, bytes] | None = None
@@ -98,7 +102,8 @@ def standard(name: str, seed: int) -> Batch:
             cases.append((recipe, made))
             answers.append(answer_of(right))
         wire.write_batch(folder / "batch", stub.signature, (made for _, made in cases))
-        (folder / "audited.json").write_text(json.dumps(sample.choose_audited(stub, cases)))
+        can_move = any(buffer.storage not in _NEVER_MOVED for _, made in cases for buffer in made.buffers)
+        (folder / "audit.json").write_text(json.dumps([sample.choose_audited(stub, cases), can_move]))
         (folder / "answers.json").write_text(json.dumps(answers))
 
     folder = seedcache.of_stub(
@@ -106,9 +111,9 @@ def standard(name: str, seed: int) -> Batch:
     )
     if (stub, folder) not in _loaded:
         answers = json.loads((folder / "answers.json").read_text())
-        audited = json.loads((folder / "audited.json").read_text())
-        case = functools.cache(make)
-        _loaded[stub, folder] = Batch(stub, folder / "batch", len(answers), case, answers, audited, recipes=recipes)
+        audited, can_move = json.loads((folder / "audit.json").read_text())
+        file, case = folder / "batch", functools.cache(make)
+        _loaded[stub, folder] = Batch(stub, file, len(answers), case, answers, audited, can_move, recipes=recipes)
     return _loaded[stub, folder]
 
 

@@ -53,7 +53,7 @@ class StubsSuite:
         work = [_batch(context, stub, folder) for stub in context.present(profile, run.stubs)]
         work = [tables.watched(context, profile, one) for one in work]
         if other := layouts.other_context(context, profile):
-            work = [replace(one, tries_other_layout=True) for one in work]
+            work = [replace(one, tries_other_layout=one.has_movable_arrays) for one in work]
         plain = execution.execute_on_idle_cores(context, profile, work, folder)
         again = layouts.run_again(context, other, profile, plain, folder / "other-headers") if other else []
         aimed.extend_both(context, other, profile, plain, again, folder / "aimed")

@@ -14,6 +14,7 @@ from rvjdk.intrinsics.kit.large import Count, LargeCase, Shape
 from rvjdk.intrinsics.kit.recipe import Recipe
 from rvjdk.jvm import headers
 from rvjdk.results import Kind, Result, Verdict
+from rvjdk.riscv import isa
 from rvjdk.riscv.dryrun.machine import SLACK
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import casefile, seedcache
@@ -54,7 +55,9 @@ def add_to(results: list[Result], context: Context, profile: Profile, run: Batch
     # A known defect would show in the result of a long call too.
     can_be_exact = all(result.kind != Kind.WRONG_RESULT for result in results)
     places = [(code.address - subject.code.address, code.entry, code.code) for code in (subject.code, *others)]
-    settings = subject.vlen, subject.cache_block, subject.header, context.target.jvm_args
+    flow = run.code.flow
+    vlen = subject.vlen if flow.leaves_stub or any(map(isa.depends_on_vlen, flow.instructions.values())) else None
+    settings = vlen, subject.cache_block, subject.header, context.target.jvm_args
     # What a real call shows also depends on the tables, and an isolated verdict must not rest on a JVM's.
     closure = context.probe(profile).closures[stub.name].key if context.is_isolated else None
     key = cache.key_of(closure or places, settings, can_be_exact, sorted(unreached))
