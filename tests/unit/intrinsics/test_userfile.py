@@ -145,6 +145,8 @@ def in_a_new_process(folder, changes):
 )
 def test_an_edit_of_what_the_file_uses_computes_the_answers_again(tmp_path, monkeypatch, changes):
     monkeypatch.syspath_prepend(tmp_path)
+    # Python would take the bytecode of a file that keeps its size and is edited within the second.
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
     (tmp_path / "my_helper.py").write_text("from my_constants import ANSWER\n")
     seen = []
     for answer in (1, 1, 2):
