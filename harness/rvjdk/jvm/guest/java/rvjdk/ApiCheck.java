@@ -21,7 +21,12 @@ public final class ApiCheck {
 
     private ApiCheck() {}
 
-    public static void main(String[] arguments) throws IOException {
+    public static void main(String[] arguments) throws ClassNotFoundException, IOException {
+        // C2's call site for the multi-block stubs has a branch for each that is loaded. That must not depend on which
+        // other stubs share this JVM.
+        for (String digest : new String[] {"MD5", "SHA", "SHA2", "SHA5", "SHA3"}) {
+            Class.forName("sun.security.provider." + digest);
+        }
         int window = 0;
         try (PrintStream out = new PrintStream("api.txt")) {
             for (int i = 0; i < arguments.length; i += 2) {
