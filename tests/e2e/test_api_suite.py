@@ -1,5 +1,11 @@
 import pytest
 
+from rvjdk.jvm.targetspec import TargetSpec
+from rvjdk.riscv.profiles import Catalog
+from rvjdk.suites.api.suite import ApiSuite
+from rvjdk.suites.context import Context
+from rvjdk.suites.protocol import Run
+
 STANDARD = ["--", "-k", "standard"]
 
 
@@ -14,6 +20,18 @@ def test_each_tier_that_uses_a_stub_is_proven_with_both_header_layouts(check):
     }
     known = {(r["test"], r["defect"]) for r in checked.results(verdict="known")}
     assert known == {(f"{h}#C2", "checksum-sign-extension") for h in headers}
+
+
+def test_a_pass_rests_on_the_stubs_that_ran_for_it_and_a_failure_also_on_those_before(plant, tmp_path):
+    stubs = md5, sha1, sha1_blocks = "md5_implCompress", "sha1_implCompress", "sha1_implCompressMB"
+    agent = plant(sha1_implCompress="wrong")[0].removeprefix("--jvm-arg=")
+    context = Context.start(TargetSpec(jvm_args=(agent,)), tmp_path)
+    results = ApiSuite().run(context, Run("api", "standard-headers", Catalog().cpu("rv64gc"), stubs), tmp_path / "run")
+    assert {result.routine: (result.verdict, result.stubs_run) for result in results} == {
+        md5: ("pass", (md5,)),
+        sha1: ("fail", (md5, sha1)),
+        sha1_blocks: ("pass", (sha1_blocks,)),
+    }
 
 
 @pytest.mark.slow

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from rvjdk.base.errors import HarnessError
-from rvjdk.jvm import watched
+from rvjdk.jvm import released, watched
 from rvjdk.jvm.released import is_released
 from rvjdk.riscv.profiles import Catalog
 from rvjdk.tools import jdk
@@ -45,6 +45,13 @@ def test_in_another_build_only_the_unchanged_stubs_are_released(changed, tmp_pat
     assert is_released(changed, ZVKN, "updateBytesCRC32", tmp_path)
     assert not is_released(changed, ZVKN, "counterMode_AESCrypt", tmp_path)
     assert not is_released(changed, ZVKN, None, tmp_path)
+
+
+def test_early_probes_tell_unless_only_a_table_differs(changed, tmp_path, monkeypatch):
+    asked = []
+    monkeypatch.setattr(released, "_has_debians_code", lambda *arguments: asked.append(arguments[3]))
+    answers = [is_released(changed, ZVKN, name, tmp_path) for name in ("squareToLen", "sha256_implCompressMB")]
+    assert (answers, asked) == ([True, False], ["sha256_implCompressMB"])
 
 
 def test_a_released_stub_that_a_build_turns_on_for_another_cpu_is_released(changed, tmp_path, monkeypatch):
