@@ -69,7 +69,9 @@ def fetch_on_ubuntu(gpg, tmp_path, monkeypatch):
             packages = {"debian-archive-keyring": keyring(keys), "tool": {"tool": suite.encode()}}
             publish(gpg, tmp_path / "debian", suite, ["stranger"] if suite == forged else signers, packages)
         template = f"BaseURI: file:{tmp_path}/security/\n\nSuite: stable\nBaseURI: file:{tmp_path}/debian/\n".encode()
-        packages = {"debian-archive-keyring": keyring(["11"]), "python-apt-common": {origin._TEMPLATE: template}}
+        # Both spellings occur.
+        name = f"usr/share/python-apt/templates/{'Debian' if installed else 'debian'}.info"
+        packages = {"debian-archive-keyring": keyring(["11"]), "python-apt-common": {name: template}}
         publish(gpg, tmp_path / "ubuntu", "noble", ["stranger" if forged == "noble" else "ubuntu"], packages)
         if installed:
             shutil.copytree(tmp_path / "ubuntu/trees/noble/python-apt-common", host, dirs_exist_ok=True)

@@ -12,11 +12,12 @@ from pathlib import Path
 from rvjdk.base import cache, process, ui
 from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.base.log import remove_tree, swallowed
-from rvjdk.tools.debian import apt, hostpackages, hostsources
+from rvjdk.tools.debian import apt, hostpackages, hostsources, relocate
 
 _HOST_ROOT = Path("/")
 _KEYRING_PACKAGE, _KEYRING = "debian-archive-keyring", "usr/share/keyrings/debian-archive-keyring.gpg"
-_TEMPLATE_PACKAGE, _TEMPLATE = "python-apt-common", "usr/share/python-apt/templates/Debian.info"
+# Newer versions spell it in lower case.
+_TEMPLATE_PACKAGE, _TEMPLATE = "python-apt-common", "usr/share/python-apt/templates/[Dd]ebian.info"
 # The releases whose keyring may bring newer keys, newest first. Those of parts.toml are signed like the first two.
 _RELEASES = ("forky", "trixie", "bookworm", "bullseye")
 
@@ -73,23 +74,21 @@ def _borrow(url: str | None, keyring: Path | None, folder: Path) -> None:
     remove_tree(scratch)
 
 
-def _host_file(package: str, name: str, scratch: Path, setting: str) -> Path:
-    if (_HOST_ROOT / name).is_file():
-        return _HOST_ROOT / name
+def _host_file(package: str, pattern: str, scratch: Path, setting: str) -> Path:
+    for file in _HOST_ROOT.glob(pattern):
+        return file
     try:
-        return _file_in(hostpackages.unpack(package, scratch), name)
+        return _file_in(hostpackages.unpack(package, scratch), pattern)
     except HarnessError as error:
         raise HarnessError(f"{error}; install {package}, or set {setting}") from error
 
 
-def _file_in(root: Path, name: str) -> Path:
+def _file_in(root: Path, pattern: str) -> Path:
     """In a package that was unpacked at `root`. Newer keyrings are behind a link."""
-    file = root / name
-    if file.is_symlink() and file.readlink().is_absolute():
-        file = root / file.readlink().relative_to("/")
-    if not file.is_file():
-        raise HarnessError(f"its package has no /{name}")
-    return file
+    relocate.fix_symlinks(root)
+    for file in root.glob(pattern):
+        return file
+    raise HarnessError(f"the package has no /{pattern}")
 
 
 def _mirror_in(template: Path) -> str:
@@ -103,8 +102,8 @@ def _mirror_in(template: Path) -> str:
 def _renewed(archive: apt.Archive, scratch: Path) -> apt.Archive:
     """A long-term release's keys may be too old for Debian's current suites.
 
-    Debian signs each release with the previous one's key too, and ships the next one's keys in it. So the newest
-    release that the keys at hand vouch for has a newer keyring, and apt checks every step, as in an upgrade of Debian.
+    Debian's updates bring each release the keys of the next. So the newest release that the keys at hand vouch for has
+    a newer keyring, and apt checks every step, as in an upgrade of Debian.
     """
     candidates = list(_RELEASES)
     while failure := _check(archive, *_RELEASES[:2]):
