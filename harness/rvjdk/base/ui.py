@@ -117,10 +117,10 @@ def progress(
         return counted(int(done), unit) if unit else ""
 
     # Bars can lie within each other, but not side by side.
-    is_beside_a_step = is_counting_steps() and threading.current_thread() is not threading.main_thread()
+    is_beside_a_bar = threading.current_thread() is not threading.main_thread()
     if quiet:
         yield lambda done: None
-    elif messages.is_terminal and not is_beside_a_step:
+    elif messages.is_terminal and not is_beside_a_bar:
         with _bar(title, total, describe) as update:
             yield update
     elif _counted_steps:
