@@ -1,6 +1,7 @@
 """What is learnt of one piece of code holds only for the same code."""
 
 import struct
+from pathlib import Path
 
 import pytest
 
@@ -58,3 +59,10 @@ def test_code_that_is_dead_at_one_vlen_is_still_open_at_another():
     code = StubCode("stub", BASE, _code(0xC22022F3, 0x01000313, 0x00628463, _add(1), RET))
     found = [Coverage(STUB, code, Surroundings(), frozenset({0, 4, 8, 16}), vlen).possible for vlen in (128, 256)]
     assert found == [set(), {12}]
+
+
+def test_the_other_layout_is_not_probed_for_stubs_that_did_not_run_there(monkeypatch):
+    extended = []
+    monkeypatch.setattr(aimed, "extend", lambda context, *_: extended.append(context))
+    aimed.extend_both("own", "other", None, [_run([RET])], [], Path())
+    assert extended == ["own"]

@@ -41,7 +41,7 @@ def extend_both(
     alike = {first.batch.name: (first, second) for first, second in pairs if _has_same_code(first, second, probes)}
     _share_coverage(alike.values())
     extend(context, profile, plain, folder)
-    if other:
+    if other and again:
         extend(other, profile, again, folder / "other-headers")
     _share_coverage(alike.values())
     for first, second in pairs:
