@@ -171,7 +171,7 @@ class _Judge:
         folder = self._folder / f"control-{stub}-{self._control.cache_info().currsize + 1}"
         flags = headers.flags(self._context.target, self._run.test)
         # The control itself shows whether a JVM gets through its start on that CPU.
-        found = self._context.probes.get(profile) or self._context.early_probe(profile)
+        found = self._context.early_probe(profile)
         tiers = execution.execute(replace(self._context, probes={profile: found}), profile, [stub], flags, folder)
         self.controls += tiers
         return tiers

@@ -1,5 +1,6 @@
 """From a stub that passed its ordinary cases to what its long calls add: a failure, a gap, or nothing."""
 
+import functools
 import pickle
 import time
 from collections.abc import Callable, Sequence
@@ -57,15 +58,16 @@ def add_to(results: list[Result], context: Context, profile: Profile, run: Batch
     places = [(code.address - subject.code.address, code.entry, code.code) for code in (subject.code, *others)]
     flow = run.code.flow
     vlen = subject.vlen if flow.leaves_stub or any(map(isa.depends_on_vlen, flow.instructions.values())) else None
-    settings = vlen, subject.cache_block, subject.header, context.target.jvm_args
-    # What a real call shows also depends on the tables, and an isolated verdict must not rest on a JVM's.
-    closure = context.probe(profile).closures[stub.name].key if context.is_isolated else None
-    key = cache.key_of(closure or places, settings, can_be_exact, sorted(unreached))
+    key = cache.key_of(places, vlen, subject.cache_block, subject.header, sorted(unreached))
+    survey = _kept(context.seed, f"dry-runs-{key}", stub, lambda: suspects.survey(subject, shapes))
 
     def examine() -> _Finding:
-        return _Examination(context, profile, stub, folder / f"long-{stub.name}", can_be_exact).run(subject, shapes)
+        return _Examination(context, profile, stub, folder / f"long-{stub.name}", can_be_exact).run(survey)
 
-    finding = _kept(context.seed, f"long-{key}", stub, examine)
+    # What a real call shows also depends on the tables, and an isolated verdict must not rest on a JVM's.
+    closure = context.probe(profile).closures[stub.name].key if context.is_isolated else None
+    name = f"long-{cache.key_of(stub.name, key, closure, can_be_exact, context.target.key, context.target.jvm_args)}"
+    finding = _once_in_this_check(context, name, examine) if survey.suspect or survey.unfollowed else examine()
     if finding.fault and finding.case:
         failure = _failure(context, profile, stub, finding.case, finding.fault)
         return [*(result for result in results if result.verdict != Verdict.PASS), replace(failure, gap=results[0].gap)]
@@ -102,10 +104,19 @@ def _failure(context: Context, profile: Profile, stub: Stub, case: LargeCase, fa
 
 
 def _kept(seed: int, name: str, stub: Stub, make: Callable[[], _T]) -> _T:
+    return _pickled(functools.partial(seedcache.of_stub, seed, name, stub.name), make)
+
+
+def _once_in_this_check(context: Context, name: str, make: Callable[[], _T]) -> _T:
+    """Real calls give a verdict, and only check/verdicts.py may carry one over to another check."""
+    return _pickled(functools.partial(cache.build_once, context.logs / ".long-calls" / name, quiet=True), make)
+
+
+def _pickled(entry: Callable[[Callable[[Path], None]], Path], make: Callable[[], _T]) -> _T:
     def build(folder: Path) -> None:
         (folder / "pickle").write_bytes(pickle.dumps(make()))
 
-    kept: _T = pickle.loads((seedcache.of_stub(seed, name, stub.name, build) / "pickle").read_bytes())
+    kept: _T = pickle.loads((entry(build) / "pickle").read_bytes())
     return kept
 
 
@@ -126,8 +137,7 @@ class _Examination:
     folder: Path
     can_be_exact: bool
 
-    def run(self, subject: Subject, shapes: Sequence[tuple[Shape, Count | None]]) -> _Finding:
-        survey = suspects.survey(subject, shapes)
+    def run(self, survey: suspects.Survey) -> _Finding:
         if survey.suspect:
             finding = self._try_suspect(survey.suspect)
         elif survey.unfollowed:
