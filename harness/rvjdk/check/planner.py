@@ -109,9 +109,9 @@ def _probe_and_lay_out(
     """Gives the jobs, and the profiles on which no JVM has made a whole start."""
     profiles = matrix.everywhere
     can_spare = can_stop_early(context.target) and not context.target.jvm_args
-    # Each profile of a small, named matrix gets a whole start: from the calls through Java, or else here.
-    is_sampled = bool(chosen or request.selections) or len(profiles) > probe_pool.FEW
-    if can_spare and (is_sampled or request.has_suite(Trait.CALLS_FROM_JAVA)):
+    # A verdict on a stub is kept under what an early probe shows. Any other small matrix gets whole starts anyway.
+    is_by_stub = request.has_suite(Trait.NEEDS_ONLY_CLOSURES) or request.has_suite(Trait.CALLS_FROM_JAVA)
+    if can_spare and (is_by_stub or chosen or len(profiles) > probe_pool.FEW):
         prober.ask_sparingly(profiles, _ASKING)
     else:
         prober.ask_all(profiles, _ASKING, is_early=False)

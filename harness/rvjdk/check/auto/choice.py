@@ -197,7 +197,7 @@ def _dependencies(survey: Survey, surveyed: Sequence[str], library: Sequence[str
         cause = f"depending on {ui.all_listed(titles)}" if titles else "the same on every CPU"
         yield f"{ui.all_listed(stubs)}: {ui.counted(count, 'variant')}, {cause}"
     if searched := [stub for stub in survey.searched if stub in surveyed and stub not in survey.unstable]:
-        yield f"{ui.all_listed(searched)}: found by a search, since the flags that were read do not explain the code"
+        yield f"{ui.all_listed(searched)}: surveyed by a search, which can miss a variant"
     fallback = "tested over `quick` and on rva23"
     if unstable := [stub for stub in survey.unstable if stub in surveyed]:
         yield f"{ui.all_listed(unstable)}: more than {MOST_VARIANTS} variants, so {fallback}"
