@@ -120,11 +120,21 @@ class _Process:
                 if reference.is_jump and (target, address - target.address) not in routines:
                     routines.append((target, address - target.address))
                 masked.append((reference, pieces.index(target), address - target.address))
-            code = relocation.key_without(piece.content, tuple(reference for reference, _, _ in masked))
+            content = self._without_messages(piece.content, entry)
+            code = relocation.key_without(content, tuple(reference for reference, _, _ in masked))
             described.append((pieces.index(piece), entry, code, [place for _, *place in masked]))
         run = {piece for piece, _ in routines}
         tables = [_digest(piece.content) if piece not in run else "" for piece in pieces]
         return Closure(tuple(pieces), cache.key_of(described, tables, list(_layout(pieces, addressed))))
+
+    def _without_messages(self, code: bytes, entry: int) -> bytes:
+        """After each `stop` lies the address of its message, which only the JVM's crash report reads."""
+        rest = bytearray(code)
+        for offset, word in isa.control_flow(code, entry).instructions.items():
+            pointer = code[offset + 4 : offset + 12]
+            if isa.is_stop(word) and len(pointer) == 8 and int.from_bytes(pointer, "little") in self._libjvm:
+                rest[offset + 4 : offset + 12] = bytes(8)
+        return bytes(rest)
 
     def _piece_at(self, address: int, reference: relocation.Reference) -> Piece | None:
         """None for a number that is no address."""

@@ -76,6 +76,20 @@ def test_any_bit_and_a_tables_alignment_and_neighbours_are_in_the_key(change):
     assert key_of(**change) != key_of()
 
 
+def test_the_place_of_a_stops_message_is_not_in_the_key():
+    def key_with(word, number):
+        code = struct.pack("<IQ", word, number)
+        stubs = {MD5: StubCode(MD5, BASE, code)}
+        stub_map = StubMap(BASE, 1 << 40, stubs, libjvm_file=Path(sys.executable))
+        variables = struct.pack("<QQ", (1 << 40) + 64, 0)
+        return closure.find_closures(stubs, stub_map, Memory(BASE, code), variables)[MD5].key
+
+    stop, ret, message = 0xC0101073, 0x8067, (1 << 40) + 8
+    assert key_with(stop, message) == key_with(stop, message + 8)
+    assert key_with(stop, 8) != key_with(stop, 16)
+    assert key_with(ret, message) != key_with(ret, message + 8)
+
+
 def test_a_table_that_is_addressed_by_its_end_is_whole():
     # auipc a1,0; addi a1,a1,-8; sub a1,a1,a2; ret
     code, other = struct.pack("<4I", 0x597, 0xFF858593, 0x40C585B3, 0x8067), struct.pack("<2I", 0x13, 0x8067)
