@@ -18,6 +18,7 @@ from rvjdk.suites.stubs import batch, execution
 from rvjdk.suites.timing import steps
 
 _LENGTH = 1024
+_SAME = "@@ the instructions are the same; a table or a callee differs @@"
 _JUMP = re.compile(r"(?m)^((?:b(?:eq|ne|lt|ge|gt|le)\w*|j|jal) (?:\w+,)*)0x([0-9a-f]+)$")
 
 
@@ -53,7 +54,7 @@ def measure_stubs(base: Context, head: Context, profile: Profile, stubs: Sequenc
 
 def of_code(stub: str, profile: Profile, old: StubCode | None, new: StubCode | None) -> Measure:
     before, after = (len(code.flow.instructions) if code else None for code in (old, new))
-    return Measure(stub, profile.name, (before, after), 0, (None, None), diff(old, new))
+    return Measure(stub, profile.name, (before, after), 0, (None, None), diff(old, new) or [_SAME])
 
 
 def diff(old: StubCode | None, new: StubCode | None) -> list[str]:

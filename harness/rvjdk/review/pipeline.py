@@ -19,7 +19,7 @@ from rvjdk.report.diff import Diff, diff
 from rvjdk.report.model import Report
 from rvjdk.request import ANY_STUB, Request, UpstreamTests
 from rvjdk.results import Result
-from rvjdk.review import checks, code_diff, comparison, cycle_table, flag_edits, huge_calls, scope, surroundings
+from rvjdk.review import checks, code_diff, comparison, cycle_table, huge_calls, scope, surroundings
 from rvjdk.review.checks import Checks, Side
 from rvjdk.review.code_diff import Measure
 from rvjdk.review.cycle_table import Cycles
@@ -150,7 +150,7 @@ def _take_over(review: Review, found: Checks) -> None:
 def _library_to_test(review: Review, changed: Sequence[str]) -> list[str]:
     if not review.request.has_suite(Trait.CALLS_DIRECTLY):
         return []
-    reached = {*changed, *review.request.named, *flag_edits.governed_by(review.subject.flags)}
+    reached = {*changed, *review.request.named, *review.subject.with_other_calls}
     asked = filter(registry.is_library, review.request.stubs or registry.library())
     return [name for name in asked if review.outside or name in reached]
 
@@ -195,7 +195,7 @@ def _note_other_differences(review: Review, base: Context, head: Context, found:
 def _add_unchanged_stubs(
     review: Review, head: Context, stubs: list[str], without_closure: list[str], selections: Selections
 ) -> None:
-    switched = [stub for stub in flag_edits.governed_by(review.subject.flags) if stub not in review.places]
+    switched = review.subject.with_other_calls - review.places.keys()
     reached = [stub for stub in stubs if review.outside or stub in switched]
     scope.add(selections, scope.named(scope.SPREAD), itertools.product([scope.DIRECT, scope.FROM_JAVA], reached))
     (richest,) = scope.named(scope.RICHEST)

@@ -22,6 +22,8 @@ class Reach:
     """The flags whose values may differ, on some CPU or with some options, by an edit that is not `outside`."""
     stubs: set[str] | None
     """The stubs into whose generators the edits lead. None if that may be any."""
+    rewired: set[str]
+    """The stubs whose entry in `StubRoutines` is set in another way."""
 
 
 def find_reach(base: Tree, head: Tree) -> Reach:
@@ -35,7 +37,8 @@ def find_reach(base: Tree, head: Tree) -> Reach:
     stubs = None
     if meaningful and not outside and flags is not None and helpers is not None:
         stubs = generator_edits.find_stubs(*sides, flags | helpers)
-    return Reach(edited, meaningful, outside, flags or set(), stubs)
+    rewired = generator_edits.find_rewired(*sides) if meaningful else set()
+    return Reach(edited, meaningful, outside, flags or set(), stubs, rewired)
 
 
 def _means_the_same(name: str, base: Tree, head: Tree) -> bool:

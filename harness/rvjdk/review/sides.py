@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rvjdk.base import cache, ui
 from rvjdk.base.errors import BadInput, HarnessError
-from rvjdk.review import reach
+from rvjdk.review import flag_edits, reach
 from rvjdk.tools import jdk
 from rvjdk.tools.build import Request, build, compiled, compiled_files
 from rvjdk.tools.build.history import History
@@ -33,8 +33,15 @@ class Subject:
     """Those whose values an edit may change, where it is not `outside`."""
     suspects: frozenset[str] | None = None
     """The stubs into whose generators the edits lead. None if that may be any."""
+    rewired: frozenset[str] = frozenset()
+    """The stubs whose entry in `StubRoutines` is set in another way."""
     not_compiled: tuple[str, ...] = ()
     """Changed source files that the build left out. Only `built_subject()` has them."""
+
+    @property
+    def with_other_calls(self) -> set[str]:
+        """The stubs that may be called in another way, or not at all, even if their code is the same."""
+        return {*flag_edits.governed_by(self.flags), *self.rewired}
 
     @property
     def is_hotspot_only(self) -> bool:
@@ -70,6 +77,7 @@ class Sources:
             outside,
             (*found.edited,),
             flags=frozenset(found.flags),
+            rewired=frozenset(found.rewired),
             suspects=None if found.stubs is None else frozenset(found.stubs),
         )
 

@@ -115,6 +115,12 @@ def test_a_new_stub_with_its_flag_its_encoding_and_a_larger_buffer_reaches_only_
         (GENERATOR, "// More.", f"if ({CTR_FLAG}) {{ StubRoutines::_{CTR} = generate_ctr(); }}"),
     )
     assert (found.outside, found.flags, found.stubs) == ([], {CTR_FLAG}, {CTR})
+    assert found.rewired == {CTR}
+
+
+def test_a_new_stub_that_takes_the_entry_of_another_reaches_that_ones_callers():
+    assert reach_of((GENERATOR, "// More.", f"StubRoutines::_{MD5} = generate_crc();")).rewired == {MD5}
+    assert reach_of((GENERATOR, "add(a1)", "add(a3)")).rewired == set()
 
 
 @pytest.mark.parametrize(
