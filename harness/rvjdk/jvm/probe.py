@@ -61,7 +61,7 @@ class Probe:
     rooms: Rooms = field(default_factory=dict)
     closures: dict[str, Closure] = field(default_factory=dict)
     """For the stubs that seem to need no JVM around them."""
-    reads: FlagReads = field(default_factory=FlagReads, compare=False)
+    reads: FlagReads = field(default_factory=FlagReads)
 
     @property
     def trace_range(self) -> range:
