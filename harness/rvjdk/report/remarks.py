@@ -85,19 +85,24 @@ def duration(report: Report) -> str:
     return text
 
 
+def warnings(report: Report) -> Iterator[str]:
+    """The few circumstances that even the shortest form of a report has."""
+    yield from (f"warning: this QEMU is too old: {text}" for text in report.environment.qemu.blind_spots)
+    if limits.has_tested_vector_code(report):
+        yield f"{limits.LARGE_VLEN}."
+
+
 def circumstances(report: Report) -> Iterator[str]:
     """What ran, and what limits the verdicts."""
     environment = report.environment
     if environment.jvm_args:
         yield f"with JVM arguments {shlex.join(environment.jvm_args)}"
-    yield from (f"warning: this QEMU is too old: {text}" for text in environment.qemu.blind_spots)
+    yield from warnings(report)
     for summary in environment.auto[:1]:
         yield f"{summary}. A stub ran on `quick` and where its variants need it, so an empty cell is no gap."
     yield from _suites(report)
     if report.stub_buffers:
         yield buffers.describe_rooms(report.stub_buffers)
-    if limits.has_tested_vector_code(report):
-        yield f"{limits.LARGE_VLEN}."
     yield from _notes(report)
     yield from _timing_notes(report)
     if any(result.shared_with for result in report.results):

@@ -60,7 +60,7 @@ def _render(report: Report, table: Sequence[Text | str], findings: Sequence[Desc
     has_remarks, out = detail == _Detail.REMARKS, short_path(report.out)
     ending = [*remarks.open_points(report), f"{remarks.duration(report)}; report in {out}"]
     if not has_remarks:
-        ending.insert(0, remarks.setting(report))
+        ending[:0] = [remarks.setting(report), *remarks.warnings(report)]
         ending.append(f"What ran, coverage, notes and why a stub is absent: rvjdk report {shlex.quote(out)}")
     numbered = [(number, finding) for number, finding in enumerate(findings, 1) if not is_in_full(finding)]
     return _joined(
