@@ -9,7 +9,7 @@ from rvjdk.intrinsics import registry
 from rvjdk.report import findings
 from rvjdk.results import Result, Verdict
 
-_MOST_FAULTS, _STEPS_IN_A_LOG = 10, 4
+_MOST_FAULTS, _FEW_JOBS, _STEPS_IN_A_LOG = 10, 8, 4
 _LOG = logging.getLogger(__name__)
 
 
@@ -25,10 +25,11 @@ class News:
         if results and not self._is_quiet:
             counts = Counter(result.verdict for result in results)
             tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
-            _LOG.debug("[%d/%d] %s: %s: %s", number, total, results[0].profile, results[0].suite, tally)
+            place = f"{results[0].profile}: {results[0].suite} ({results[0].test_name})"
+            (ui.notice if total <= _FEW_JOBS else _LOG.debug)(f"[{number}/{total}] {place}: {tally}")
             self._tell_findings(results)
         is_step = number * _STEPS_IN_A_LOG // total > (number - 1) * _STEPS_IN_A_LOG // total
-        if is_step and _STEPS_IN_A_LOG < total != number and not ui.messages.is_terminal and not ui.is_counting_steps():
+        if is_step and _FEW_JOBS < total != number and not ui.messages.is_terminal and not ui.is_counting_steps():
             ui.notice(f"[{number}/{total}] tests are done")
 
     def _tell_findings(self, results: Sequence[Result]) -> None:
