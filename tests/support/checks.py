@@ -19,9 +19,12 @@ DEBIANS_QEMU = ["--qemu", "debian"]
 
 
 def rvjdk(*arguments, reuses=False, **options):
-    """A test sees the work done, whatever ran before it, unless it is about reuse."""
-    if arguments[:1] == ("check",) and not reuses:
-        arguments = ("check", "--fresh", *arguments[1:])
+    """A test sees the work done, whatever ran before it, unless it is about reuse.
+
+    pytest fills the cores already, so a check has one worker unless the test gives its own -j.
+    """
+    if arguments[:1] == ("check",):
+        arguments = ("check", "-j1", *([] if reuses else ["--fresh"]), *arguments[1:])
     return subprocess.run([*RVJDK, *map(str, arguments)], capture_output=True, text=True, **options)
 
 

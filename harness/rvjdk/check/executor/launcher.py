@@ -1,5 +1,6 @@
-"""Starts pytest for a plan, and follows it through the journal."""
+"""Starts pytest for a plan, and follows it through the journal. What needs no second process is run here."""
 
+import json
 import os
 import shutil
 import sys
@@ -8,16 +9,17 @@ from dataclasses import dataclass
 
 from rvjdk.base import cache, process, ui
 from rvjdk.base.errors import BadInput, HarnessError
-from rvjdk.base.log import swallowed
+from rvjdk.base.log import ignoring, swallowed
 from rvjdk.check import jobs, journal, planfile, remote
 from rvjdk.check.executor.news import News
 from rvjdk.check.plan import Job, Plan
 from rvjdk.results import Result
 
-WORKERS_LOG = "workers.log"
+WORKERS_LOG, TEST_PREFIX = "workers.log", "test_"
 _BAD_USAGE, _NO_TESTS = 4, 5
 _LISTING_ONLY = {"--collect-only", "--co", "-h", "--help"}
 _NO_ROOM = 1 << 20
+_PYTEST_CACHE = ".pytest_cache"
 Watcher = Callable[[Sequence[Job], Mapping[str, Sequence[Result]]], None]
 """Gets the jobs and the results so far, by job, while the workers run. They go on for as long as it takes."""
 
@@ -51,10 +53,10 @@ def execute(plan: Plan, on_start: Callable[[], None], watch: Watcher | None) -> 
     lost: list[Result] = []
     is_interrupted = False
     try:
-        if len(reader.pending) == 1 and not plan.request.pytest_arguments and not plan.request.remote:
-            _run_here(plan, reader, on_start)
-        elif reader.pending:
+        if reader.pending and _needs_pytest(plan, reader.pending, watch):
             lost = _run_in_pytest(plan, reader, on_start, watch)
+        elif reader.pending:
+            _run_here(plan, reader, on_start)
     except KeyboardInterrupt as error:
         if not reader.by_job and not reader.has_selected:
             # Nothing has started, so the last check's report stays in place.
@@ -67,15 +69,42 @@ def execute(plan: Plan, on_start: Callable[[], None], watch: Watcher | None) -> 
     return Execution(results, len(reader.by_job), len(plan.jobs) - reader.total, is_interrupted)
 
 
+def _needs_pytest(plan: Plan, pending: Sequence[Job], watch: Watcher | None) -> bool:
+    """Its start costs more than a small test."""
+    request = plan.request
+    if request.pytest_arguments or request.remote:
+        return True
+    return len(pending) > 1 and (request.workers > 1 or watch is not None)
+
+
 def _run_here(plan: Plan, reader: journal.Reader, on_start: Callable[[], None]) -> None:
-    """Starting pytest would be a quarter of the time of one test."""
-    (job,) = reader.pending
-    journal.append(plan, journal.Entry(selected_jobs=(job.key,)))
+    pending, news = reader.pending, News(is_quiet=plan.request.is_quiet)
+    journal.append(plan, journal.Entry(selected_jobs=tuple(job.key for job in pending)))
     reader.read_new()
     on_start()
-    with ui.progress("Running 1 test"):
-        journal.add_job(plan, job.key, jobs.perform(plan, job))
-    reader.read_new()
+    try:
+        with ui.progress(f"Running {ui.counted(len(pending), 'test')}", 1) as update:
+            for job in pending:
+                journal.add_job(plan, job.key, jobs.perform(plan, job))
+                if len(pending) > 1:
+                    _announce_new(reader, news)
+                    update(len(reader.by_job) / reader.total)
+    finally:
+        reader.read_new()
+        _note_last_failed(plan, reader.by_job)
+
+
+def _note_last_failed(plan: Plan, by_job: Mapping[str, Sequence[Result]]) -> None:
+    """Where and as pytest would, for a later `-- --lf`."""
+    failed = {node_id(key): True for key, results in by_job.items() if any(result.is_bad for result in results)}
+    file = plan.context.out / _PYTEST_CACHE / "v/cache/lastfailed"
+    with ignoring(OSError):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        cache.write_atomically(file, json.dumps(failed))
+
+
+def node_id(job_key: str) -> str:
+    return f"::{TEST_PREFIX}{job_key}"
 
 
 def _run_in_pytest(
@@ -159,7 +188,7 @@ def _command(plan: Plan, pending: Sequence[Job], workers: Sequence[str]) -> list
     cache.write_atomically(file, planfile.dumps(plan, [job.key for job in pending]))
     command = [sys.executable, "-P", "-m", "pytest", "--disable-plugin-autoload", "-pxdist", "--noconftest"]
     command += [f"-p{__package__}.plugin", f"--rvjdk-plan={file}", f"--config-file={os.devnull}", "--rootdir=/dev"]
-    command += ["-o", f"cache_dir={plan.context.out / '.pytest_cache'}", f"--basetemp={plan.context.logs / '.pytest'}"]
+    command += ["-o", f"cache_dir={plan.context.out / _PYTEST_CACHE}", f"--basetemp={plan.context.logs / '.pytest'}"]
     command += ["--assert=plain", "--tb=short"]
     if workers:
         mode = "loadgroup" if plan.context.target.machine.backend == "system" else "load"

@@ -11,13 +11,12 @@ import pytest
 from rvjdk.base import cache, collector, log
 from rvjdk.base.errors import RvjdkError
 from rvjdk.check import jobs, journal, planfile, remote
-from rvjdk.check.executor.launcher import WORKERS_LOG
+from rvjdk.check.executor.launcher import TEST_PREFIX, WORKERS_LOG, node_id
 from rvjdk.check.plan import Job, Plan
 from rvjdk.results import Result
 
 _PLAN_INPUT = "rvjdk-plan"
 _PARCEL = "rvjdk-results"
-_PREFIX = "test_"
 
 
 class _Worker:
@@ -83,13 +82,17 @@ def pytest_configure(config: pytest.Config) -> None:
         config.pluginmanager.register(_Controller(config.stash[_WORKER].plan, pickled))
 
 
+def pytest_sessionfinish() -> None:
+    collector.spare_at_exit()
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_make_collect_report(collector: pytest.Collector) -> pytest.CollectReport:
     """The session's items come from the plan, in its order, and no file is searched for tests."""
     pending = collector.config.stash[_WORKER].pending
     # With its own id, an item is the same one when --lf reads that back.
     items = [
-        JobItem.from_parent(collector, name=f"{_PREFIX}{job.key}", nodeid=f"::{_PREFIX}{job.key}", job=job)
+        JobItem.from_parent(collector, name=f"{TEST_PREFIX}{job.key}", nodeid=node_id(job.key), job=job)
         for job in pending
     ]
     return pytest.CollectReport(collector.nodeid, "passed", None, [*items])
@@ -103,9 +106,9 @@ class _Controller:
         self._jobs = {job.key: job for job in plan.jobs}
         self._worker_ids: list[str] = []
 
-    def _job(self, node_id: str) -> Job:
+    def _job(self, name: str) -> Job:
         # xdist puts the group after the name.
-        return self._jobs[node_id[: node_id.rindex("]") + 1].partition(f"::{_PREFIX}")[2]]
+        return self._jobs[name[: name.rindex("]") + 1].partition(f"::{TEST_PREFIX}")[2]]
 
     def _note_selection(self, node_ids: Sequence[str]) -> None:
         journal.append(self._plan, journal.Entry(selected_jobs=tuple(self._job(name).key for name in node_ids)))
