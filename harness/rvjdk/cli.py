@@ -79,6 +79,7 @@ def _run_as_process() -> int:
         status, prints_its_result = int(args.run(args)), commandline.prints_its_result(args)
         if args.command not in _LOOKING_COMMANDS:
             pruning.age_when_due()
+    collector.spare_at_exit()
     sys.stdout.flush()
     # A closed pipe means that its reader has seen enough.
     if prints_its_result and stdout.failure and not isinstance(stdout.failure, BrokenPipeError):

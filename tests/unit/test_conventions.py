@@ -29,6 +29,8 @@ COINCIDENCES = {
     # A column's title.
     ("review/page.py", "timing"): 1,
 }
+# Parsing the package takes a second.
+pytestmark = pytest.mark.xdist_group("conventions")
 
 
 @pytest.fixture(scope="module")
@@ -38,9 +40,10 @@ def modules():
 
 def find_suite_names(module):
     """Each name and its line, where a string is a name, a list such as "stubs,api", or "--suite=stubs"."""
-    calls = [node for node in ast.walk(module) if isinstance(node, ast.Call)]
-    of_defects = {node for call in calls if ast.unparse(call.func) == "Defect" for node in ast.walk(call)}
-    for node in ast.walk(module):
+    nodes = list(ast.walk(module))
+    calls = [node for node in nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)]
+    of_defects = {node for call in calls if call.func.id == "Defect" for node in ast.walk(call)}
+    for node in nodes:
         if isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in of_defects:
             names = node.value.removeprefix("--suite=").split(",")
             if set(names) <= SUITES.keys():

@@ -69,7 +69,7 @@ class Search:
                 failure = finding.example
                 profile = next(cpu for cpu in report.cpus if cpu.name == failure.profile)
                 yield replace(direct, profiles=(profile,), stubs=(failure.routine,) if failure.routine else ())
-        yield replace(direct, profiles=(Catalog().cpu(_HAS_MOST_STUBS),))
+        yield replace(direct, profiles=(Catalog.built_in().cpu(_HAS_MOST_STUBS),))
 
     def _mark(self, commit: str, request: Request, good: Report, sought: set[Fault]) -> tuple[Mark, str]:
         report = self._check(commit, request, self.out_of(commit))

@@ -42,7 +42,7 @@ def make_plan(request: Request, context: Context) -> Plan:
         _require_tests(request, context)
     chosen = choice.choose_profiles(request, context) if request.auto else None
     matrix = _matrix_with(request, chosen) if chosen else _named_matrix(request)
-    catalog = Catalog()
+    catalog = Catalog.built_in()
     context = replace(context, cpu_arguments={cpu.name: catalog.argument_for(cpu) for cpu in matrix.everywhere})
     matrix = matrix.shard(*request.shard) if request.shard else matrix
     with Prober(request, context) as prober:

@@ -27,7 +27,7 @@ class Absences:
     ) -> None:
         """`ask` probes the JDK without the user's own JVM arguments."""
         self._ask, self._predict = functools.cache(ask), predict
-        catalog = Catalog()
+        catalog = Catalog.built_in()
         self.richest = catalog.cpu("max,zfh=on" if for_library else "max")
         self._simplest_first = sorted(catalog.basic_profiles, key=_complexity)
         self._richest_with = functools.cache(self._impoverished)

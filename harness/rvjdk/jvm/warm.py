@@ -70,7 +70,7 @@ def find_zygote(
         if _failures[address] >= _MOST_FAILURES or (_wanted[address] < WORTH_A_ZYGOTE and not is_running):
             return None
         _verified[question] = False
-        for witness in map(Catalog().cpu, _WITNESSES):
+        for witness in map(Catalog.built_in().cpu, _WITNESSES):
             if real := ask_real(witness):
                 zygote.start(target, address, real.libjvm)
                 if not is_running:

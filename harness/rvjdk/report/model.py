@@ -140,7 +140,7 @@ class Report:
 
     @functools.cached_property
     def cpus(self) -> list[Profile]:
-        catalog = Catalog()
+        catalog = Catalog.built_in()
         return [
             replace(catalog.cpu(cpu.spec), name=name, description=cpu.description)
             for name, cpu in self.profiles.items()

@@ -36,7 +36,7 @@ def _require_sound_defects(stub: Stub) -> None:
             if suite not in SUITES:
                 raise mistakes.in_member(stub, "defects", str(unknown("suite", str(suite), SUITES)), quoted=str(suite))
         try:
-            defect.control(Catalog().cpu("max"))
+            defect.control(Catalog.built_in().cpu("max"))
         except BadInput as error:
             raise mistakes.in_member(stub, "defects", f"vanishes_with: {error}", quoted="vanishes_with") from error
 

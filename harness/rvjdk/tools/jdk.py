@@ -163,7 +163,8 @@ def _from_debian(release: int) -> Jdk:
 def default() -> Jdk:
     """JDK 26 or, once Debian has dropped it, the next release that Debian has."""
     releases = range(int(DEFAULT), int(DEFAULT) + 8)
-    for release in sorted(releases, key=lambda release: parts.cached("jre", release) is None):
+    at_hand = next((release for release in releases if parts.cached("jre", release)), None)
+    for release in [at_hand] if at_hand else releases:
         try:
             parts.fetch("jre", release)
         except parts.NotInDebian as error:

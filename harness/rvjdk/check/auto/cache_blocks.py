@@ -21,7 +21,7 @@ def vary_block_size(
     """`tested` has the stubs that each CPU gets. Each code with `cbo.zero` meets every size, on the poorest of them."""
     library = [stub for stubs in tested.values() for stub in stubs if registry.is_library(stub)]
     # These routines are not surveyed, and have other code without V.
-    tested = {Catalog().cpu("rva22"): list(dict.fromkeys(library)), **tested}
+    tested = {Catalog.built_in().cpu("rva22"): list(dict.fromkeys(library)), **tested}
     places: dict[tuple[str, bytes], Profile] = {}
     for profile in sorted(tested, key=lambda cpu: len(cpu.extensions)):
         if "zicboz" in profile.extensions and tested[profile]:

@@ -58,7 +58,7 @@ class Choice:
 
 def usual_profiles() -> list[Profile]:
     """These get every stub. A flag or a secret's path depends on more of a CPU than a stub's code does."""
-    return Catalog().select([], ["quick"])
+    return Catalog.built_in().select([], ["quick"])
 
 
 def choose_profiles(request: Request, context: Context) -> Choice:
@@ -93,8 +93,8 @@ def choose_profiles(request: Request, context: Context) -> Choice:
     rest = set(itertools.product(_BY_VARIANT, [ANY_STUB, *(stub for stub in others if stub not in present)]))
     selections.setdefault(richest(survey.space), set()).update(rest)
     if unsurveyed := [*library, *(stub for stub in survey.unstable if stub in others)]:
-        selections.setdefault(Catalog().cpu("rva23"), set()).update(itertools.product(SUITES, unsurveyed))
-    for profile in Catalog().select(_FOR_INLINED, []) if len(generated) < len(stubs) else ():
+        selections.setdefault(Catalog.built_in().cpu("rva23"), set()).update(itertools.product(SUITES, unsurveyed))
+    for profile in Catalog.built_in().select(_FOR_INLINED, []) if len(generated) < len(stubs) else ():
         pairs = {(_DIRECT, stub) for stub in stubs if stub not in generated}
         selections.setdefault(named(profile, "one extension alone, for C2's inlined code"), set()).update(pairs)
     tested = {cpu: [s for s in stubs if (_DIRECT, s) in pairs] for cpu, pairs in selections.items() if cpu not in usual}

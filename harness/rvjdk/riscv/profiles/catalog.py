@@ -69,6 +69,12 @@ class Catalog:
         for file in files:
             self.add_file(file)
 
+    @staticmethod
+    @functools.cache
+    def built_in() -> "Catalog":
+        """Read once and shared, so add no file to it."""
+        return Catalog()
+
     def cpu(self, text: str) -> Profile:
         """One profile, from any form that `--cpu` takes."""
         typed = text.strip().lstrip("\ufeff")

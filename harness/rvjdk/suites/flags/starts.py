@@ -146,7 +146,7 @@ def of_rva_profiles(profile: Profile, usual: Outcome) -> Iterator[Start]:
 
 
 def mandated_by(flag: str) -> frozenset[str]:
-    return Catalog().cpu(RVA_FLAGS[flag]).extensions
+    return Catalog.built_in().cpu(RVA_FLAGS[flag]).extensions
 
 
 def of_kernels(profile: Profile) -> Iterator[Start]:

@@ -9,6 +9,7 @@ import subprocess
 import tomllib
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from rvjdk.base import cache, contents, process, ui
 from rvjdk.base.errors import HarnessError
@@ -56,8 +57,13 @@ def upstream_version(debian_version: str) -> str:
 
 
 @functools.cache
+def _entries() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name("parts.toml").read_text())
+
+
+@functools.cache
 def spec(name: str, release: int | None = None) -> Spec:
-    entry = tomllib.loads(Path(__file__).with_name("parts.toml").read_text())[name]
+    entry = dict(_entries()[name])
     entry["title"] = entry["title"].format(release=release)
     entry["packages"] = [package.format(release=release) for package in entry["packages"]]
     if isinstance(entry.get("tested"), dict):
