@@ -30,6 +30,8 @@ class Description:
     details: list[str]
     explanation: str
     commands: list[tuple[str, str]]
+    resembles: str | None = None
+    """The known defect that a new fault looks like."""
 
 
 def describe_findings(report: Report, *, is_public: bool = False) -> list[Description]:
@@ -49,7 +51,8 @@ def described(report: Report, finding: Finding) -> Description:
     title = ", ".join(filter(None, [_what(report, finding), _where(report, finding)]))
     details = [printable(line) for line in (*_origin(report, example), *example.detail.splitlines())]
     commands = list(_commands(report, example))
-    return Description(finding.verdict, printable(title), details, _explanation(report, example), commands)
+    explanation = _explanation(report, example)
+    return Description(finding.verdict, printable(title), details, explanation, commands, example.resembles)
 
 
 def _explanation(report: Report, example: Result) -> str:

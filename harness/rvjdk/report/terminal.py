@@ -37,8 +37,12 @@ class _Detail(enum.IntEnum):
 def show(report: Report) -> None:
     """As much as fits on a screen. `--verbose` shows all."""
     table, findings = list(terminal_table.render(report)), descriptions.describe_findings(report)
-    for detail in reversed(_Detail):
-        lines = _render(report, table, findings, detail)
+    layouts = [(table, detail) for detail in reversed(_Detail)]
+    if any(finding.verdict != Verdict.KNOWN for finding in findings):
+        # A new fault's details are worth more than a row for each stub.
+        layouts.insert(-1, (list(terminal_table.render(report, is_folded=True)), _Detail.NEW_FAULTS))
+    for rows, detail in layouts:
+        lines = _render(report, rows, findings, detail)
         if len(lines) <= SCREEN or log.is_verbose():
             break
     _print(lines)
@@ -94,7 +98,8 @@ def _title(finding: Description) -> Text:
 
 def _in_brief(numbered: Sequence[tuple[int, Description]], out: str) -> Iterator[Text | str]:
     for number, finding in numbered:
-        yield _title(finding).append(f"  [{number}]")
+        likeness = f" (looks like {ui.printable(finding.resembles)})" if finding.resembles else ""
+        yield _title(finding).append(f"{likeness}  [{number}]")
     if numbered:
         yield f"{_INDENT}details of one: rvjdk report {shlex.quote(out)} --finding {numbered[0][0]}"
 

@@ -21,21 +21,23 @@ STYLES = {
 _NARROWEST, _WIDEST = 80, 120
 
 
-def render(report: Report) -> Iterator[Text | str]:
-    """Without the rows of stubs that are absent everywhere."""
+def render(report: Report, *, is_folded: bool = False) -> Iterator[Text | str]:
+    """Without the rows of stubs that are absent everywhere. Folded, the rows with equal cells share a line."""
     table = grid.build_grid(report)
     present = {row for (row, _), verdict in table.cells.items() if verdict != Verdict.ABSENT}
     if rows := [row for row in table.rows if row in present]:
         is_wide = bool(report.environment.auto) or len(table.columns) > grid.MOST_COLUMNS
-        yield from _by_suite(report, rows) if is_wide else _by_profile(report, table, rows)
+        yield from _by_suite(report, rows, is_folded) if is_wide else _by_profile(report, table, rows, is_folded)
 
 
-def _by_profile(report: Report, table: Grid, rows: Sequence[str]) -> Iterator[Text | str]:
+def _by_profile(report: Report, table: Grid, rows: Sequence[str], is_folded: bool) -> Iterator[Text | str]:
     names = [members[0] for members in table.columns]
-    needed = max(map(len, rows)) + 2 + sum(max(len(name), 5) + 1 for name in names)
+    cells = {row: [_word(table.cells.get((row, name))) for name in names] for row in rows}
+    cells = _folded(cells) if is_folded else cells
+    needed = max(map(len, cells)) + 2 + sum(max(len(name), 5) + 1 for name in names)
     has_room = len(names) == len(report.profiles) and needed <= ui.output.width
     titles = names if has_room else [str(number) for number in range(1, len(names) + 1)]
-    yield from _aligned(titles, {row: [_word(table.cells.get((row, name))) for name in names] for row in rows})
+    yield from _aligned(titles, cells)
     if not has_room:
         about = [f"{n}={grid.column_title(report, members)}" for n, members in enumerate(table.columns, 1)]
         width = min(max(ui.output.width, _NARROWEST), _WIDEST)
@@ -44,15 +46,23 @@ def _by_profile(report: Report, table: Grid, rows: Sequence[str]) -> Iterator[Te
     yield "    ".join(grid.LEGEND)
 
 
-def _by_suite(report: Report, rows: Sequence[str]) -> Iterator[Text | str]:
+def _by_suite(report: Report, rows: Sequence[str], is_folded: bool) -> Iterator[Text | str]:
     suites = [suite for suite in report.run.tests if any(result.suite == suite for result in report.results)]
     tested: dict[str, dict[str, list[Verdict]]] = {row: {suite: [] for suite in suites} for row in rows}
     for suite in suites:
         for (row, _profile), verdict in grid.find_cells([r for r in report.results if r.suite == suite]).items():
             if verdict != Verdict.ABSENT:
                 tested[row][suite].append(verdict)
-    yield from _aligned(suites, {row: list(map(_tally, tested[row].values())) for row in rows})
+    cells = {row: list(map(_tally, tested[row].values())) for row in rows}
+    yield from _aligned(suites, _folded(cells) if is_folded else cells)
     yield "    ".join([*grid.LEGEND[:2], "with the number of profiles"])
+
+
+def _folded(rows: Mapping[str, list[Text]]) -> dict[str, list[Text]]:
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for name, cells in rows.items():
+        alike.setdefault(tuple(cell.plain for cell in cells), []).append(name)
+    return {ui.listed(names, 2): rows[names[0]] for names in alike.values()}
 
 
 def _word(verdict: Verdict | None) -> Text:

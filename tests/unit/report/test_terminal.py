@@ -24,6 +24,15 @@ def test_a_new_fault_keeps_its_details_where_known_defects_lose_theirs(capsys):
     assert text.count("KNOWN ") == len(known)
 
 
+def test_equal_rows_share_a_line_to_make_room_for_a_new_faults_details(capsys):
+    stubs = registry.default()
+    fault = result(stubs[-1], "fail", "wrong-result", detail=DETAIL)
+    text = shown(capsys, *(result(stub, "pass") for stub in stubs[:-1]), fault)
+    rows = [line.split() for line in text.splitlines() if line.startswith(tuple(stubs))]
+    assert rows == [[stubs[0], "and", str(len(stubs) - 2), "more", "pass"], [stubs[-1], "FAIL"]]
+    assert "smallest case: 7 bytes" in text
+
+
 def test_a_stub_that_is_absent_everywhere_has_no_row(capsys):
     text = shown(capsys, result("md5", "pass"), *(result("sha9", "absent", profile=name) for name in PROFILES))
     assert [line.split()[0] for line in text.splitlines() if line.startswith(("md5", "sha9"))] == ["md5"]
