@@ -5,11 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from checks import DEBIANS_QEMU, arguments_of
+from checks import DEBIANS_QEMU, ONE_LAYOUT, arguments_of
 from rvjdk.intrinsics import registry
+from rvjdk.intrinsics.kit import selection
 
 pytestmark = pytest.mark.xdist_group("planted")
 
+STUBS = ["--suite", "stubs", ONE_LAYOUT]
 HOSTILE = "zvkn,vlen=256,fill=ones"
 # Half vl is legal only without element groups, so this CPU has no AES or SHA-2.
 HALF_VL = "half-vl"
@@ -23,30 +25,31 @@ CPU_FAULTS = {
     "md5_implCompressMB": ("longest_vl", "wrong-result", HALF_VL),
     "aescrypt_encryptBlock": ("unchecked_zba", "illegal-instruction", HOSTILE),
 }
+# These run on HOSTILE. A stub for many blocks has megabytes of cases, so it gets only the faults that need a length.
 ROUNDS = [
     {
-        "md5_implCompress": ("no_vsetvli", "illegal-instruction", "illegal instruction"),
+        "md5_implCompress": ("stale_vector", "wrong-result", "wrong state"),
         "sha1_implCompress": ("clobbers_s11", "abi", "does not preserve s11, in"),
         "sha256_implCompress": ("clobbers_fs11", "abi", "does not preserve fs11, in"),
         "sha512_implCompress": ("clobbers_tp", "abi", "does not preserve tp, in"),
-        "md5_implCompressMB": ("only_large", "wrong-result", "smallest case: 300001 bytes, aligned, random data"),
-        "sha1_implCompressMB": ("reads_past", "out-of-bounds", "reaches past the end of input"),
-        "sha256_implCompressMB": ("reads_before", "out-of-bounds", "reaches byte -1 of input"),
-        "sha512_implCompressMB": ("upper_half", "abi", "garbage in its upper half"),
+        "md5_implCompressMB": ("only_large", "wrong-result", "smallest case: 327707 bytes, aligned, random data"),
+        "sha1_implCompressMB": ("null_at_77", "crash", "smallest case: 77 bytes"),
+        "chacha20Block": ("upper_half", "abi", "garbage in its upper half"),
         "aescrypt_encryptBlock": ("writes_past", "out-of-bounds", "writes byte 16 of output"),
         "aescrypt_decryptBlock": ("longest_key", "out-of-bounds", "reaches byte 239 of key"),
         "base64_decodeBlock": ("inner_padding", "wrong-result", "wrong result"),
     },
     {
-        "md5_implCompress": ("stale_vector", "wrong-result", "wrong state"),
-        "md5_implCompressMB": ("null_at_77", "crash", "smallest case: 77 bytes"),
-        "sha1_implCompressMB": ("spins_at_77", "hang", "smallest case: 77 bytes"),
-        "sha256_implCompressMB": ("aborts_at_77", "crash", "brings down the JVM"),
-        "sha512_implCompressMB": ("int_pointers", "wrong-result", "input across address 2 GiB"),
-        "aescrypt_encryptBlock": ("writes_input", "out-of-bounds", "writes to read-only input"),
+        "md5_implCompress": ("aborts_once", "crash", "brings down the JVM"),
         "sha1_implCompress": ("odd_vl", "illegal-instruction", "vl = 5 is no multiple of 4"),
-        "base64_decodeBlock": ("does_nothing", "wrong-result", "smallest case: 8192 bytes"),
+        "sha256_implCompress": ("reads_past", "out-of-bounds", "reaches past the end of input"),
+        "sha512_implCompress": ("reads_before", "out-of-bounds", "reaches byte -1 of input"),
+        "md5_implCompressMB": ("int_pointers", "wrong-result", "input across address 2 GiB"),
+        "sha1_implCompressMB": ("spins_at_77", "hang", "smallest case: 77 bytes"),
+        "chacha20Block": ("no_vsetvli", "illegal-instruction", "illegal instruction"),
+        "aescrypt_encryptBlock": ("writes_input", "out-of-bounds", "writes to read-only input"),
         "aescrypt_decryptBlock": ("before_header", "out-of-bounds", "reaches byte -17 of key"),
+        "base64_decodeBlock": ("does_nothing", "wrong-result", "smallest case: 8192 bytes"),
     },
 ]
 
@@ -54,13 +57,13 @@ ROUNDS = [
 @pytest.fixture(scope="module")
 def on_each_cpu(check, plant):
     faults = plant(**{stub: fault for stub, (fault, *_) in CPU_FAULTS.items()})
-    return check("--suite", "stubs", "--cpu", HOSTILE, "--cpu", HALF_VL, "--cpu", FRIENDLY, *faults)
+    return check(*STUBS, "--cpu", HOSTILE, "--cpu", HALF_VL, "--cpu", FRIENDLY, *faults)
 
 
 @pytest.fixture(scope="module")
 def rounds(check, plant):
     return [
-        check("--suite", "stubs", "--cpu", "zvkn", *plant(**{stub: entry[0] for stub, entry in faults.items()}))
+        check(*STUBS, "-j1", "--cpu", HOSTILE, *plant(**{stub: entry[0] for stub, entry in faults.items()}))
         for faults in ROUNDS
     ]
 
@@ -87,31 +90,41 @@ def test_fault_is_named(rounds, number, stub):
 
 def test_the_same_stubs_pass_without_the_faults(check, plant):
     stubs = dict.fromkeys([*CPU_FAULTS, *ROUNDS[0], *ROUNDS[1]], "none")
-    checked = check("--suite", "stubs", "--cpu", "zvkn", "--cpu", HOSTILE, *plant(**stubs))
-    assert (checked.status, checked.verdicts(), len(checked.results())) == (0, {"pass"}, 2 * len(stubs))
+    checked = check(*STUBS, "-j1", "--cpu", HOSTILE, *plant(**stubs))
+    assert (checked.status, checked.verdicts(), len(checked.results())) == (0, {"pass"}, len(stubs))
 
 
 def test_the_other_cases_run_after_a_crash(rounds):
-    detail = rounds[1].results("md5_implCompressMB")[0]["detail"]
+    detail = rounds[0].results("sha1_implCompressMB")[0]["detail"]
     assert "SIGSEGV" in detail
     assert "gave up" not in detail
 
 
+def test_a_long_case_shrinks_to_the_very_length_in_a_dozen_rounds():
+    """As `only_large` does, at a length that would take many more JVMs."""
+    stub = registry.built_in()["md5_implCompressMB"]
+    recipe = max(selection.recipes(stub, 1), key=lambda recipe: recipe.length)
+    for _ in range(12):
+        failing = [other for other in (recipe, *selection.simpler(stub, recipe)) if other.length >= 300001]
+        recipe = min(failing, key=lambda other: selection.complexity(stub, other))
+    assert recipe.length == 300001
+
+
 def test_the_printed_command_repeats_a_failure(check, rounds):
-    again = check(*arguments_of(rounds[0].results("sha1_implCompressMB")[0]["reproduce"]))
+    again = check(*arguments_of(rounds[1].results("sha256_implCompress")[0]["reproduce"]))
     assert (again.status, again.verdicts()) == (1, {"fail out-of-bounds"})
 
 
 def test_a_case_file_replays_alone(check, rounds):
     file = Path(rounds[0].results("md5_implCompressMB")[0]["case"])
-    assert json.loads(file.read_text())["length"] == 300001
+    assert json.loads(file.read_text())["length"] == 327707
     assert check("--case", file).verdicts() == {"fail wrong-result"}
     sound = check("--case", file, "--jdk", "26")
     assert (sound.status, [r["detail"] for r in sound.results()]) == (0, ["1 case"])
 
 
 def test_a_case_file_keeps_its_address_and_lies_high_without_one(check, rounds, tmp_path):
-    file = Path(rounds[1].results("sha512_implCompressMB")[0]["case"])
+    file = Path(rounds[1].results("md5_implCompressMB")[0]["case"])
     assert check("--case", file).verdicts() == {"fail wrong-result"}
     content = json.loads(file.read_text())
     del content["across_2_gib"]

@@ -16,6 +16,8 @@ from rvjdk.tools import toolchain
 RVJDK = [sys.executable, "-m", "rvjdk"]
 DEBIANS_QEMU = ["--qemu", "debian"]
 """For a test of `make test` on a CPU that traps, which would otherwise wait for the strict QEMU to be built."""
+ONE_LAYOUT = "--jvm-arg=-XX:-UseCompactObjectHeaders"
+"""For a test that is not about object headers. A stub that an agent has changed otherwise runs under both kinds."""
 
 
 def rvjdk(*arguments, reuses=False, **options):

@@ -99,22 +99,26 @@ FAULT(stale_vector) {
     return spoiled_if(stale != 0, real, a);
 }
 
-/* For the multi-block digests: (data, state, at, limit). */
-FAULT(reads_past) { return (void)BYTES(0)[a[3] - a[2] + 64], CALL(); }
+/* For the digests of one block of 64 bytes: (data, state). */
+FAULT(reads_past) { return (void)BYTES(0)[64], CALL(); }
 FAULT(reads_before) { return (void)BYTES(0)[-1], CALL(); }
-FAULT(only_large) { return spoiled_if(a[3] - a[2] + 64 >= 300001, real, a); }
+/* In one case only, since each death costs two JVMs: the published example, before a guard page. */
+FAULT(aborts_once) {
+    if ((a[0] + 64) % 4096 == 0 && BYTES(0)[0] == 'a' && BYTES(0)[1] == 'b' && BYTES(0)[2] == 'c') abort();
+    return CALL();
+}
+
+/* For the multi-block digests: (data, state, at, limit). */
+FAULT(only_large) { return spoiled_if(a[3] - a[2] + 64 >= 327707, real, a); }
 /* As a loop would end that compares its pointers as ints. */
 FAULT(int_pointers) { return spoiled_if((int)(a[0] + a[2]) > (int)(a[0] + a[3]), real, a); }
-FAULT(upper_half) { return CALL() | 1L << 40; }
 FAULT(null_at_77) { return a[3] - a[2] + 64 == 77 ? *nowhere : CALL(); }
 FAULT(spins_at_77) {
     while (*(volatile long *)&a[3] - a[2] + 64 == 77) {}
     return CALL();
 }
-FAULT(aborts_at_77) {
-    if (a[3] - a[2] + 64 == 77) abort();
-    return CALL();
-}
+/* For a stub that returns an int. */
+FAULT(upper_half) { return CALL() | 1L << 40; }
 /* For a stub that returns how much it has processed. */
 static long does_nothing(stub, long *) { return 0; }
 FAULT(killed) { return kill(getpid(), SIGKILL), CALL(); }
@@ -276,7 +280,7 @@ static const struct {
     LISTED(none), LISTED(wrong), LISTED(tail), LISTED(mask), LISTED(one_vlen), LISTED(longest_vl),
     LISTED(wrong_at_1088_bits), LISTED(drops_sign), LISTED(wrong_if_y_is_x),
     LISTED(unchecked_zba), LISTED(no_vsetvli), LISTED(stale_vector), LISTED(reads_past), LISTED(reads_before),
-    LISTED(only_large), LISTED(upper_half), LISTED(null_at_77), LISTED(spins_at_77), LISTED(aborts_at_77),
+    LISTED(only_large), LISTED(upper_half), LISTED(null_at_77), LISTED(spins_at_77), LISTED(aborts_once),
     LISTED(copies_76_of_77),
     LISTED(killed), LISTED(sleeps), LISTED(crashes), LISTED(writes_past), LISTED(writes_input), LISTED(longest_key),
     LISTED(before_header), LISTED(clobbers_s11), LISTED(clobbers_fs11), LISTED(clobbers_tp), LISTED(wrong_at_100),
