@@ -8,7 +8,6 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from checks import assert_refused, run_check, rvjdk
 from rvjdk.base import errors
@@ -112,6 +111,9 @@ def test_a_read_only_folder_is_refused():
 
 @pytest.fixture(scope="module")
 def browser():
+    # Here, since each worker would wait for it while it collects.
+    from playwright.sync_api import sync_playwright
+
     chromium = os.environ.get("RVJDK_CHROMIUM") or shutil.which("chromium")
     assert chromium, "install chromium, or name it in RVJDK_CHROMIUM"
     with sync_playwright() as playwright:

@@ -11,9 +11,9 @@ def number(chooser):
     return chooser.choice([edge, -edge, chooser.getrandbits(64), chooser.getrandbits(chooser.randint(1, 64))]) & ONES
 
 
-def instances(chooser, wanted, count):
+def instances(chooser, wanted, count, forms=None):
     """Of each wanted form, with rd in a0, rs1 in a1, rs2 in a2, any immediate, and branches over one instruction."""
-    for form in all_forms().values():
+    for form in forms or all_forms().values():
         for _ in range(0 if form.is_vector else count):
             word = form.match
             for field, *_ in form.slots:

@@ -7,7 +7,7 @@ import z3
 from instructions import A0, A1, A2, instances, number
 from rvjdk.riscv.analysis import liveness, ranges, semantics, symbolic
 from rvjdk.riscv.analysis.semantics import ONES, signed
-from rvjdk.riscv.decoder import Control
+from rvjdk.riscv.decoder import Control, all_forms
 
 
 def test_the_solver_computes_what_python_does():
@@ -51,7 +51,9 @@ def test_ranges_contain_every_result_and_dead_bits_change_none():
 
 def test_a_branch_rules_out_only_operands_that_go_the_other_way():
     chooser = random.Random(4)
-    for branch in instances(chooser, lambda each: each.control is Control.BRANCH and each.length == 4, 500):
+    forms = [form for form in all_forms().values() if form.match & 0x7F == 0x63]
+    assert len(forms) >= 6
+    for branch in instances(chooser, lambda each: each.control is Control.BRANCH, 500, forms):
         a = number(chooser)
         b = chooser.choice([number(chooser), a + chooser.randint(-1, 1) & ONES])
         if semantics.concrete(semantics.condition(branch), {A1: a, A2: b}.get):
