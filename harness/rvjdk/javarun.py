@@ -68,7 +68,7 @@ class Runner:
             raise TypeError("skip_unless() needs the name of a stub")
 
         def ask(profile: Profile) -> Probe:
-            return probe(self._target.plain, profile, self._folder, STARTUP_TIMEOUT)
+            return probe(self._target.plain, profile, self._folder, STARTUP_TIMEOUT, is_early=True)
 
         absences = Absences(ask, for_library=any(map(registry.is_library, _meant(stubs))))
         absent = [stub for stub in _meant(stubs) if stub not in self._probe.variants]

@@ -179,8 +179,8 @@ def _require_stubs(context: Context, profile: Profile, stubs: list[str], java_ar
     plain = context.target.plain
     flags = (*context.target.jvm_args, *(argument for argument in java_arguments if argument.startswith("-XX:")))
 
-    def ask(target: Target, other: Profile) -> Probe:
-        return probe(target, other, context.logs / "start-up", STARTUP_TIMEOUT)
+    def ask(target: Target, other: Profile, *, is_early: bool = False) -> Probe:
+        return probe(target, other, context.logs / "start-up", STARTUP_TIMEOUT, is_early=is_early)
 
     found = context.probes[profile] = (
         ask(replace(plain, jvm_args=flags), profile) if stubs or not java_arguments else Probe()
@@ -190,9 +190,8 @@ def _require_stubs(context: Context, profile: Profile, stubs: list[str], java_ar
     for stub in stubs if not found.failure else ():
         if stub not in found.variants:
             ui.notice(f"There is no {stub} on {profile.name}. Asking the JDK why ...")
-            reason = Absences(lambda other: ask(plain, other), for_library=bool(plain.library)).reason(
-                stub, profile, has_jvm_args=bool(flags)
-            )
+            absences = Absences(lambda other: ask(plain, other, is_early=True), for_library=bool(plain.library))
+            reason = absences.reason(stub, profile, has_jvm_args=bool(flags))
             raise BadInput(f"{stub} is absent on {profile.name}: {reason}")
 
 
