@@ -57,7 +57,7 @@ class Site:
     def prepare(self) -> None:
         self._copy_jdk()
         self._link_downloads()
-        for entry in (guestcode.agent().parent, guestcode.classes()):
+        for entry in (guestcode.agent().parent, guestcode.isolated_program().parent, guestcode.classes()):
             shutil.copytree(entry, self.cache / entry.relative_to(cache.root().parent))
         (self.folder / "tests").mkdir()
         (self.folder / "tests/TEST.ROOT").touch()

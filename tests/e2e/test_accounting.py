@@ -32,7 +32,7 @@ ENDS = {
 
 
 @given(selections.filter(bool), st.sampled_from(list(ENDS)), st.integers(0, 24), st.none() | st.integers(1, 13))
-def test_api_passes_only_what_it_saw_whatever_becomes_of_a_jvm(tmp_path_factory, stubs, end, written, lost_window):
+def test_api_passes_only_what_it_saw_whatever_becomes_of_a_jvm(target, tmp_path_factory, stubs, end, written, lost_window):
     """The first JVM ends after `written` lines, and its trace may lack a window. Later ones are sound."""
     folder, seen = tmp_path_factory.mktemp("api"), set()
     stub_map = StubMap(0, 0, {stub: StubCode(stub, 0, b"") for stub in STUBS})
@@ -50,7 +50,7 @@ def test_api_passes_only_what_it_saw_whatever_becomes_of_a_jvm(tmp_path_factory,
         (here / "api.txt").write_text("".join(f"{line}\n" for line in lines))
         return Watched(Finished(0, "", 0), death, Evidence(stub_map, windows))
 
-    context = Context(None, None, folder, probes={PLAIN: Probe(dict.fromkeys(STUBS, ""))})
+    context = Context(None, target, folder, probes={PLAIN: Probe(dict.fromkeys(STUBS, ""))})
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(api.watched, "run", jvm)
         patch.setattr(api, "java_arguments", lambda context, own, here: own)

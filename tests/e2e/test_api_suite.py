@@ -53,40 +53,27 @@ def test_planted_faults_fail_and_a_crash_costs_only_its_own_stub(check, plant):
     assert check("--case", decoding["case"], "--jdk", "26", *STANDARD).verdicts() == {"pass"}
 
 
-def test_a_stub_that_c2_does_not_use_is_no_pass(check, plant):
-    checked = check("--suite", "api", "--cpu", "rv64gc", *plant(poly1305_processBlocks="never_called"), *STANDARD)
-    assert (checked.status, checked.verdicts()) == (1, {"fail not-executed"})
+def test_a_stub_that_c2_does_not_use_is_no_pass_and_a_flag_excuses_only_its_own(check, plant):
+    md5_off = ["--stub", "md5_implCompress", "--jvm-arg=-XX:DisableIntrinsic=_md5_implCompress"]
+    checked = check("--suite", "api", "--cpu", "rv64gc", *plant(sha1_implCompress="never_called"), *md5_off, *STANDARD)
+    assert (checked.status, checked.verdicts("sha1_implCompress")) == (1, {"fail not-executed"})
+    assert (checked.verdicts("md5_implCompress"), checked.verdicts()) == ({"absent"}, {"absent", "fail not-executed"})
+    assert "--jvm-arg" in checked.results("md5_implCompress")[0]["detail"]
 
 
-@pytest.mark.parametrize(
-    ("flag", "crc32"),
-    [
-        ("-XX:TieredStopAtLevel=1", {"pass", "absent"}),
-        ("-Xint", {"absent"}),
-        ("-XX:DisableIntrinsic=_md5_implCompress", None),
-    ],
-)
+@pytest.mark.parametrize(("flag", "crc32"), [("-XX:TieredStopAtLevel=1", {"pass", "absent"}), ("-Xint", {"absent"})])
 def test_what_a_users_flag_turns_off_is_absent_and_the_rest_is_judged(check, flag, crc32):
-    stubs = ["--stub", "md5_implCompress,updateBytesCRC32" if crc32 else "md5_implCompress"]
+    stubs = ["--stub", "md5_implCompress,updateBytesCRC32"]
     checked = check("--suite", "api", "--cpu", "zba", *stubs, f"--jvm-arg={flag}", *STANDARD)
     assert (checked.status, checked.verdicts("md5_implCompress")) == (3, {"absent"}), checked.text
     assert "--jvm-arg" in checked.results("md5_implCompress")[0]["detail"]
-    assert checked.verdicts("updateBytesCRC32") == (crc32 or set())
+    assert checked.verdicts("updateBytesCRC32") == crc32
 
 
 def test_a_jvm_that_dies_before_its_first_line_gives_every_stub_a_verdict(check, plant):
     faults = plant(md5_implCompress="none", sha1_implCompress="crashes_early")
     checked = check("--suite", "api", "--cpu", "rv64gc", *faults, *STANDARD)
     assert [checked.verdicts(stub) for stub in ("md5_implCompress", "sha1_implCompress")] == [{"fail crash"}] * 2
-
-
-def test_a_flag_that_is_on_without_its_stub_fails_only_where_c2_trusts_it(check, late_flag):
-    stubs = "updateBytesAdler32,bigIntegerLeftShiftWorker"
-    checked = check("--cpu", "rv64gc", "--stub", stubs, *late_flag("UseAdler32Intrinsics"))
-    (fault,) = checked.results(verdict="fail")
-    assert (checked.status, fault["routine"], fault["symptom"]) == (1, "updateBytesAdler32", "jumps to address 0")
-    assert "UseAdler32Intrinsics is on, but the JDK did not generate the stub" in fault["detail"]
-    assert checked.verdicts("bigIntegerLeftShiftWorker") == {"absent"}
 
 
 OWN_STUBS = """
@@ -112,12 +99,16 @@ INTRINSICS = [Unreleased(), Mine()]
 """
 
 
-def test_a_users_stub_whose_flag_is_on_fails_too_unless_the_jdk_lacks_its_method(check, late_flag, tmp_path):
+def test_a_flag_that_is_on_without_its_stub_fails_only_where_c2_trusts_it(check, late_flag, tmp_path):
+    """So does a user's stub, unless the JDK lacks its method."""
     (tmp_path / "mine.py").write_text(OWN_STUBS)
-    arguments = ["--intrinsics", tmp_path / "mine.py", "--stub", "nextYears,myAdler"]
-    checked = check("--suite", "api", "--cpu", "rv64gc", *arguments, *late_flag("UseAdler32Intrinsics"), *STANDARD)
-    assert (checked.verdicts("myAdler"), checked.verdicts("nextYears")) == ({"fail crash"}, {"absent"}), checked.text
-    assert checked.verdicts() == {"fail crash", "absent"}
+    stubs = ["--stub", "updateBytesAdler32,bigIntegerLeftShiftWorker,nextYears,myAdler"]
+    checked = check("--cpu", "rv64gc", "--intrinsics", tmp_path / "mine.py", *stubs, *late_flag("UseAdler32Intrinsics"))
+    (fault,), (own,) = (checked.results(stub, verdict="fail") for stub in ("updateBytesAdler32", "myAdler"))
+    assert (checked.status, fault["symptom"], own["kind"]) == (1, "jumps to address 0", "crash"), checked.text
+    assert "UseAdler32Intrinsics is on, but the JDK did not generate the stub" in fault["detail"]
+    assert checked.verdicts("bigIntegerLeftShiftWorker") == checked.verdicts("nextYears") == {"absent"}
+    assert (checked.verdicts(), len(checked.results(verdict="fail"))) == ({"fail crash", "absent"}, 2)
 
 
 OWN_INDEX = '''

@@ -256,7 +256,8 @@ def test_gdb_may_acknowledge_the_last_answer_late(target, tmp_path):
 
 def test_gdb_outlives_a_lost_qemu_and_the_next_run_has_only_its_own_stubs(target, checksum_class):
     home = target.jdk.home
-    lose_qemu = ["python import os, time; os.kill(gdb.selected_inferior().pid, 9); time.sleep(1)", "stepi"]
+    kill = "pid = gdb.selected_inferior().pid; end = os.pidfd_open(pid); os.kill(pid, 9); select.select([end], [], [])"
+    lose_qemu = [f"python import os, select; {kill}", "stepi"]
     # With freed memory spoilt, GDB crashes each time that it uses the closed connection.
     spoiling = {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
     commands = [

@@ -91,8 +91,9 @@ def test_a_cache_that_is_damaged_under_a_jvm_gives_error_and_heals(site):
         shutil.rmtree(names)
     healed = checked(site, "--resume")
     assert (healed.status, healed.verdicts()) == (0, {"pass"}), healed.text
-    # An earlier check may also have left a probe of the other layout of object headers.
-    assert re.findall(r"is damaged \((\w+)", healed.text) in (["probe", "pool"], ["probe", "pool", "probe"])
+    # Earlier checks decide how many probes there are. None is found damaged twice.
+    damaged = re.findall(r"(\S+) is damaged \((\w+)", healed.text)
+    assert ({kind for _, kind in damaged}, len(damaged)) == ({"probe", "pool"}, len(set(damaged)))
 
 
 def test_a_trace_that_meets_a_full_disk_is_no_stub_that_never_ran(site):
@@ -100,13 +101,13 @@ def test_a_trace_that_meets_a_full_disk_is_no_stub_that_never_ran(site):
     assert_error(checked(site, "--", "-k", "standard", hook=hook, check="api"), "No space left")
 
 
-def test_a_hole_in_what_the_api_guest_wrote_passes_nothing(tmp_path, monkeypatch):
+def test_a_hole_in_what_the_api_guest_wrote_passes_nothing(target, tmp_path, monkeypatch):
     (tmp_path / "api.txt").write_text("begin 1\nend 5 5\n")
     death = Result(None, "error", detail="java.io.IOException: cannot write api.txt")
     ended = Watched(process.Finished(1, death.detail, 0), death, object())
     monkeypatch.setattr(api.watched, "run", lambda *arguments: ended)
     monkeypatch.setattr(api, "java_arguments", lambda *arguments: [])
-    context = Context(None, None, tmp_path, probes={Profile(): Probe()})
+    context = Context(None, target, tmp_path, probes={Profile(): Probe()})
     with pytest.raises(HarnessError, match="cannot write"):
         api.execute(context, Profile(), ["md5_implCompress"], [], tmp_path)
 
@@ -170,8 +171,8 @@ def test_each_run_in_a_shared_jvm_has_the_whole_time_limit(tmp_path, target, mon
 
 
 def test_a_pause_is_no_hang(monkeypatch):
-    stops_itself = "(sleep 4; while kill -CONT $$; do sleep 0.1; done) & kill -STOP $$"
-    assert process.run(["/bin/sh", "-c", stops_itself], timeout=3).status == 0
+    stops_itself = "(sleep 2; while kill -CONT $$; do sleep 0.1; done) & kill -STOP $$"
+    assert process.run(["/bin/sh", "-c", stops_itself], timeout=1.5).status == 0
     # The whole host sleeps for an hour.
     clock = itertools.chain([0, 0.2], itertools.repeat(3600))
     monkeypatch.setattr(process.time, "monotonic", lambda: next(clock))

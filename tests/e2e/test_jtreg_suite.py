@@ -73,20 +73,29 @@ def test_a_crash_keeps_its_hs_err_file(check, plant):
     assert list(checked.out.rglob("hs_err.log"))
 
 
-def test_a_guest_that_hangs_is_killed(check, tmp_path):
-    checked = check("--cpu", "rv64gc", "--timeout", 10, *own_suite(tmp_path, "Thread.sleep(Long.MAX_VALUE);"))
+@pytest.fixture(scope="module")
+def idle(check, tmp_path_factory):
+    suite = own_suite(tmp_path_factory.mktemp("idle"), "")
+    return check("--cpu", "zba", *suite, "--require", "updateBytesCRC32,updateBytesAdler32")
+
+
+@pytest.mark.xdist_group("idle")
+def test_a_guest_that_hangs_is_killed(check, idle, tmp_path):
+    # With what this check leaves in the cache, the short limit applies only to the test's own JVM.
+    assert idle.verdicts(stub=None) == {"pass"}
+    checked = check("--cpu", "zba", "--timeout", 3, *own_suite(tmp_path, "Thread.sleep(Long.MAX_VALUE);"))
     assert (checked.status, checked.verdicts()) == (1, {"fail hang"})
     time.sleep(0.5)
     assert not processes_naming(str(checked.out))
 
 
-def test_a_test_that_runs_no_stub_proves_none(check, tmp_path):
-    checked = check("--cpu", "zba", *own_suite(tmp_path, ""), "--require", "updateBytesCRC32,updateBytesAdler32")
-    assert (checked.verdicts(stub=None), checked.verdicts("updateBytesAdler32")) == ({"pass"}, {"fail missing"})
-    assert "Mine passed; it tests no stub" in checked.text
-    assert "ran jtreg (Mine, as upstream describes them) on zba" in checked.text
-    assert "required, but no test that ran has a verdict on it: updateBytesCRC32\n" in checked.text
-    assert "No stub tested" in (checked.out / "report.html").read_text()
+@pytest.mark.xdist_group("idle")
+def test_a_test_that_runs_no_stub_proves_none(idle):
+    assert (idle.verdicts(stub=None), idle.verdicts("updateBytesAdler32")) == ({"pass"}, {"fail missing"})
+    assert "Mine passed; it tests no stub" in idle.text
+    assert "ran jtreg (Mine, as upstream describes them) on zba" in idle.text
+    assert "required, but no test that ran has a verdict on it: updateBytesCRC32\n" in idle.text
+    assert "No stub tested" in (idle.out / "report.html").read_text()
 
 
 def test_a_test_that_fails_with_no_stub_to_blame(check, tmp_path):
@@ -107,8 +116,9 @@ def test_a_child_jvm_counts_and_odd_paths_work(tmp_path):
 
 def test_a_test_that_no_group_describes_proves_no_stub_that_it_runs(check, plant, tmp_path):
     body = 'var md5 = java.security.MessageDigest.getInstance("MD5");'
-    body += "for (int i = 0; i < 30000; i++) md5.digest(new byte[9]);"
-    suite = own_suite(tmp_path, body, "@run main/othervm -Xbatch Mine")
+    body += "for (int i = 0; i < 300; i++) md5.digest(new byte[9]);"
+    only = "-XX:CompileCommand=compileonly,sun.security.provider.MD5::implCompress"
+    suite = own_suite(tmp_path, body, f"@run main/othervm -Xcomp -XX:-TieredCompilation {only} Mine")
     checked = check("--cpu", "zba", "--strict", *suite, *plant(md5_implCompress="wrong"))
     assert (checked.status, checked.report["outcome"], checked.results("md5_implCompress")) == (3, "nothing-proven", [])
     assert "md5_implCompress:" in next(checked.out.rglob("executed.log")).read_text()

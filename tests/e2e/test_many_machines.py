@@ -15,18 +15,19 @@ from rvjdk.base import cache
 
 pytestmark = pytest.mark.xdist_group("many-machines")
 
-CPUS = ["rv64gcv", "v128-ones", "rv64gcv_zbs", "rv64gcv,vlen=256"]
+CPUS = ["--cpu=rv64gcv", "--cpu=v128-ones"]
+MORE_CPUS = ["--cpu=rv64gcv_zbs", "--cpu=rv64gcv,vlen=256"]
 
 
 @pytest.fixture(scope="module")
 def arguments(plant):
-    return ["--suite", "stubs", *(f"--cpu={cpu}" for cpu in CPUS), *plant(md5_implCompress="tail")]
+    return ["--suite", "stubs", *CPUS, "--jvm-arg=-XX:-UseCompactObjectHeaders", *plant(md5_implCompress="tail")]
 
 
 @pytest.fixture(scope="module")
 def plain(check, arguments):
     checked = check(*arguments)
-    assert [r["verdict"] for r in checked.results()] == ["pass", "fail", "pass", "pass"]
+    assert [r["verdict"] for r in checked.results()] == ["pass", "fail"]
     return checked
 
 
@@ -68,7 +69,7 @@ def test_a_merge_refuses_what_is_not_one_whole_check(check, arguments, plain, sh
 def test_an_interrupted_run_is_resumed(arguments, plain, tmp_path):
     command = [*RVJDK, "check", "--fresh", *arguments, "-j", "1", "--out", tmp_path]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as child:
-        assert any(line.startswith("[1/4]") for line in child.stderr)
+        assert any(line.startswith("[1/2]") for line in child.stderr)
         child.kill()
     wait_until(lambda: not processes_naming(str(tmp_path)))
     with (tmp_path / "logs/journal.jsonl").open("a") as journal:
@@ -77,7 +78,7 @@ def test_an_interrupted_run_is_resumed(arguments, plain, tmp_path):
     resumed = run_check(tmp_path, *arguments, "--resume")
     assert (resumed.status, resumed.all_verdicts()) == (1, plain.all_verdicts())
     assert "Resuming: " in resumed.text
-    assert "[1/4]" not in resumed.text
+    assert "[1/2]" not in resumed.text
 
 
 def worker(folder):
@@ -93,7 +94,10 @@ def worker(folder):
 
 
 @pytest.mark.slow
-def test_two_workers_share_nothing_and_a_lost_one_costs_only_its_own_tests(arguments, plain, tmp_path):
+def test_two_workers_share_nothing_and_a_lost_one_costs_only_its_own_tests(check, arguments, tmp_path):
+    arguments = [*arguments, *MORE_CPUS]
+    plain = check(*arguments)
+    assert [r["verdict"] for r in plain.results()] == ["pass", "fail", "pass", "pass"]
     hosts = [tmp_path / "one", tmp_path / "two"]
     workers = [worker(host) for host in hosts]
     checked = run_check(tmp_path / "out", *arguments, *workers)

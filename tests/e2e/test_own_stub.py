@@ -8,10 +8,12 @@ import pytest
 
 from checks import assert_refused, rvjdk
 from paths import DATA
+from released import C595353
 
 PROGRAMS = DATA / "programs"
 FILE = PROGRAMS / "montgomery.py"
 STUB = ["--cpu=rv64gc", "--stub=montgomeryMultiply"]
+ONE_LAYOUT = "--jvm-arg=-XX:-UseCompactObjectHeaders"
 MODEL_THAT_IS_WRONG_AT_ONE_LENGTH = """
     def model(self, a, b, n, count, inv, product):
         a, b, n = (number_in(bytearray(view)) for view in (a, b, n))
@@ -21,20 +23,21 @@ MODEL_THAT_IS_WRONG_AT_ONE_LENGTH = """
     def allow("""
 
 
-def copy_in(folder, old="", new=""):
-    assert old in FILE.read_text()
-    (folder / "mine.py").write_text(FILE.read_text().replace(old, new))
+def copy_in(folder, old="", new="", file=FILE):
+    assert old in file.read_text()
+    (folder / "mine.py").write_text(file.read_text().replace(old, new))
     return folder / "mine.py"
 
 
-def test_it_is_checked_and_an_edit_is_not_resumed(check, tmp_path):
-    arguments = [*STUB, "--suite=stubs,api", "--intrinsics", copy_in(tmp_path)]
+def test_a_released_file_is_checked_and_an_edit_is_not_resumed(check, tmp_path):
+    file = copy_in(tmp_path, file=C595353 / "montgomery.py")
+    arguments = [*STUB, "--suite=stubs,api", "--intrinsics", file, ONE_LAYOUT]
     checked = check(*arguments)
     assert checked.status == 0, checked.text
     assert checked.verdicts(suite="stubs") == checked.verdicts(suite="api") == {"pass"}
     (coverage,) = [result["coverage"] for result in checked.results(suite="stubs")]
     assert len(coverage["unreached"]) < coverage["instructions"] / 10
-    copy_in(tmp_path, "range(8, 129, 8)", "range(8, 65, 8)")
+    copy_in(tmp_path, "range(8, 129, 8)", "range(8, 65, 8)", file)
     assert_refused(rvjdk("check", *arguments, "--out", checked.out, "--resume"), "cannot resume")
 
 
@@ -69,7 +72,8 @@ def test_gdb_stops_at_its_entry_and_names_its_arguments():
 )
 def test_a_mistake_that_only_shows_in_the_jdk_is_no_fail(check, tmp_path, suite, old, new, line, words):
     file = copy_in(tmp_path, old, new)
-    checked = check(*STUB, "--suite", suite, "--intrinsics", file, "-j1", "--", "-k", "not compact")
+    one_layout = [ONE_LAYOUT] if suite == "stubs" else ["--", "-k", "standard"]
+    checked = check(*STUB, "--suite", suite, "--intrinsics", file, *one_layout)
     number = next(n for n, text in enumerate(file.read_text().split("\n"), 1) if line in text)
     last = checked.text.splitlines()[-1]
     assert checked.status == 2, checked.text
@@ -85,7 +89,9 @@ from rvjdk.base.errors import BadInput
 
 def test_it(rvjdk):
     rvjdk.skip_unless("multiplyToLen", "arrayof_jbyte_disjoint_arraycopy", "montgomeryMultiply")
-    run = rvjdk.run({str(PROGRAMS / "BigNumbers.java")!r}, jvm_args=["-Xbatch", "-XX:CompileThresholdScaling=0.2"])
+    flags = ["-Xbatch", "-XX:CompileThresholdScaling=0.2", "-XX:CompileCommand=quiet"]
+    flags.append("-XX:CompileCommand=compileonly,*Big*::*")
+    run = rvjdk.run({str(PROGRAMS / "BigNumbers.java")!r}, jvm_args=flags)
     assert run.output == "ML-KEM-768\\n"
     assert run.stubs_run == {{"multiplyToLen"}}
     assert "arrayof_jbyte_disjoint_arraycopy" in run.all_stubs_run

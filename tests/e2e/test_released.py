@@ -1,4 +1,7 @@
-"""Files that released versions wrote must open for good. These are the ones that take real tools."""
+"""Files that released versions wrote must open for good. These are the ones that take real tools.
+
+test_own_stub.py checks the released file of --intrinsics.
+"""
 
 import json
 from pathlib import Path
@@ -29,7 +32,7 @@ CRC32 = ("updateBytesCRC32", "wrong-result", "crc32-vector-tail")
 )
 def test_a_case_file_shows_its_fault_again(check, file, suite, fault):
     stub, kind, defect = fault
-    checked = check("--case", file, "--strict")
+    checked = check("--case", file, "--strict", *(["--", "-k", "standard"] if suite == "api" else []))
     assert checked.status == 1, checked.text
     assert f"fail {kind}" in checked.verdicts(stub, suite=suite, defect=defect)
 
@@ -44,13 +47,6 @@ def test_a_journal_opens_and_its_tests_run_again(release, tmp_path):
     (result,) = checked.results()
     assert result["verdict"] == "pass"
     assert Path(result["logs"]).is_relative_to(tmp_path), "the journal's verdict was reused"
-
-
-def test_an_intrinsics_file(check):
-    checked = check(
-        "--intrinsics", C595353 / "montgomery.py", "--stub=montgomeryMultiply", "--cpu=rv64gc", "--suite=stubs"
-    )
-    assert (checked.status, checked.verdicts("montgomeryMultiply")) == (0, {"pass"}), checked.text
 
 
 def test_a_group_file(check):

@@ -54,10 +54,11 @@ def test_when_debian_has_moved_on_the_current_version_is_taken(empty_cache, monk
         parts.fetch("sysroot", version="1.1")
 
 
-def test_a_check_works_offline(check, target, tmp_path):
-    assert check("--cpu", "rv64gc", "--suite", "stubs", "--stub", "md5_implCompress").status == 0
+def test_a_check_works_offline(target, tmp_path):
+    md5 = ["--stub", "md5_implCompress", "--out", tmp_path / "out"]
+    assert rvjdk("check", "--cpu", "rv64gc", "--suite", "stubs", *md5, reuses=True).returncode == 0
     offline = {**os.environ, "RVJDK_DEBIAN_MIRROR": f"file:{tmp_path}/nowhere"}
-    finished = rvjdk("check", "--cpu", "zba", "--stub", "md5_implCompress", "--out", tmp_path / "out", env=offline)
+    finished = rvjdk("check", "--cpu", "zba", *md5, env=offline)
     assert finished.returncode == 0, finished.stderr
 
 

@@ -109,8 +109,8 @@ def test_a_folder_that_is_no_image_is_bad_input(tmp_path, debians):
 
 def test_a_kernel_that_does_not_boot_is_an_error(check, tmp_path, debians):
     header = debians.kernel.read_bytes()[:64]
-    checked = check(*MD5, "--timeout", 3, "--image", image_of(tmp_path, header + bytes(4096), b"070701"))
-    assert_lost(checked, "did not boot within 3 s")
+    checked = check(*MD5, "--timeout", 1, "--image", image_of(tmp_path, header + bytes(4096), b"070701"))
+    assert_lost(checked, "did not boot within 1 s")
 
 
 def test_a_panic_is_an_error(check, tmp_path, debians):
@@ -118,8 +118,8 @@ def test_a_panic_is_an_error(check, tmp_path, debians):
 
 
 def test_a_guest_out_of_memory_is_an_error(check):
-    greedy = ["--jvm-arg=-Xms450m", "--jvm-arg=-XX:+AlwaysPreTouch"]
-    assert_lost(check(*MD5, "--memory", 512, *greedy), "ran out of memory")
+    greedy = ["--jvm-arg=-Xms230m", "--jvm-arg=-XX:+AlwaysPreTouch"]
+    assert_lost(check(*MD5, "--memory", 288, *greedy), "ran out of memory")
 
 
 @pytest.mark.slow
