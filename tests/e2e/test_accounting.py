@@ -32,7 +32,9 @@ ENDS = {
 
 
 @given(selections.filter(bool), st.sampled_from(list(ENDS)), st.integers(0, 24), st.none() | st.integers(1, 13))
-def test_api_passes_only_what_it_saw_whatever_becomes_of_a_jvm(target, tmp_path_factory, stubs, end, written, lost_window):
+def test_api_passes_only_what_it_saw_whatever_becomes_of_a_jvm(
+    target, tmp_path_factory, stubs, end, written, lost_window
+):
     """The first JVM ends after `written` lines, and its trace may lack a window. Later ones are sound."""
     folder, seen = tmp_path_factory.mktemp("api"), set()
     stub_map = StubMap(0, 0, {stub: StubCode(stub, 0, b"") for stub in STUBS})
