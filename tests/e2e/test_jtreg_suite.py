@@ -29,6 +29,7 @@ def test_the_default_group_on_the_stock_jdk(check):
     assert [case.get("name") for case in cases if len(case) == 0] == [f"TestAESMain {stub}" for stub in AES]
 
 
+@pytest.mark.slow
 def test_a_later_run_in_a_shared_jvm_takes_its_reference_from_java_again(check, plant):
     checked = check("--test", "TestAESMain", "--cpu", "zvkn", *plant(aescrypt_encryptBlock="wrong_at_odd_output"))
     found = [(r["test"].split()[0], r["verdict"], r["kind"]) for r in checked.results(AES[0])]

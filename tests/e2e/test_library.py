@@ -6,26 +6,26 @@ import pytest
 
 from checks import assert_refused, rvjdk
 
-pytestmark = pytest.mark.xdist_group("library")
-
 STUBS = ["--suite", "stubs"]
 STANDARD = ["--", "-k", "not compact"]
 HASH = "vectorizedHashCode_int"
 
 
-@pytest.fixture(scope="module")
-def hashed(check):
-    return check(*STUBS, "--cpu", "half-vl", "--stub", f"{HASH},countPositives", "--strict")
+def check_hash_code(check, headers):
+    checked = check(*STUBS, "--cpu", "half-vl", "--stub", f"{HASH},countPositives", "--strict", "--", "-k", headers)
+    found = {(r["test"], r["verdict"], r["defect"]) for r in checked.results(HASH)}
+    assert found == {(f"{headers}-headers", "fail", "hashcode-longest-vl")}
+    assert (checked.status, checked.verdicts("countPositives")) == (1, {"pass"})
+    return checked
 
 
-def test_hash_code_fails_strictly_with_half_vl_under_both_headers(hashed):
-    found = {(r["test"], r["verdict"], r["defect"]) for r in hashed.results(HASH)}
-    assert found == {(f"{headers}-headers", "fail", "hashcode-longest-vl") for headers in ("standard", "compact")}
-    assert (hashed.status, hashed.verdicts("countPositives")) == (1, {"pass"})
+@pytest.mark.slow
+def test_hash_code_fails_strictly_with_half_vl_under_standard_headers(check):
+    check_hash_code(check, "standard")
 
 
-def test_its_case_is_shrunk_replays_and_opens_in_gdb(check, hashed):
-    (result,) = hashed.results(HASH, test="compact-headers")
+def test_hash_code_fails_under_compact_headers_and_its_case_is_shrunk_replays_and_opens_in_gdb(check):
+    (result,) = check_hash_code(check, "compact").results(HASH)
     # One more int than a group of two registers holds at VLEN 256.
     assert "smallest case: 68 bytes" in result["detail"]
     assert check("--case", result["case"], "--strict").verdicts() == {"fail wrong-result"}

@@ -61,7 +61,7 @@ def test_one_bit_of_a_table_refuses_the_verdict_of_its_stub_alone(check, first, 
 def test_a_java_caller_refuses_the_verdicts_through_java_alone(check, first, tmp_path):
     # The name of a field of sun.security.provider.DigestBase, the caller of both stubs.
     home = edited_jdk(tmp_path / "jdk", {b"bytesProcessed": b"bytesProcesseD"}, "lib/modules")
-    edited = check(*DIGESTS, "--jdk", home, "--", "-k", "not compact")
+    edited = check(*DIGESTS, "--jdk", home, "--suite=stubs,api", "--", "-k", "not compact")
     shutil.rmtree(home)
     assert (reused(edited, suite="api"), reused(edited, suite="stubs")) == ({False}, {True})
 

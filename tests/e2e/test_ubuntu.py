@@ -112,8 +112,9 @@ def test_installed_packages_are_enough_and_current_keys_are_not_replaced(fetch_o
     assert "newer keys" not in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("forged", ["noble", "bookworm", "forky"])
-def test_a_stranger_in_the_chain_is_refused(fetch_on_ubuntu, forged):
+@pytest.mark.parametrize(("forged", "installed"), [("noble", None), ("bookworm", "bullseye"), ("forky", "trixie")])
+def test_a_stranger_in_the_chain_is_refused(fetch_on_ubuntu, forged, installed):
+    """The chain begins with the keys that should have signed the forged suite."""
     with pytest.raises(HarnessError, match=r"not signed|NO_PUBKEY|signature|cannot get this system's package"):
-        fetch_on_ubuntu(forged)
+        fetch_on_ubuntu(forged, installed)
     assert parts.cached("tool") is None
