@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from checks import ONE_LAYOUT
 from rvjdk.base import process
 from rvjdk.base.resources import GUEST
 from rvjdk.riscv import isa
@@ -28,7 +29,7 @@ LEGAL = "aescrypt_decryptBlock"
 
 def test_each_stray_access_fails_with_a_case_and_legal_ones_pass(check, plant):
     faults = plant(**{stub: fault for stub, (fault, _, _) in FAULTS.items()}, **{LEGAL: "only_legal_accesses"})
-    checked = check("--suite", "stubs", "-j1", "--cpu", "zvkn,vlen=256,zicboz=on", *faults)
+    checked = check("--suite", "stubs", "-j1", "--cpu", "zvkn,vlen=256,zicboz=on", ONE_LAYOUT, *faults)
     found = {stub: [(one["kind"], one["symptom"]) for one in checked.results(stub)] for stub in FAULTS}
     assert found == {stub: [(kind, symptom)] for stub, (_, kind, symptom) in FAULTS.items()}
     assert all(one["case"] and one["sites"] for stub in FAULTS for one in checked.results(stub))

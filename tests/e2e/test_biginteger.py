@@ -2,7 +2,7 @@
 
 import pytest
 
-from checks import rvjdk
+from checks import ONE_LAYOUT, rvjdk
 from paths import DATA
 from rvjdk.base import process
 from rvjdk.tools import toolchain
@@ -26,7 +26,7 @@ def test_a_stock_jdk_fails_strictly_on_both_defects(check, jdk, suites):
 
 def test_planted_faults_fail_beside_the_known_defects(check, plant):
     faults = plant(montgomerySquare="wrong_at_1088_bits", mulAdd="drops_sign", multiplyToLen="wrong_if_y_is_x")
-    checked = check("--suite", "stubs", "--cpu", "rv64gc", *faults)
+    checked = check("--suite", "stubs", "--cpu", "rv64gc", ONE_LAYOUT, *faults)
     assert checked.verdicts("montgomerySquare") == {"fail wrong-result"}
     assert {"resembles" in result for result in checked.results("montgomerySquare")} == {False, True}
     assert checked.verdicts("mulAdd") == checked.verdicts("multiplyToLen") == {"fail wrong-result"}

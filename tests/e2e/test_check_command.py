@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from checks import RVJDK, assert_refused, run_check, rvjdk
+from checks import ONE_LAYOUT, RVJDK, assert_refused, run_check, rvjdk
 from paths import DATA
 from rvjdk.base.errors import BadInput
 from rvjdk.check import journal, outfolder, planfile
@@ -120,5 +120,5 @@ def test_what_the_user_leaves_out_is_no_gap_and_what_they_name_must_be_judged(ch
 
 def test_a_required_stub_is_checked_whatever_else_is_chosen(check, plant):
     agent = plant(sha1_implCompress="wrong")[0]
-    checked = check(*MD5, agent, "--require", "sha1_implCompress")
+    checked = check(*MD5, agent, ONE_LAYOUT, "--require", "sha1_implCompress")
     assert (checked.status, checked.verdicts("sha1_implCompress")) == (1, {"fail wrong-result"})

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from checks import RVJDK, assert_refused, processes_naming, run_check, rvjdk, wait_until
+from checks import DEBIANS_QEMU, RVJDK, assert_refused, processes_naming, run_check, rvjdk, wait_until
 from rvjdk import cli
 from rvjdk.tools import toolchain
 
@@ -99,10 +99,12 @@ def test_require_makes_an_absent_stub_fail(check):
     assert "needs Zvknhb and Zvkt" in checked.results()[0]["detail"]
 
 
-def test_last_failed_reruns_only_the_failure(tmp_path, plant):
-    arguments = ["--suite", "stubs", "--cpu", "rv64gcv", "--cpu", "v128-ones", *plant(md5_implCompress="tail")]
+def test_last_failed_reruns_only_the_failure(tmp_path):
+    traps = "zvkn,misaligned_vector=trap"
+    cpus = ["--cpu", "zvkn", "--cpu", traps, *DEBIANS_QEMU]
+    arguments = ["--suite", "stubs", *cpus, "--stub", "aescrypt_encryptBlock", "--strict"]
     assert len(run_check(tmp_path, *arguments).results()) == 2
-    assert [r["profile"] for r in run_check(tmp_path, *arguments, "--", "--lf").results()] == ["v128-ones"]
+    assert [r["profile"] for r in run_check(tmp_path, *arguments, "--", "--lf").results()] == [traps]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

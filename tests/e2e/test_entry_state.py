@@ -2,6 +2,8 @@
 
 import pytest
 
+from checks import ONE_LAYOUT
+
 pytestmark = pytest.mark.xdist_group("entry-state")
 
 FAULTS = {
@@ -14,7 +16,8 @@ FAULTS = {
 
 
 def test_the_rounding_modes_and_the_mask_hold_anything_on_entry(check, plant):
-    checked = check("--suite", "stubs", "--cpu", "zvkn", *plant(**{stub: own for stub, (own, _) in FAULTS.items()}))
+    faults = plant(**{stub: own for stub, (own, _) in FAULTS.items()})
+    checked = check("--suite", "stubs", "--cpu", "zvkn", ONE_LAYOUT, *faults)
     assert {stub: checked.verdicts(stub) for stub in FAULTS} == {stub: {right} for stub, (_, right) in FAULTS.items()}
 
 

@@ -1,6 +1,6 @@
 """The defects in Debian's JDKs are found by testing, and the known list hides nothing else."""
 
-from checks import DEBIANS_QEMU, rvjdk
+from checks import DEBIANS_QEMU, ONE_LAYOUT, rvjdk
 from paths import DATA
 from rvjdk.base import process
 from rvjdk.intrinsics import registry
@@ -36,10 +36,15 @@ def test_without_strict_they_are_known_and_grouped_by_what_their_profiles_share(
     assert "on 2 of 4 profiles: all with tail or mask fill and without Zvbc" in checked.text
 
 
-def test_a_misaligned_access_is_put_down_to_the_trap_and_not_to_an_extension_that_came_with_it(check):
-    cpus = ["zvkn", "zvkn,zbc=on,misaligned_vector=trap", "zvkn,zbc=on,vlen=256,misaligned_vector=trap"]
+def test_aes_is_misaligned_only_where_vector_access_traps_and_no_extension_gets_the_blame(check):
+    cpus = [
+        "zvkn,misaligned_scalar=trap",
+        "zvkn,zbc=on,misaligned_vector=trap",
+        "zvkn,zbc=on,vlen=256,misaligned_vector=trap",
+    ]
     aes = ["--suite", "stubs", "--stub", "aescrypt_encryptBlock"]
     checked = check(*DEBIANS_QEMU, *aes, *(f"--cpu={cpu}" for cpu in cpus))
+    assert [checked.verdicts(profile=cpu) for cpu in cpus] == [{"pass"}, {"known misaligned"}, {"known misaligned"}]
     assert "on 2 of 3 profiles: all with trapping vector access" in checked.text
 
 
@@ -65,18 +70,11 @@ def test_poly1305_loses_a_carry_in_direct_calls_and_through_the_api(check):
     }
 
 
-def test_aes_is_misaligned_only_where_vector_access_traps(check):
-    cpus = ["--cpu", "zvkn,misaligned_vector=trap", "--cpu", "zvkn,misaligned_scalar=trap"]
-    checked = check("--suite", "stubs", *DEBIANS_QEMU, *cpus, "--stub", "aescrypt_encryptBlock")
-    assert checked.verdicts(profile=cpus[1]) == {"known misaligned"}
-    assert checked.verdicts(profile=cpus[3]) == {"pass"}
-
-
 def test_another_fault_in_a_stub_with_a_known_defect_still_fails(check, plant):
     faults = plant(
         updateBytesCRC32="wrong_from_2000", updateBytesAdler32="clobbers_s11", poly1305_processBlocks="largest_r"
     )
-    checked = check("--suite", "stubs", "--cpu", "v128-ones", *faults)
+    checked = check("--suite", "stubs", "--cpu", "v128-ones", ONE_LAYOUT, *faults)
     # The planted code is in no released JDK, so its old defects fail too, with a note.
     assert {(r["routine"], r["verdict"], r["kind"], r.get("resembles")) for r in checked.results()} == {
         ("updateBytesCRC32", "fail", "wrong-result", None),
@@ -86,12 +84,14 @@ def test_another_fault_in_a_stub_with_a_known_defect_still_fails(check, plant):
         ("poly1305_processBlocks", "fail", "wrong-result", None),
         ("poly1305_processBlocks", "fail", "wrong-result", "poly1305-lost-carry"),
     }
-    assert "This code is in no released JDK, but its fault looks like" in checked.text
+    # Six findings get a line each.
+    assert "(looks like poly1305-lost-carry)" in checked.text
+    assert "This code is in no released JDK, but its fault looks like" in rvjdk("report", checked.out).stdout
 
 
 def test_a_fault_on_shorter_input_is_not_the_tail_defect(check, plant):
-    checked = check("--suite", "stubs", "--cpu", "v128-ones", *plant(updateBytesCRC32="wrong_at_100"))
-    assert "fail wrong-result" in checked.verdicts()
+    checked = check("--suite", "stubs", "--cpu", "v128-ones", ONE_LAYOUT, *plant(updateBytesCRC32="wrong_at_100"))
+    assert [(r["verdict"], r.get("resembles")) for r in checked.results(kind="wrong-result")] == [("fail", None)]
 
 
 def test_a_plain_java_program_sees_the_sign_extension(tmp_path):

@@ -3,7 +3,7 @@
 import pytest
 
 from assembler import assemble
-from checks import run_check
+from checks import ONE_LAYOUT, run_check
 from paths import DATA
 from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit import large
@@ -97,7 +97,7 @@ def rewritten(tmp_path_factory):
     ids=["length", "sum"],
 )
 def test_a_real_call_confirms_it_and_is_saved(rewritten, tmp_path, source, words):
-    options = ["--cpu", "rva23", "--suite", "stubs", "--stub", ADLER, f"--jvm-arg={rewritten(source)}"]
+    options = ["--cpu", "rva23", "--suite", "stubs", "--stub", ADLER, ONE_LAYOUT, f"--jvm-arg={rewritten(source)}"]
     checked = run_check(tmp_path / "out", *options)
     (result,) = checked.results(ADLER)
     assert (checked.status, result["kind"], words in result["detail"]) == (1, "wrong-result", True)

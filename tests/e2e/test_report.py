@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import pytest
 
-from checks import assert_refused, run_check, rvjdk
+from checks import ONE_LAYOUT, assert_refused, run_check, rvjdk
 from rvjdk.base import errors
 from rvjdk.report import files, markdown, model
 from rvjdk.results import Kind, Result, Verdict
@@ -17,7 +17,7 @@ from rvjdk.riscv.profiles import Catalog
 
 pytestmark = pytest.mark.xdist_group("report")
 
-CHECK = ["--suite", "stubs", "--cpu", "rv64gcv", "--cpu", "v128-ones"]
+CHECK = ["--suite", "stubs", "--cpu", "rv64gcv", "--cpu", "v128-ones", ONE_LAYOUT]
 HOSTILE = "</script></pre><img src=x onerror=document.title='owned'> ``` | *a* @someone\x1b[2J"
 
 

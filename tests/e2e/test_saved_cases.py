@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from checks import ONE_LAYOUT
 from rvjdk.suites.stubs import batch
 
 ONLY_STANDARD_HEADERS = ["--", "-k", "not compact"]
@@ -13,7 +14,8 @@ ONLY_STANDARD_HEADERS = ["--", "-k", "not compact"]
 @pytest.mark.parametrize("suite", ["stubs", "timing", "api"])
 def test_the_case_of_a_stub_with_a_static_cache_fails_again(check, plant, suite):
     rest = ONLY_STANDARD_HEADERS if suite == "api" else []
-    checked = check("--suite", suite, "--cpu", "rv64gc", "-j1", *plant(md5_implCompress="cache_overflows"), *rest)
+    fault = plant(md5_implCompress="cache_overflows")
+    checked = check("--suite", suite, "--cpu", "rv64gc", "-j1", *fault, *(rest or [ONE_LAYOUT]))
     # The address audit also sees the stores to the cache.
     verdicts = {"fail wrong-result", *(["fail out-of-bounds"] if suite == "stubs" else [])}
     assert (checked.status, checked.verdicts()) == (1, verdicts), checked.text
@@ -29,9 +31,9 @@ def test_the_case_of_a_stub_with_a_static_cache_fails_again(check, plant, suite)
 
 
 def test_two_jdks_number_their_failing_cases_alike(check, plant):
-    stub = "base64_encodeBlock"
+    stub, options = "base64_encodeBlock", ["--suite", "stubs", "--cpu", "rv64gc", "-j1", ONE_LAYOUT]
     base, head = (
-        check("--suite", "stubs", "--cpu", "rv64gc", "-j1", *plant(**{stub: fault})).results()[0]["failing_cases"]
+        check(*options, *plant(**{stub: fault})).results()[0]["failing_cases"]
         for fault in ("wrong_if_url_safe", "wrong_in_both")
     )
     assert base["among"] == head["among"]

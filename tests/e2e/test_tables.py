@@ -4,13 +4,14 @@ import pytest
 
 import tablestubs
 from assembler import assemble
+from checks import ONE_LAYOUT
 from paths import DATA
 from rvjdk.jvm import guestcode
 from rvjdk.riscv.analysis import indexing, lookups
 from tablestubs import with_table
 
 ADDRESS = 0x20_0000_0000
-STUBS = ["--suite=stubs", "--cpu=rv64gcv"]
+STUBS = ["--suite=stubs", "--cpu=rv64gcv", ONE_LAYOUT]
 # The entries from - to 1 of the URL-safe decoding table.
 URL_SAFE_DASH = "3effff3435"
 

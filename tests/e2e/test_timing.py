@@ -26,7 +26,7 @@ LEAKS = {
 
 @pytest.fixture(scope="module")
 def planted(check, plant):
-    return check(*TIMING, *plant(**{stub: fault for stub, (fault, *_) in LEAKS.items()}))
+    return check(*TIMING, *plant(**{stub: fault for stub, (fault, *_) in LEAKS.items()}, sha1_implCompress="crashes"))
 
 
 @pytest.fixture(scope="module")
@@ -59,8 +59,8 @@ def test_two_inputs_replay_alone(check, planted):
     assert "it runs differently for" in again["detail"]
 
 
-def test_a_stub_that_crashes_is_not_called_constant_time(check, plant):
-    assert check(*TIMING, *plant(md5_implCompress="crashes")).verdicts() == {"fail crash"}
+def test_a_stub_that_crashes_is_not_called_constant_time(planted):
+    assert planted.verdicts("sha1_implCompress") == {"fail crash"}
 
 
 def test_stock_poly1305_has_a_known_leak_at_which_gdb_stops(stock):

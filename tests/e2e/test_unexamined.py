@@ -3,10 +3,12 @@
 import pytest
 
 from assembler import assemble
-from checks import arguments_of
+from checks import ONE_LAYOUT, arguments_of
 from ownstubs import CRC32, write_crc32
 from paths import DATA
 from rvjdk.jvm import guestcode
+
+pytestmark = pytest.mark.xdist_group("unexamined")
 
 # CRC-32 bit by bit, in constant time. The guard may go to `rare`, which comes back.
 SOURCE = """
@@ -42,23 +44,17 @@ ONE_LENGTH = "li t0, 2345; beq a2, t0, rare"
 
 @pytest.fixture(scope="module")
 def check_with(check, tmp_path_factory):
-    library = tmp_path_factory.mktemp("agent") / "librewrite.so"
-    guestcode.compile_library([DATA / "faults/rewrite.c"], library)
+    shared = tmp_path_factory.mktemp("agent")
+    guestcode.compile_library([DATA / "faults/rewrite.c"], shared / "librewrite.so")
+    secret = "anywhere=True", "anywhere=True, secret=True"
+    file = write_crc32(shared, "range(600)", "range(1 << 14)", "Budget(600)", "Budget(20)", *secret)
+    options = ["--intrinsics", file, "--cpu=rv64gc_zba", "--stub", CRC32, ONE_LAYOUT, "-j1"]
 
     def run(suites, guard, rare):
         folder = tmp_path_factory.mktemp("stub")
         assemble(SOURCE.format(guard=guard, rare=rare), folder)
-        changes = (
-            "range(600)",
-            "range(1 << 20)",
-            "Budget(600)",
-            "Budget(20)",
-            "anywhere=True",
-            "anywhere=True, secret=True",
-        )
-        agent = f"--jvm-arg=-agentpath:{library}={CRC32}_stub:{folder / 'code'}"
-        file = write_crc32(folder, *changes)
-        return check("--intrinsics", file, agent, "--cpu=rv64gc_zba", "--stub", CRC32, "--suite", suites, "-j1")
+        agent = f"--jvm-arg=-agentpath:{shared / 'librewrite.so'}={CRC32}_stub:{folder / 'code'}"
+        return check(*options, agent, "--suite", suites)
 
     return run
 
