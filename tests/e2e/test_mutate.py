@@ -18,13 +18,21 @@ from rvjdk.riscv.profiles import Catalog
 from rvjdk.suites.context import Context
 from rvjdk.suites.jtreg import groups, sources
 
+pytestmark = pytest.mark.xdist_group("mutate")
+
 PROFILE = Catalog().cpu("zvkn,fill=ones")
 AES, ADLER, CRC32 = "aescrypt_encryptBlock", "updateBytesAdler32", "updateBytesCRC32"
 
 
-@pytest.fixture
-def context(tmp_path):
-    return Context.start(TargetSpec(), tmp_path, timeout=60)
+@pytest.fixture(scope="module")
+def context(tmp_path_factory):
+    return Context.start(TargetSpec(), tmp_path_factory.mktemp("out"), timeout=60)
+
+
+@pytest.fixture(scope="module")
+def adler_trial(context):
+    """It runs the whole suite without a mutant only once."""
+    return DirectTrial(context, ADLER)
 
 
 def mutants_at_entry(context, stub, *words):
@@ -44,10 +52,10 @@ def test_every_operator_has_mutants_that_change_one_instruction(context):
     assert all(("tu" in c.before and "ta" in c.after) or "mu" in c.before for c in found["tail policy"])
 
 
-def test_a_hang_and_a_crash_are_kills_and_a_known_defect_is_none(context):
+def test_a_hang_and_a_crash_are_kills_and_a_known_defect_is_none(context, adler_trial):
     """The last one changes nothing. This stub fails the suite anyway, by its sign extension."""
     jump_to_itself, illegal, unchanged = 0xA001, 0x0000, 0x1141
-    kills = DirectTrial(context, ADLER).kills(mutants_at_entry(context, ADLER, jump_to_itself, illegal, unchanged))
+    kills = adler_trial.kills(mutants_at_entry(context, ADLER, jump_to_itself, illegal, unchanged))
     assert [killer.partition(":")[0] for _, killer in kills] == ["hang", "illegal-instruction", ""]
 
 
@@ -57,12 +65,12 @@ def test_a_harmless_mutant_at_the_entry_is_judged(context):
     assert killers(context, "bigIntegerLeftShiftWorker", r"\+0x0 beqz a4,\S+ -> nop") == [""]
 
 
-def killers(context, stub, wanted, profile=PROFILE):
+def killers(context, stub, wanted, profile=PROFILE, trial=None):
     """What kills each mutant whose change matches."""
     variant, original = context.probe(profile).variants[stub], context.probe(profile).stubs[stub]
     changes = [change for own in operators.changes(original.code).values() for change in own]
     mutants = [Mutant(stub, variant, original, c, (profile,)) for c in changes if re.fullmatch(wanted, str(c))]
-    return [killer for _, killer in DirectTrial(context, stub).kills(mutants)]
+    return [killer for _, killer in (trial or DirectTrial(context, stub)).kills(mutants)]
 
 
 def test_sp_as_a_scratch_register_is_caught_though_the_frame_restores_it(context):
@@ -71,13 +79,13 @@ def test_sp_as_a_scratch_register_is_caught_though_the_frame_restores_it(context
     ]
 
 
-def test_a_load_that_a_cpu_may_cut_short_is_caught(context):
-    found = killers(context, ADLER, r"\+0x70 vle8.v \S+ -> vle8ff.v .*")
+def test_a_load_that_a_cpu_may_cut_short_is_caught(context, adler_trial):
+    found = killers(context, ADLER, r"\+0x70 vle8.v \S+ -> vle8ff.v .*", trial=adler_trial)
     assert found == ["abi: never reads the vl that a fault-only-first load leaves"]
 
 
-def test_a_vector_length_from_a_register_that_was_never_set_is_caught(context):
-    found = killers(context, ADLER, r"\S+ vsetvli t3,t6,e8,m2\S+ -> vsetvli t3,s11,.*")
+def test_a_vector_length_from_a_register_that_was_never_set_is_caught(context, adler_trial):
+    found = killers(context, ADLER, r"\S+ vsetvli t3,t6,e8,m2\S+ -> vsetvli t3,s11,.*", trial=adler_trial)
     assert found == ["wrong-result: wrong result"]
 
 

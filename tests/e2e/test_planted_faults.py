@@ -19,10 +19,10 @@ FRIENDLY = "zvkn,zba=on"
 
 # These depend on the CPU: they fail on the one that is named, and pass on FRIENDLY.
 CPU_FAULTS = {
-    "md5_implCompress": ("tail", "wrong-result", HOSTILE),
+    "sha512_implCompress": ("tail", "wrong-result", HOSTILE),
     "sha1_implCompress": ("mask", "wrong-result", HOSTILE),
     "sha256_implCompress": ("one_vlen", "wrong-result", HOSTILE),
-    "md5_implCompressMB": ("longest_vl", "wrong-result", HALF_VL),
+    "md5_implCompress": ("longest_vl", "wrong-result", HALF_VL),
     "aescrypt_encryptBlock": ("unchecked_zba", "illegal-instruction", HOSTILE),
 }
 # These run on HOSTILE. A stub for many blocks has megabytes of cases, so it gets only the faults that need a length.
@@ -63,7 +63,7 @@ def on_each_cpu(check, plant):
 @pytest.fixture(scope="module")
 def rounds(check, plant):
     return [
-        check(*STUBS, "-j1", "--cpu", HOSTILE, *plant(**{stub: entry[0] for stub, entry in faults.items()}))
+        check(*STUBS, "--cpu", HOSTILE, *plant(**{stub: entry[0] for stub, entry in faults.items()}))
         for faults in ROUNDS
     ]
 
@@ -90,7 +90,7 @@ def test_fault_is_named(rounds, number, stub):
 
 def test_the_same_stubs_pass_without_the_faults(check, plant):
     stubs = dict.fromkeys([*CPU_FAULTS, *ROUNDS[0], *ROUNDS[1]], "none")
-    checked = check(*STUBS, "-j1", "--cpu", HOSTILE, *plant(**stubs))
+    checked = check(*STUBS, "--cpu", HOSTILE, *plant(**stubs))
     assert (checked.status, checked.verdicts(), len(checked.results())) == (0, {"pass"}, len(stubs))
 
 

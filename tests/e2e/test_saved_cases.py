@@ -1,11 +1,17 @@
 """What a failure leaves for later: a case that fails again, and the numbers of all that failed."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from assembler import assemble
 from checks import ONE_LAYOUT
+from closures import results_with
+from rvjdk.jvm.targetspec import TargetSpec
+from rvjdk.riscv.profiles import Catalog
+from rvjdk.suites.context import Context
 from rvjdk.suites.stubs import batch
 
 ONLY_STANDARD_HEADERS = ["--", "-k", "not compact"]
@@ -30,14 +36,20 @@ def test_the_case_of_a_stub_with_a_static_cache_fails_again(check, plant, suite)
         assert check("--case", result["case"], "-j1").verdicts() == {"pass"}
 
 
-def test_two_jdks_number_their_failing_cases_alike(check, plant):
-    stub, options = "base64_encodeBlock", ["--suite", "stubs", "--cpu", "rv64gc", "-j1", ONE_LAYOUT]
-    base, head = (
-        check(*options, *plant(**{stub: fault})).results()[0]["failing_cases"]
-        for fault in ("wrong_if_url_safe", "wrong_in_both")
-    )
-    assert base["among"] == head["among"]
-    (on_base,), (on_head,) = ([int(bits, 16) for bits in side["by_symptom"].values()] for side in (base, head))
+def test_two_jdks_number_their_failing_cases_alike(tmp_path):
+    stub, context, profile = "base64_encodeBlock", Context.start(TargetSpec(), tmp_path), Catalog().cpu("rv64gc")
+    real = context.probe(profile).stubs[stub]
+
+    def failing_cases(prologue, folder):
+        start = assemble(f".option norvc; {prologue}", tmp_path)
+        changed = replace(real, address=real.address - len(start), code=start + real.code)
+        (result,) = results_with(context, profile, {stub: changed}, tmp_path / folder)
+        return result.failing_cases
+
+    # The base encodes nothing if it is to be URL-safe, and the head nothing at all.
+    base, head = failing_cases("beqz a5,1f; ret; 1:", "base"), failing_cases("ret", "head")
+    assert base.among == head.among
+    (on_base,), (on_head,) = ([int(bits, 16) for bits in side.by_symptom.values()] for side in (base, head))
     cases = batch.standard(stub, 1)
     is_url_safe = sum(bool(cases.case(number)[1].calls[0][5]) << number for number in range(cases.count))
     assert on_base == on_head & is_url_safe != on_head

@@ -1,13 +1,21 @@
 """Every entry of a stub's tables is read by a case that is judged, or the check says which were not."""
 
+from dataclasses import replace
+
 import pytest
 
 import tablestubs
 from assembler import assemble
 from checks import ONE_LAYOUT
+from closures import results_with
 from paths import DATA
+from rvjdk.intrinsics import registry
+from rvjdk.intrinsics.userfile import UserFile
 from rvjdk.jvm import guestcode
+from rvjdk.jvm.targetspec import TargetSpec
 from rvjdk.riscv.analysis import indexing, lookups
+from rvjdk.riscv.profiles import Catalog
+from rvjdk.suites.context import Context
 from tablestubs import with_table
 
 ADDRESS = 0x20_0000_0000
@@ -23,16 +31,6 @@ def planted(tmp_path_factory):
     return lambda *options: f"--jvm-arg=-agentpath:{library}={','.join(options)}"
 
 
-def own_stubs(planted, folder, **stubs):
-    """Each takes the place of the stub of its name, and is given as its code and the index of its result."""
-    for name, (source, _) in stubs.items():
-        (folder / name).write_bytes(assemble(source, folder))
-    listed = ", ".join(f"Lookup({name!r}, lambda a, b: {index})" for name, (_, index) in stubs.items())
-    (folder / "mine.py").write_text(f"{tablestubs.DESCRIPTION}\nINTRINSICS = [{listed}]\n")
-    agent = planted(*(f"{name}={folder / name}" for name in stubs))
-    return [agent, "--intrinsics", folder / "mine.py", "--stub", ",".join(stubs)]
-
-
 def test_a_decoding_table_that_takes_one_illegal_byte(check, planted):
     checked = check(*STUBS, planted(f"{URL_SAFE_DASH}:{0xC1 - ord('-')}:0"), "--stub=base64_decodeBlock")
     (result,) = checked.results("base64_decodeBlock")
@@ -41,24 +39,34 @@ def test_a_decoding_table_that_takes_one_illegal_byte(check, planted):
     assert "URL-safe" in result["detail"]
 
 
-def test_entries_that_a_users_inputs_never_give_are_aimed_at_or_named(check, planted, tmp_path):
-    arguments = own_stubs(
-        planted,
-        tmp_path,
+@pytest.fixture
+def check_own(tmp_path):
+    def check(**stubs):
+        """Each takes the place of the stub of its name, and is given as its code and the index of its result."""
+        context, profile = Context.start(TargetSpec(), tmp_path), Catalog().cpu("rv64gcv")
+        real = context.probe(profile).stubs
+        listed = ", ".join(f"Lookup({name!r}, lambda a, b: {index})" for name, (_, index) in stubs.items())
+        (tmp_path / "mine.py").write_text(f"{tablestubs.DESCRIPTION}\nINTRINSICS = [{listed}]\n")
+        registry.use([UserFile.read(tmp_path / "mine.py")])
+        own = {name: replace(real[name], code=assemble(source, tmp_path)) for name, (source, _) in stubs.items()}
+        return results_with(context, profile, own, tmp_path / "run")
+
+    yield check
+    registry.use([])
+
+
+def test_entries_that_a_users_inputs_never_give_are_aimed_at_or_named(check_own):
+    wrong, right, unread = check_own(
         md5_implCompress=(with_table(tablestubs.GATHER, 16, wrong=14), "a & 15"),
         sha1_implCompress=(with_table(tablestubs.ASCII_FROM_ARGUMENT), "a if a < 128 else None"),
         md5_implCompressMB=(with_table(tablestubs.TWO_BYTES, 512), "a & 15 | (b & 31) << 4"),
     )
-    checked = check(*STUBS, *arguments)
-    (wrong,), (right,), (unread,) = map(
-        checked.results, ["md5_implCompress", "sha1_implCompress", "md5_implCompressMB"]
-    )
-    assert (wrong["verdict"], wrong["kind"]) == ("fail", "wrong-result"), checked.text
-    assert "but with 0x0e in byte 0 of text" in wrong["detail"]
-    assert wrong["case"]
-    assert (right["verdict"], right.get("gap", "")) == ("pass", "")
-    assert unread["verdict"] == "pass"
-    assert "of the 512 entries that +0x24 lbu a0,0(t0) can read" in unread["gap"]
+    assert (wrong.verdict, wrong.kind) == ("fail", "wrong-result")
+    assert "but with 0x0e in byte 0 of text" in wrong.detail
+    assert wrong.case
+    assert (right.verdict, right.gap) == ("pass", "")
+    assert unread.verdict == "pass"
+    assert "of the 512 entries that +0x24 lbu a0,0(t0) can read" in unread.gap
 
 
 BYTE = "lbu t0,0(a0)"

@@ -182,15 +182,6 @@ FAULT(inner_padding) {
     return real((long)copy, 0, a[2] - a[1], a[3], a[4], a[5], a[6], a[7]);
 }
 
-/* For Base64 encoding: (in, from, to, out, at, is URL-safe). */
-static long misencoded_if(int condition, stub real, long *a) {
-    long result = CALL();
-    if (condition && a[2] > a[1]) BYTES(3)[a[4]] ^= 1;
-    return result;
-}
-FAULT(wrong_if_url_safe) { return misencoded_if(a[5] != 0, real, a); }
-FAULT(wrong_in_both) { return misencoded_if(1, real, a); }
-
 /* For CTR: (in, out, key, counter, length, saved, used). The counter's top bytes never change. */
 static long short_counter(size_t frozen, stub real, long *a) {
     uint8_t top[16];
@@ -274,7 +265,7 @@ static const struct {
     long (*fault)(stub, long *);
 } faults[] = {
     ADDRESS_FAULTS,
-    LISTED(wrong_at_odd_output), LISTED(cache_overflows), LISTED(wrong_if_url_safe), LISTED(wrong_in_both),
+    LISTED(wrong_at_odd_output), LISTED(cache_overflows),
     LISTED(relies_on_vxrm), LISTED(relies_on_frm), LISTED(relies_on_v0), LISTED(leaves_frm), LISTED(resets_frm),
     LISTED(spills_state), LISTED(spills_and_wipes_state),
     LISTED(none), LISTED(wrong), LISTED(tail), LISTED(mask), LISTED(one_vlen), LISTED(longest_vl),
