@@ -1,6 +1,7 @@
 """The defects in Debian's JDKs are found by testing, and the known list hides nothing else."""
 
 from checks import DEBIANS_QEMU, ONE_LAYOUT, rvjdk
+from closures import results_after
 from paths import DATA
 from rvjdk.base import process
 from rvjdk.intrinsics import registry
@@ -89,9 +90,9 @@ def test_another_fault_in_a_stub_with_a_known_defect_still_fails(check, plant):
     assert "This code is in no released JDK, but its fault looks like" in rvjdk("report", checked.out).stdout
 
 
-def test_a_fault_on_shorter_input_is_not_the_tail_defect(check, plant):
-    checked = check("--suite", "stubs", "--cpu", "v128-ones", ONE_LAYOUT, *plant(updateBytesCRC32="wrong_at_100"))
-    assert [(r["verdict"], r.get("resembles")) for r in checked.results(kind="wrong-result")] == [("fail", None)]
+def test_a_fault_on_shorter_input_is_not_the_tail_defect(tmp_path):
+    results = results_after("li t0,100; bne a2,t0,1f; xori a0,a0,1; 1:", "updateBytesCRC32", "v128-ones", tmp_path)
+    assert [(r.verdict, r.defect) for r in results if r.kind == "wrong-result"] == [("fail", None)]
 
 
 def test_a_plain_java_program_sees_the_sign_extension(tmp_path):

@@ -1,17 +1,12 @@
 """What a failure leaves for later: a case that fails again, and the numbers of all that failed."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from assembler import assemble
 from checks import ONE_LAYOUT
-from closures import results_with
-from rvjdk.jvm.targetspec import TargetSpec
-from rvjdk.riscv.profiles import Catalog
-from rvjdk.suites.context import Context
+from closures import results_after
 from rvjdk.suites.stubs import batch
 
 ONLY_STANDARD_HEADERS = ["--", "-k", "not compact"]
@@ -37,17 +32,12 @@ def test_the_case_of_a_stub_with_a_static_cache_fails_again(check, plant, suite)
 
 
 def test_two_jdks_number_their_failing_cases_alike(tmp_path):
-    stub, context, profile = "base64_encodeBlock", Context.start(TargetSpec(), tmp_path), Catalog().cpu("rv64gc")
-    real = context.probe(profile).stubs[stub]
-
-    def failing_cases(prologue, folder):
-        start = assemble(f".option norvc; {prologue}", tmp_path)
-        changed = replace(real, address=real.address - len(start), code=start + real.code)
-        (result,) = results_with(context, profile, {stub: changed}, tmp_path / folder)
-        return result.failing_cases
-
+    stub = "base64_encodeBlock"
     # The base encodes nothing if it is to be URL-safe, and the head nothing at all.
-    base, head = failing_cases("beqz a5,1f; ret; 1:", "base"), failing_cases("ret", "head")
+    base, head = (
+        results_after(prologue, stub, "rv64gc", tmp_path / side)[0].failing_cases
+        for side, prologue in (("base", "beqz a5,1f; ret; 1:"), ("head", "ret"))
+    )
     assert base.among == head.among
     (on_base,), (on_head,) = ([int(bits, 16) for bits in side.by_symptom.values()] for side in (base, head))
     cases = batch.standard(stub, 1)
