@@ -72,22 +72,25 @@ def test_poly1305_loses_a_carry_in_direct_calls_and_through_the_api(check):
 
 
 def test_another_fault_in_a_stub_with_a_known_defect_still_fails(check, plant):
-    faults = plant(
-        updateBytesCRC32="wrong_from_2000", updateBytesAdler32="clobbers_s11", poly1305_processBlocks="largest_r"
-    )
+    faults = plant(updateBytesCRC32="wrong_from_2000", poly1305_processBlocks="largest_r")
     checked = check("--suite", "stubs", "--cpu", "v128-ones", ONE_LAYOUT, *faults)
     # The planted code is in no released JDK, so its old defects fail too, with a note.
     assert {(r["routine"], r["verdict"], r["kind"], r.get("resembles")) for r in checked.results()} == {
         ("updateBytesCRC32", "fail", "wrong-result", None),
         ("updateBytesCRC32", "fail", "abi", "checksum-sign-extension"),
-        ("updateBytesAdler32", "fail", "abi", None),
-        ("updateBytesAdler32", "fail", "abi", "checksum-sign-extension"),
         ("poly1305_processBlocks", "fail", "wrong-result", None),
         ("poly1305_processBlocks", "fail", "wrong-result", "poly1305-lost-carry"),
     }
-    # Six findings get a line each.
-    assert "(looks like poly1305-lost-carry)" in checked.text
+    # In full or in one line, as the screen has room.
+    assert "looks like poly1305-lost-carry" in " ".join(checked.text.split())
     assert "This code is in no released JDK, but its fault looks like" in rvjdk("report", checked.out).stdout
+
+
+def test_a_clobbered_register_is_not_the_sign_extension(tmp_path):
+    found = {
+        (r.verdict, r.kind, r.defect) for r in results_after("li s11,0", "updateBytesAdler32", "v128-ones", tmp_path)
+    }
+    assert found == {("fail", "abi", None), ("known", "abi", "checksum-sign-extension")}
 
 
 def test_a_fault_on_shorter_input_is_not_the_tail_defect(tmp_path):

@@ -1,4 +1,7 @@
-"""Stubs with other code, in place of those that a probe saw. They run in isolation, so no JVM starts."""
+"""Stubs with other code, in place of those that a probe saw. They run in isolation, so no JVM starts.
+
+The control run of a known defect, on another CPU, gets the real stub.
+"""
 
 from dataclasses import replace
 

@@ -33,6 +33,13 @@ def test_equal_rows_share_a_line_to_make_room_for_a_new_faults_details(capsys):
     assert "smallest case: 7 bytes" in text
 
 
+def test_a_faults_one_line_names_the_defect_that_it_looks_like(capsys):
+    faults = [result(stub, "fail", "abi", detail=DETAIL, resembles=f"old-{stub}") for stub in registry.default()[:12]]
+    text = shown(capsys, *faults)
+    assert "smallest case" not in text
+    assert f"(looks like {faults[0].resembles})  [1]" in text
+
+
 def test_a_stub_that_is_absent_everywhere_has_no_row(capsys):
     text = shown(capsys, result("md5", "pass"), *(result("sha9", "absent", profile=name) for name in PROFILES))
     assert [line.split()[0] for line in text.splitlines() if line.startswith(("md5", "sha9"))] == ["md5"]
