@@ -33,8 +33,11 @@ def series_key(series):
 
 
 def with_callee(series, folder, bits):
-    callee = f"    address callee = __ pc();\n    __ mv(c_rarg5, {bits});\n    __ jr(t2);\n"
-    edits = {START: START + callee, "    __ mv(shiftRevCount, 32);\n": "    __ jal(t2, callee);\n"}
+    callee = f"    address callee = __ pc();\n    __ mv(c_rarg5, {bits});\n    __ ret();\n"
+    edits = {
+        START: START + callee,
+        "    __ mv(shiftRevCount, 32);\n": "    __ enter();\n    __ call(callee, t2);\n    __ leave();\n",
+    }
     return builder.build(Request(patches=(write_patch(folder / f"{bits}.patch", series, GENERATOR, edits),)))
 
 
