@@ -1,6 +1,7 @@
 """From a plan and its results to a report."""
 
 import importlib.metadata
+from multiprocessing.pool import ThreadPool
 from typing import Literal
 
 from rvjdk.check import emulator, shared_runs
@@ -31,6 +32,8 @@ def build_report(plan: Plan, execution: Execution, seconds: float) -> Report:
         for name, code in probes[profile].stubs.items()
         if name in judged
     }
+    with ThreadPool(plan.request.workers) as pool:
+        code = dict(zip(variants, pool.starmap(_code, variants.values()), strict=True))
     rooms = [buffers.on_cpu(probes[profile].rooms, profile.name) for profile in plan.profiles]
     return Report(
         out=str(plan.context.out),
@@ -38,7 +41,7 @@ def build_report(plan: Plan, execution: Execution, seconds: float) -> Report:
         run=_progress(plan, execution, seconds),
         defects={defect.name: defect.explanation for defect in defects},
         profiles={profile.name: _cpu(plan, profile) for profile in plan.profiles},
-        code={key: _code(*variant) for key, variant in variants.items()},
+        code=code,
         results=results,
         sharing=shared_runs.RULE,
         defect_titles={defect.name: defect.title for defect in defects},

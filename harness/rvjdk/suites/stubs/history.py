@@ -22,9 +22,10 @@ Suspect = tuple[BatchRun, FaultGroup]
 def confirm(context: Context, profile: Profile, suspects: Sequence[Suspect], folder: Path) -> None:
     """Give each group a case that fails by itself, or else clear its `is_repeatable`.
 
-    Each round is one JVM, with one case of each stub.
+    Each round is one process, with one case of each stub.
     """
-    pending = [(run, group, _candidates(run, group)) for run, group in suspects if _needs_confirming(run, group)]
+    doubted = [(run, group) for run, group in suspects if _needs_confirming(run, group)]
+    pending = [(run, group, _candidates(run, group, is_replay=context.replay is not None)) for run, group in doubted]
     rounds = 0
     while pending:
         rounds += 1
@@ -68,7 +69,7 @@ def _needs_confirming(run: BatchRun, group: FaultGroup) -> bool:
     return (group.source or run.batch).count > 1 and not (group.fault.kind == Kind.HANG and run.deaths)
 
 
-def _candidates(run: BatchRun, group: FaultGroup) -> Iterator[Case]:
+def _candidates(run: BatchRun, group: FaultGroup, *, is_replay: bool) -> Iterator[Case]:
     """The smallest case, and then the first that failed, after more and more of those that ran before it."""
     yield group.case
     source, number = group.source or run.batch, group.numbers[0]
@@ -81,7 +82,8 @@ def _candidates(run: BatchRun, group: FaultGroup) -> Iterator[Case]:
     while count < number:
         count = min(count * _GROWTH, number)
         choices.append(range(number - count, number))
-    for numbers in dict.fromkeys(choices):
+    # A case file's history has been cut down already.
+    for numbers in dict.fromkeys(choices[-1:] if is_replay else choices):
         earlier = tuple(source.case(n)[1] for n in numbers)
         if sum(case.length for case in earlier) > _MOST_BYTES_KEPT:
             return
