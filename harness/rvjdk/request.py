@@ -45,6 +45,8 @@ class Request:
     profiles: tuple[Profile, ...] = ()
     auto: bool = False
     """Whether `--matrix auto` adds to the profiles."""
+    java_profiles: tuple[Profile, ...] = ()
+    """If there are any, the calls through Java are made only on these."""
     selections: Mapping[Profile, Selection] = field(default_factory=dict, hash=False)
     """A profile without one gets every test."""
     stubs: tuple[str, ...] = ()
@@ -79,6 +81,11 @@ class Request:
     def chosen_stubs(self) -> tuple[str, ...]:
         return self.stubs or tuple(registry.default())
 
+    @property
+    def named_profiles(self) -> tuple[Profile, ...]:
+        """For any suite."""
+        return (*self.profiles, *self.upstream.profiles, *self.java_profiles)
+
     def has_suite(self, trait: Trait) -> bool:
         return any(has_trait(suite, trait) for suite in self.suites)
 
@@ -107,6 +114,7 @@ class Request:
             "seed": self.seed,
             "tests": [*(test.path for test in upstream.from_groups), *upstream.named, *self.titles],
             "upstream": upstream.unshortened,
+            "api_profiles": {profile.name: profile.spec for profile in self.java_profiles},
             "jtreg_profiles": {profile.name: profile.spec for profile in upstream.profiles},
         }
 

@@ -122,3 +122,11 @@ def test_a_required_stub_is_checked_whatever_else_is_chosen(check, plant):
     agent = plant(sha1_implCompress="wrong")[0]
     checked = check(*MD5, agent, ONE_LAYOUT, "--require", "sha1_implCompress")
     assert (checked.status, checked.verdicts("sha1_implCompress")) == (1, {"fail wrong-result"})
+
+
+def test_api_takes_its_own_cpus(tmp_path):
+    arguments = ["check", "--cpu=rv64gc", "--cpu=zba", "--api-cpu=zbc", "--stub=md5_implCompress", "--out", tmp_path]
+    listed = rvjdk(*arguments, "--suite=stubs,api", "--", "--collect-only", "-q").stdout
+    jobs = set(re.findall(r"test_(\w+)\[(\w+)", listed))
+    assert jobs == {("stubs", "rv64gc"), ("stubs", "zba"), ("api", "zbc")}
+    assert_refused(rvjdk(*arguments, "--suite=stubs"), "--api-cpu needs api")

@@ -20,7 +20,8 @@ _Shares = Sequence[tuple[Profile, SuiteTest]]
 @dataclass(frozen=True)
 class Matrix:
     profiles: tuple[Profile, ...]
-    upstream_profiles: tuple[Profile, ...]
+    own_profiles: Mapping[Trait, tuple[Profile, ...]]
+    """For the suites that have such a trait, in place of `profiles`."""
     selections: Mapping[Profile, Selection]
     """A profile without one gets every test."""
     only_tests: Mapping[tuple[Profile, str], Collection[str]] = field(default_factory=dict)
@@ -28,17 +29,18 @@ class Matrix:
 
     @functools.cached_property
     def everywhere(self) -> tuple[Profile, ...]:
-        return tuple({profile.name: profile for profile in (*self.profiles, *self.upstream_profiles)}.values())
+        profiles = itertools.chain(self.profiles, *self.own_profiles.values())
+        return tuple({profile.name: profile for profile in profiles}.values())
 
     def shard(self, number: int, count: int) -> "Matrix":
         """Neighbours in a matrix stay together, since they share the most runs."""
         size = len(self.everywhere)
         mine = {profile.name for profile in self.everywhere[size * (number - 1) // count : size * number // count]}
-        profiles, upstream = ([p for p in some if p.name in mine] for some in (self.profiles, self.upstream_profiles))
-        return replace(self, profiles=tuple(profiles), upstream_profiles=tuple(upstream))
+        own = {trait: tuple(p for p in some if p.name in mine) for trait, some in self.own_profiles.items()}
+        return replace(self, profiles=tuple(p for p in self.profiles if p.name in mine), own_profiles=own)
 
     def shares(self, suite: Suite, test: SuiteTest) -> Iterator[tuple[Profile, SuiteTest]]:
-        for profile in self.upstream_profiles if Trait.RUNS_UPSTREAM_TESTS in suite.traits else self.profiles:
+        for profile in next((own for trait, own in self.own_profiles.items() if trait in suite.traits), self.profiles):
             if profile not in self.selections:
                 yield profile, test
             elif test.key not in self.only_tests.get((profile, suite.name), [test.key]):

@@ -73,7 +73,7 @@ def start_context(request: Request, out: Path) -> Context:
     userstubs.vet(request.chosen_stubs, request.seed)
     if request.has_suite(Trait.RUNS_UPSTREAM_TESTS):
         context = _with_upstream_tests(request, context)
-    needs_strict = request.auto or emulator.list_unseen([*request.profiles, *request.upstream.profiles])
+    needs_strict = request.auto or emulator.list_unseen(request.named_profiles)
     # Last, so that a typing error does not wait for a build. A case remembers the QEMU on which it failed.
     return emulator.on_strict_qemu(context) if needs_strict and request.replay is None else context
 
@@ -88,8 +88,13 @@ def _with_upstream_tests(request: Request, context: Context) -> Context:
     return context.with_tests(replace(chosen, upstream=upstream.unshortened, is_narrowed=is_narrowed))
 
 
+def _own_profiles(request: Request) -> dict[Trait, tuple[Profile, ...]]:
+    named = {Trait.RUNS_UPSTREAM_TESTS: request.upstream.profiles, Trait.CALLS_FROM_JAVA: request.java_profiles}
+    return {trait: profiles for trait, profiles in named.items() if profiles}
+
+
 def _named_matrix(request: Request) -> Matrix:
-    return Matrix(request.profiles, request.upstream.profiles or request.profiles, request.selections)
+    return Matrix(request.profiles, _own_profiles(request), request.selections)
 
 
 def _matrix_with(request: Request, chosen: Choice) -> Matrix:
@@ -97,10 +102,10 @@ def _matrix_with(request: Request, chosen: Choice) -> Matrix:
     ui.notice(f"{chosen.summary}.")
     for line in chosen.dependencies:
         _LOG.debug("%s", line)
-    named = {*request.profiles, *request.upstream.profiles}
+    named = set(request.named_profiles)
     selections = {profile: pairs for profile, pairs in chosen.selections.items() if profile not in named}
     profiles = tuple(dict.fromkeys([*request.profiles, *chosen.profiles]))
-    return Matrix(profiles, request.upstream.profiles or profiles, selections, chosen.only_tests)
+    return Matrix(profiles, _own_profiles(request), selections, chosen.only_tests)
 
 
 def _probe_and_lay_out(
@@ -133,7 +138,7 @@ def _choose_starts(
     if not chosen and not request.selections:
         return probe_pool.sample(profiles, started)
     if chosen:
-        wanted = {*request.profiles, *request.upstream.profiles, *chosen.to_start}
+        wanted = {*request.named_profiles, *chosen.to_start}
     else:
         wanted = {cpu for cpu, pairs in request.selections.items() if any(stub == ANY_STUB for _, stub in pairs)}
     named = probe_pool.sample([profile for profile in profiles if profile in wanted], started)

@@ -80,7 +80,7 @@ def _environment(plan: Plan) -> Environment:
     jdk, machine = context.target.jdk, context.target.machine
     shortened = [runner.is_shortened(context, test) for test in context.jtreg.tests]
     # From the request, so that all shards say the same. `auto` has the profiles of `quick`.
-    asked = [*request.profiles, *request.upstream.profiles, *(choice.usual_profiles() if request.auto else ())]
+    asked = [*request.named_profiles, *(choice.usual_profiles() if request.auto else ())]
     unseen = [] if machine.emulator.is_strict else emulator.list_unseen(asked)
     return Environment(
         rvjdk=importlib.metadata.version("rvjdk"),

@@ -14,7 +14,7 @@ from rvjdk.suites.protocol import Trait
 from rvjdk.suites.registry import SUITES, suite_with, suites_with
 
 _DEFAULT = suites_with(Trait.DEFAULT)
-_UPSTREAM = suite_with(Trait.RUNS_UPSTREAM_TESTS)
+_UPSTREAM, _FROM_JAVA = suite_with(Trait.RUNS_UPSTREAM_TESTS), suite_with(Trait.CALLS_FROM_JAVA)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -61,6 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="run the jtreg suite on these CPUs only",
     )
+    add("--api-cpu", metavar="CPU", action="append", default=[], help="run the api suite on these CPUs only")
     add("--case", metavar="FILE", type=options.path, help="replay one saved case")
     add(
         "--jvm-arg",
@@ -102,11 +103,17 @@ def request_from(args: argparse.Namespace) -> Request:
     )
     if suites == (_UPSTREAM,) and upstream.profiles:
         profiles, is_auto = list(upstream.profiles), False
+    java_profiles = tuple(catalog.select(args.api_cpu, []))
+    if java_profiles and (_FROM_JAVA not in suites or replay):
+        raise BadInput(f"--api-cpu needs {_FROM_JAVA} among the suites, and no --case")
+    if java_profiles and suites == (_FROM_JAVA,):
+        profiles, is_auto = list(java_profiles), False
     request = Request(
         target=options.target_spec(args, args.jvm_arg),
         suites=suites,
         profiles=tuple(profiles),
         auto=is_auto,
+        java_profiles=java_profiles,
         stubs=stubs,
         named=named_stubs([*args.stub, *args.require]),
         required=required,

@@ -20,7 +20,7 @@ from rvjdk.suites.jtreg import groups
 from rvjdk.suites.registry import SUITES
 
 _VALUES: dict[tuple[str, ...], Callable[[], Iterable[str]]] = {
-    ("--cpu", "--jtreg-cpu", "--compare"): lambda: Catalog().profiles,
+    ("--cpu", "--api-cpu", "--jtreg-cpu", "--compare"): lambda: Catalog().profiles,
     ("--matrix",): lambda: [AUTO, *(matrix.name for matrix in Catalog().matrices())],
     ("--stub", "--require", "--expect", "--inline"): lambda: [*registry.sets(), *registry.stubs()],
     ("--suite",): lambda: SUITES,
