@@ -4,7 +4,8 @@ BIN := .venv/bin
 .PHONY: run run-patched test test-unit test-slow benchmarks lint setup setup-dev lock gdb-scripts
 
 run: setup
-	$(BIN)/rvjdk check --matrix quick --qemu debian --suite stubs,api,jtreg --api-cpu zvkn --jtreg-cpu zvkn
+	$(BIN)/rvjdk check --matrix quick --qemu debian --suite stubs,api,timing,jtreg \
+		--api-cpu zvkn --api-cpu rv64gc --jtreg-cpu zvkn
 
 run-patched: setup
 	$(BIN)/rvjdk check --jdk patched --matrix core --suite jtreg \
