@@ -87,6 +87,17 @@ class Reach:
 
 
 @dataclass(frozen=True)
+class Blame:
+    """An instruction that a result names, and the source that emitted it."""
+
+    instruction: str
+    lines: tuple[str, ...]
+    """As `FILE:LINE`, innermost first."""
+    texts: tuple[str, ...]
+    """What stands on each of them, where the source was at hand."""
+
+
+@dataclass(frozen=True)
 class Result:
     """docs/commands.md describes the fields. A suite fills in what it knows, and the job the rest."""
 
@@ -124,6 +135,13 @@ class Result:
     """Whether no JVM took part."""
     stubs_run: tuple[str, ...] = ()
     """Of a test through Java: each listed stub that was entered."""
+    blamed: tuple[Blame, ...] = ()
+    changed: tuple[Blame, ...] = ()
+    """Of a wrong result: for each line that the branch changed and the failing case ran, its first instruction."""
+
+    @property
+    def lines(self) -> list[str]:
+        return list(dict.fromkeys(line for blame in (*self.blamed, *self.changed) for line in blame.lines))
 
     @property
     def is_bad(self) -> bool:
@@ -162,6 +180,9 @@ class Result:
             "seconds": round(self.seconds, 2),
             **({"failing_cases": vars(self.failing_cases)} if self.failing_cases else {}),
             **({"reach": {name: value for name, value in vars(self.reach).items() if value}} if self.reach else {}),
+            **({"blamed": list(map(vars, self.blamed))} if self.blamed else {}),
+            **({"changed": list(map(vars, self.changed))} if self.changed else {}),
+            **({"lines": self.lines} if self.lines else {}),
         }
         seldom = (
             "sites",
@@ -176,6 +197,8 @@ class Result:
             "reused",
             "isolated",
             "stubs_run",
+            "blamed",
+            "changed",
         )
         return {**head, **{name: value for name, value in vars(self).items() if value or name not in seldom}, **plain}
 

@@ -10,7 +10,18 @@ from rvjdk.base import cache, pruning, resources, ui
 from rvjdk.base.errors import BadInput, RvjdkError
 from rvjdk.base.log import ignoring, remove_tree
 from rvjdk.tools import jdk, toolchain
-from rvjdk.tools.build import boot_jdk, compiled, diagnosis, image, outside_stubs, patches, settings, tools, tree
+from rvjdk.tools.build import (
+    boot_jdk,
+    compiled,
+    diagnosis,
+    image,
+    line_tables,
+    outside_stubs,
+    patches,
+    settings,
+    tools,
+    tree,
+)
 from rvjdk.tools.build.patches import Patch
 from rvjdk.tools.build.workspace import StepFailed, Workspace
 from rvjdk.tools.debian import parts
@@ -150,6 +161,9 @@ def _build(request: Request, inputs: _Inputs, folder: Path) -> None:
             image.with_new_hotspot(donor, workspace.libjvm, home)
         else:
             image.from_full_image(workspace.image, home)
+        if not request.debug:
+            line_tables.set_aside(home / "lib/server/libjvm.so", workspace.tools)
+        line_tables.keep_source(sources, side)
         record = {
             "format": 1,
             "test_root": request.source and str(request.source),

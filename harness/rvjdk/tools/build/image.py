@@ -9,6 +9,7 @@ from pathlib import Path
 from rvjdk.base import process, ui
 from rvjdk.base.log import swallowed
 from rvjdk.tools import jdk
+from rvjdk.tools.build import line_tables
 from rvjdk.tools.qemu import find_qemu
 
 _LIBJVM = "lib/server/libjvm.so"
@@ -20,6 +21,7 @@ def with_new_hotspot(stock: Path, libjvm: Path, home: Path) -> None:
     """The JDK at `stock`, with another libjvm.so."""
     # The CDS archives belong to the old libjvm.so, and jlink would take that one from the jmods.
     stale = [str(archive.relative_to(stock)) for archive in stock.glob("lib/server/*.jsa")]
+    stale.append(f"lib/server/{line_tables.DEBUG_FILE}")
     _replicate(stock, home, _link, [_LIBJVM, *stale, "jmods", "docs", "man"])
     shutil.copy(libjvm, home / _LIBJVM)
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from rvjdk.tools.build import line_tables
 from rvjdk.tools.build.tools import TARGET, Tools
 from rvjdk.tools.build.tree import Tree
 
@@ -34,7 +35,7 @@ _PCSC_HEADERS = "src/java.smartcardio/unix/native/libj2pcsc/MUSCLE"
 
 def cache_key_parts(debug: bool) -> tuple[object, ...]:
     """The settings that hold for any tree and cache. A JDK built with others is not reused."""
-    return (_LEFT_OUT, _OPTIONS, _level(debug), _variables(debug))
+    return (_LEFT_OUT, _OPTIONS, _level(debug), _variables(debug), line_tables.FLAGS, line_tables.LINKING)
 
 
 def configure_options(tree: Tree, tools: Tools, boot_jdk: Path, debug: bool) -> list[str]:
@@ -57,7 +58,7 @@ def custom_spec(tree: Tree, tools: Tools, debug: bool) -> str:
     headers, libraries = tools.libraries / "usr/include", tools.libraries / "usr/lib" / TARGET
     # Debian strips these libraries from the source. configure would look for the system's through flags
     # that reach HotSpot too, and then no object could be shared with a tree that has them.
-    lines = []
+    lines = [] if debug else line_tables.make_variables(tree)
     if "src/java.base/share/native/libzip/zlib/zlib.h" not in tree.hashes:
         lines += ["USE_EXTERNAL_LIBZ := true", "LIBZ_CFLAGS :=", "LIBZ_LIBS := -lz"]
     if "src/java.desktop/share/native/libjavajpeg/jpeglib.h" not in tree.hashes:

@@ -1,0 +1,1 @@
+"""Which line of HotSpot's source emitted each instruction of a stub."""
