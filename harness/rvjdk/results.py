@@ -135,6 +135,8 @@ class Result:
     """Whether no JVM took part."""
     stubs_run: tuple[str, ...] = ()
     """Of a test through Java: each listed stub that was entered."""
+    shortened: tuple[str, ...] = ()
+    """Of an upstream test: each way in which it differed from upstream's, as a clause. Its counts come first."""
     blamed: tuple[Blame, ...] = ()
     changed: tuple[Blame, ...] = ()
     """Of a wrong result: for each line that the branch changed and the failing case ran, its first instruction."""
@@ -197,6 +199,7 @@ class Result:
             "reused",
             "isolated",
             "stubs_run",
+            "shortened",
             "blamed",
             "changed",
         )

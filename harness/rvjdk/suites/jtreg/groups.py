@@ -44,6 +44,8 @@ class JtregTest:
     """Pieces of the test's source and what stands for them, for a test whose counts are written into it."""
     cold_methods: tuple[str, ...] = field(default=(), repr=False)
     """If there are any, the runs may share a JVM. These are all that it compiles, and each run finds them cold."""
+    counts: str = field(default="", repr=False)
+    """What `arguments` and `replacements` do to the test, in words."""
 
     @property
     def file(self) -> str:
@@ -99,6 +101,7 @@ class _TestEntry(msgspec.Struct):
     compile_only_exports: list[str] = []
     replace: dict[str, str] = {}
     share_jvm: bool = False
+    counts: str = ""
 
 
 class _RunEntry(msgspec.Struct):
@@ -164,7 +167,8 @@ def _test(entry: _TestEntry, group: str) -> JtregTest:
     cold = tuple(entry.compile_after) if entry.share_jvm else ()
     if entry.share_jvm and not (cold and all(map(_METHOD.fullmatch, cold))):
         raise BadInput("share_jvm needs compile_after, with each method named in full, as java.util.zip.CRC32::update")
-    return JtregTest(entry.path.strip(), rules, flags, tuple(entry.arguments), group, exports, replacements, cold)
+    arguments, counts = tuple(entry.arguments), " ".join(entry.counts.split())
+    return JtregTest(entry.path.strip(), rules, flags, arguments, group, exports, replacements, cold, counts)
 
 
 def _compile_early(thresholds: dict[str, int]) -> list[str]:

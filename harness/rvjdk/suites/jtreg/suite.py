@@ -12,7 +12,7 @@ from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import known
 from rvjdk.suites.context import Context
-from rvjdk.suites.jtreg import blame, execution, inputs, runner
+from rvjdk.suites.jtreg import blame, execution, inputs, runner, shortening
 from rvjdk.suites.jtreg.description import Action
 from rvjdk.suites.jtreg.groups import ChosenTests, JtregTest
 from rvjdk.suites.protocol import Run, Sharing, SuiteTest, Trait
@@ -34,11 +34,12 @@ class JtregSuite:
 
     def run(self, context: Context, run: Run, folder: Path) -> list[Result]:
         test = next(test for test in context.jtreg.tests if test.path == run.test)
-        actions = runner.actions_of(context, test)
+        actions = described = runner.actions_of(context, test)
         can_leave_out = len({action.part for action in actions}) == 1
         if can_leave_out and context.jtreg.is_narrowed and runner.is_shortened(context, test):
             actions = _reaching(actions, set(run.stubs))
         results: list[Result] = []
+        changes = shortening.list_changes(test, actions, described) if runner.is_shortened(context, test) else ()
         for attempt in itertools.count():
             here = folder / f"rest-{attempt}" if attempt else folder
             made = execution.execute(context, run, test, actions, [], here)
@@ -48,7 +49,7 @@ class JtregSuite:
             actions = still_to_run(actions, made.results, unjudged) if can_leave_out else []
             if not actions:
                 break
-        return results
+        return shortening.mark(results, changes)
 
 
 def _offered(chosen: ChosenTests, test: JtregTest, stubs: tuple[str, ...], titles: Counter[str]) -> SuiteTest:
