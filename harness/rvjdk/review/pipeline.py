@@ -20,6 +20,7 @@ from rvjdk.report.model import Report
 from rvjdk.request import ANY_STUB, Request, UpstreamTests
 from rvjdk.results import Result
 from rvjdk.review import checks, code_diff, comparison, cycle_table, huge_calls, scope, surroundings
+from rvjdk.review.asked_tests import AskedTest
 from rvjdk.review.checks import Checks, Side
 from rvjdk.review.code_diff import Measure
 from rvjdk.review.cycle_table import Cycles
@@ -32,6 +33,7 @@ from rvjdk.suites.context import Context
 from rvjdk.suites.jtreg import groups, sources
 from rvjdk.suites.protocol import Trait
 from rvjdk.suites.registry import suite_with
+from rvjdk.tools.build.upstream_gate.model import GateResult
 
 STEPS = 5
 """After those that give the two JDKs."""
@@ -66,6 +68,13 @@ class Review:
     """Failed upstream tests that the base did not run, since direct calls show that their stub broke."""
     why_no_upstream_tests: str = ""
     diff: Diff = field(default_factory=Diff)
+    gate: GateResult | None = None
+    """What upstream's gate says of the edited files. None if there is no source, as with --base-jdk."""
+    is_debug: bool = False
+    """Whether both JDKs have HotSpot's assertions."""
+    configure_options: tuple[str, ...] = ()
+    """The user's, with which both JDKs were built. They may name local paths."""
+    asked_tests: list[AskedTest] = field(default_factory=list)
 
 
 def run_review(

@@ -34,6 +34,7 @@ _CLASSES = "class_library_source"
 _KEPT_JDKS = 10
 _KEPT_DEBUG_JDKS = 3
 _KEPT_SOURCE_WORKSPACES = 4
+_KEPT_OTHER_WORKSPACES = 3
 
 
 @dataclass(frozen=True)
@@ -269,7 +270,10 @@ def _reusable_debian_jdk(sources: tree.Tree, release: int) -> parts.Part | None:
 def _clean_up(request: Request) -> None:
     removed = pruning.keep_newest(request.jdks_folder.glob("*"), _KEPT_DEBUG_JDKS if request.debug else _KEPT_JDKS)
     work = tools.area() / "work"
-    removed += pruning.keep_newest(work.glob("source-*"), _KEPT_SOURCE_WORKSPACES)
+    # A build with other settings must not cost a tree its plain workspace.
+    plain = set(work.glob("source-*-release"))
+    removed += pruning.keep_newest(plain, _KEPT_SOURCE_WORKSPACES)
+    removed += pruning.keep_newest(set(work.glob("source-*")) - plain, _KEPT_OTHER_WORKSPACES)
     for jdks in request.jdks_folder.parent.glob("source-*"):
         if not (work / jdks.name).exists():
             removed += pruning.keep_newest(jdks.glob("*"), 0)
