@@ -9,7 +9,7 @@ from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.review import flag_edits, reach
 from rvjdk.tools import jdk
 from rvjdk.tools.build import Request, build, compiled, compiled_files
-from rvjdk.tools.build.history import History
+from rvjdk.tools.build.history import History, Revision
 from rvjdk.tools.build.tree import Tree, is_hotspot
 
 _LIBJVM = "lib/server/libjvm.so"
@@ -37,6 +37,10 @@ class Subject:
     """The stubs whose entry in `StubRoutines` is set in another way."""
     not_compiled: tuple[str, ...] = ()
     """Changed source files that the build left out. Only `built_subject()` has them."""
+    base_commit: Revision | None = None
+    """None for a finished JDK."""
+    head_commit: Revision | None = None
+    """HEAD of the user's tree, and whether edits lie on top of it. None for a finished JDK."""
 
     @property
     def with_other_calls(self) -> set[str]:
@@ -79,6 +83,8 @@ class Sources:
             flags=frozenset(found.flags),
             rewired=frozenset(found.rewired),
             suspects=None if found.stubs is None else frozenset(found.stubs),
+            base_commit=history.revision(commit, "" if revision.strip() == "HEAD" else history.branch_named(revision)),
+            head_commit=history.head(),
         )
 
     def base(self) -> str:

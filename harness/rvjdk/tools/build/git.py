@@ -16,6 +16,8 @@ from rvjdk.tools.build.tree import File
 BRANCH = "master"
 # A JDK's source is 70,000 files and half a gigabyte.
 _SPEED = ("-c", "pack.compression=1", "-c", "checkout.workers=0")
+# A repository's own settings may name a program for this, which git starts whenever it reads the index.
+_NO_MONITOR = ("-c", "core.fsmonitor=")
 
 
 @dataclass(frozen=True)
@@ -37,9 +39,11 @@ def _command(*arguments: str | Path, objects: Path | None = None) -> process.Com
     settings = [f"PATH={os.environ.get('PATH', os.defpath)}", "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1"]
     # In a partial clone git would fetch each missing file by itself, into the user's repository.
     settings += ["GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL="]
+    # `git status` would write the index.
+    settings.append("GIT_OPTIONAL_LOCKS=0")
     if objects:
         settings.append(f"GIT_OBJECT_DIRECTORY={objects}")
-    return ["/usr/bin/env", "-i", *settings, program(), "--git-dir=.git", *_SPEED, *arguments]
+    return ["/usr/bin/env", "-i", *settings, program(), "--git-dir=.git", *_SPEED, *_NO_MONITOR, *arguments]
 
 
 def _failure(action: str, finished: process.Finished) -> HarnessError:

@@ -6,12 +6,26 @@ import io
 import os
 import re
 import stat
+from dataclasses import dataclass
 from pathlib import Path
 
 from rvjdk.base import ui
 from rvjdk.base.errors import BadInput
 from rvjdk.tools.build import builder, git, partial_clone, tree
 from rvjdk.tools.build.tree import Tree
+
+
+@dataclass(frozen=True)
+class Revision:
+    """A commit, as a reader is told of it. The texts are printable, but others may have written them."""
+
+    commit: str
+    """The full id."""
+    subject: str
+    branch: str = ""
+    """For a base, the branch that the work left. Empty for a detached HEAD, or a base that was given as a commit."""
+    has_edits: bool = False
+    """Whether the files that a build reads differ from the commit's."""
 
 
 class History:
@@ -26,12 +40,12 @@ class History:
 
     def commit(self, revision: str, option: str) -> str:
         """The full id. `option` is the one through which the user named it."""
-        if not (found := self._find(revision)):
+        if not (found := self.find(revision)):
             advice = ", which is a shallow clone: fetch it" if self.path("shallow").exists() else ""
             raise BadInput(f"{option} {revision!r} is no commit of {self.folder}{advice}")
         return found
 
-    def _find(self, revision: str) -> str | None:
+    def find(self, revision: str) -> str | None:
         wanted = ["--verify", "--quiet", "--end-of-options", f"{revision.strip()}^{{commit}}"]
         finished = git.attempt(self.folder, "rev-parse", *wanted)
         found = "".join(finished.output.split()[-1:])
@@ -40,15 +54,15 @@ class History:
     def upstream(self, revision: str, option: str) -> str:
         """The commit that the branch is compared with: `master`, or that of `master...HEAD` or `master..HEAD`."""
         ends = re.fullmatch(r"(.+?)\.{2,3}(.*)", revision.strip())
-        if not ends or self._find(revision):
+        if not ends or self.find(revision):
             return self.commit(revision, option)
-        if self.commit(ends[2] or "HEAD", option) != self._find("HEAD"):
+        if self.commit(ends[2] or "HEAD", option) != self.find("HEAD"):
             raise BadInput(f"{option} {revision!r} must end at HEAD: check out {ends[2]!r} to review it")
         return self.commit(ends[1], option)
 
     def fork_point(self, upstream: str, option: str) -> str:
         """The merge base of `upstream` and the working tree, which also holds a merge that is not committed yet."""
-        heads = [commit for commit in map(self._find, ("HEAD", "MERGE_HEAD")) if commit]
+        heads = [commit for commit in map(self.find, ("HEAD", "MERGE_HEAD")) if commit]
         return self.merge_bases(upstream, heads, f"{option} and HEAD")[0]
 
     def merge_bases(self, commit: str, others: list[str], named: str) -> list[str]:
@@ -64,6 +78,25 @@ class History:
         options = ["--max-count=1", "--no-show-signature", "--encoding=UTF-8", "--abbrev=10", "--format=%h %s"]
         line = git.raw(self.folder, "log", *options, commit, "--")
         return ui.printable(line.decode(errors="replace").strip())
+
+    def revision(self, commit: str, branch: str = "", *, has_edits: bool = False) -> Revision:
+        return Revision(commit, self.title(commit).partition(" ")[2], ui.printable(branch), has_edits)
+
+    def head(self) -> Revision | None:
+        """None before the first commit."""
+        commit = self.find("HEAD")
+        return self.revision(commit, self.branch_named("HEAD"), has_edits=self._has_edits()) if commit else None
+
+    def branch_named(self, revision: str) -> str:
+        """Such as `master` or `origin/master`. Empty if `revision` is no branch."""
+        options = ["--verify", "--quiet", "--symbolic-full-name", "--end-of-options", revision.strip()]
+        found = re.search(r"(?m)^refs/(?:heads|remotes)/(.+)$", git.attempt(self.folder, "rev-parse", *options).output)
+        return found[1] if found else ""
+
+    def _has_edits(self) -> bool:
+        options = ["--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", *tree.BUILT_FROM]
+        entries = os.fsdecode(git.raw(self.folder, "status", *options)).split("\0")[:-1]
+        return any(not tree.is_litter(entry[3:]) for entry in entries)
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         return git.attempt(self.folder, "merge-base", "--is-ancestor", older, newer).status == 0
