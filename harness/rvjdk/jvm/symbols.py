@@ -56,6 +56,10 @@ class Symbols:
     def __bool__(self) -> bool:
         return bool(self._rows)
 
+    @property
+    def function_starts(self) -> list[int]:
+        return sorted({start for start, _, _, kind, _ in self._rows if kind == _FUNCTION})
+
     def at(self, place: int) -> Symbol | None:
         after = bisect.bisect_right(self._rows, place, key=lambda row: row[0])
         if after == 0:

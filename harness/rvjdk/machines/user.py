@@ -87,12 +87,20 @@ class UserMachine:
         return finished
 
     def record(
-        self, profile: Profile, command: process.Command, folder: Path, timeout: float
+        self,
+        profile: Profile,
+        command: process.Command,
+        folder: Path,
+        timeout: float,
+        name: str = PLUGIN,
+        given: bytes = b"",
     ) -> tuple[process.Finished, bytes]:
-        """Run a command with the strict QEMU's plugin. recorder.py reads the bytes."""
+        """Run a command with one of the strict QEMU's plugins, whose file starts as `given`. Returns how that ends."""
         with process.memory_file() as recorded:
+            recorded.write(given)
+            recorded.flush()
             # QEMU would take a comma in the path for the end of it.
-            plugin = str(self.emulator.path.with_name(PLUGIN)).replace(",", ",,")
+            plugin = str(self.emulator.path.with_name(name)).replace(",", ",,")
             full = [*self.watching(profile), "-plugin", f"file={plugin},fd={recorded.fileno()}", *command]
             finished = process.run(full, cwd=folder, timeout=timeout, pass_fds=[recorded.fileno()])
             recorded.seek(0)

@@ -17,8 +17,8 @@ KERNEL = "6.12.0"
 """The release that user mode reports. The JDK leaves RVV off on kernels before 6.8.5, and would see the host's."""
 STRICT_PROPERTY = "x-misaligned-log"
 """Only a QEMU with the series in qemu/patches/ has it."""
-PLUGIN = "libblocks.so"
-"""It lies beside the strict QEMU."""
+PLUGIN, STORES_PLUGIN = "libblocks.so", "libstores.so"
+"""They lie beside the strict QEMU."""
 _PROGRAMS = {"user": ("qemu", "qemu-riscv64"), "system": ("qemu-system", "qemu-system-riscv64")}
 _BLIND_SPOTS = {
     (11, 1): "tail fill does not reach vmv.s.x, which hides faults such as JDK-8389312",

@@ -1,4 +1,4 @@
-"""Builds the strict QEMU: Debian's source with the series in qemu/patches/, and our plugin beside it."""
+"""Builds the strict QEMU: Debian's source with the series in qemu/patches/, and our plugins beside it."""
 
 import os
 import re
@@ -13,7 +13,6 @@ from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.base.log import ignoring
 from rvjdk.tools.build import patches, tools
 from rvjdk.tools.debian import parts
-from rvjdk.tools.qemu import PLUGIN
 
 PROGRAM = "qemu-riscv64"
 _SECONDS_BETWEEN_TRIES = 24 * 3600
@@ -40,7 +39,7 @@ def cached() -> Path | None:
 
 
 def build() -> Path:
-    """The program. It is built once for each version of the source, the patches and the plugin."""
+    """The program. It is built once for each version of the source, the patches and the plugins."""
     try:
         source = parts.fetch("qemu-source")
         # Also for a program that is built already, which loads its libraries from there.
@@ -76,14 +75,14 @@ def _speed_series() -> list[patches.Patch]:
     return patches.series(resources.data_folder("qemu") / "patches/speed")
 
 
-def _plugin_source() -> Path:
-    return resources.data_folder("qemu") / "plugin/blocks.c"
+def _plugin_sources() -> list[Path]:
+    return sorted(resources.data_folder("qemu").glob("plugin/*.c"))
 
 
 def _entry(source: parts.Part) -> Path:
     # The program loads its libraries from the tools' folder.
     libraries = str(parts.folder_of("qemu-build-tools", None, ""))
-    contents = [patch.content for patch in [*_series(), *_speed_series()]], _plugin_source().read_bytes()
+    contents = [patch.content for patch in [*_series(), *_speed_series()]], cache.key_of_files(_plugin_sources())
     return tools.area() / f"qemu-{cache.key_of(source.version, contents, _OPTIONS, libraries)}"
 
 
@@ -103,7 +102,10 @@ def _make(source: parts.Part, folder: Path) -> None:
         _run("ninja", [*isolated, "ninja", f"-j{len(os.sched_getaffinity(0))}", PROGRAM], output)
         glib = process.check([*isolated, "pkg-config", "--cflags", "glib-2.0"]).split()
         includes = [f"-I{tree / 'include/plugins'}", *glib]
-        _run("the plugin", [*isolated, "cc", *_PLUGIN_FLAGS, *includes, _plugin_source(), "-o", PLUGIN], folder)
+        for plugin in _plugin_sources():
+            _run(
+                plugin.name, [*isolated, "cc", *_PLUGIN_FLAGS, *includes, plugin, "-o", f"lib{plugin.stem}.so"], folder
+            )
     (output / PROGRAM).rename(folder / PROGRAM)
     shutil.rmtree(work)
 

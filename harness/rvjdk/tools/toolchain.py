@@ -44,6 +44,10 @@ def objdump() -> Path:
     return parts.fetch("cross-gcc").root / "usr/bin/riscv64-linux-gnu-objdump"
 
 
+def addr2line() -> Path:
+    return objdump().with_name("riscv64-linux-gnu-addr2line")
+
+
 def java_home_in(root: Path) -> Path:
     """The JDK in a folder of unpacked Debian packages."""
     return next(root.glob("usr/lib/jvm/*/release")).parent.resolve()

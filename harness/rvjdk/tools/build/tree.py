@@ -115,8 +115,17 @@ def stock(release: int, version: str) -> Tree:
             process.check(["tar", *options, "--file", archive], cwd=side / "tree")
             (side / "hashes.json").write_text(json.dumps(scan(side / "tree").hashes))
 
-    folder = cache.build_once(tools.area() / f"stock-{cache.key_of(version, BUILT_FROM)}", unpack)
+    folder = cache.build_once(_stock_entry(version), unpack)
     return Tree(folder / "tree", json.loads((folder / "hashes.json").read_text()))
+
+
+def cached_stock(version: str) -> Path | None:
+    """The top of that source, if it is unpacked. Uses no network."""
+    return _stock_entry(version) / "tree" if cache.hold(_stock_entry(version)) else None
+
+
+def _stock_entry(version: str) -> Path:
+    return tools.area() / f"stock-{cache.key_of(version, BUILT_FROM)}"
 
 
 def differences(one: Mapping[str, object], other: Mapping[str, object]) -> list[str]:

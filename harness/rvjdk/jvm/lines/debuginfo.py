@@ -1,0 +1,142 @@
+"""Where a JDK's line tables and source are, and which lines a place in libjvm.so belongs to."""
+
+import functools
+import re
+import threading
+import zipfile
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from elftools.elf.elffile import ELFFile
+
+from rvjdk.base import cache, process
+from rvjdk.jvm.lines.model import Line
+from rvjdk.tools import toolchain
+from rvjdk.tools.build import line_tables, tree
+from rvjdk.tools.debian import parts
+from rvjdk.tools.jdk import Jdk
+
+_SYMBOLS = "jdk-symbols"
+_SYSTEM_FOLDER = "usr/lib/debug"
+_FRAME = re.compile(r"^(.*)\n(.*?)(src/hotspot/.*):([1-9]\d*)(?: \(.*)?$", re.M)
+_ASKED_AT_ONCE = 20_000
+
+
+@dataclass(frozen=True)
+class Frame:
+    """As the tables have it. `root` is where the tree lay when it was compiled."""
+
+    function: str
+    root: str
+    name: str
+    number: int
+
+
+def fetch_debians(jdk: Jdk) -> None:
+    parts.fetch(_SYMBOLS, jdk.release, jdk.source_version)
+    tree.stock(jdk.release, jdk.source_version)
+    find_tables.cache_clear()
+
+
+@functools.cache
+def find_tables(jdk: Jdk) -> Path | None:
+    """The ELF file with libjvm.so's line tables: itself, one beside it as OpenJDK's build leaves it, or Debian's."""
+    if _has_tables(jdk.libjvm):
+        return jdk.libjvm
+    candidates = [jdk.libjvm.with_name(line_tables.DEBUG_FILE), *_unzipped(jdk.libjvm.with_suffix(".diz"))]
+    if (build_id := _build_id(jdk.libjvm)) and jdk.is_fetched:
+        part = parts.cached(_SYMBOLS, jdk.release, jdk.source_version)
+        candidates += [part.root / _SYSTEM_FOLDER / f".build-id/{build_id[:2]}/{build_id[2:]}.debug"] if part else []
+    return next((file for file in candidates if _has_tables(file) and _belongs_to(file, jdk.libjvm)), None)
+
+
+def _unzipped(archive: Path) -> list[Path]:
+    def unpack(folder: Path) -> None:
+        with zipfile.ZipFile(archive) as files:
+            files.extractall(folder, [name for name in files.namelist() if name == line_tables.DEBUG_FILE])
+
+    if not zipfile.is_zipfile(archive):
+        return []
+    return [
+        cache.build_once(cache.root() / "tarballs" / cache.key_of_files([archive]), unpack) / line_tables.DEBUG_FILE
+    ]
+
+
+def _has_tables(file: Path) -> bool:
+    if not file.is_file():
+        return False
+    with file.open("rb") as stream:
+        return ELFFile(stream).has_section(".debug_line")
+
+
+def _build_id(file: Path) -> str:
+    with file.open("rb") as stream:
+        notes = ELFFile(stream).get_section_by_name(".note.gnu.build-id")
+        return notes.data()[16:].hex() if notes else ""
+
+
+def _belongs_to(tables: Path, libjvm: Path) -> bool:
+    """A libjvm.so may have been copied over another, whose tables stayed."""
+
+    def describe(file: Path) -> object:
+        with file.open("rb") as stream:
+            text = ELFFile(stream).get_section_by_name(".text")
+            return _build_id(file), text and (text["sh_addr"], text["sh_size"])
+
+    return describe(tables) == describe(libjvm)
+
+
+class DebugInfo:
+    def __init__(self, jdk: Jdk, tables: Path) -> None:
+        self._jdk, self._tables = jdk, tables
+        self._lines: dict[int, tuple[Line, ...]] = {}
+        self._files: dict[str, Path] = {}
+        self._lock = threading.Lock()
+
+    def look_up(self, places: Iterable[int]) -> dict[int, tuple[Line, ...]]:
+        """For these places at least: the line of each, then those at which it was inlined."""
+        with self._lock:
+            new = sorted(set(places) - self._lines.keys())
+            for start in range(0, len(new), _ASKED_AT_ONCE):
+                for place, frames in read_frames(self._tables, new[start : start + _ASKED_AT_ONCE]).items():
+                    self._lines[place] = tuple(map(self._line, frames))
+        return self._lines
+
+    def _line(self, frame: Frame) -> Line:
+        if frame.name not in self._files:
+            self._files[frame.name] = find_source(self._jdk, frame) or Path(frame.name)
+        return Line(frame.name, frame.number, frame.function, self._files[frame.name])
+
+
+def read_frames(tables: Path, places: Collection[int]) -> dict[int, list[Frame]]:
+    options = ["--addresses", "--functions", "--inlines", "--demangle", f"--exe={tables}"]
+    output = process.check([toolchain.addr2line(), *options, *map(hex, places)])
+    _, *pieces = re.split(r"(?m)^0x([0-9a-f]+)\n", output)
+    return {
+        int(place, 16): [
+            Frame(_plain_name(function), root, name, int(number))
+            for function, root, name, number in _FRAME.findall(text)
+        ]
+        for place, text in zip(pieces[::2], pieces[1::2], strict=True)
+    }
+
+
+def _plain_name(signature: str) -> str:
+    """`StubGenerator::generate_md5_implCompress(StubId)` gives `generate_md5_implCompress`."""
+    name = re.search(r"(operator\(\)|\w+)(?:<[^()]*>)?(?:\([^{}]*)?$", signature)
+    return name[1] if name else signature
+
+
+def find_source(jdk: Jdk, frame: Frame) -> Path | None:
+    """A file that has the text that was compiled: the user's own, if it still does."""
+    kept = jdk.home.parent / line_tables.SOURCE / frame.name
+    if jdk.build_record and kept.is_file():
+        own = jdk.own_tests and jdk.own_tests / frame.name
+        return own if own and own.is_file() and own.read_bytes() == kept.read_bytes() else kept
+    if jdk.is_fetched:
+        source = tree.cached_stock(jdk.source_version)
+        return source / frame.name if source else None
+    built = jdk.libjvm.stat().st_mtime
+    files = [root / frame.name for root in (Path(frame.root), *jdk.home.parents) if root.is_absolute()]
+    return next((file for file in files if file.is_file() and file.stat().st_mtime <= built), None)
