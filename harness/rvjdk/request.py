@@ -2,7 +2,7 @@
 
 import functools
 import shlex
-from collections.abc import Mapping, Set
+from collections.abc import Collection, Mapping, Set
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -55,6 +55,8 @@ class Request:
     """The stubs that the user named one by one, and not through a set."""
     required: tuple[str, ...] = ()
     expected: tuple[str, ...] = ()
+    by_set_only: tuple[str, ...] = ()
+    """Those of `required` and `expected` that only a set stands for. `without_too_recent` settles them."""
     strict: bool = False
     seed: int = 1
     intrinsics: tuple[UserFile, ...] = field(default_factory=registry.user_files)
@@ -88,6 +90,12 @@ class Request:
 
     def has_suite(self, trait: Trait) -> bool:
         return any(has_trait(suite, trait) for suite in self.suites)
+
+    def without_too_recent(self, too_recent: Collection[str]) -> "Request":
+        """A set demands no stub that is newer than the JDK."""
+        waived = set(self.by_set_only).intersection(too_recent)
+        required = tuple(stub for stub in self.required if stub not in waived)
+        return replace(self, required=required, expected=tuple(stub for stub in self.expected if stub not in waived))
 
     def on_jdk(self, jdk: str) -> "Request":
         return replace(self, target=replace(self.target, jdk=jdk))

@@ -79,7 +79,7 @@ def programs():
                 continue
             if case.service != apicase.OWN_CALLER and case.length and not case.algorithm.startswith("SHAKE"):
                 by_form.setdefault(form, public_api.program(case, "A test"))
-            elif case.service == apicase.OWN_CALLER and stub.runs_on_host and not stub.host_release:
+            elif case.service == apicase.OWN_CALLER and stub.runs_on_host and not (stub.host_release or stub.since):
                 by_form.setdefault(stub, one_method.program(stub, caller.decoded(stub.signature, case.input), "A test"))
     for stub in registry.library().values():
         if isinstance(stub, Inlined) and stub.name.startswith(("vectorizedHashCode", "countPos", "clear", "round")):

@@ -19,6 +19,15 @@ def test_a_stub_that_is_demanded_is_also_checked(option):
     assert request(option, SHA256).stubs == ()
 
 
+@pytest.mark.parametrize(("option", "field"), [("--require", "required"), ("--expect", "expected")])
+def test_a_set_demands_no_stub_that_is_newer_than_the_jdk(option, field):
+    def demanded(names, too_recent):
+        return getattr(request(option, names).without_too_recent(too_recent), field)
+
+    assert set(demanded("crypto", [])) - set(demanded("crypto", ["quad_keccak"])) == {"quad_keccak"}
+    assert "quad_keccak" in demanded("all,_QUAD_keccak", ["quad_keccak"])
+
+
 def test_only_single_stubs_count_as_named():
     assert request("--stub", f"core, _{MD5.upper()}", "--require", f"crypto,{SHA256}").named == (MD5, SHA256)
 

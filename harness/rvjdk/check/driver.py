@@ -10,6 +10,7 @@ from rvjdk.base.log import swallowed
 from rvjdk.check import executor, journal, outfolder, planner, summary
 from rvjdk.check.plan import Plan
 from rvjdk.intrinsics.kit import mistakes
+from rvjdk.jvm.recent import find_too_recent
 from rvjdk.jvm.warm import StaleProbes
 from rvjdk.report import files, gate
 from rvjdk.report.model import Report
@@ -28,6 +29,7 @@ def run_check(
     started = time.monotonic()
     with outfolder.claimed(out, resume=request.resume) as rotate:
         context = planner.start_context(request, out)
+        request = request.without_too_recent(find_too_recent(context.target.jdk))
         earlier = journal.earlier_results(request, context)
         plan = _make_plan(request, context)
         journal.start(plan, earlier)

@@ -76,6 +76,6 @@ def _warnings(plan: Plan, reasons: Mapping[Profile, Mapping[str, str]], absences
     for name, stubs in by_profile.items():
         if name and name not in plan.context.cpu_arguments:
             yield f"No profile of this run has {listed(stubs)}. `--cpu {name}` does."
-    in_the_series = [stub for stub in lacking if stub in registry.built_in()]
+    in_the_series = [stub for stub in lacking if stub in registry.built_in() and not registry.built_in()[stub].since]
     if is_hopeless and in_the_series and plan.context.target.jdk.argument != "patched":
         yield f"`--jdk patched` has {listed(in_the_series)}, and needs fewer extensions for some."

@@ -118,6 +118,7 @@ def request_from(args: argparse.Namespace) -> Request:
         named=named_stubs([*args.stub, *args.require]),
         required=required,
         expected=expected,
+        by_set_only=tuple(sorted({*required, *expected}.difference(named_stubs([*args.require, *args.expect])))),
         strict=args.strict,
         seed=args.seed,
         upstream=upstream,

@@ -1,4 +1,4 @@
-"""SHA-3 and SHAKE: a stub for one block, a stub for many, and one that permutes two states for ML-KEM and ML-DSA.
+"""SHA-3 and SHAKE: a stub for one block, a stub for many, and two that permute states for ML-KEM and ML-DSA.
 
 No library takes a Keccak state, so the permutation is written out here, from FIPS 202.
 """
@@ -8,7 +8,7 @@ import hashlib
 import itertools
 import random
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rvjdk.intrinsics import (
     ApiCase,
@@ -33,6 +33,8 @@ _ONES = (1 << 64) - 1
 _BLOCK_SIZES = {f"blocks of {size}": size for size in (136, 72, 104, 144, 168)}
 _BLOCK_SIZE = Int("block_size", values=range(72, 169, 8))
 _STATE = Array("state", "long", 25, output=True, secret=True)
+# Which of four states get the case's data, such as all zeros. The others are random.
+_FILLED = {**{f"data in state{n}": (n,) for n in range(4)}, "four equal states": (0, 1, 2, 3)}
 # A permutation takes the model 0.3 ms. So cases share a few messages and states, whose permutations it remembers.
 _MESSAGES = 3
 # The JDK's name, hashlib's, the block size, and the digest's size.
@@ -232,18 +234,29 @@ class ManyBlocks(_Sponge):
         return start + _absorb(state, data, block_size)
 
 
-class DoubleKeccak(Stub):
-    name = "double_keccak"
+class _Permutations(Stub):
+    """SHA3Parallel passes whole arrays of its own, so no two states are the same array."""
+
     switch = "UseSHA3Intrinsics"
     parent_switch = "UseSHA"
-    signature = Signature(
-        Array("state0", "long", 25, output=True, secret=True),
-        Array("state1", "long", 25, output=True, secret=True),
-        returns=Int,
-    )
     lengths = range(_LANES.size, _LANES.size + 1)
-    budget = Budget(150, java=6, audited=2)
     vectors = _VECTORS[:1]
+
+    def permute_each(self, states: Iterable[memoryview], claimed: int | None) -> int:
+        """The Java method returns 1, and squeezeBlock passes that on, but ML-KEM and ML-DSA drop it."""
+        for state in states:
+            state.cast("B")[:] = permuted(bytes(state))
+        return 1 if claimed is None else claimed
+
+
+def _states(count: int) -> Signature:
+    return Signature(*(Array(f"state{n}", "long", 25, output=True, secret=True) for n in range(count)), returns=Int)
+
+
+class DoubleKeccak(_Permutations):
+    name = "double_keccak"
+    signature = _states(2)
+    budget = Budget(150, java=6, audited=2)
     java = """
         static final MethodHandle PERMUTE =
             method("sun.security.provider.SHA3Parallel", "doubleKeccak", long[].class, long[].class);
@@ -257,10 +270,35 @@ class DoubleKeccak(Stub):
         return make.content(_LANES.size).ljust(_LANES.size, b"\0"), make.random.randbytes(_LANES.size)
 
     def model(self, state0: memoryview, state1: memoryview, claimed: int | None) -> int:
-        """The Java method returns 1, but no caller looks at the result."""
-        for state in (state0, state1):
-            state.cast("B")[:] = permuted(bytes(state))
-        return 1 if claimed is None else claimed
+        return self.permute_each((state0, state1), claimed)
 
 
-INTRINSICS = [OneBlock(), ManyBlocks(), DoubleKeccak()]
+class QuadKeccak(_Permutations):
+    """squeezeBlock calls it for three or four states. Without the stub, Java calls doubleKeccak twice."""
+
+    name, since = "quad_keccak", 27
+    signature = _states(4)
+    budget = Budget(150, java=6, audited=2)
+    axes = (tuple(_FILLED),)
+    java = """
+        static final MethodHandle PERMUTE = method("sun.security.provider.SHA3Parallel", "quadKeccak",
+            long[].class, long[].class, long[].class, long[].class);
+
+        static int call(long[] state0, long[] state1, long[] state2, long[] state3) throws Throwable {
+            return (int) PERMUTE.invokeExact(state0, state1, state2, state3);
+        }
+    """
+
+    def inputs(self, make: Maker) -> Arguments:
+        content = bytes(make.content(_LANES.size).ljust(_LANES.size, b"\0"))
+        # A published answer is compared with the first state.
+        filled = (0,) if make.given("data") else next(places for tag, places in _FILLED.items() if make.has(tag))
+        return tuple(content if n in filled else make.random.randbytes(_LANES.size) for n in range(4))
+
+    def model(
+        self, state0: memoryview, state1: memoryview, state2: memoryview, state3: memoryview, claimed: int | None
+    ) -> int:
+        return self.permute_each((state0, state1, state2, state3), claimed)
+
+
+INTRINSICS = [OneBlock(), ManyBlocks(), DoubleKeccak(), QuadKeccak()]

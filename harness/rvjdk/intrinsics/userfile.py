@@ -149,10 +149,10 @@ def _validate(stub: Stub) -> None:
     require("case_files", are_files, "case_files must be a list of Paths of files that exist")
     require("defects", _is_list_of(stub.defects, Defect), "defects must be a list of Defect(...)")
     require("unreachable", _is_list_of(stub.unreachable, Unreachable), "unreachable must be a list of Unreachable(...)")
-    is_release = stub.host_release is None or (
-        isinstance(stub.host_release, int) and stub.host_release >= OLDEST_RELEASE
-    )
-    require("host_release", is_release, f"host_release must be a number from {OLDEST_RELEASE} on")
+    for member in ("host_release", "since"):
+        release = getattr(stub, member)
+        is_release = release is None or (isinstance(release, int) and release >= OLDEST_RELEASE)
+        require(member, is_release, f"{member} must be a number from {OLDEST_RELEASE} on")
     require("benchmark", isinstance(stub.benchmark, Benchmark | None), "benchmark must be a Benchmark(...)")
     require("inlined_for", isinstance(stub.inlined_for, str), "inlined_for must be text")
     with mistakes.blamed(stub, "inlined_for"):

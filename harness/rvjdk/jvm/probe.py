@@ -18,6 +18,7 @@ from rvjdk.jvm import buffers, closure, flagreads, guestcode, headers, inlining,
 from rvjdk.jvm.buffers import Rooms
 from rvjdk.jvm.closure import Closure
 from rvjdk.jvm.flagreads import FlagReads
+from rvjdk.jvm.recent import find_too_recent
 from rvjdk.jvm.stubmap import StubCode, StubMap
 from rvjdk.jvm.target import STARTUP_TIMEOUT, Target, known_flags, parse_flags
 from rvjdk.results import Result, Verdict
@@ -28,7 +29,7 @@ COMMON_FLAGS = ("AvoidUnalignedAccesses", "UseUnalignedAccesses", "UseAES", "Use
 """Besides its own switch, what a test of any stub may depend on."""
 DOES_NOT_START = "the JVM does not start"
 _READERS = (
-    *(f"jvm/{name}.py" for name in ("buffers", "closure", "flagreads", "probe", "stubmap", "symbols")),
+    *(f"jvm/{name}.py" for name in ("buffers", "closure", "flagreads", "probe", "recent", "stubmap", "symbols")),
     *(f"riscv/{name}.py" for name in ("decoder/*", "demands", "isa", "legality", "relocation")),
 )
 """The code that makes an answer from a JVM's files. No cached answer outlives it."""
@@ -62,6 +63,8 @@ class Probe:
     closures: dict[str, Closure] = field(default_factory=dict)
     """For the stubs that seem to need no JVM around them."""
     reads: FlagReads = field(default_factory=FlagReads)
+    too_recent: tuple[str, ...] = ()
+    """The stubs whose intrinsic is newer than this JDK. It may have their switch all the same."""
 
     @property
     def trace_range(self) -> range:
@@ -85,8 +88,10 @@ class Probe:
 
     def is_on_without_stub(self, name: str) -> bool:
         """Whether no flag keeps the compilers from calling a stub that the JDK did not generate."""
+        if name in self.variants or name in self.too_recent or self.failure:
+            return False
         switch = registry.stubs()[name].switch
-        return name not in self.variants and not self.failure and (not switch or self.flags.get(switch) == "true")
+        return not switch or self.flags.get(switch) == "true"
 
 
 _DECODER = msgspec.msgpack.Decoder(tuple[Probe, dict[str, bytes]])
@@ -115,7 +120,7 @@ def _key(target: Target, profile: Profile, is_early: bool) -> str:
     profile = _as_seen_early(profile) if is_early else profile
     asked = (target.machine.cpu(profile), watched.base_flags(target, profile), guestcode.agent(), _wanted_flags())
     inlined = inlining.asking_arguments(inlining.find_inlined(target.library)) if target.library else None
-    names = [(stub.name, stub.blob_names) for stub in registry.stubs().values()]
+    names = [(stub.name, stub.blob_names, stub.since) for stub in registry.stubs().values()]
     return cache.key_of(_readers_key(), asked, target.library, inlined, names, unchecked.PLUMBING.pattern, is_early)
 
 
@@ -323,7 +328,7 @@ def _read_answer(target: Target, profile: Profile, folder: Path, stub_map: StubM
     code_cache = Memory(int.from_bytes(contents[:8], "little"), contents[8:])
     demands = {name: find_demands(stub.code, stub.address, stub.entry, code_cache) for name, stub in checked.items()}
     found = replace(found, demands=demands, rooms=buffers.read_rooms(folder))
-    found = replace(found, reads=flagreads.read_flag_reads(target, folder))
+    found = replace(found, reads=flagreads.read_flag_reads(target, folder), too_recent=find_too_recent(target.jdk))
     if closure.are_possible(target):
         crypto = {name: stub for name, stub in checked.items() if not registry.is_library(name)}
         variables = (folder / _VARIABLES).read_bytes()

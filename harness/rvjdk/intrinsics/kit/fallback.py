@@ -12,6 +12,7 @@ from rvjdk.base import process
 from rvjdk.base.log import ignoring
 from rvjdk.intrinsics.kit import caller, mistakes
 from rvjdk.intrinsics.kit.intrinsic import Intrinsic
+from rvjdk.tools import toolchain
 
 _lock = threading.Lock()
 _running: dict[Intrinsic, "subprocess.Popen[bytes]"] = {}
@@ -54,7 +55,10 @@ def _start(intrinsic: Intrinsic) -> "subprocess.Popen[bytes]":
     flags += ["-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xmx256m", "-Xlog:disable"]
     flags += ["-XX:-PrintWarnings", f"-XX:ErrorFile={os.devnull}", "-XX:+DisplayVMOutputToStderr"]
     flags.append(f"-Drvjdk.watchesInputs={mistakes.is_users(intrinsic)}")
-    command = [caller.host_jdk(intrinsic) / "bin/java", *flags, *caller.jvm_flags([intrinsic])]
+    # `java` finds a newer method by its name, so it compiles without that release.
+    release = intrinsic.host_release or intrinsic.since
+    home = toolchain.host_jdk_of(release) if release else toolchain.host_jdk()
+    command = [home / "bin/java", *flags, *caller.jvm_flags([intrinsic])]
     command += ["-cp", caller.classes(intrinsic), "rvjdk.Fallback", caller.class_name(intrinsic)]
     streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     return _jvms.enter_context(process.supervised(list(map(str, command)), env=process.environment(), **streams))

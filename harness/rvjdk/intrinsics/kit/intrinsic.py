@@ -95,6 +95,9 @@ class Intrinsic:
     signature: Signature
     convention: Convention = Convention()
     is_core: bool = False
+    since: int | None = None
+    """The release that added it, if that came after JDK 26. `java` then runs on the host in that release. A JDK whose
+    HotSpot lacks the name is not given `java`, and need not have the stub to meet a set such as `crypto`."""
 
     lengths: range = range(LONGEST + 1)
     """The values of `make.length`, in bytes. They must stay within what `library_call.cpp` and the Java callers can

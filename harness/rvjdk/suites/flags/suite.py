@@ -57,7 +57,8 @@ class FlagsSuite:
         results += [_result(context, start, breach) for start, breach in one_for_each_cause(seen)]
         if run.test == "intrinsics":
             results += ungenerated.check(context, run.profile, run.stubs, folder / "callers")
-        for number, (start, outcome, stubs) in enumerate(callers.pick_starts(run.stubs, usual, survived), 1):
+        with_callers = [stub for stub in run.stubs if stub not in context.probe(run.profile).too_recent]
+        for number, (start, outcome, stubs) in enumerate(callers.pick_starts(with_callers, usual, survived), 1):
             faults = callers.find_faults(context, start, outcome, stubs, folder / f"callers-{number}")
             results += [_caused_by(start, fault) for fault in faults]
         results = results or [Result(None, Verdict.PASS, detail=ui.counted(len(made), "start"))]
