@@ -148,7 +148,7 @@ def test_the_page_has_the_grid_the_finding_and_the_code(browser, faulty):
     assert "wrong state, in " in page.inner_text("#cell")
     page.click("#code >> text=base64_encodeBlock")
     page.click("#code details[open] details summary")
-    assert "vlseg3e8.v" in page.inner_text("#code pre")
+    assert "vlseg3e8.v" in page.inner_text("#code .listing")
     assert page.problems == []
 
 

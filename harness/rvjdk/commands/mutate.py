@@ -18,7 +18,7 @@ from rvjdk.base import ui
 from rvjdk.base.errors import BadInput, RvjdkError
 from rvjdk.check import outfolder
 from rvjdk.commands import options
-from rvjdk.jvm import guestcode, probe
+from rvjdk.jvm import guestcode, lines, probe
 from rvjdk.mutate import campaign, report, summary
 from rvjdk.mutate.campaign import Campaign
 from rvjdk.mutate.trials import StubFails
@@ -105,8 +105,19 @@ def run(args: argparse.Namespace) -> int:
             entries = [report.make_entry(mutant, outcomes[mutant.key], reasons) for mutant in done]
             report.write(args.out / "mutants.json", plan, entries, len(mutants) - len(done))
             if not is_refused:
-                for line in summary.lines(list(zip(done, entries, strict=True)), len(mutants), of_carries=args.carries):
-                    ui.output.print(line)
+                _finish(args, plan, list(zip(done, entries, strict=True)), len(mutants))
     if len(done) < len(mutants):
         return RvjdkError.exit_status
     return _UNEXPLAINED if args.carries and any(entry.outcome == "survived" for entry in entries) else 0
+
+
+def _finish(args: argparse.Namespace, plan: Campaign, judged: summary.Judged, planned: int) -> None:
+    """mutants.json is written already, so a second Ctrl-C loses only the lines."""
+    target = plan.context.target
+    sources = report.find_sources(target, judged)
+    entries = [report.add_lines(mutant, entry, sources) for mutant, entry in judged]
+    report.write(args.out / "mutants.json", plan, entries, planned - len(judged))
+    for line in summary.lines(judged, sources, planned, of_carries=args.carries):
+        ui.output.print(line)
+    if any(entry.outcome == "survived" for entry in entries) and (why := lines.why_none(target.jdk)):
+        ui.output.print(why)

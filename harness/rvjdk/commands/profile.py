@@ -1,4 +1,4 @@
-"""Print a stub's disassembly with each instruction's share of one operation: of its instructions, or its cycles.
+"""Print a stub's disassembly and source with each instruction's share of one operation: of its instructions, or its cycles.
 
 examples:
   rvjdk profile --stub updateBytesCRC32 --cpu zba
@@ -18,6 +18,7 @@ from rvjdk.commands import core_options, options
 from rvjdk.cycles import estimate
 from rvjdk.cycles.cores import Core
 from rvjdk.intrinsics import registry
+from rvjdk.jvm import lines
 from rvjdk.jvm.probe import working_probe
 from rvjdk.jvm.target import Target
 from rvjdk.riscv.profiles import Profile
@@ -58,6 +59,8 @@ def run(args: argparse.Namespace) -> int:
         for profile, cores in profiles:
             for stub in stubs:
                 _show(args, target, profile, cores, stub, Path(name))
+        if why := lines.why_none(target.jdk):
+            ui.output.print(why)
     ui.output.print(estimate.NOT_MODELLED if any(cores for _, cores in profiles) else savings.NOT_CYCLES)
     return 0
 
@@ -72,4 +75,8 @@ def _show(
     total, inside = measured.count.total, measured.in_stub_per_call
     ui.output.print(f"{stub} on {profile.name}, {size:,} bytes: {total:,} instructions, {inside:,} in the stub")
     on_cores = {core: estimate.estimate_cycles(core, measured.trace, profile.vlen, in_detail=True) for core in cores}
-    ui.output.print("\n".join(listing.lines(measured, size, on_cores, show_all=args.all)), end="\n\n")
+    assert measured.stub is not None
+    chains = lines.lines_of(target, profile, stub, measured.stub)
+    width = ui.output.width if ui.output.is_terminal else None
+    shown = listing.lines(measured, size, on_cores, chains, show_all=args.all, width=width)
+    ui.output.print("\n".join(shown), end="\n\n")

@@ -1,8 +1,8 @@
 """mutants.json. docs/commands.md describes it."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,11 +10,16 @@ import msgspec
 
 from rvjdk.base import cache
 from rvjdk.intrinsics import registry
+from rvjdk.jvm import lines
+from rvjdk.jvm.lines import Chain
+from rvjdk.jvm.target import Target
 from rvjdk.mutate.campaign import Campaign, Equivalence
 from rvjdk.mutate.trials import Mutant
 
 FORMAT = 1
 Outcome = Literal["killed", "equivalent", "survived"]
+Sources = Mapping[str, Mapping[int, Chain]]
+"""By variant and offset."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,7 @@ class Entry:
     proof: str | None
     case: str | None
     seconds: float
+    lines: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,19 @@ def make_entry(mutant: Mutant, found: dict[str, Any], equivalences: Sequence[Equ
         case=found.get("case"),
         seconds=found["seconds"],
     )
+
+
+def find_sources(target: Target, judged: Sequence[tuple[Mutant, Entry]]) -> Sources:
+    """For the variants that have a mutant which the suite's own cases did not kill."""
+    spared = {mutant.variant: mutant for mutant, entry in judged if entry.outcome != "killed" or entry.case}
+    return {
+        variant: lines.lines_of(target, mutant.profiles[0], mutant.stub, mutant.original)
+        for variant, mutant in spared.items()
+    }
+
+
+def add_lines(mutant: Mutant, entry: Entry, sources: Sources) -> Entry:
+    return replace(entry, lines=list(map(str, sources.get(mutant.variant, {}).get(mutant.change.offset, ()))))
 
 
 def write(file: Path, campaign: Campaign, entries: Sequence[Entry], unjudged: int) -> None:

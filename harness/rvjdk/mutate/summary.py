@@ -4,25 +4,33 @@ from collections import Counter
 from collections.abc import Iterator
 
 from rvjdk.base import ui
-from rvjdk.mutate.report import Entry
+from rvjdk.mutate.report import Entry, Sources
 from rvjdk.mutate.trials import Mutant
+from rvjdk.report import source
+from rvjdk.report.paths import short_path
 from rvjdk.riscv import disassembly
 
 _CONTEXT = 2
 Judged = list[tuple[Mutant, Entry]]
 
 
-def lines(judged: Judged, planned: int, *, of_carries: bool) -> Iterator[str]:
+def lines(judged: Judged, sources: Sources, planned: int, *, of_carries: bool) -> Iterator[str]:
     for mutant, entry in sorted(judged, key=lambda pair: (pair[0].stub, pair[0].variant, pair[0].change.offset)):
         title = f"{mutant.stub} on {mutant.profiles[0].name}: {mutant.change.operator}"
+        chain = sources.get(mutant.variant, {}).get(mutant.change.offset, ())
+        trace = [f"  {line}" for line in source.trace(source.make_blame("", chain), short_path)]
         if entry.outcome == "survived":
             yield f"\n{'UNEXPLAINED' if of_carries else 'SURVIVED'}  {title}"
             yield from _in_context(mutant)
+            yield from trace
         elif entry.case:
             yield f"\nNEW CASE  {title}\n  > {mutant.change}"
+            yield from trace
             yield f"    Only this input kills it. Add it to the intrinsic's case_files: {entry.case}"
         elif of_carries and entry.outcome == "equivalent":
-            yield f"\n{'PROVEN' if entry.proof else 'LISTED'}  {title}\n  > {mutant.change}\n    {entry.reason}"
+            yield f"\n{'PROVEN' if entry.proof else 'LISTED'}  {title}\n  > {mutant.change}"
+            yield from trace
+            yield f"    {entry.reason}"
     if of_carries and not planned:
         yield "these stubs have no carry, borrow or conditional select"
     else:

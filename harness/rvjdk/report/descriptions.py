@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from rvjdk.base.ui import listed, printable
 from rvjdk.jvm.probe import DOES_NOT_START
-from rvjdk.report import disclosure, findings
+from rvjdk.report import disclosure, findings, source
 from rvjdk.report.findings import Finding
 from rvjdk.report.model import Report
 from rvjdk.report.paths import short_path
-from rvjdk.results import Kind, Result, Verdict
+from rvjdk.results import Blame, Kind, Result, Verdict
 
 # For a result without a symptom. Any other kind reads well without its hyphens.
 _KINDS_IN_WORDS: dict[str, str] = {
@@ -32,6 +32,8 @@ class Description:
     commands: list[tuple[str, str]]
     resembles: str | None = None
     """The known defect that a new fault looks like."""
+    blamed: tuple[Blame, ...] = ()
+    changed: tuple[Blame, ...] = ()
 
 
 def describe_findings(report: Report, *, is_public: bool = False) -> list[Description]:
@@ -52,7 +54,10 @@ def described(report: Report, finding: Finding) -> Description:
     details = [printable(line) for line in (*_origin(report, example), *example.detail.splitlines())]
     commands = list(_commands(report, example))
     explanation = _explanation(report, example)
-    return Description(finding.verdict, printable(title), details, explanation, commands, example.resembles)
+    blamed = tuple(source.blamed_for_fault(example))
+    return Description(
+        finding.verdict, printable(title), details, explanation, commands, example.resembles, blamed, example.changed
+    )
 
 
 def _explanation(report: Report, example: Result) -> str:

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 
 from rvjdk.base.errors import HarnessError, RvjdkError
 from rvjdk.jvm.probe import DOES_NOT_START
+from rvjdk.report import source
 from rvjdk.report.model import Report, find_unexamined
 from rvjdk.request import Request
-from rvjdk.results import Kind, Result, Verdict
+from rvjdk.results import Blame, Kind, Result, Verdict
 from rvjdk.suites.protocol import Trait
 from rvjdk.suites.registry import has_trait
 
@@ -55,7 +56,7 @@ def decide(report: Report) -> Decision:
         return Decision(Outcome.ERROR, HarnessError.exit_status)
     # Another shard may run code that needs another vl, so the merge judges that.
     results = map(_less_what_depends_on_vl, report.results) if report.run.shard else report.results
-    has_hole = bool(partly_tested(results) or (report.unchecked and not report.is_narrowed))
+    has_hole = bool(any(result.gap for result in results) or (report.unchecked and not report.is_narrowed))
     if report.is_complete and not any(map(is_evidence, report.results)):
         # Another shard may test what this one did not, so the merge judges that.
         return Decision(Outcome.NOTHING_TESTED, 0 if report.run.shard and not has_hole else HarnessError.exit_status)
@@ -89,13 +90,14 @@ def judges_results(result: Result) -> bool:
 
 def partly_tested(results: Iterable[Result]) -> dict[str, str]:
     """By stub: why its pass does not cover it."""
-    return {stub: _listed_reasons(reasons) for stub, reasons in find_unexamined(results).items()}
+    return {stub: source.cite_in_tree(*join_reasons(reasons)) for stub, reasons in find_unexamined(results).items()}
 
 
-def _listed_reasons(reasons: list[str]) -> str:
+def join_reasons(reasons: dict[str, list[Blame]]) -> tuple[str, list[Blame]]:
     """Each variant of a stub has its own."""
-    more = len(reasons) - _MOST_REASONS
-    return ". Also, ".join(reasons[:_MOST_REASONS]) + (f". report.json has {more} more" if more > 0 else "")
+    shown, more = list(reasons)[:_MOST_REASONS], len(reasons) - _MOST_REASONS
+    text = ". Also, ".join(shown) + (f". report.json has {more} more" if more > 0 else "")
+    return text, [blame for reason in shown for blame in reasons[reason]]
 
 
 def unjudged_names(report: Report) -> list[str]:

@@ -1,19 +1,26 @@
 """report.html. The verdict and the findings are plain HTML; page/page.js draws the grid and the code from data."""
 
 import base64
+import functools
 import hashlib
 import json
 import string
+from collections.abc import Callable, Iterable, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
 
-from rvjdk.report import descriptions, gate, grid, headline, remarks
+from rvjdk.base.ui import printable
+from rvjdk.report import descriptions, gate, grid, headline, remarks, source
 from rvjdk.report.descriptions import Description
 from rvjdk.report.model import Report
-from rvjdk.results import Verdict
+from rvjdk.report.source import Cite
+from rvjdk.report.source_html import draw_table
+from rvjdk.results import Blame, Verdict
 
 _FOLDER = Path(__file__).with_name("page")
+_MOST_UNFOLDED = 12
+_printable = functools.lru_cache(maxsize=4096)(printable)
 _TONES = {gate.Outcome.FAILED: "fail", gate.Outcome.PASSED: "pass", gate.Outcome.NO_NEW_FAULT: "known"}
 
 
@@ -30,10 +37,11 @@ def page(report: Report) -> str:
         tone=_TONES.get(gate.decide(report).outcome, "error"),
         facts=escape(facts),
         setting=escape(f"{remarks.setting(report)}. {remarks.duration(report)}."),
-        open_points=_items(list(remarks.open_points(report))),
+        open_points=_remarks(report, remarks.open_points, is_unfolded=True),
         findings="\n".join(found) or "<p>None.</p>",
-        coverage=_items(list(remarks.coverage(report))),
-        circumstances=_items([*remarks.circumstances(report), *remarks.absences(report), *versions]),
+        missing_lines="".join(f"<p class=quiet>{escape(line)}</p>" for line in remarks.missing_lines(report)),
+        coverage=_remarks(report, remarks.coverage),
+        circumstances=_remarks(report, remarks.circumstances) + _items([*remarks.absences(report), *versions]),
         style=(_FOLDER / "page.css").read_text(),
         # Without a "<", no text of a guest's can end the element that holds the data.
         data=json.dumps(_data(report), separators=(",", ":")).replace("<", "\\u003c"),
@@ -46,6 +54,25 @@ def _items(lines: list[str]) -> str:
     return "".join(f"<li>{escape(line)}</li>" for line in lines)
 
 
+def _remarks(report: Report, compose: Callable[[Report, Cite], Iterable[str]], *, is_unfolded: bool = False) -> str:
+    """A remark that names instructions unfolds to their source."""
+    named: dict[str, Sequence[Blame]] = {}
+
+    def set_aside(text: str, blames: Sequence[Blame]) -> str:
+        named[text] = blames
+        return text
+
+    items = []
+    for text in compose(report, set_aside):
+        blames = named.get(text)
+        items.append(_fold(text, blames, is_unfolded=is_unfolded) if blames else escape(text))
+    return "".join(f"<li>{item}</li>" for item in items)
+
+
+def _fold(title: str, blames: Sequence[Blame], *, is_unfolded: bool) -> str:
+    return f"<details{' open' if is_unfolded else ''}><summary>{escape(title)}</summary>{draw_table(blames)}</details>"
+
+
 def _finding(finding: Description, *, is_first: bool) -> str:
     """Only the gravest is unfolded, so that the grid stays on the first screen."""
     commands = "".join(f"<dt>{label}</dt><dd><code>{escape(text)}</code></dd>" for label, text in finding.commands)
@@ -53,10 +80,14 @@ def _finding(finding: Description, *, is_first: bool) -> str:
     details = "\n".join(finding.details).replace(": expected ", ":\n  expected ").replace(", got ", "\n       got ")
     details = details.replace("\nexpected ", "\n  expected ")
     unfolded = " open" if is_first and finding.verdict != Verdict.KNOWN else ""
+    lines = draw_table(finding.blamed)
+    if changed := finding.changed:
+        title = f"{source.CHANGED.capitalize()}: {len(changed):,}"
+        lines += _fold(title, changed, is_unfolded=len(changed) <= _MOST_UNFOLDED or not finding.blamed)
     return (
         f"<details class=finding{unfolded}>"
         f"<summary>{badge} {escape(finding.title)}</summary>"
-        f"<pre>{escape(details)}</pre><p>{escape(finding.explanation)}</p><dl>{commands}</dl></details>"
+        f"<pre>{escape(details)}</pre>{lines}<p>{escape(finding.explanation)}</p><dl>{commands}</dl></details>"
     )
 
 
@@ -64,29 +95,45 @@ def _data(report: Report) -> dict[str, Any]:
     """Results are rows of numbers into one table of texts, which keeps the full matrix small."""
     texts: dict[str, int] = {}
     rows = []
+    listings: dict[tuple[Blame, ...], int] = {}
     for result in report.results:
         is_finding = result.verdict not in (Verdict.PASS, Verdict.ABSENT)
         row = [result.profile, result.routine or grid.NO_STUB, result.suite, result.test, result.verdict]
         row += [result.kind or "", result.detail, result.shared_with or "", result.reproduce if is_finding else ""]
-        rows.append([texts.setdefault(text, len(texts)) for text in row])
+        tables = [listings.setdefault(blames, len(listings)) for blames in (result.blamed, result.changed)]
+        rows.append([*(texts.setdefault(text, len(texts)) for text in row), *tables])
     missed = remarks.never_run(report)
     users: dict[str, list[str]] = {}
     for name, cpu in report.profiles.items():
         for key in cpu.code.values():
             users.setdefault(key, []).append(name)
+    variants = [
+        {
+            "stub": code.routine,
+            "on": grid.column_title(report, users[key]),
+            "size": len(code.listing),
+            "listing": _pack(code.blames.values(), texts),
+            "missed": sorted(missed[key]) if key in missed else None,
+        }
+        for key, code in report.code.items()
+        if key in users
+    ]
+    packed = [_pack(blames, texts) for blames in listings]
     return {
         "texts": list(texts),
+        "listings": packed,
         "results": rows,
         "stubs": grid.build_grid(report).rows,
         "profiles": [{"name": cpu.name, "spec": cpu.spec, "traits": cpu.traits} for cpu in report.cpus],
-        "code": [
-            {
-                "stub": code.routine,
-                "on": grid.column_title(report, users[key]),
-                "listing": code.listing,
-                "missed": sorted(missed[key]) if key in missed else None,
-            }
-            for key, code in report.code.items()
-            if key in users
-        ],
+        "code": variants,
     }
+
+
+def _pack(blames: Iterable[Blame], texts: dict[str, int]) -> list[str | list[str | int]]:
+    """A row without source is only its instruction. `texts` gains the source."""
+    return [
+        [row.instruction, row.depth, *(texts.setdefault(_printable(text), len(texts)) for text in (row.line, row.text))]
+        if row.line
+        else row.instruction
+        for row in source.lay_out(blames)
+    ]

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
 
-from rvjdk.report import disclosure, gate, headline
-from rvjdk.report.model import Report
+from rvjdk.report import disclosure, gate, headline, source
+from rvjdk.report.model import Report, find_unexamined
+from rvjdk.report.paths import tree_path
 from rvjdk.results import Result, Verdict
 from rvjdk.suites.protocol import Trait
 from rvjdk.suites.registry import has_trait
@@ -44,8 +45,14 @@ def _add_test(parent: ElementTree.Element, suite: str, title: str, results: Sequ
         gravest = [result for result in results if result.verdict == verdict]
         message = "\n".join(dict.fromkeys(map(_message, gravest)))
         element = ElementTree.SubElement(case, tag, type=verdict, message=_printable(message))
-        if gravest[0].reproduce and verdict != Verdict.ABSENT and not _is_withheld(gravest[0]):
-            element.text = _printable(f"again: {gravest[0].reproduce}")
+        shown = [result for result in gravest if verdict != Verdict.ABSENT and not _is_withheld(result)]
+        blamed = [blame for result in shown for blame in source.blamed_for_fault(result)]
+        changed = list(dict.fromkeys(blame for result in shown for blame in result.changed))
+        if lines := [line for blame in (*blamed, *changed) for line in blame.lines]:
+            file, _, number = _printable(tree_path(lines[0])).rpartition(":")
+            case.attrib |= {"file": file, "line": number}
+        again = [f"again: {result.reproduce}" for result in shown[:1] if result.reproduce]
+        element.text = _printable("\n".join([*source.describe_lines(list(dict.fromkeys(blamed)), changed), *again]))
     return tag
 
 
@@ -64,8 +71,14 @@ def _of_the_whole_check(report: Report) -> Iterator[Result]:
         yield Result(stub, Verdict.ABSENT, detail="the JDK generates it, and rvjdk cannot judge it", test="unchecked")
     # A check that left something open must not look green for want of a failed result.
     if gate.decide(report).exit_status and not any(result.is_bad for result in report.results):
-        gaps = [f"{stub}: {reason}" for stub, reasons in report.unexamined.items() for reason in reasons]
-        yield Result(None, Verdict.ERROR, detail="\n".join([headline.compose(report), *gaps]), test="outcome")
+        gaps = [
+            (f"{stub}: {reason}", blames)
+            for stub, reasons in find_unexamined(report.results).items()
+            for reason, blames in reasons.items()
+        ]
+        detail = "\n".join([headline.compose(report), *(source.cite_in_tree(*gap) for gap in gaps)])
+        first = [blame for _, blames in gaps for blame in blames][:1]
+        yield Result(None, Verdict.ERROR, detail=detail, test="outcome", blamed=tuple(first))
 
 
 def _printable(text: str) -> str:

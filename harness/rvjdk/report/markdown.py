@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from rvjdk.base.ui import printable
-from rvjdk.report import descriptions, disclosure, grid, headline, remarks
+from rvjdk.report import descriptions, disclosure, grid, headline, remarks, source
 from rvjdk.report.model import Report
 
 # GitHub takes 65,536 characters in a comment.
@@ -21,10 +21,11 @@ def summary(report: Report, *, discloses: bool = False) -> str:
     if len(found) > _MOST_FINDINGS:
         blocks.append(f"report.html has {len(found) - _MOST_FINDINGS} more findings.")
     facts = [
-        *remarks.open_points(report),
+        *remarks.open_points(report, source.cite_in_tree),
+        *remarks.missing_lines(report),
         remarks.setting(report),
-        *remarks.circumstances(report),
-        *remarks.coverage(report),
+        *remarks.circumstances(report, source.cite_in_tree),
+        *remarks.coverage(report, source.cite_in_tree),
         *remarks.absences(report),
         remarks.duration(report),
     ]
@@ -32,7 +33,8 @@ def summary(report: Report, *, discloses: bool = False) -> str:
 
 
 def finding_blocks(label: str, finding: descriptions.Description) -> list[str]:
-    lines = [*finding.details, *(f"{name}: {command}" for name, command in finding.commands if name == "again")]
+    lines = [*finding.details, *source.describe_lines(finding.blamed, finding.changed)]
+    lines += (f"{name}: {command}" for name, command in finding.commands if name == "again")
     return [f"**{label}** {escaped(finding.title)}", fenced(lines) if lines else "", escaped(finding.explanation)]
 
 

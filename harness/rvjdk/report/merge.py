@@ -58,13 +58,15 @@ def merged(shards: Sequence[Report], out: Path) -> Report:
     totals: dict[str, Any] = {
         name: sum(getattr(run, name) for run in runs) for name in ("finished", "planned", "seconds", "left_out")
     }
+    # A shard may have a variant without its source.
+    variants = sorted((pair for shard in shards for pair in shard.code.items()), key=lambda pair: bool(pair[1].lines))
     return Report(
         str(out),
         shards[0].environment,
         replace(runs[0], shard=None, merged=True, tests=tests, **totals),
         {name: text for shard in shards for name, text in shard.defects.items()},
         {name: cpu for shard in shards for name, cpu in shard.profiles.items()},
-        {key: code for shard in shards for key, code in shard.code.items()},
+        {key: code for shard in shards for key, code in shard.code.items()} | dict(variants),
         pooled(results),
         shards[0].sharing,
         {name: title for shard in shards for name, title in shard.defect_titles.items()},

@@ -12,10 +12,10 @@ import msgspec
 from rvjdk.base import userfiles
 from rvjdk.base.errors import BadInput
 from rvjdk.jvm.buffers import Room
-from rvjdk.report import stored
+from rvjdk.report import source, stored
 from rvjdk.report.paths import REPORT_JSON
 from rvjdk.report.traits import TraitIndex
-from rvjdk.results import Result
+from rvjdk.results import Blame, Result
 from rvjdk.riscv.profiles import Catalog, Profile
 
 FORMAT = 1
@@ -29,6 +29,25 @@ class Code:
     routine: str
     shape: str
     listing: list[str]
+    source: list[tuple[str, str]] = field(default_factory=list)
+    """Each `FILE:LINE` that emitted some of it or led there, with its text."""
+    lines: list[list[Annotated[int, msgspec.Meta(ge=0)]]] = field(default_factory=list)
+    """For each instruction of `listing`: indexes into `source`, innermost first. Empty if it has no lines."""
+
+    def __post_init__(self) -> None:
+        if len(self.lines) not in (0, len(self.listing)):
+            raise ValueError("`lines` and `listing` differ in length")
+        if any(index >= len(self.source) for chain in self.lines for index in chain):
+            raise ValueError("`lines` points past the end of `source`")
+
+    @functools.cached_property
+    def blames(self) -> dict[str, Blame]:
+        """By instruction, for all of `listing`."""
+        chains = ([self.source[index] for index in chain] for chain in self.lines or [[]] * len(self.listing))
+        return {
+            name: Blame(name, tuple(line for line, _ in chain), tuple(text for _, text in chain))
+            for name, chain in zip(self.listing, chains, strict=True)
+        }
 
 
 @dataclass(frozen=True)
@@ -50,6 +69,8 @@ class JdkUsed:
     version: str
     argument: str
     identity: str
+    why_no_lines: str = ""
+    """What would give the generator's lines, if this JDK has none."""
 
 
 @dataclass(frozen=True)
@@ -132,7 +153,10 @@ class Report:
     @functools.cached_property
     def unexamined(self) -> dict[str, list[str]]:
         """By routine: what its passes did not examine."""
-        return find_unexamined(self.results)
+        return {
+            routine: [source.cite_in_full(*reason) for reason in reasons.items()]
+            for routine, reasons in find_unexamined(self.results).items()
+        }
 
     @property
     def is_complete(self) -> bool:
@@ -184,13 +208,14 @@ class Report:
         return replace(self, out=str(out), results=[result.moved(self.out, str(out)) for result in self.results])
 
 
-def find_unexamined(results: Iterable[Result]) -> dict[str, list[str]]:
-    """Each line of a result's `gap` is one reason."""
-    reasons: dict[str, dict[str, None]] = {}
+def find_unexamined(results: Iterable[Result]) -> dict[str, dict[str, list[Blame]]]:
+    """By routine: each reason, with the instructions that it names. Each line of a result's `gap` is one reason."""
+    reasons: dict[str, dict[str, list[Blame]]] = {}
     for result in results:
         for line in result.gap.splitlines():
-            reasons.setdefault(str(result.routine), {})[line] = None
-    return {routine: list(own) for routine, own in reasons.items()}
+            known = reasons.setdefault(str(result.routine), {})
+            known[line] = known.get(line) or source.named_in(line, result.blamed)
+    return reasons
 
 
 def results_of(reports: Iterable[Report]) -> list[Result]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from rvjdk.report import source
 from rvjdk.results import Result
 
 
@@ -18,7 +19,10 @@ def pooled(results: Sequence[Result]) -> list[Result]:
         if result.reach and result.reach.unexamined:
             missed = never_run[result.suite, result.routine, result.reach.code]
             left = tuple(place for place in result.reach.unexamined if place[0] in missed)
-            settled.append(result.with_reach(replace(result.reach, unexamined=left)))
+            reached = {name for offset, name in result.reach.unexamined if offset not in missed}
+            reached -= {blame.instruction for blame in source.blamed_for_fault(result)}
+            blamed = tuple(blame for blame in result.blamed if blame.instruction not in reached)
+            settled.append(replace(result, blamed=blamed).with_reach(replace(result.reach, unexamined=left)))
         else:
             settled.append(result)
     return settled

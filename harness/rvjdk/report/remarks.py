@@ -1,19 +1,22 @@
 """The lines that back the headline, as plain text. The terminal, Markdown and HTML all show these."""
 
+import re
 import shlex
 from collections.abc import Iterator
 
 from rvjdk.base import ui
 from rvjdk.base.ui import listed
 from rvjdk.jvm import buffers
-from rvjdk.report import findings, gate, grid, headline, limits
-from rvjdk.report.model import Report
+from rvjdk.report import findings, gate, grid, headline, limits, source
+from rvjdk.report.model import Report, find_unexamined
+from rvjdk.report.source import Cite
 from rvjdk.results import Verdict
 from rvjdk.suites.protocol import Trait
 from rvjdk.suites.registry import has_trait
 
 _HOW_TO_CHECK = "`rvjdk intrinsics --new NAME > FILE.py` prints a starting file for checking one with --intrinsics."
 _MOST_TESTS_NAMED = 12
+_INSTRUCTION = re.compile(r"\+0x[0-9a-f]+ [a-z]")
 
 
 def absences(report: Report) -> Iterator[str]:
@@ -46,25 +49,37 @@ def never_run(report: Report) -> dict[str, set[str]]:
     return missed
 
 
-def coverage(report: Report) -> Iterator[str]:
+def coverage(report: Report, cite: Cite = source.cite_here) -> Iterator[str]:
     if missed := never_run(report):
         total = sum(len(report.code[key].listing) for key in missed)
         ran = total - sum(map(len, missed.values()))
         yield f"coverage: {ran:,} of {total:,} reachable instructions ran, in {ui.counted(len(missed), 'stub variant')}"
-    worst = {report.code[key].routine: sorted(missed[key]) for key in sorted(missed, key=lambda key: len(missed[key]))}
+    worst = {report.code[key].routine: key for key in sorted(missed, key=lambda key: len(missed[key]))}
     reaches = [(str(result.routine), result.reach) for result in report.results if result.reach]
     # `open_points` names the code that nothing excuses.
     unexamined = {routine for routine, reach in reaches if reach.unexamined}
-    for routine, lines in worst.items():
-        if lines and routine not in unexamined:
-            more = f"; and {len(lines) - 2} more in report.html" if len(lines) > 2 else ""
+    for routine, key in worst.items():
+        if missed[key] and routine not in unexamined:
+            # By offset: a shorter number is a smaller one.
+            names, code = sorted(missed[key], key=lambda name: (len(name.partition(" ")[0]), name)), report.code[key]
+            more = f"; and {len(names) - 2} more in report.html" if len(names) > 2 else ""
             title = "out of reach of legal calls in" if routine in dict(reaches) else "never reached in"
-            yield f"{title} {routine}: {'; '.join(lines[:2])}{more}"
+            blames = [code.blames[name] for name in names if name in code.blames] if code.lines else []
+            yield cite(f"{title} {routine}: {'; '.join(names[:2])}{more}", blames)
     for routine, excuse in dict.fromkeys((routine, one) for routine, reach in reaches for one in reach.excuses):
         yield f"code in {routine} is unreachable, as declared: {excuse}"
-    unfollowed = {str(r.routine): r.unfollowed for r in report.results if r.unfollowed and not r.reach}
-    for routine, skipped in unfollowed.items():
-        yield f"timing did not reach {ui.counted(len(skipped), 'instruction')} of {routine}, such as {skipped[0]}"
+    unfollowed = {str(r.routine): r for r in report.results if r.unfollowed and not r.reach}
+    for routine, result in unfollowed.items():
+        skipped = result.unfollowed
+        text = f"timing did not reach {ui.counted(len(skipped), 'instruction')} of {routine}, such as {skipped[0]}"
+        yield cite(text, source.select(skipped, result.blamed))
+
+
+def missing_lines(report: Report) -> Iterator[str]:
+    """What would give the generator's lines, where the report has a use for them."""
+    why = report.environment.jdk.why_no_lines
+    if why and any(r.gap or (r.is_fault and _INSTRUCTION.search(r.detail)) or r.sites for r in report.results):
+        yield why
 
 
 def setting(report: Report) -> str:
@@ -92,7 +107,7 @@ def warnings(report: Report) -> Iterator[str]:
         yield f"{limits.LARGE_VLEN}."
 
 
-def circumstances(report: Report) -> Iterator[str]:
+def circumstances(report: Report, cite: Cite = source.cite_here) -> Iterator[str]:
     """What ran, and what limits the verdicts."""
     environment = report.environment
     if environment.jvm_args:
@@ -104,15 +119,17 @@ def circumstances(report: Report) -> Iterator[str]:
     if report.stub_buffers:
         yield buffers.describe_rooms(report.stub_buffers)
     yield from _notes(report)
-    yield from _timing_notes(report)
+    yield from _timing_notes(report, cite)
     if any(result.shared_with for result in report.results):
         yield f"Some results come from another profile's run. {report.sharing}"
 
 
-def open_points(report: Report) -> Iterator[str]:
+def open_points(report: Report, cite: Cite = source.cite_here) -> Iterator[str]:
     """What the run leaves open, in more detail than the headline has room for."""
     yield from _plain_passes(report)
-    yield from (f"{stub} is not fully tested: {gap}" for stub, gap in gate.partly_tested(report.results).items())
+    for stub, reasons in find_unexamined(report.results).items():
+        gap, blames = gate.join_reasons(reasons)
+        yield cite(f"{stub} is not fully tested: {gap}", blames)
     untested = headline.untested_stubs(report)
     if untested and not report.is_narrowed:
         yield f"generated but not tested: {', '.join(untested)}"
@@ -157,7 +174,7 @@ def _notes(report: Report) -> Iterator[str]:
         yield f"note for {report.traits.shared_by(names) if len(names) > 3 else listed(names)}: {note}"
 
 
-def _timing_notes(report: Report) -> Iterator[str]:
+def _timing_notes(report: Report, cite: Cite) -> Iterator[str]:
     extensions = {cpu.name: cpu.extensions for cpu in report.cpus}
     for promise in sorted({promise for result in report.results for promise in result.relies_on}):
         own = [r for r in report.results if promise in r.relies_on and promise not in extensions[r.profile]]
@@ -168,11 +185,12 @@ def _timing_notes(report: Report) -> Iterator[str]:
                 f"note: in {listed(stubs)}, secrets go through instructions that are constant-time only with "
                 f"{promise.capitalize()}, which {listed(sorted(profiles))} {lack}"
             )
-    left_behind = {result.routine: result.left_behind for result in report.results if result.left_behind}
-    for routine, stores in left_behind.items():
-        yield f"note: {routine} leaves secrets on the stack, which upstream allows; see {listed(stores, 2)}"
+    for routine, result in {result.routine: result for result in report.results if result.left_behind}.items():
+        text = f"note: {routine} leaves secrets on the stack, which upstream allows; see "
+        yield cite(text + listed(result.left_behind, 2), source.select(result.left_behind, result.blamed))
     for result in {result.routine: result for result in report.results if result.declared}.values():
-        yield f"{result.routine} is not constant-time, as declared: {result.declared}; see {listed(result.sites, 3)}"
+        text = f"{result.routine} is not constant-time, as declared: {result.declared}; see {listed(result.sites, 3)}"
+        yield cite(text, source.select(result.sites, result.blamed))
 
 
 def _plain_passes(report: Report) -> Iterator[str]:

@@ -5,7 +5,10 @@ const FIELDS = ["profile", "stub", "suite", "test", "verdict", "kind", "detail",
 const WORDS = {fail: "FAIL", error: "ERROR", known: "known", pass: "pass", absent: "-"};
 const GRAVITY = Object.keys(WORDS);
 const MOST_COLUMNS = 14, MOST_RESULTS = 40;
-const results = data.results.map(row => Object.fromEntries(row.map((text, i) => [FIELDS[i], data.texts[text]])));
+const results = data.results.map(row => ({
+  ...Object.fromEntries(FIELDS.map((field, i) => [field, data.texts[row[i]]])),
+  blamed: data.listings[row.at(-2)], changed: data.listings[row.at(-1)],
+}));
 const byId = id => document.getElementById(id);
 
 function element(tag, properties, ...children) {
@@ -51,13 +54,42 @@ function whatTheyShare(members, telling) {
   return `${members.length} ${parts.length ? "" : "other "}profiles ${parts.join("; ")}`;
 }
 
+// The folder is there for copying, and takes no room.
+function placeOf(line) {
+  const cut = line.lastIndexOf("/") + 1;
+  return element("span", {className: "place", title: line}, element("i", {}, line.slice(0, cut)), line.slice(cut));
+}
+
+// As source_html.py draws it.
+function listingOf(rows, missed = new Set()) {
+  if (!rows.length) return "";
+  const drawn = rows.map(row => {
+    const [instruction, depth, line, text] = Array.isArray(row) ? row : [row, 0];
+    const name = missed.has(instruction) ? element("mark", {}, `${instruction}  <- never ran`) : instruction;
+    return element("tr", {className: instruction ? "" : "call"}, element("td", {}, name),
+      element("td", {style: `--depth:${depth}`}, data.texts[text] ?? ""),
+      element("td", {}, line === undefined ? "" : placeOf(data.texts[line])));
+  });
+  const table = element("table", {});
+  drawn.forEach(row => table.append(row));
+  return element("div", {className: "listing"}, table);
+}
+
+function foldOf(title, draw) {
+  const details = element("details", {}, element("summary", {}, title));
+  details.addEventListener("toggle", () => details.append(draw()), {once: true});
+  return details;
+}
+
 function showCell(stub, own) {
   own.sort((a, b) => GRAVITY.indexOf(a.verdict) - GRAVITY.indexOf(b.verdict));
   const entries = own.slice(0, MOST_RESULTS).map(result => {
     const shared = result.sharedWith && ` (from the run on ${result.sharedWith})`;
     const text = [result.detail, result.reproduce].filter(Boolean).join("\n");
     return element("div", {}, element("b", {className: `badge ${result.verdict}`}, result.verdict),
-      ` ${result.kind} ${result.suite} (${result.test}) on ${result.profile}${shared}`, text && element("pre", {}, text));
+      ` ${result.kind} ${result.suite} (${result.test}) on ${result.profile}${shared}`, text && element("pre", {}, text),
+      result.blamed.length ? foldOf("Source of the instructions that it names", () => listingOf(result.blamed)) : "",
+      result.changed.length ? foldOf("Changed lines that the failing case ran", () => listingOf(result.changed)) : "");
   });
   const more = own.length > MOST_RESULTS ? `${own.length - MOST_RESULTS} more: narrow the filters to see them.` : "";
   byId("cell").replaceChildren(element("h3", {}, stub), ...entries, more);
@@ -92,12 +124,9 @@ function drawGrid() {
 }
 
 function variantOf(code) {
-  const size = code.listing.length, missed = new Set(code.missed);
+  const size = code.size, missed = new Set(code.missed);
   const ran = code.missed ? `${size - missed.size} of ${size} instructions ran` : `${size} instructions, coverage not measured`;
-  const details = element("details", {}, element("summary", {}, `${ran}, on ${code.on}`));
-  details.addEventListener("toggle", () => details.append(element("pre", {}, ...code.listing.map(line =>
-    missed.has(line) ? element("mark", {}, `${line}    <- never ran\n`) : `${line}\n`))), {once: true});
-  return details;
+  return foldOf(`${ran}, on ${code.on}`, () => listingOf(code.listing, missed));
 }
 
 function drawCode() {
