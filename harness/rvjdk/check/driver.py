@@ -7,7 +7,7 @@ from pathlib import Path
 from rvjdk.base import ui
 from rvjdk.base.errors import BadInput
 from rvjdk.base.log import swallowed
-from rvjdk.check import executor, journal, outfolder, planner, summary
+from rvjdk.check import executor, journal, listings, outfolder, planner, summary
 from rvjdk.check.plan import Plan
 from rvjdk.intrinsics.kit import mistakes
 from rvjdk.jvm.recent import find_too_recent
@@ -38,14 +38,22 @@ def run_check(
             ui.notice("Interrupted: keeping the results so far.")
         report = gate.with_expectations(summary.build_report(plan, execution, time.monotonic() - started))
         try:
-            files.write(report)
+            if not execution.is_interrupted:
+                report = listings.add_source(plan, report)
         finally:
-            show(report)
+            _deliver(report, show)
     if execution.is_interrupted:
         raise KeyboardInterrupt
     if mistake := next((result for result in report.results if result.symptom == mistakes.SYMPTOM), None):
         raise BadInput(mistake.detail)
     return report
+
+
+def _deliver(report: Report, show: Callable[[Report], None]) -> None:
+    try:
+        files.write(report)
+    finally:
+        show(report)
 
 
 def _make_plan(request: Request, context: Context) -> Plan:

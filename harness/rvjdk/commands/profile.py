@@ -1,4 +1,4 @@
-"""Print a stub's disassembly and source with each instruction's share of one operation: of its instructions, or its cycles.
+"""Print a stub's instructions and source, with each one's share of an operation: of its instructions, or its cycles.
 
 examples:
   rvjdk profile --stub updateBytesCRC32 --cpu zba
