@@ -13,6 +13,8 @@ from rvjdk.jvm.absence import NO_SUCH_STUB, UNEXPLAINED, Absences, Predict
 from rvjdk.jvm.probe import probe
 from rvjdk.jvm.target import STARTUP_TIMEOUT
 from rvjdk.riscv.profiles import Profile
+from rvjdk.suites.jtreg import groups
+from rvjdk.suites.protocol import Trait
 
 Reasons = dict[Profile, dict[str, str]]
 
@@ -70,6 +72,10 @@ def _warnings(plan: Plan, reasons: Mapping[Profile, Mapping[str, str]], absences
     is_hopeless = bool(lacking) and not present and all(job.test.due for job in plan.jobs)
     if is_hopeless:
         yield "Nothing can be tested: on these profiles, the JDK has none of the stubs that the tests need."
+        if plan.request.has_suite(Trait.RUNS_UPSTREAM_TESTS):
+            generated = {stub for job in plan.jobs for stub in probes[job.profile].variants}
+            if names := groups.reaching(generated.intersection(plan.request.chosen_stubs)):
+                yield f"`--group {','.join(names)}` has tests for the stubs that it does have."
     by_profile: dict[str | None, list[str]] = {}
     for stub in (stub for stub in lacking if reasons[plan.jobs[0].profile].get(stub) != NO_SUCH_STUB):
         by_profile.setdefault(absences.named_profile_with([stub]), []).append(stub)

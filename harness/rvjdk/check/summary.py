@@ -52,7 +52,7 @@ def build_report(plan: Plan, execution: Execution, seconds: float) -> Report:
 
 def _progress(plan: Plan, execution: Execution, seconds: float) -> Progress:
     request = plan.request
-    titles = dict.fromkeys((job.suite, job.test.title) for job in plan.jobs if job.test.title)
+    titles = dict.fromkeys((job.suite, job.test.title) for job in plan.jobs if job.test.title and job.test.can_run)
     return Progress(
         finished=execution.finished,
         planned=len(plan.jobs) - execution.left_out,
@@ -94,6 +94,7 @@ def _environment(plan: Plan) -> Environment:
         upstream=request.upstream.unshortened,
         jvm_args=list(context.target.jvm_args),
         test_root=str(context.jtreg.root) if context.jtreg.root else None,
+        test_version=context.jtreg.version,
         case=str(request.case_file) if request.case_file else None,
         stubs=list(request.stubs),
         named=list(request.named),

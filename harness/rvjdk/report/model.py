@@ -107,6 +107,8 @@ class Environment:
     auto: list[str] = field(default_factory=list)
     rvjdk_key: str = ""
     """A key for rvjdk's own code, which its version does not follow from commit to commit."""
+    test_version: str = ""
+    """The JDK whose tests `test_root` holds, where that is known: Debian's version, or a tree's release."""
 
 
 @dataclass(frozen=True)

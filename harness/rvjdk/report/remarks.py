@@ -103,6 +103,11 @@ def duration(report: Report) -> str:
 def warnings(report: Report) -> Iterator[str]:
     """The few circumstances that even the shortest form of a report has."""
     yield from (f"warning: this QEMU is too old: {text}" for text in report.environment.qemu.blind_spots)
+    tests, jdk = (
+        re.split(r"\D", text)[0] for text in (report.environment.test_version, report.environment.jdk.version)
+    )
+    if tests and tests != jdk:
+        yield f"warning: upstream's tests are those of JDK {tests}, and this is JDK {jdk}"
     if limits.has_tested_vector_code(report):
         yield f"{limits.LARGE_VLEN}."
 
@@ -150,6 +155,9 @@ def _suites(report: Report) -> Iterator[str]:
         names = list(dict.fromkeys(result.profile for result in report.results if result.suite == suite))
         if not names:
             continue
+        if not tests and has_trait(suite, Trait.RUNS_UPSTREAM_TESTS):
+            yield f"no {suite} test could be run"
+            continue
         what = tests[:_MOST_TESTS_NAMED]
         if len(tests) > _MOST_TESTS_NAMED:
             what.append("...")
@@ -157,6 +165,8 @@ def _suites(report: Report) -> Iterator[str]:
             what.append(_how_long(report))
         title = f"{suite} ({', '.join(what)})" if what else suite
         where = listed(names) if len(names) <= 3 else ui.counted(len(names), "profile")
+        if has_trait(suite, Trait.RUNS_UPSTREAM_TESTS) and report.environment.test_version:
+            where += f", from the tests of JDK {report.environment.test_version}"
         yield f"ran {title} on {where}"
 
 

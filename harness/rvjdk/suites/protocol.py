@@ -54,6 +54,8 @@ class SuiteTest:
     """The options of `rvjdk check` that choose it, besides --suite."""
     inputs: str = ""
     """For an upstream test: a key for its files and tools. Without one, its verdicts are never reused."""
+    can_run: bool = True
+    """If it cannot, as when a release lacks it, its results say why."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -84,6 +84,8 @@ class ChosenTests:
     """Whether the user chose stubs, so that the runs for others are left out."""
     package: str = ""
     """The version of the source package that `root` is, which the cache has found to be as it was unpacked."""
+    version: str = ""
+    """That, or else the release of the tree that `root` lies in. Empty for a suite of the user's own."""
 
 
 class _GroupFile(msgspec.Struct):
@@ -117,6 +119,11 @@ def names() -> list[str]:
     return sorted(file.stem for file in data_folder("jtreg-groups").glob("*.toml"))
 
 
+def reaching(stubs: Collection[str]) -> list[str]:
+    """The built-in groups that describe a test for one of these stubs."""
+    return [name for name in names() if any(stub in stubs for test in _described_in(name) for stub in test.stubs)]
+
+
 def load(groups: Iterable[str]) -> list[JtregTest]:
     """The tests of groups given by name or as TOML files."""
     tests = []
@@ -136,8 +143,11 @@ def load(groups: Iterable[str]) -> list[JtregTest]:
 @functools.cache
 def described() -> list[JtregTest]:
     """Every test that a built-in group describes."""
-    files = [data_folder("jtreg-groups") / f"{name}.toml" for name in names()]
-    return [test for file in files for test in _read(file, follow_includes=False)]
+    return [test for name in names() for test in _described_in(name)]
+
+
+def _described_in(group: str) -> list[JtregTest]:
+    return _read(data_folder("jtreg-groups") / f"{group}.toml", follow_includes=False)
 
 
 def _read(path: Path, *, own: bool = False, follow_includes: bool = True) -> list[JtregTest]:

@@ -10,7 +10,7 @@ from rvjdk.base.errors import HarnessError
 from rvjdk.base.log import swallowed
 from rvjdk.jvm.launcher import Launcher
 from rvjdk.suites.context import Context
-from rvjdk.suites.jtreg import classes, compiler, description, groups, tree, turns
+from rvjdk.suites.jtreg import classes, compiler, description, fit, groups, tree, turns
 from rvjdk.suites.jtreg.description import Action
 from rvjdk.suites.jtreg.groups import JtregTest
 from rvjdk.tools import toolchain
@@ -18,10 +18,8 @@ from rvjdk.tools.debian import parts
 
 
 def file_of(context: Context, test: JtregTest) -> Path:
-    if context.jtreg.root is None:
-        raise HarnessError(context.jtreg.why_no_root)
-    if not (file := context.jtreg.root / test.file).is_file():
-        raise HarnessError(f"this JDK's tests have no {test.file}")
+    if context.jtreg.root is None or not (file := context.jtreg.root / test.file).is_file():
+        raise HarnessError(fit.why_unfit(context.jtreg, test))
     return file
 
 
@@ -29,8 +27,6 @@ def actions_of(context: Context, test: JtregTest) -> list[Action]:
     actions = description.actions(test, file_of(context, test).read_text(errors="surrogateescape"))
     if not actions:
         raise HarnessError(f"{test.path} has no @test description")
-    if unmatched := set(test.stubs).difference(*(action.stubs for action in actions)):
-        raise HarnessError(f"no @run line of {test.name} matches the rule for {', '.join(sorted(unmatched))}")
     return actions
 
 

@@ -1,6 +1,6 @@
 """Says how a shortened test differs from upstream's, for those who are told that it passed."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from rvjdk.results import Result, Verdict
@@ -14,18 +14,20 @@ _THRESHOLD = "-XX:CompileCommand=CompileThresholdScaling,"
 _FOR_COMPILING = ("-Xbatch", "-XX:-TieredCompilation", "-XX:CompileCommand=quiet", "-XX:CompileCommand=inline,")
 
 
-def list_changes(test: JtregTest, kept: Sequence[Action], described: Sequence[Action]) -> tuple[str, ...]:
-    """`kept` are those of the `described` runs that are made."""
-    changes = [test.counts] if test.counts else _edits(test)
+def list_changes(
+    test: JtregTest, kept: Sequence[Action], described: Sequence[Action], unfound: Collection[str] = ()
+) -> tuple[str, ...]:
+    """`kept` are those of the `described` runs that are made. `unfound` are texts that were not there to replace."""
+    changes = [test.counts] if test.counts and not unfound else _edits(test, unfound)
     made, upstream = (sum(not action.is_helper for action in actions) for actions in (kept, described))
     if made < upstream:
         changes.append(f"{made} of its {upstream} runs")
     return (*changes, *_options(test.flags))
 
 
-def _edits(test: JtregTest) -> list[str]:
+def _edits(test: JtregTest, unfound: Collection[str]) -> list[str]:
     edits = [f"the added arguments {' '.join(test.arguments)}"] if test.arguments else []
-    return edits + [f'"{new}" in place of "{old}"' for old, new in test.replacements]
+    return edits + [f'"{new}" in place of "{old}"' for old, new in test.replacements if old not in unfound]
 
 
 def _options(flags: Sequence[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """Upstream's tests: from `--test-root`, or from the Debian source package that matches the JDK."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -60,7 +61,7 @@ def matching_root(jdk: Jdk) -> Path:
         advice = "give --test-root with the JDK's source tree"
         if jdk.argument.isdigit() and (part := parts.cached("jre", jdk.release)) and "only in" in str(error):
             advice += f", or remove {part.root.parent} to take Debian's current JDK"
-        raise HarnessError(f"no tests match JDK {jdk.version}: {error}; {advice}") from error
+        raise HarnessError(f"no tests match JDK {jdk.version}, so {advice}: {error}") from error
 
 
 def chosen(jdk: Jdk, root: Path | None, from_groups: list[JtregTest], named: list[str]) -> ChosenTests:
@@ -73,7 +74,17 @@ def chosen(jdk: Jdk, root: Path | None, from_groups: list[JtregTest], named: lis
     tests = [located(root, test) for test in from_groups] + [test for name in named for test in find(root, name)]
     by_path = {test.path: test for test in tests}
     unique = tuple(test for test in by_path.values() if not (test.part and test.file in by_path))
-    return ChosenTests(unique, root, package=package_at(root))
+    package = package_at(root)
+    return ChosenTests(unique, root, package=package, version=package or _release_of_tree(root.parent))
+
+
+def _release_of_tree(top: Path) -> str:
+    # Importing it loads the whole builder, which a check of Debian's JDK does not need.
+    from rvjdk.tools.build.tree import VERSION_FILE
+
+    file = top / VERSION_FILE
+    found = re.search(r'(?m)^DEFAULT_VERSION_FEATURE="?(\d+)', tree.read(file)) if file.is_file() else None
+    return found[1] if found else ""
 
 
 def package_at(root: Path) -> str:

@@ -12,7 +12,7 @@ from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import known
 from rvjdk.suites.context import Context
-from rvjdk.suites.jtreg import blame, execution, inputs, runner, shortening
+from rvjdk.suites.jtreg import blame, execution, fit, inputs, runner, shortening
 from rvjdk.suites.jtreg.description import Action
 from rvjdk.suites.jtreg.groups import ChosenTests, JtregTest
 from rvjdk.suites.protocol import Run, Sharing, SuiteTest, Trait
@@ -34,12 +34,17 @@ class JtregSuite:
 
     def run(self, context: Context, run: Run, folder: Path) -> list[Result]:
         test = next(test for test in context.jtreg.tests if test.path == run.test)
+        if fit.why_unfit(context.jtreg, test):
+            return fit.judge_unfit(context.jtreg, test, run.stubs, context.present(run.profile, run.stubs))
         actions = described = runner.actions_of(context, test)
+        fit.require_runs(test, actions, context.present(run.profile, run.stubs))
         can_leave_out = len({action.part for action in actions}) == 1
         if can_leave_out and context.jtreg.is_narrowed and runner.is_shortened(context, test):
             actions = _reaching(actions, set(run.stubs))
         results: list[Result] = []
-        changes = shortening.list_changes(test, actions, described) if runner.is_shortened(context, test) else ()
+        changes: tuple[str, ...] = ()
+        if runner.is_shortened(context, test):
+            changes = shortening.list_changes(test, actions, described, fit.unfound_texts(context.jtreg, test))
         for attempt in itertools.count():
             here = folder / f"rest-{attempt}" if attempt else folder
             made = execution.execute(context, run, test, actions, [], here)
@@ -59,7 +64,8 @@ def _offered(chosen: ChosenTests, test: JtregTest, stubs: tuple[str, ...], title
     if chosen.upstream:
         arguments.append("--upstream")
     judged = due if test.rules else stubs
-    return SuiteTest(test.path, title, judged, due, tuple(test.stubs), tuple(arguments), inputs.key(chosen, test))
+    key, can_run = inputs.key(chosen, test), not fit.why_unfit(chosen, test)
+    return SuiteTest(test.path, title, judged, due, tuple(test.stubs), tuple(arguments), key, can_run)
 
 
 def still_to_run(actions: list[Action], found: list[Result], unjudged: set[str]) -> list[Action]:

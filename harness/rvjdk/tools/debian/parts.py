@@ -199,7 +199,8 @@ def _download(wanted: Spec, version: str, folder: Path) -> tuple[str, list[apt.P
             folder.mkdir()
     if failed:
         # The suite that failed may well have the part, so this is no `NotInDebian`.
-        each = "; ".join(f"{suite}: {cause}" for suite, cause in causes.items())
+        alike = {cause: [suite for suite in causes if causes[suite] == cause] for cause in causes.values()}
+        each = "; ".join(f"{', '.join(suites)}: {cause}" for cause, suites in alike.items())
         raise HarnessError(f"cannot fetch {wanted.title}: {each}")
     instead = f" in version {version}, only in {', '.join(sorted(set(offered)))}" if version and offered else ""
     raise NotInDebian(f"Debian ({', '.join(wanted.suites)}) does not have {wanted.title}{instead}")
