@@ -1,12 +1,13 @@
 """Cross-build a riscv64 JDK and print its folder. Only what changed since the last build is compiled.
 
 With no options this is `--jdk patched`: Debian's JDK 26 source with the series in jdk-patches/.
-`rvjdk source DIR` gives you that source to edit.
+`rvjdk source DIR` gives you that source to edit. Whatever follows -- goes to configure, and outranks rvjdk's options.
 
 examples:
   rvjdk build-jdk --debug
   rvjdk check --jdk "$(rvjdk build-jdk --patch my-stub.patch)" --cpu vcrypto
   rvjdk build-jdk --source ~/jdk --boot-jdk /opt/jdk-26
+  rvjdk build-jdk --source ~/jdk -- --with-jvm-features=zgc --enable-warnings-as-errors
 """
 
 import argparse
@@ -14,7 +15,7 @@ import os
 import sys
 from pathlib import Path
 
-from rvjdk.base.errors import BadInput, RvjdkError
+from rvjdk.base.errors import RvjdkError
 from rvjdk.tools import failed_build
 from rvjdk.tools.build import Request, build
 
@@ -31,23 +32,28 @@ def add_patch_options(parser: argparse.ArgumentParser) -> None:
     add("--no-series", action="store_true", help="leave out the series: only --patch is applied")
 
 
+def add_configure_option(parser: argparse.ArgumentParser) -> None:
+    text = "build with this option of configure; write it as --configure=--with-..."
+    parser.add_argument("--configure", metavar="OPTION", action="append", default=[], help=text)
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_patch_options(parser)
     add = parser.add_argument
     add("--source", metavar="DIR", type=absolute_path, help="build this OpenJDK tree, without the series")
     add("--boot-jdk", metavar="DIR", type=absolute_path, help="the host JDK to build with (default: Debian's)")
     add("--debug", action="store_true", help="build fastdebug: with assertions, lines and types")
+    add_configure_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.rest:
-        raise BadInput(f"build-jdk takes nothing after --, but got {args.rest[0]!r}")
     request = Request(
         patches=tuple(args.patch),
         series=not args.no_series,
         source=args.source and Path(os.path.realpath(args.source)),
         boot_jdk=args.boot_jdk and Path(os.path.realpath(args.boot_jdk)),
         debug=args.debug,
+        configure=(*args.configure, *args.rest),
     )
     failed_build.forget()
     try:

@@ -14,7 +14,7 @@ def test_bad_paths(tmp_path: Path, capfd: pytest.CaptureFixture[str]) -> None:
     assert "no such folder" in refusal(capfd, "--source", tmp_path / "none")
     assert "not the top of an OpenJDK tree" in refusal(capfd, "--source", tmp_path)
     assert "has no bin/javac" in refusal(capfd, "--boot-jdk", tmp_path)
-    assert "nothing after --" in refusal(capfd, "--", "images")
+    assert "VARIABLE=VALUE, not 'images'" in refusal(capfd, "--", "images")
 
 
 def test_a_tree_that_is_too_old(tmp_path: Path, capfd: pytest.CaptureFixture[str]) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Set
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,8 +23,9 @@ from rvjdk.tools.build import (
     tools,
     tree,
 )
+from rvjdk.tools.build.choices import Choices, read_choices
 from rvjdk.tools.build.patches import Patch
-from rvjdk.tools.build.workspace import StepFailed, Workspace
+from rvjdk.tools.build.workspace import ConfigureFailed, StepFailed, Workspace
 from rvjdk.tools.debian import parts
 
 # The release that the series is written against.
@@ -46,6 +48,12 @@ class Request:
     source: Path | None = None
     boot_jdk: Path | None = None
     debug: bool = False
+    configure: tuple[str, ...] = ()
+    """The user's own options for configure."""
+
+    @property
+    def choices(self) -> Choices:
+        return read_choices(self.debug, self.configure)
 
     @property
     def workspace_name(self) -> str:
@@ -56,7 +64,10 @@ class Request:
             base = f"series-{RELEASE}"
         else:
             base = f"stock-{RELEASE}"
-        return f"{base}-{'debug' if self.debug else 'release'}"
+        chosen = self.choices
+        # Other options mean another configuration, which would empty the workspace at each change.
+        own = f"-with-{cache.key_of(chosen.options)}" if chosen.options else ""
+        return f"{base}-{'debug' if chosen.is_debug else 'release'}{own}"
 
     @property
     def workspace_folder(self) -> Path:
@@ -116,7 +127,7 @@ def compiled_files(request: Request, source: tree.Tree) -> frozenset[str]:
     # The JDK is from before such lists were kept, and the workspace may have built others since.
     is_full = _CLASSES in json.loads((home / RECORD).read_bytes())
     with cache.locked(request.workspace_folder):
-        inputs, boot = _read(request, source), _choose_boot_jdk(request, source)
+        inputs, boot = _read(request, source), choose_boot_jdk(request.boot_jdk, source)
         workspace = _make(request, inputs, source, boot, request.workspace_folder, is_full=is_full)
         classes = compiled.find_in_class_library(workspace) if is_full else _in_debians_class_library(source)
         names = compiled.find_in_hotspot(workspace) | classes
@@ -125,11 +136,11 @@ def compiled_files(request: Request, source: tree.Tree) -> frozenset[str]:
 
 
 def _read(request: Request, given: tree.Tree | None) -> _Inputs:
-    applied = request.load_patches()
+    chosen, applied = request.choices, request.load_patches()
     boot = request.boot_jdk and (str(request.boot_jdk), boot_jdk.check(request.boot_jdk))
     source = given or (scan(request.source) if request.source else None)
     base = source.hashes if source else parts.fetch("jdk", RELEASE).version
-    key = cache.key_of(base, [patch.content for patch in applied], boot, settings.cache_key_parts(request.debug))
+    key = cache.key_of(base, [patch.content for patch in applied], boot, settings.cache_key_parts(chosen))
     return _Inputs(applied, source, request.jdks_folder / key)
 
 
@@ -147,11 +158,11 @@ def _build(request: Request, inputs: _Inputs, folder: Path) -> None:
     release = int(sources.setting("VERSION_FEATURE"))
     if release < jdk.OLDEST_RELEASE:
         raise BadInput(f"{sources.root} is JDK {release}; rvjdk builds {jdk.OLDEST_RELEASE} and later")
-    boot = _choose_boot_jdk(request, sources)
+    boot = choose_boot_jdk(request.boot_jdk, sources)
     classes = cache.key_of([item for item in sources.hashes.items() if not tree.is_hotspot(item[0])], str(boot))
-    classes = cache.key_of(classes, settings.cache_key_parts(request.debug))
+    classes = cache.key_of(classes, settings.cache_key_parts(request.choices))
     donor = _earlier_image(request, classes)
-    debian_jdk = None if donor else _reusable_debian_jdk(sources, release)
+    debian_jdk = None if donor else _reusable_debian_jdk(sources, release, request.choices)
     if debian_jdk:
         donor = toolchain.java_home_in(debian_jdk.root)
     workspace = _make(request, inputs, sources, boot, folder, is_full=donor is None)
@@ -162,15 +173,18 @@ def _build(request: Request, inputs: _Inputs, folder: Path) -> None:
             image.with_new_hotspot(donor, workspace.libjvm, home)
         else:
             image.from_full_image(workspace.image, home)
-        if not request.debug:
+        if request.choices.symbols == "none":
             line_tables.set_aside(home / "lib/server/libjvm.so", workspace.tools)
+        else:
+            image.add_symbols(workspace.libjvm, request.choices.symbols, home)
         line_tables.keep_source(sources, side)
         record = {
             "format": 1,
             "test_root": request.source and str(request.source),
             "class_library": f"Debian's {debian_jdk.version}" if debian_jdk else "built",
             "patches": [str(patch.path) for patch in inputs.patches],
-            "debug": request.debug,
+            "debug": request.choices.is_debug,
+            "configure": request.configure,
             "compiled_in": str(workspace.sources.folder),
         }
         if not debian_jdk:
@@ -178,7 +192,7 @@ def _build(request: Request, inputs: _Inputs, folder: Path) -> None:
         # The donor's record is a hard link here, and must not be written to.
         cache.write_atomically(home / RECORD, json.dumps(record, indent=1) + "\n")
         image.dump_class_archive(home)
-        how = str(boot), settings.cache_key_parts(request.debug)
+        how = str(boot), settings.cache_key_parts(request.choices)
         outside_stubs.save(side, outside_stubs.summarise(sources, how, home / "lib/server/libjvm.so"))
         # Only a review asks for the list, and it reviews trees.
         if request.source:
@@ -200,9 +214,9 @@ def _build(request: Request, inputs: _Inputs, folder: Path) -> None:
     cache.build_once(inputs.entry, assemble)
 
 
-def _choose_boot_jdk(request: Request, sources: tree.Tree) -> Path:
+def choose_boot_jdk(given: Path | None, sources: tree.Tree) -> Path:
     acceptable = [int(number) for number in sources.setting("ACCEPTABLE_BOOT_VERSIONS").split()]
-    return boot_jdk.choose(request.boot_jdk, acceptable)
+    return boot_jdk.choose(given, acceptable)
 
 
 def _in_debians_class_library(sources: tree.Tree) -> set[str]:
@@ -230,28 +244,42 @@ def _make(
     request: Request, inputs: _Inputs, sources: tree.Tree, boot: Path, folder: Path, *, is_full: bool
 ) -> Workspace:
     programs = tools.fetch()
-    options = settings.configure_options(sources, programs, boot, request.debug)
+    version = []
     if not request.source and (number := re.search(r"\+(\d+)", parts.fetch("jdk", RELEASE).version)):
-        options += ["--with-version-pre=", f"--with-version-build={number[1]}"]
+        version = ["--with-version-pre=", f"--with-version-build={number[1]}"]
+    options = settings.configure_options(sources, programs, boot, request.choices, version)
     folder.mkdir(exist_ok=True)
     workspace = Workspace(folder, programs)
     try:
-        spec = settings.custom_spec(sources, programs, request.debug)
+        spec = settings.custom_spec(sources, programs, request.choices)
         workspace.prepare(settings.with_pcsc_headers(sources, programs), options, spec)
         workspace.make("hotspot", "Building HotSpot")
         if is_full:
             workspace.make("jdk-image", "Building the class library and the image")
     except StepFailed as failure:
+        is_refused = isinstance(failure, ConfigureFailed) and not diagnosis.is_hosts_fault(failure.finished.output)
+        if is_refused and request.choices.options:
+            raise _refusal(request, failure, workspace) from failure
         raise diagnosis.explain(failure, sources, inputs.patches, workspace.sources.folder) from failure
     return workspace
+
+
+def _refusal(request: Request, failure: StepFailed, workspace: Workspace) -> BadInput:
+    """Of its workspace only the log stays, since each typing error has one of its own."""
+    workspace.sources.remove()
+    complaint = diagnosis.find_complaint(failure.finished.output)
+    return BadInput(f"configure refuses {shlex.join(request.configure)}: {complaint} (log: {failure.log})")
 
 
 def stock_source(release: int = RELEASE) -> tree.Tree:
     return tree.stock(release, parts.upstream_version(parts.fetch("jdk", release).version))
 
 
-def _reusable_debian_jdk(sources: tree.Tree, release: int) -> parts.Part | None:
-    """Debian's JDK, if `sources` differs from its source in HotSpot alone."""
+def _reusable_debian_jdk(sources: tree.Tree, release: int, chosen: Choices) -> parts.Part | None:
+    """Debian's JDK, if `sources` differs from its source in HotSpot alone, and no option reaches further."""
+    if chosen.beyond_hotspot:
+        ui.notice(f"Building a full image: {ui.listed(chosen.beyond_hotspot)} may change more than HotSpot.")
+        return None
     if release not in _WITH_SOURCE_IN_DEBIAN:
         ui.notice(f"Building a full image: rvjdk has no class library for JDK {release}.")
         return None
@@ -268,13 +296,17 @@ def _reusable_debian_jdk(sources: tree.Tree, release: int) -> parts.Part | None:
 
 
 def _clean_up(request: Request) -> None:
-    removed = pruning.keep_newest(request.jdks_folder.glob("*"), _KEPT_DEBUG_JDKS if request.debug else _KEPT_JDKS)
+    is_large = request.choices.symbols != "none"
+    removed = pruning.keep_newest(request.jdks_folder.glob("*"), _KEPT_DEBUG_JDKS if is_large else _KEPT_JDKS)
     work = tools.area() / "work"
     # A build with other settings must not cost a tree its plain workspace.
     plain = set(work.glob("source-*-release"))
     removed += pruning.keep_newest(plain, _KEPT_SOURCE_WORKSPACES)
-    removed += pruning.keep_newest(set(work.glob("source-*")) - plain, _KEPT_OTHER_WORKSPACES)
-    for jdks in request.jdks_folder.parent.glob("source-*"):
+    others = {*work.glob("source-*"), *work.glob("*-with-*")} - plain
+    refused = {folder for folder in others if not (folder / "jdk").exists()}
+    removed += pruning.keep_newest(others - refused, _KEPT_OTHER_WORKSPACES)
+    pruning.keep_newest(refused, 0)
+    for jdks in {*request.jdks_folder.parent.glob("source-*"), *request.jdks_folder.parent.glob("*-with-*")}:
         if not (work / jdks.name).exists():
             removed += pruning.keep_newest(jdks.glob("*"), 0)
     if removed:

@@ -33,10 +33,8 @@ def explain(failure: StepFailed, tree: Tree, applied: Sequence[patches.Patch], c
     if found := _HOST_FAULT.search(output):
         return HarnessError(f"the host could not finish the build: {found[0]} {see}")
     if found := _AT_A_LINE.search(output):
-        file, line = found["file"], int(found["line"] or found["ad_line"])
-        if found["ad_line"]:
-            file, line = _in_ad_file(copy, file, line)
-        message = f"{_place(tree, applied, file, line)}: {found['text'] or found['ad_text']}"
+        file, line, text = _read_match(found, copy)
+        message = f"{_place(tree, applied, file, line)}: {text}"
         following = _AT_A_LINE.search(output, found.end())
         callers = _CALLED_FROM.findall(output[: following.start() if following else None], found.end())
         if callers:
@@ -52,6 +50,31 @@ def explain(failure: StepFailed, tree: Tree, applied: Sequence[patches.Patch], c
     steps = re.findall(r"\*\*\* (.*)", output)
     reason = steps[0] if steps else failure.finished.last_lines()
     return HarnessError(f"the build {failure.finished.describe()}: {reason} {see}")
+
+
+def is_hosts_fault(output: str) -> bool:
+    return bool(_HOST_FAULT.search(output))
+
+
+def find_line(output: str, copy: Path) -> tuple[str, int, str] | None:
+    """The file, the line and the text of the first error in a build's log, unless the host is at fault."""
+    found = _AT_A_LINE.search(output.replace(f"{copy}/", ""))
+    return _read_match(found, copy) if found and not is_hosts_fault(output) else None
+
+
+def _read_match(found: re.Match[str], copy: Path) -> tuple[str, int, str]:
+    if found["ad_line"]:
+        return *_in_ad_file(copy, found["file"], int(found["ad_line"])), found["ad_text"]
+    return found["file"], int(found["line"]), found["text"]
+
+
+def find_complaint(output: str) -> str:
+    """configure's error. For some it says only "Cannot continue", after the notices that hold the cause."""
+    found = re.search(r"(?m)((?:^configure: (?!error: ).*\n)*)^configure: error: (.*)", output)
+    if not found:
+        return " ".join(output.strip().split("\n")[-4:])
+    notices = [line.removeprefix("configure: ").removesuffix(".") for line in found[1].splitlines()]
+    return ". ".join([*notices, found[2]])
 
 
 def _place(tree: Tree, applied: Sequence[patches.Patch], file: str, line: int) -> str:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+import zipfile
 from collections.abc import Callable, Collection
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from rvjdk.tools.qemu import find_qemu
 
 _LIBJVM = "lib/server/libjvm.so"
 _ARCHIVE = "lib/server/classes.jsa"
+_ZIPPED_SYMBOLS = "libjvm.diz"
 _DUMP_TIMEOUT = 300
 
 
@@ -21,7 +23,7 @@ def with_new_hotspot(stock: Path, libjvm: Path, home: Path) -> None:
     """The JDK at `stock`, with another libjvm.so."""
     # The CDS archives belong to the old libjvm.so, and jlink would take that one from the jmods.
     stale = [str(archive.relative_to(stock)) for archive in stock.glob("lib/server/*.jsa")]
-    stale.append(f"lib/server/{line_tables.DEBUG_FILE}")
+    stale += [f"lib/server/{line_tables.DEBUG_FILE}", f"lib/server/{_ZIPPED_SYMBOLS}"]
     _replicate(stock, home, _link, [_LIBJVM, *stale, "jmods", "docs", "man"])
     shutil.copy(libjvm, home / _LIBJVM)
 
@@ -29,6 +31,16 @@ def with_new_hotspot(stock: Path, libjvm: Path, home: Path) -> None:
 def from_full_image(image: Path, home: Path) -> None:
     # Copied, because the next make may write to these files in place.
     _replicate(image, home, shutil.copy, ["jmods", "demo", "man"])
+
+
+def add_symbols(libjvm: Path, symbols: str, home: Path) -> None:
+    """Puts what --with-native-debug-symbols took out of the built `libjvm` where GDB and rvjdk look for it."""
+    folder = (home / _LIBJVM).parent
+    if symbols == "external":
+        shutil.copy(libjvm.with_name(line_tables.DEBUG_FILE), folder)
+    elif symbols == "zipped":
+        with zipfile.ZipFile(libjvm.with_name(_ZIPPED_SYMBOLS)) as archive:
+            archive.extract(line_tables.DEBUG_FILE, folder)
 
 
 def dump_class_archive(home: Path) -> None:

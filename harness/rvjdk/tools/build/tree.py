@@ -11,7 +11,7 @@ from pathlib import Path
 
 from rvjdk.base import cache, process, ui
 from rvjdk.base.errors import BadInput
-from rvjdk.base.log import ignoring
+from rvjdk.base.log import ignoring, remove_tree
 from rvjdk.tools.build import tools
 from rvjdk.tools.debian import parts
 
@@ -152,6 +152,10 @@ class Mirror:
 
     def hashes(self) -> dict[str, str]:
         return dict(json.loads(self._record.read_text())) if self._record.exists() else {}
+
+    def remove(self) -> None:
+        self._record.unlink(missing_ok=True)
+        remove_tree(self.folder)
 
     def update(self, tree: Tree) -> None:
         held = self.hashes()

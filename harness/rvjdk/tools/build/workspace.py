@@ -22,11 +22,17 @@ class StepFailed(Exception):
         self.log = log
 
 
+class ConfigureFailed(StepFailed):
+    pass
+
+
 class Workspace:
     """The caller holds its lock. Whenever a build is killed, the next one starts from a sound state."""
 
-    def __init__(self, folder: Path, tools: Tools) -> None:
+    def __init__(self, folder: Path, tools: Tools, background_tick: Callable[[], None] | None = None) -> None:
+        """With `background_tick` it shows no progress, and calls that while a program runs."""
         self.folder = folder
+        self._tick = background_tick
         self.tools = tools
         self.sources = Mirror(folder / "jdk")
         # ccache makes only the paths below the source's top relative.
@@ -58,10 +64,10 @@ class Workspace:
     def make(self, target: str, title: str) -> None:
         log = self.folder / f"{target}.log"
         self._running.touch()
-        with ui.progress(title, 1 if target == "hotspot" else None) as update:
+        with ui.progress(title, 1 if target == "hotspot" else None, quiet=bool(self._tick)) as update:
             # prepare() has judged the configuration by content; make would judge it by date.
             command = self.tools.isolated("make", target, "LOG=info", "CONF_CHECK=ignore")
-            finished = process.run(command, cwd=self.output, log=log, tick=_Progress(log, update))
+            finished = process.run(command, cwd=self.output, log=log, tick=self._tick or _Progress(log, update))
         # On an error make removes what it left half written; when killed or out of space it may not.
         if finished.status in (0, 2) and "No space left on device" not in finished.output:
             self._running.unlink()
@@ -74,11 +80,11 @@ class Workspace:
         remove_tree(self.output)
         self.output.mkdir(parents=True)
         log = self.folder / "configure.log"
-        with ui.progress("Configuring the JDK"):
+        with ui.progress("Configuring the JDK", quiet=bool(self._tick)):
             command = self.tools.isolated("bash", self.sources.folder / "configure", *options)
-            finished = process.run(command, cwd=self.output, log=log)
+            finished = process.run(command, cwd=self.output, log=log, tick=self._tick)
         if finished.status != 0:
-            raise StepFailed(finished, log)
+            raise ConfigureFailed(finished, log)
 
 
 def discard_since(output: Path, start_ns: int) -> None:
