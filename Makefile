@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# A tree or an rvjdk.toml around this checkout does not change the recipes.
+export RVJDK_CEILING := $(CURDIR)
 
 .PHONY: run run-patched test test-unit test-slow benchmarks lint setup setup-dev lock gdb-scripts
 

@@ -55,7 +55,7 @@ def _run(arguments: list[str]) -> int:
 
     process.exit_on_sigterm()
     args = commandline.parse(arguments, COMMANDS)
-    return int(args.run(args))
+    return commandline.run(args)
 
 
 def _run_as_process() -> int:
@@ -76,7 +76,7 @@ def _run_as_process() -> int:
     else:
         _on_stop_signals(signal.default_int_handler)
         process.exit_on_sigterm()
-        status, prints_its_result = int(args.run(args)), commandline.prints_its_result(args)
+        status, prints_its_result = commandline.run(args), commandline.prints_its_result(args)
         if args.command not in _LOOKING_COMMANDS:
             pruning.age_when_due()
     collector.spare_at_exit()

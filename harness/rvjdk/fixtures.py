@@ -1,5 +1,7 @@
 """Fixtures for a user's own tests (docs/commands.md). pytest always loads this, so it imports little until used."""
 
+import contextlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,11 +13,13 @@ if TYPE_CHECKING:
     from rvjdk.javarun import Runner
     from rvjdk.jvm.target import Target
     from rvjdk.riscv.profiles import Profile
+    from rvjdk.tools.jdk_choice import Source
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("rvjdk").addoption
     add("--rvjdk-jdk", metavar="JDK", help="a folder, a tarball, a release of Debian's, or `patched`")
+    add("--rvjdk-source", metavar="DIR", type=Path, help="an OpenJDK tree to build (default: the one that you are in)")
     add("--rvjdk-cpu", metavar="CPU", action="append", default=[], help="run on this CPU")
     add("--rvjdk-matrix", metavar="NAME", action="append", default=[], help="run on this matrix (default: quick)")
     add("--rvjdk-intrinsics", metavar="FILE", type=Path, action="append", default=[], help="describes your own stubs")
@@ -48,6 +52,25 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     metafunc.parametrize("rvjdk_profile", profiles, ids=[profile.name for profile in profiles])
 
 
+def pytest_report_collectionfinish(config: pytest.Config, items: Sequence[pytest.Item]) -> list[str]:
+    if not any("_rvjdk_target" in getattr(item, "fixturenames", ()) for item in items):
+        return []
+    from rvjdk.tools import jdk_choice
+
+    try:
+        return [f"JDK: {jdk_choice.describe(config.getoption('--rvjdk-jdk'), _source(config))}"]
+    except BadInput as error:
+        pytest.exit(f"rvjdk: {error}", pytest.ExitCode.USAGE_ERROR)
+
+
+def _source(config: pytest.Config) -> "Source | None":
+    from rvjdk.tools import jdk_choice
+
+    # A test may have changed the current folder.
+    with contextlib.chdir(config.invocation_params.dir):
+        return jdk_choice.choose_source(config.getoption("--rvjdk-jdk"), config.getoption("--rvjdk-source"))
+
+
 @pytest.fixture(scope="session")
 def _rvjdk_target(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory) -> "Target":
     from rvjdk.intrinsics import registry
@@ -59,8 +82,10 @@ def _rvjdk_target(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPath
     base = tmp_path_factory.getbasetemp()
     try:
         registry.use([UserFile.read(file) for file in pytestconfig.getoption("--rvjdk-intrinsics")])
-        fetch_programs(jdk)
-        return TargetSpec(jdk, "system" if image else backend, image).target(base, base / "consoles")
+        source = _source(pytestconfig)
+        if source is None:
+            fetch_programs(jdk)
+        return TargetSpec(jdk, "system" if image else backend, image, source=source).target(base, base / "consoles")
     except BadInput as error:
         pytest.exit(f"rvjdk: {error}", pytest.ExitCode.USAGE_ERROR)
 

@@ -9,7 +9,8 @@ from typing import Any
 
 import msgspec
 
-from rvjdk.base import cache
+from rvjdk.base import cache, workplace
+from rvjdk.base.workplace import NO_DEFAULTS
 from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.userfile import UserFile
 from rvjdk.jvm.targetspec import TargetSpec
@@ -19,6 +20,7 @@ from rvjdk.suites.casefile import AnyCase
 from rvjdk.suites.jtreg.groups import JtregTest
 from rvjdk.suites.protocol import SuiteTest, Trait
 from rvjdk.suites.registry import has_trait
+from rvjdk.tools.jdk_choice import Source
 
 Selection = Set[tuple[str, str]]
 """What to test on a profile that was chosen for some stubs only: pairs of a suite and a stub."""
@@ -78,6 +80,8 @@ class Request:
     """Whether no verdict of an earlier check may be reused."""
     is_quiet: bool = False
     """For a check within another command, whose log may be public: it prints no verdict, and explains no absence."""
+    is_under_defaults: bool = field(default_factory=lambda: workplace.defaults_file() is not None)
+    """Whether an rvjdk.toml would add its options to a command that repeats a result."""
 
     @property
     def chosen_stubs(self) -> tuple[str, ...]:
@@ -97,8 +101,9 @@ class Request:
         required = tuple(stub for stub in self.required if stub not in waived)
         return replace(self, required=required, expected=tuple(stub for stub in self.expected if stub not in waived))
 
-    def on_jdk(self, jdk: str) -> "Request":
-        return replace(self, target=replace(self.target, jdk=jdk))
+    def on_jdk(self, jdk: str, source: Source | None = None) -> "Request":
+        """`source` is the tree, if the JDK is what that holds now."""
+        return replace(self, target=replace(self.target, jdk=jdk, source=source))
 
     @functools.cached_property
     def key(self) -> str:
@@ -132,14 +137,14 @@ class Request:
 
     def repeat_command(self, result: Result, cpu: str, test: SuiteTest) -> str:
         """The narrowest `rvjdk check` that gives this result of `test` again."""
-        words = ["rvjdk", "check", "--jdk", str(self.target.jdk), "--cpu", cpu]
+        words = ["rvjdk", "check", *self.target.jdk_arguments, "--cpu", cpu]
         words += ["--suite", result.suite, *test.arguments]
         if result.routine in test.due:
             words += ["--stub", str(result.routine)]
         if result.kind == Kind.MISSING:
             words += ["--require", str(result.routine)]
         words += ["--seed", str(self.seed), *(["--strict"] if result.defect else [])]
-        return shlex.join([*words, *self._common_options()])
+        return shlex.join([*words, *self._common_options(), *([NO_DEFAULTS] if self.is_under_defaults else [])])
 
     def _common_options(self) -> list[str]:
         words = [f"--jvm-arg={argument}" for argument in self.target.jvm_args]

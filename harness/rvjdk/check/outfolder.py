@@ -10,8 +10,9 @@ from filelock import FileLock, Timeout
 from rvjdk.base.errors import BadInput, unwritable
 from rvjdk.base.log import remove_tree
 from rvjdk.report.paths import REPORT_FILES, REPORT_JSON
+from rvjdk.tools.build.tree import USUAL_OUTPUT
 
-DEFAULT = Path("rvjdk-out")
+DEFAULT = Path(USUAL_OUTPUT)
 _MARK = ".rvjdk"
 _OURS = (*REPORT_FILES, "logs")
 _SET_ASIDE = ".last-logs"

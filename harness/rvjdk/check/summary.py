@@ -17,6 +17,7 @@ from rvjdk.report.reach import pooled
 from rvjdk.riscv import disassembly
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.jtreg import runner
+from rvjdk.tools import jdk_choice
 
 
 def build_report(plan: Plan, execution: Execution, seconds: float) -> Report:
@@ -78,13 +79,22 @@ def _code(routine: str, stub: StubCode) -> Code:
 def _environment(plan: Plan) -> Environment:
     context, request = plan.context, plan.request
     jdk, machine = context.target.jdk, context.target.machine
+    source = context.spec.source
+    title = jdk_choice.describe(jdk.argument, source)
     shortened = [runner.is_shortened(context, test) for test in context.jtreg.tests]
     # From the request, so that all shards say the same. `auto` has the profiles of `quick`.
     asked = [*request.named_profiles, *(choice.usual_profiles() if request.auto else ())]
     unseen = [] if machine.emulator.is_strict else emulator.list_unseen(asked)
     return Environment(
         rvjdk=importlib.metadata.version("rvjdk"),
-        jdk=JdkUsed(str(jdk.home), jdk.version, jdk.argument, jdk.identity),
+        jdk=JdkUsed(
+            str(jdk.home),
+            jdk.version,
+            jdk.argument,
+            jdk.identity,
+            title=title,
+            source=str(source.folder) if source else None,
+        ),
         qemu=QemuUsed(str(machine.emulator.path), machine.emulator.title, machine.emulator.blind_spots, unseen),
         backend=machine.backend,
         image=(machine.image.origin or "Debian's") if isinstance(machine, SystemMachine) else None,

@@ -134,11 +134,12 @@ def _pattern(text: str | None) -> re.Pattern[str] | None:
 def _columns(args: argparse.Namespace, wanted: list[str], logs: Path) -> list[_Column]:
     profiles = core_options.with_cores(args, options.catalog(args).select(args.cpu, args.matrix))
     spec, columns = options.target_spec(args), []
-    for jdk in [spec.jdk, *filter(None, [args.against])]:
-        target = replace(spec, jdk=jdk).target(logs, logs / "consoles")
+    for side in [spec, *([replace(spec, jdk=args.against, source=None)] if args.against else [])]:
+        target = side.target(logs, logs / "consoles")
+        title = side.source.folder.name if side.source else target.jdk.argument
         for profile, cores in profiles:
             found = working_probe(target.plain, profile, logs)
-            name = f"{target.jdk.argument[-24:]} {profile.name}" if args.against else profile.name
+            name = f"{title[-24:]} {profile.name}" if args.against else profile.name
             stubs = [stub for stub in wanted or registry.default() if stub in found.variants]
             userstubs.require_switches(target, stubs)
             if absent := [stub for stub in wanted if stub not in stubs]:

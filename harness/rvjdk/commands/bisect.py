@@ -5,7 +5,7 @@ nothing there, rvjdk looks for a failure of --bad over `--matrix auto`, and foll
 build, or whose check has an error, is skipped. After an interruption, the same command goes on where it stopped.
 
 examples:
-  rvjdk bisect --source ~/jdk --good jdk-27+20
+  rvjdk bisect --good jdk-27+20
   rvjdk bisect --source ~/jdk --good HEAD~30 -- --suite stubs --cpu zvkn --stub aescrypt_encryptBlock
 
 exit status:
@@ -22,12 +22,12 @@ from pathlib import Path
 
 from rvjdk.base import cache, ui
 from rvjdk.base.errors import BadInput, HarnessError
+from rvjdk.base.workplace import NO_DEFAULTS
 from rvjdk.bisect import marks
 from rvjdk.bisect.repository import require_range
 from rvjdk.bisect.search import Search
 from rvjdk.check import outfolder
 from rvjdk.commands import check_options, commandline, options
-from rvjdk.commands.build_jdk import absolute_path
 from rvjdk.report.paths import short_path
 from rvjdk.request import Request
 from rvjdk.suites import userstubs
@@ -37,18 +37,18 @@ from rvjdk.tools.build.history import History
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--source", metavar="DIR", type=absolute_path, required=True, help="your OpenJDK git tree")
+    options.add_source(parser, "your OpenJDK git tree (default: the one that you are in)")
     add("--good", metavar="REV", required=True, help="a commit that does not have the fault")
     add("--bad", metavar="REV", default="HEAD", help="a later commit that has it (default: HEAD)")
-    add("--boot-jdk", metavar="DIR", type=absolute_path, help="the host JDK to build with (default: Debian's)")
     options.add_out(parser, "the folder for the journal and for each commit's report")
 
 
 def run(args: argparse.Namespace) -> int:
     request, named_files = _check_request(args.rest)
-    history = History(Path(os.path.realpath(args.source)))
+    history = History(options.git_tree(args))
     good, bad = history.commit(args.good, "--good"), history.commit(args.bad, "--bad")
     require_range(history, good, bad)
+    args.preface.show("" if args.source else f"the commits {good[:10]} to {bad[:10]} of the tree {history.folder}")
     recipe = build.Request(source=history.folder, boot_jdk=args.boot_jdk and Path(os.path.realpath(args.boot_jdk)))
     with outfolder.own_area(args.out.resolve(), "bisections") as area:
         files = [cache.key_of_files(named_files), *(file.key() for file in request.intrinsics)]
@@ -70,11 +70,13 @@ def run(args: argparse.Namespace) -> int:
 
 def _check_request(arguments: list[str]) -> tuple[Request, list[Path]]:
     """Before any build. With the files that the arguments name as files, whose contents tell two searches apart."""
-    if own := next((word for word in arguments if re.match(r"--(jdk|out|shard|resume)(=|$)", word)), None):
+    if own := next(
+        (word for word in arguments if re.match(r"--(jdk|source|boot-jdk|config|out|shard|resume)(=|$)", word)), None
+    ):
         raise BadInput(
             f"leave out {own.partition('=')[0]} after --: rvjdk bisect runs a check of its own for each commit"
         )
-    parsed = commandline.parse(["check", *arguments], {"check": ""})
-    request = replace(check_options.request_from(parsed), is_quiet=True)
+    parsed = commandline.parse(["check", NO_DEFAULTS, *arguments], {"check": ""})
+    request = replace(check_options.request_from(parsed, has_jdk=False), is_quiet=True)
     userstubs.vet(request.chosen_stubs, request.seed)
     return request, [*parsed.intrinsics, *parsed.profiles, *filter(None, [parsed.case])]

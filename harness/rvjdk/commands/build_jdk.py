@@ -1,6 +1,7 @@
 """Cross-build a riscv64 JDK and print its folder. Only what changed since the last build is compiled.
 
-With no options this is `--jdk patched`: Debian's JDK 26 source with the series in jdk-patches/.
+With no options this builds the OpenJDK tree that you are in. Outside one, or with --patch, it starts from
+`--jdk patched`: Debian's JDK 26 source with the series in jdk-patches/.
 `rvjdk source DIR` gives you that source to edit. Whatever follows -- goes to configure, and outranks rvjdk's options.
 
 examples:
@@ -16,7 +17,7 @@ import sys
 from pathlib import Path
 
 from rvjdk.base.errors import RvjdkError
-from rvjdk.tools import failed_build
+from rvjdk.tools import failed_build, jdk_choice
 from rvjdk.tools.build import Request, build
 
 
@@ -47,7 +48,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    request = Request(
+    failed_build.forget()
+    try:
+        home = build(_request(args))
+    except RvjdkError as error:
+        failed_build.remember(error)
+        raise
+    sys.stdout.buffer.write(os.fsencode(home) + b"\n")
+    return 0
+
+
+def _request(args: argparse.Namespace) -> Request:
+    # A patch that is given in a tree was most likely made from it, so that it would not apply there.
+    if not (args.source or args.patch or args.no_series) and (here := jdk_choice.choose_source(None, None)):
+        args.source = here.folder
+        args.preface.show(here.title)
+    args.preface.show()
+    return Request(
         patches=tuple(args.patch),
         series=not args.no_series,
         source=args.source and Path(os.path.realpath(args.source)),
@@ -55,11 +72,3 @@ def run(args: argparse.Namespace) -> int:
         debug=args.debug,
         configure=(*args.configure, *args.rest),
     )
-    failed_build.forget()
-    try:
-        home = build(request)
-    except RvjdkError as error:
-        failed_build.remember(error)
-        raise
-    sys.stdout.buffer.write(os.fsencode(home) + b"\n")
-    return 0

@@ -1,9 +1,11 @@
 """Check a JDK's crypto and checksum intrinsics on emulated CPUs.
 
-With no options, this runs the suites `stubs`, `api` and `timing` on Debian's JDK, over the matrix `auto`.
-What follows -- goes to pytest.
+With no options, this runs the suites `stubs`, `api` and `timing` over the matrix `auto`. Inside an OpenJDK tree it
+builds and checks that tree, and elsewhere Debian's JDK. What follows -- goes to pytest.
 
 examples:
+  rvjdk check
+  rvjdk check --source ~/jdk --stub counterMode_AESCrypt
   rvjdk check --jdk build/linux-riscv64-server-release
   rvjdk check --jdk ~/jdk/build/riscv64 --matrix quick
   rvjdk check --jdk patched --stub core --expect core
@@ -25,6 +27,7 @@ exit status:
 """
 
 import argparse
+from dataclasses import replace
 
 from rvjdk.base import ui
 from rvjdk.check import executor
@@ -39,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     request, out = check_options.request_from(args), args.out.resolve()
+    request = replace(request, target=request.target.built())
     if executor.wants_listing(request.pytest_arguments):
         ui.output.print(list_tests(request, out))
         return 0

@@ -86,7 +86,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--resume", action="store_true", help="finish the check in --out: run what is missing or gave an error")
 
 
-def request_from(args: argparse.Namespace) -> Request:
+def request_from(args: argparse.Namespace, *, has_jdk: bool = True) -> Request:
+    """Without `has_jdk`, the caller brings the JDKs."""
     options.load_intrinsics(args)
     replay = _take_settings_from_case(args) if args.case else None
     _require_sound_options(args)
@@ -109,7 +110,7 @@ def request_from(args: argparse.Namespace) -> Request:
     if java_profiles and suites == (_FROM_JAVA,):
         profiles, is_auto = list(java_profiles), False
     request = Request(
-        target=options.target_spec(args, args.jvm_arg),
+        target=(options.target_spec if has_jdk else options.machine_spec)(args, args.jvm_arg),
         suites=suites,
         profiles=tuple(profiles),
         auto=is_auto,

@@ -9,15 +9,17 @@ from typing import NoReturn
 
 from rvjdk.base import log
 from rvjdk.base.errors import BadInput
+from rvjdk.base.workplace import NO_DEFAULTS
+from rvjdk.commands.preface import Preface
 
 _LISTING_OPTIONS = ("--collect-only", "--co", "-h", "--help")
 _DESCRIPTION = """\
 Check OpenJDK's RISC-V crypto intrinsics under QEMU. Each command has a --help of its own.
 
 examples:
-  rvjdk check --cpu zvkn
-  rvjdk review --source ~/jdk --base master
-  rvjdk check --jdk "$(rvjdk build-jdk --source ~/jdk)" --stub updateBytesCRC32
+  rvjdk check                 in an OpenJDK tree: build it and check it
+  rvjdk review                there too: say what your branch changed and broke
+  rvjdk check --source ~/jdk --cpu zvkn --stub updateBytesCRC32
   rvjdk check --jdk patched
   rvjdk debug --stub updateBytesCRC32"""
 
@@ -45,13 +47,25 @@ def parse(arguments: list[str], summaries: Mapping[str, str]) -> argparse.Namesp
             command.set_defaults(run=module.run, rest=arguments[cut + 1 :])
             module.add_arguments(command)
             command.add_argument("--verbose", action="store_true", help="log each step and command to stderr")
+            command.add_argument(NO_DEFAULTS, action="store_true", help="take no defaults from rvjdk.toml")
     if is_completing:
         chosen = commands.choices.get("".join(arguments))
         importlib.import_module("rvjdk.commands.completion").answer(parser, chosen)
     args = parser.parse_args(arguments[:cut])
+    args.preface, args.from_file = Preface(), frozenset()
     if args.verbose:
         log.show_everything()
     return args
+
+
+def run(args: argparse.Namespace) -> int:
+    if not vars(args).get("out"):
+        return int(args.run(args))
+    # Imported here, which keeps `rvjdk --help` quick.
+    from rvjdk.commands import tree_output
+
+    with tree_output.hidden(args.out.resolve()):
+        return int(args.run(args))
 
 
 def prints_its_result(args: argparse.Namespace) -> bool:

@@ -15,7 +15,8 @@ import shutil
 from collections.abc import Callable
 
 from rvjdk.base import cache, ui
-from rvjdk.base.errors import RvjdkError
+from rvjdk.base.errors import BadInput, RvjdkError
+from rvjdk.base.log import swallowed
 from rvjdk.commands import options
 from rvjdk.jvm.target import Target, known_flags
 from rvjdk.machines.system.machine import SystemMachine
@@ -23,6 +24,7 @@ from rvjdk.machines.user import UserMachine
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.jtreg import sources
 from rvjdk.tools import jdk, strict_qemu
+from rvjdk.tools.build import builder
 from rvjdk.tools.debian import origin, parts
 from rvjdk.tools.qemu import Qemu, find_qemu
 
@@ -43,7 +45,13 @@ _SPACE_NEEDED = 3 << 30
 class _Doctor:
     def __init__(self, args: argparse.Namespace) -> None:
         self._args = args
-        self._spec = options.target_spec(args)
+        self._spec = options.machine_spec(args)
+        self._choice_error: BadInput | None = None
+        try:
+            self._spec = options.target_spec(args)
+        except BadInput as error:
+            swallowed(error)
+            self._choice_error = error
         self._qemu: Qemu | None = None
         self._jdk: jdk.Jdk | None = None
         self.status = 0
@@ -81,11 +89,18 @@ class _Doctor:
         return "too old" if qemu.blind_spots else "ok", "; ".join([f"{qemu.title} at {qemu.path}", *qemu.blind_spots])
 
     def jdk(self) -> tuple[str, str]:
-        if self._args.jdk is None and not (self._args.fetch or parts.cached("jre", int(jdk.DEFAULT))):
+        if self._choice_error:
+            raise self._choice_error
+        if source := self._spec.source:
+            # A build may download much, so it has to be asked for.
+            if not (self._args.source or self._args.fetch or builder.is_built(source.request)):
+                return "missing", f"built from {source.folder} on first use, or by --fetch"
+        elif self._args.jdk is None and not (self._args.fetch or parts.cached("jre", int(jdk.DEFAULT))):
             return _missing("a check without --jdk", is_damaged=parts.is_damaged("jre", int(jdk.DEFAULT)))
+        argument = self._spec.built().jdk
         if self._args.fetch:
-            jdk.fetch_programs(self._args.jdk)
-        self._jdk = found = jdk.default() if self._args.jdk is None else jdk.resolve(self._args.jdk)
+            jdk.fetch_programs(argument)
+        self._jdk = found = jdk.default() if argument is None else jdk.resolve(argument)
         text = f"{found.version} at {found.home}"
         if self._qemu and parts.cached("sysroot"):
             flags = known_flags(Target(found, UserMachine(self._qemu, jdk.sysroot(found))))
@@ -130,6 +145,6 @@ def run(args: argparse.Namespace) -> int:
         doctor.examine(name, functools.partial(doctor.part, name))
     doctor.examine("jdk", doctor.jdk)
     doctor.examine("tests", doctor.tests)
-    if options.target_spec(args).backend == "system":
+    if options.machine_spec(args).backend == "system":
         doctor.examine("guest", doctor.guest)
     return doctor.status

@@ -3,19 +3,21 @@
 import argparse
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rvjdk.base import cache
+from rvjdk.base import cache, workplace
 from rvjdk.base.errors import BadInput
 from rvjdk.check import outfolder
+from rvjdk.commands.build_jdk import absolute_path
 from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.userfile import UserFile
 from rvjdk.jvm.target import Target
 from rvjdk.jvm.targetspec import TargetSpec
 from rvjdk.machines.system.machine import DEFAULT_MEMORY
 from rvjdk.riscv.profiles import Catalog, Profile
-from rvjdk.tools import jdk
+from rvjdk.tools import jdk, jdk_choice
 
 if TYPE_CHECKING:
     from rvjdk.suites.casefile import Origin
@@ -25,10 +27,20 @@ QEMU_HELP = "`debian`, `strict`, or your own QEMU (default: Debian's; a check ta
 _LEAST_MEMORY = 64
 
 
+def add_jdk(parser: argparse.ArgumentParser, default: str) -> None:
+    forms = "a folder, a tarball, a number for Debian's JDK, or `patched`"
+    parser.add_argument("--jdk", help=f"{forms} (default: the OpenJDK tree that you are in, or else {default})")
+    add_source(parser, "in place of --jdk: an OpenJDK tree, which is built first")
+
+
+def add_source(parser: argparse.ArgumentParser, summary: str) -> None:
+    add = parser.add_argument
+    add("--source", metavar="DIR", type=absolute_path, help=summary)
+    add("--boot-jdk", metavar="DIR", type=absolute_path, help="the host JDK to build a tree with (default: Debian's)")
+
+
 def add_target(parser: argparse.ArgumentParser, backend: str = "user") -> None:
-    parser.add_argument(
-        "--jdk", help=f"a folder, a tarball, a number for Debian's JDK, or `patched` (default: {jdk.DEFAULT})"
-    )
+    add_jdk(parser, jdk.DEFAULT)
     add = parser.add_argument
     add("--backend", type=word, choices=["user", "system"], help=f"how QEMU runs the JDK (default: {backend})")
     add("--image", metavar="DIR", type=path, help="Buildroot's output, for system mode (default: Debian's kernel)")
@@ -123,13 +135,33 @@ def named_profiles(args: argparse.Namespace, known: Catalog) -> tuple[list[Profi
 
 
 def target_spec(args: argparse.Namespace, jvm_args: Sequence[str] = ()) -> TargetSpec:
+    """It tells the user which JDK that is. A tree is built when the target is made."""
+    spec = machine_spec(args, jvm_args)
+    source = jdk_choice.choose_source(args.jdk, args.source, args.boot_jdk)
+    if args.jdk is None or jdk.is_findable(args.jdk):
+        others = filter(None, [vars(args).get("against")])
+        args.preface.show(", against ".join([jdk_choice.describe(args.jdk, source), *map(jdk_choice.describe, others)]))
+    return replace(spec, jdk=args.jdk, source=source)
+
+
+def machine_spec(args: argparse.Namespace, jvm_args: Sequence[str] = ()) -> TargetSpec:
+    """With no JDK yet."""
     for_system = args.image is not None or args.memory is not None
     if for_system and args.backend == "user":
         raise BadInput("--image and --memory are for --backend system")
     if args.memory is not None and args.memory < _LEAST_MEMORY:
         raise BadInput(f"--memory must be at least {_LEAST_MEMORY} MiB")
     backend = args.backend or ("system" if for_system else args.default_backend)
-    return TargetSpec(args.jdk, backend, args.image and args.image.absolute(), args.memory, qemu(args), tuple(jvm_args))
+    return TargetSpec(None, backend, args.image and args.image.absolute(), args.memory, qemu(args), tuple(jvm_args))
+
+
+def git_tree(args: argparse.Namespace) -> Path:
+    """For a command that needs a tree."""
+    if args.source:
+        return Path(os.path.realpath(args.source))
+    if source := jdk_choice.choose_source(None, None):
+        return source.folder
+    raise BadInput("you are in no OpenJDK tree: go into yours, or give --source DIR")
 
 
 def qemu(args: argparse.Namespace) -> str | None:
@@ -147,16 +179,23 @@ def counting_backend(args: argparse.Namespace) -> str:
 
 def target(args: argparse.Namespace, *, with_programs: bool = False) -> Target:
     """For a command that works in the current folder."""
-    spec = target_spec(args)
-    if with_programs:
+    consoles, spec = cache.root() / "consoles", target_spec(args)
+    if with_programs and not spec.source:
         jdk.fetch_programs(spec.jdk)
-    return spec.target(Path.cwd(), cache.root() / "consoles")
+    return spec.target(Path.cwd(), consoles)
 
 
 def follow_case(args: argparse.Namespace, saved: "Origin") -> None:
-    """Take the JDK and the machine on which a case failed, unless the user names others."""
-    if args.jdk is None:
-        args.jdk, args.jvm_arg = saved.jdk, args.jvm_arg or saved.jvm_args
+    """Take the JDK and the machine on which a case failed, unless the user names others or is in a tree."""
+    if args.jdk is None or "jdk" in args.from_file:
+        args.jvm_arg = args.jvm_arg or saved.jvm_args
+    if args.jdk is None and args.source is None and not workplace.tree_here():
+        if saved.source and Path(saved.source).is_dir():
+            args.source = Path(saved.source)
+        else:
+            args.jdk = saved.jdk
+    if saved.boot_jdk and not args.boot_jdk and str(args.source or workplace.tree_here()) == saved.source:
+        args.boot_jdk = Path(saved.boot_jdk)
     if args.backend is None and args.image is None:
         args.backend, args.image = "system" if saved.backend == "system" else "user", saved.image and Path(saved.image)
     if args.qemu is None and args.backend == "user":

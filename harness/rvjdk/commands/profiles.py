@@ -11,11 +11,12 @@ import argparse
 import json
 import os
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from rich.text import Text
 
-from rvjdk.base import ui
+from rvjdk.base import ui, workplace
 from rvjdk.check import emulator
 from rvjdk.check.auto import choice
 from rvjdk.commands import options
@@ -38,9 +39,12 @@ def run(args: argparse.Namespace) -> int:
     options.refuse_rest(args)
     catalog = options.catalog(args)
     chosen, is_auto = options.named_profiles(args, catalog)
+    if args.jdk is not None or not (args.source or workplace.tree_here()):
+        # The list itself names the JDK, and there is no build to wait for.
+        args.preface.show()
     target, reasons = options.target(args), []
     if is_auto:
-        auto = _auto(options.target_spec(args), target)
+        auto = _auto(replace(options.target_spec(args), jdk=target.jdk.argument), target)
         chosen, reasons = list(dict.fromkeys([*chosen, *auto.profiles])), auto.reasons
     matrices = [] if chosen else catalog.matrices()
     entries = [

@@ -23,7 +23,7 @@ from pathlib import Path
 
 from rvjdk.base import ui
 from rvjdk.base.errors import BadInput, unwritable
-from rvjdk.commands import options
+from rvjdk.commands import options, tree_output
 from rvjdk.intrinsics.kit.large import LargeCase
 from rvjdk.report.paths import short_path
 from rvjdk.reproduce import bundle, draft, reproducer
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--case", metavar="FILE", type=options.path, required=True, help="a case that a check saved")
     add("--out", metavar="DIR", type=options.path, required=True, help="a new or empty folder for the reproducer")
-    add("--jdk", help="a folder, a tarball, a number for Debian's JDK, or `patched` (default: the case's)")
+    options.add_jdk(parser, "the case's")
     add("--cpu", help="a name, an ISA string, a cpuinfo file or QEMU's form (default: the case's)")
     add("--qemu", metavar="PATH", help="your own qemu-riscv64 (default: Debian's)")
     options.add_intrinsics(parser)
@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
     saved, out = casefile.load(args.case), args.out.resolve()
     if isinstance(saved.case, LargeCase):
         raise BadInput(f"{args.case} is a call on sparse memory, which Java lacks: replay it with `rvjdk check --case`")
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+    if out.exists() and not (out.is_dir() and tree_output.is_unused(out)):
         raise BadInput(f"--out {args.out} is in the way: give a new or empty folder")
     # Only a misaligned access needs the strict QEMU to show, and a reader has the plain one.
     if args.qemu is None and not saved.failure.startswith(Kind.MISALIGNED):

@@ -1,9 +1,10 @@
 """Say what a change did to a JDK's intrinsics: which stubs changed, and what broke, was fixed or was broken before.
 
-It builds your tree as it is now, and the commit at which it left --base. It never writes to the tree. The page for the
-pull request is review.md in --out.
+It builds your tree as it is now, and the commit at which it left the upstream's main branch, or --base. It changes no
+file of the tree. The page for the pull request is review.md in --out.
 
 examples:
+  rvjdk review
   rvjdk review --source ~/jdk --base master
   rvjdk review --source ~/jdk --base HEAD --intrinsics my_stub.py
   rvjdk review --base-jdk 26 --jdk patched --stub updateBytesCRC32
@@ -16,23 +17,21 @@ exit status:
 """
 
 import argparse
-import os
-import shlex
-from pathlib import Path
 
 from rvjdk.base import ui
 from rvjdk.base.errors import BadInput
 from rvjdk.commands import check_options, core_options, options
-from rvjdk.commands.build_jdk import absolute_path
 from rvjdk.intrinsics import registry
 from rvjdk.jvm.targetspec import TargetSpec
-from rvjdk.report import disclosure, findings
+from rvjdk.report import disclosure, findings, pasting
 from rvjdk.report.paths import short_path
 from rvjdk.request import Request, UpstreamTests
 from rvjdk.review import cycle_table, files, outcome, page, pipeline, sides
 from rvjdk.suites.jtreg import sources
 from rvjdk.suites.protocol import Trait
 from rvjdk.suites.registry import SUITES, has_trait
+from rvjdk.tools import jdk_choice
+from rvjdk.tools.build.history import History
 from rvjdk.tools.qemu import find_qemu
 
 _SUITES = tuple(suite for suite in SUITES if not has_trait(suite, Trait.NEEDS_KERNEL))
@@ -40,11 +39,10 @@ _SUITES = tuple(suite for suite in SUITES if not has_trait(suite, Trait.NEEDS_KE
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--source", metavar="DIR", type=absolute_path, help="your OpenJDK git tree, with what is not committed yet")
-    add("--base", metavar="REV", help="the branch that it is to be merged into, or a commit")
-    add("--boot-jdk", metavar="DIR", type=absolute_path, help="the host JDK to build with (default: Debian's)")
-    add("--base-jdk", metavar="JDK", help="in place of --source: a finished JDK, in any form that --jdk takes")
-    add("--jdk", help="the JDK to compare with --base-jdk: a folder, a tarball, a number, or `patched`")
+    options.add_source(parser, "your OpenJDK git tree, with what is not committed (default: the one that you are in)")
+    add("--base", metavar="REV", help="the branch to be merged into, or a commit (default: upstream's main branch)")
+    add("--base-jdk", metavar="JDK", help="in place of --base: a finished JDK, in any form that --jdk takes")
+    add("--jdk", help="with --base-jdk, in place of --source: a folder, a tarball, a number, or `patched`")
     options.add_intrinsics(parser)
     add("--stub", metavar="NAME", action="append", default=[], help="review only these stubs, or a set")
     add("--suite", action="append", default=[], help=f"run only these of {','.join(_SUITES)}")
@@ -67,7 +65,7 @@ def run(args: argparse.Namespace) -> int:
     if request.target.qemu is not None:
         find_qemu(request.target.qemu)
     cores = core_options.chosen(args) if args.core else None
-    with ui.counting_steps((sides.Sources if args.source else sides.Binaries).STEPS + pipeline.STEPS):
+    with ui.counting_steps((sides.Sources if args.base_jdk is None else sides.Binaries).STEPS + pipeline.STEPS):
         both = _sides(args)
         with files.folder_in(out) as folder:
             review = pipeline.run_review(both, request, folder, cores)
@@ -77,20 +75,28 @@ def run(args: argparse.Namespace) -> int:
     for finding in findings.group_findings(review.diff.broke):
         # A case's name has its length, and this output may be a public log.
         if (case := finding.example.case) and (args.disclose or not disclosure.is_released_risk(finding)):
-            show(f"{ui.listed(finding.stubs)}: rvjdk debug --case {shlex.quote(short_path(case))}")
+            arguments = pasting.case_arguments(case, review.heads[0].environment.jdk)
+            show(f"{ui.listed(finding.stubs)}: rvjdk debug {arguments}")
     show(f"The page is {short_path(str(out / files.PAGE))}. The checks' reports are in {short_path(str(folder))}.")
     show(f"\n{page.headline(review)}")
     return outcome.decide(review).exit_status
 
 
 def _sides(args: argparse.Namespace) -> sides.Sources | sides.Binaries:
-    given = {name for name in ("source", "base", "boot_jdk", "base_jdk", "jdk") if getattr(args, name) is not None}
-    if given - {"boot_jdk"} == {"source", "base"}:
-        boot_jdk = args.boot_jdk and Path(os.path.realpath(args.boot_jdk))
-        return sides.Sources(Path(os.path.realpath(args.source)), args.base, boot_jdk)
-    if given == {"base_jdk", "jdk"}:
-        return sides.Binaries(args.base_jdk, args.jdk)
-    raise BadInput("give either --source DIR and --base REV, or --base-jdk JDK and --jdk JDK")
+    is_mixed = args.jdk is not None if args.base_jdk is None else args.base is not None
+    if is_mixed:
+        raise BadInput("give either --source DIR and --base REV, or --base-jdk JDK with --jdk JDK or --source DIR")
+    if args.base_jdk is None and args.source:
+        # A folder that git does not know is refused as that.
+        History(options.git_tree(args))
+    source = jdk_choice.choose_source(args.jdk, args.source, args.boot_jdk)
+    if source is None and args.jdk is None:
+        raise BadInput("you are in no OpenJDK tree: go into yours, or give --source DIR, or --base-jdk and --jdk")
+    args.preface.show(jdk_choice.describe(args.jdk, source))
+    if source and args.base_jdk is None:
+        return sides.Sources(source, args.base)
+    ui.notice(f"Base: {jdk_choice.describe(args.base_jdk)}")
+    return sides.Binaries(args.base_jdk, source or args.jdk)
 
 
 def _request(args: argparse.Namespace) -> Request:

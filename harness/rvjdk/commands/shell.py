@@ -9,12 +9,13 @@ examples:
 import argparse
 import shlex
 
+from rvjdk.base import workplace
 from rvjdk.base.errors import BadInput
 from rvjdk.commands import options
 from rvjdk.machines.system import terminal
 from rvjdk.machines.system.machine import SystemMachine
 
-# An image's own JDK is used unless the user names one.
+# An image's own JDK is used unless the user names one, or is in a tree.
 _START = """\
 if [ -n "$1" ] || ! command -v java >/dev/null; then
     mkdir -p /usr/local/bin && printf '#!/bin/sh\\nexec %s "$@"\\n' "$2" >/usr/local/bin/java
@@ -37,5 +38,15 @@ def run(args: argparse.Namespace) -> int:
     profile, target = options.one_cpu(args), options.target(args, with_programs=True)
     assert isinstance(target.machine, SystemMachine)
     java = shlex.join([str(target.jdk.java), *target.flags(profile)])
-    command = ["sh", "-c", _START, "sh", args.jdk or "", java, str(target.jdk.java.parent), *(args.rest or ["sh"])]
+    is_named = args.jdk or args.source or workplace.tree_here()
+    command = [
+        "sh",
+        "-c",
+        _START,
+        "sh",
+        "named" if is_named else "",
+        java,
+        str(target.jdk.java.parent),
+        *(args.rest or ["sh"]),
+    ]
     return terminal.attach(target.machine, profile, command)

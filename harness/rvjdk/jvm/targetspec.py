@@ -1,6 +1,6 @@
 """A target as the user describes it. It holds nothing of this host's cache, so another host can make its own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rvjdk.base import cache
@@ -11,6 +11,7 @@ from rvjdk.machines.system import image, shares
 from rvjdk.machines.system.machine import BOOT_TIMEOUT, DEFAULT_MEMORY, SystemMachine
 from rvjdk.machines.user import UserMachine
 from rvjdk.tools import jdk
+from rvjdk.tools.jdk_choice import Source
 from rvjdk.tools.qemu import find_qemu
 
 
@@ -22,6 +23,13 @@ class TargetSpec:
     memory: int | None = None
     qemu: str | None = None
     jvm_args: tuple[str, ...] = ()
+    source: Source | None = None
+    """The tree that `jdk` is built from. Until then, `jdk` is None."""
+
+    @property
+    def jdk_arguments(self) -> list[str]:
+        """The options that give this JDK again, or what its tree has become by then."""
+        return self.source.arguments if self.source else ["--jdk", str(self.jdk)]
 
     @property
     def arguments(self) -> list[str]:
@@ -30,12 +38,19 @@ class TargetSpec:
         values = {"--backend": backend, "--image": self.image, "--memory": self.memory, "--qemu": self.qemu}
         return [word for option, value in values.items() if value is not None for word in (option, str(value))]
 
+    def built(self) -> "TargetSpec":
+        """Each host builds a tree only once, so that an edit during a check does not change the JDK."""
+        if self.source is None or (self.jdk is not None and Path(self.jdk).exists()):
+            return self
+        return replace(self, jdk=self.source.build())
+
     def target(self, writable: Path, consoles: Path, timeout: float = BOOT_TIMEOUT) -> Target:
         """A system-mode guest can write to `writable` alone, and its console goes to a file in `consoles`."""
         # What the user gave is looked at first, so that a typing error does not wait for a download.
         own_qemu = None if self.qemu is None else find_qemu(self.qemu, self.backend)
         own_image = self.image and image.from_folder(self.image)
-        chosen = jdk.default() if self.jdk is None else jdk.resolve(self.jdk)
+        argument = self.built().jdk
+        chosen = jdk.default() if argument is None else jdk.resolve(argument)
         user_mode = UserMachine((self.backend == "user" and own_qemu) or find_qemu(), jdk.sysroot(chosen))
         machine: Machine = user_mode
         if self.backend == "system":

@@ -1,12 +1,11 @@
 """Each finding in words: what is wrong and where, the evidence, and the commands that lead to it."""
 
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rvjdk.base.ui import listed, printable
 from rvjdk.jvm.probe import DOES_NOT_START
-from rvjdk.report import disclosure, findings, source
+from rvjdk.report import disclosure, findings, pasting, source
 from rvjdk.report.findings import Finding
 from rvjdk.report.model import Report
 from rvjdk.report.paths import short_path
@@ -121,11 +120,11 @@ def _origin(report: Report, example: Result) -> Iterator[str]:
 
 def _commands(report: Report, example: Result) -> Iterator[tuple[str, str]]:
     if example.reproduce:
-        yield "again", example.reproduce + (" --fresh" if example.reused else "")
+        yield "again", pasting.repeat_command(example.reproduce) + (" --fresh" if example.reused else "")
     if example.case:
-        case = shlex.quote(short_path(example.case))
+        case = pasting.case_arguments(example.case, report.environment.jdk)
         if not report.environment.case:
-            yield "replay", f"rvjdk check --case {case}" + (" --strict" if example.defect else "")
-        yield "debug", f"rvjdk debug --case {case}"
+            yield "replay", f"rvjdk check {case}" + (" --strict" if example.defect else "")
+        yield "debug", f"rvjdk debug {case}"
     if example.logs and not example.defect:
         yield "logs", short_path(example.logs)

@@ -71,6 +71,10 @@ class JdkUsed:
     identity: str
     why_no_lines: str = ""
     """What would give the generator's lines, if this JDK has none."""
+    title: str = ""
+    """Which JDK this is, in words."""
+    source: str | None = None
+    """The tree that it was built from for this check."""
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,8 @@ def show(report: Report) -> None:
         layouts.insert(-1, (list(terminal_table.render(report, is_folded=True)), _Detail.NEW_FAULTS))
     for rows, detail in layouts:
         lines = _render(report, rows, findings, detail)
+        # In place of the empty line at the top.
+        lines[0] = f"JDK: {report.environment.jdk.title or report.environment.jdk.argument}"
         if len(lines) <= SCREEN or log.is_verbose():
             break
     _print(lines)

@@ -166,7 +166,7 @@ def _check(
         return []
     suites = {suite for pairs in chosen.values() for suite, _ in pairs}
     request = replace(
-        side.request.on_jdk(side.context.target.jdk.argument),
+        side.request.on_jdk(side.context.target.jdk.argument, side.context.spec.source),
         suites=tuple(suite for suite in side.request.suites if suite in suites),
         stubs=_stubs_in(selections, side.request) if stubs is None else stubs,
         named=(),

@@ -98,4 +98,4 @@ def _variants(
 
 def _check(request: Request, side: Context, profile: Profile, stub: str, case: LargeCase, out: Path) -> Report:
     one = replace(request, suites=(scope.DIRECT,), stubs=(stub,), named=(), profiles=(profile,), selections={})
-    return run_check(replace(one, auto=False, replay=case).on_jdk(side.target.jdk.argument), out)
+    return run_check(replace(one, auto=False, replay=case).on_jdk(side.target.jdk.argument, side.spec.source), out)

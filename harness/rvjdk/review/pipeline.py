@@ -93,7 +93,9 @@ def run_review(
         review.request = request = replace(request, target=replace(request.target, qemu=base.spec.qemu or "debian"))
         beside_a_build = replace(request, workers=max(request.workers - 1, 1))
         with comparison.surveying_meanwhile(beside_a_build, base, stubs, review.subject.suspects):
-            head = Context.start(request.on_jdk(sides.head()).target, Path(scratch, "head"), seed=request.seed)
+            head = Context.start(
+                request.on_jdk(sides.head(), sides.source).target, Path(scratch, "head"), seed=request.seed
+            )
         review.subject = sides.built_subject()
         is_same_jdk = base.target.jdk.identity == head.target.jdk.identity
         if is_same_jdk and review.subject.is_hotspot_only:

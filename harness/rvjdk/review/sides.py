@@ -8,9 +8,10 @@ from rvjdk.base import cache, ui
 from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.review import flag_edits, reach
 from rvjdk.tools import jdk
-from rvjdk.tools.build import Request, build, compiled, compiled_files
+from rvjdk.tools.build import build, compiled, compiled_files, mainline
 from rvjdk.tools.build.history import History, Revision
 from rvjdk.tools.build.tree import Tree, is_hotspot
+from rvjdk.tools.jdk_choice import Source
 
 _LIBJVM = "lib/server/libjvm.so"
 # The classes have a key of their own. The rest is for debuggers, or is made from the JVM and the classes.
@@ -57,13 +58,14 @@ class Sources:
 
     STEPS = 3
 
-    def __init__(self, folder: Path, revision: str, boot_jdk: Path | None) -> None:
-        history = History(folder)
-        upstream = history.upstream(revision, "--base")
-        commit = history.fork_point(upstream, "--base")
-        if commit != upstream:
-            ui.notice(f"--base has commits that your branch lacks: comparing with their merge base, {commit[:10]}.")
-        self._request = Request(source=folder, boot_jdk=boot_jdk)
+    def __init__(self, source: Source, revision: str | None) -> None:
+        """Without `revision`, the base is where the branch left the upstream's main branch."""
+        history = History(source.folder)
+        base = mainline.find_base(history, source.head) if revision is None else mainline.given_base(history, revision)
+        commit = base.commit
+        ui.notice(f"Base: {history.title(commit)}\n      {base.why}")
+        self.source: Source | None = source
+        self._request = source.request
         ui.step("Reading the source")
         self._head = history.working_tree()
         self._base = history.tree_at(commit, self._head)
@@ -83,8 +85,8 @@ class Sources:
             flags=frozenset(found.flags),
             rewired=frozenset(found.rewired),
             suspects=None if found.stubs is None else frozenset(found.stubs),
-            base_commit=history.revision(commit, "" if revision.strip() == "HEAD" else history.branch_named(revision)),
-            head_commit=history.head(),
+            base_commit=history.revision(commit, base.branch),
+            head_commit=source.head,
         )
 
     def base(self) -> str:
@@ -115,9 +117,10 @@ class Sources:
 class Binaries:
     STEPS = 1
 
-    def __init__(self, base: str, head: str) -> None:
+    def __init__(self, base: str, head: str | Source) -> None:
         ui.step("Reading the two JDKs")
-        self._jdks = [jdk.resolve(base), jdk.resolve(head)]
+        self.source = head if isinstance(head, Source) else None
+        self._jdks = [jdk.resolve(base), jdk.resolve(head.build() if isinstance(head, Source) else head)]
         before, after = (_contents(side) for side in self._jdks)
         differing = sorted(name for name in before.keys() | after.keys() if before.get(name) != after.get(name))
         outside = [f"{_LIBJVM}, whose source is not at hand"] if _LIBJVM in differing else []
@@ -126,6 +129,8 @@ class Binaries:
         titles = [f"JDK {side.version} ({Path(side.argument).name})" for side in self._jdks]
         why_identical = "" if differing else "The two JDKs have the same programs, libraries and classes."
         self.subject = Subject(titles[0], titles[1], why_identical, tuple(outside))
+        if self.source:
+            self.subject = replace(self.subject, head_title="the working tree", head_commit=self.source.head)
 
     def base(self) -> str:
         return self._jdks[0].argument

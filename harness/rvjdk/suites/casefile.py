@@ -37,6 +37,9 @@ class Origin:
     image: str | None
     seed: Annotated[int, Meta(ge=0, le=(1 << 63) - 1)]
     qemu: Literal["strict"] | None = None
+    source: str | None = None
+    """The tree that `jdk` was built from."""
+    boot_jdk: str | None = None
 
 
 class _Subject(msgspec.Struct, omit_defaults=True):
@@ -68,7 +71,8 @@ def save(out: Path, origin: Origin, stub: str, case: AnyCase, failure: str) -> P
 
 def save_again(out: Path, origin: Origin, name: str, text: str) -> Path:
     """The file of this name from an earlier check, whose JDK had the same stub. Its JVM's arguments stay."""
-    text = json.dumps(json.loads(text) | {"jdk": origin.jdk, "cpu": origin.cpu}, indent=1)
+    ours = {"jdk": origin.jdk, "cpu": origin.cpu, "source": origin.source, "boot_jdk": origin.boot_jdk}
+    text = json.dumps(json.loads(text) | ours, indent=1)
     return _write(out, name.rpartition("-")[0], text)
 
 

@@ -79,4 +79,7 @@ class Context:
         cpu, spec = self.cpu_arguments.get(profile.name, profile.spec), self.spec
         image = str(spec.image) if spec.image else None
         origin = Origin(self.target.jdk.argument, cpu, list(self.target.jvm_args), spec.backend, image, self.seed)
+        if source := spec.source:
+            boot_jdk = str(source.boot_jdk) if source.boot_jdk else None
+            origin = replace(origin, source=str(source.folder), boot_jdk=boot_jdk)
         return replace(origin, qemu="strict") if self.target.machine.emulator.is_strict else origin

@@ -114,6 +114,13 @@ def is_from_debian(argument: str | None) -> bool:
     return argument is None or bool(re.fullmatch(r"[0-9]{1,9}", argument.strip()))
 
 
+def is_findable(argument: str) -> bool:
+    """False for a `--jdk` that names nothing."""
+    text = argument.strip()
+    is_path = os.path.lexists(argument) or os.path.lexists(Path(text).expanduser())
+    return bool(text) and (is_from_debian(text) or text.lower() == "patched" or is_path)
+
+
 def fetch_programs(argument: str | None) -> None:
     """For a user's own code, which may start javac or jcmd. Otherwise Debian's JRE is enough, at a third of the size.
 

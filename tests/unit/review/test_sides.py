@@ -6,6 +6,7 @@ import gittrees
 from gittrees import GENERATOR, git
 from rvjdk.base.errors import BadInput
 from rvjdk.review import sides
+from rvjdk.tools.jdk_choice import read_source
 
 THEIRS, ZGC = "src/hotspot/share/opto/theirs.cpp", "src/hotspot/share/gc/z/zHeap.cpp"
 
@@ -23,20 +24,20 @@ def source(tmp_path):
 
 @pytest.mark.parametrize("base", ["trunk", "trunk...HEAD", " trunk... ", "trunk...topic", "trunk..HEAD"])
 def test_what_the_base_did_since_is_not_charged_to_the_branch(source, base):
-    subject = sides.Sources(source, base, None).subject
+    subject = sides.Sources(read_source(source, None), base).subject
     assert (subject.files, subject.outside, subject.caveats) == ((GENERATOR,), (), ())
     assert subject.base_title.endswith(" Start")
 
 
 def test_nor_is_a_merge_that_is_not_committed_yet(source):
     git(source, "merge", "--quiet", "--no-commit", "trunk")
-    subject = sides.Sources(source, "trunk", None).subject
+    subject = sides.Sources(read_source(source, None), "trunk").subject
     assert (subject.files, subject.base_title.split()[1]) == ((GENERATOR,), "Theirs")
 
 
 def test_a_range_must_end_at_the_working_tree(source):
     with pytest.raises(BadInput, match="must end at HEAD: check out 'trunk'"):
-        sides.Sources(source, "topic...trunk", None)
+        sides.Sources(read_source(source, None), "topic...trunk")
 
 
 @pytest.mark.parametrize(
@@ -57,4 +58,4 @@ def test_a_changed_source_file_that_the_build_left_out_is_named(source, monkeypa
         (source / name).unlink()
     else:
         gittrees.write(source, {name: text})
-    assert sides.Sources(source, "trunk", None).built_subject().not_compiled == (name,) * is_left_out
+    assert sides.Sources(read_source(source, None), "trunk").built_subject().not_compiled == (name,) * is_left_out

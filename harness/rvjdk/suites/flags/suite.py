@@ -91,7 +91,7 @@ def _is_refusal_to_start(outcome: Outcome) -> bool:
 
 
 def _result(context: Context, start: Start, breach: Breach) -> Result:
-    command = ["rvjdk", "java", "--jdk", context.target.jdk.argument, "--cpu", start.profile.spec, "--"]
+    command = ["rvjdk", "java", *context.spec.jdk_arguments, "--cpu", start.profile.spec, "--"]
     command += [*UNLOCK_FLAGS, *start.options, "-XX:+PrintFlagsFinal", "-version"]
     how = str(start) if start.kernel else f"see it with: {shlex.join(command)}"
     detail = "\n".join(filter(None, [breach.symptom, breach.detail, how]))

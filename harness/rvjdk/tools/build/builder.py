@@ -144,13 +144,25 @@ def _read(request: Request, given: tree.Tree | None) -> _Inputs:
     return _Inputs(applied, source, request.jdks_folder / key)
 
 
+def is_built(request: Request) -> bool:
+    return cache.is_usable(_read(request, None).entry)
+
+
 def scan(folder: Path) -> tree.Tree:
+    require_tree(folder)
+    return tree.scan(folder)
+
+
+def require_tree(folder: Path) -> None:
     if not folder.is_dir():
         raise BadInput(f"--source {folder}: no such folder")
-    for name in ("configure", tree.VERSION_FILE, "make/autoconf/jvm-features.m4", "src/hotspot/cpu/riscv"):
-        if not (folder / name).exists():
-            raise BadInput(f"--source {folder} is not the top of an OpenJDK tree for riscv64: it has no {name}")
-    return tree.scan(folder)
+    if name := missing_part(folder):
+        raise BadInput(f"--source {folder} is not the top of an OpenJDK tree for riscv64: it has no {name}")
+
+
+def missing_part(folder: Path) -> str | None:
+    needed = ("configure", tree.VERSION_FILE, "make/autoconf/jvm-features.m4", "src/hotspot/cpu/riscv")
+    return next((name for name in needed if not (folder / name).exists()), None)
 
 
 def _build(request: Request, inputs: _Inputs, folder: Path) -> None:

@@ -33,7 +33,7 @@ class History:
         if not folder.is_dir():
             raise BadInput(f"--source {folder}: no such folder")
         if git.attempt(folder, "rev-parse").status != 0:
-            raise BadInput(f"--source {folder} is not the top of a git tree; `rvjdk source DIR` makes one")
+            raise BadInput(f"{folder} is not the top of a git tree, so it has no commits; `rvjdk source DIR` makes one")
         self.folder = folder
         # The id that git would give a file, by the file's hash in a `Tree`.
         self._blobs: dict[str, str] = {}
@@ -62,14 +62,19 @@ class History:
 
     def fork_point(self, upstream: str, option: str) -> str:
         """The merge base of `upstream` and the working tree, which also holds a merge that is not committed yet."""
-        heads = [commit for commit in map(self.find, ("HEAD", "MERGE_HEAD")) if commit]
-        return self.merge_bases(upstream, heads, f"{option} and HEAD")[0]
+        return self.merge_bases(upstream, self.heads(), f"{option} and HEAD")[0]
+
+    def heads(self) -> list[str]:
+        return [commit for commit in map(self.find, ("HEAD", "MERGE_HEAD")) if commit]
+
+    def common_ancestors(self, commit: str, others: list[str]) -> list[str]:
+        """The best ones, if there are any."""
+        finished = git.attempt(self.folder, "merge-base", "--all", commit, *others)
+        return re.findall(r"(?m)^[0-9a-f]{40,64}$", finished.output) if finished.status == 0 else []
 
     def merge_bases(self, commit: str, others: list[str], named: str) -> list[str]:
         """At least one. `named` says what the user called the commits."""
-        finished = git.attempt(self.folder, "merge-base", "--all", commit, *others)
-        found = re.findall(r"(?m)^[0-9a-f]{40,64}$", finished.output)
-        if finished.status != 0 or not found:
+        if not (found := self.common_ancestors(commit, others)):
             advice = ", which is a shallow clone: fetch more of its history" if self.path("shallow").exists() else ""
             raise BadInput(f"{named} have no common ancestor in {self.folder}{advice}")
         return found

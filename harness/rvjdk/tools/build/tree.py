@@ -21,7 +21,10 @@ BUILT_FROM = (
     *("make", "src", "configure", "Makefile", ".jcheck", "test/make"),
     *("LICENSE", "ADDITIONAL_LICENSE_INFO", "ASSEMBLY_EXCEPTION"),
 )
-_EDITORS_LITTER = re.compile(r".*(~|\.orig|\.rej)|\..*\.sw.|\.?#.*|\.DS_Store")
+_LITTER = re.compile(r".*(~|\.orig|\.rej)|\..*\.sw.|\.?#.*|\.DS_Store|rvjdk\.toml")
+# An output folder in a tree has this name or holds this file, and is no part of the source.
+USUAL_OUTPUT = "rvjdk-out"
+OUTPUT_MARK = ".rvjdk-output"
 _HOTSPOT = ("src/hotspot/", "make/hotspot/")
 # Third-party code that a clone has and Debian's source lacks.
 _STRIPPED_BY_DEBIAN = re.compile(r".*/(libzip/zlib|libjavajpeg|libsplashscreen/(giflib|libpng)|MUSCLE)/.*")
@@ -87,7 +90,7 @@ def is_built_from(name: str) -> bool:
 
 
 def is_litter(name: str) -> bool:
-    return bool(_EDITORS_LITTER.fullmatch(name.rpartition("/")[2]))
+    return f"/{USUAL_OUTPUT}/" in name or bool(_LITTER.fullmatch(name.rpartition("/")[2]))
 
 
 def is_hotspot(name: str) -> bool:
@@ -98,8 +101,11 @@ def is_hotspot(name: str) -> bool:
 def scan(root: Path) -> Tree:
     files = [root / top for top in BUILT_FROM]
     for top in BUILT_FROM:
-        for folder, _, names in os.walk(root / top, followlinks=True):
-            files += [Path(folder, name) for name in names if not is_litter(name)]
+        for folder, folders, names in os.walk(root / top, followlinks=True):
+            if OUTPUT_MARK in names or folder.endswith(f"/{USUAL_OUTPUT}"):
+                folders.clear()
+            else:
+                files += [Path(folder, name) for name in names if not is_litter(name)]
     hashes = {str(file.relative_to(root)): _hash(file.read_bytes()) for file in files if file.is_file()}
     return Tree(root, dict(sorted(hashes.items())))
 
