@@ -78,6 +78,8 @@ class Request:
     resume: bool = False
     fresh: bool = False
     """Whether no verdict of an earlier check may be reused."""
+    base_jdk: Path | None = None
+    """The home of the JDK whose source shows which lines have changed. Without one, the tree's history does."""
     is_quiet: bool = False
     """For a check within another command, whose log may be public: it prints no verdict, and explains no absence."""
     is_under_defaults: bool = field(default_factory=lambda: workplace.defaults_file() is not None)

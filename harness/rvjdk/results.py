@@ -140,6 +140,8 @@ class Result:
     blamed: tuple[Blame, ...] = ()
     changed: tuple[Blame, ...] = ()
     """Of a wrong result: for each line that the branch changed and the failing case ran, its first instruction."""
+    case_ran: tuple[int, ...] = ()
+    """Of a wrong result: the offsets that its case ran. A report has `changed` in their place."""
 
     @property
     def lines(self) -> list[str]:
@@ -202,6 +204,7 @@ class Result:
             "shortened",
             "blamed",
             "changed",
+            "case_ran",
         )
         return {**head, **{name: value for name, value in vars(self).items() if value or name not in seldom}, **plain}
 

@@ -61,7 +61,11 @@ def crash_in(folder: Path) -> Result | None:
     routine = stub_map.stub_at(int(pc[1], 16)) if stub_map and pc else None
     kind = Kind.ILLEGAL_INSTRUCTION if "SIGILL" in summary else Kind.CRASH
     symptom = _crash_symptom(summary, routine) if re.search(r"siginfo:|Internal Error", text) else UNEXPLAINED
-    return Result(routine, Verdict.FAIL, kind, f"the JVM crashed: {summary}; see {file.name}", symptom=symptom)
+    detail = f"the JVM crashed: {summary}; see {file.name}"
+    if stub_map and pc and routine:
+        code = stub_map.stubs[routine]
+        detail += f"\nat {code.instruction(int(pc[1], 16) - code.address)}"
+    return Result(routine, Verdict.FAIL, kind, detail, symptom=symptom)
 
 
 def _crash_symptom(summary: str, routine: str | None) -> str:

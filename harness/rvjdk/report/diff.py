@@ -165,7 +165,7 @@ def _fails_before(fault: Result, old: Sequence[Result]) -> bool | None:
 
 def _mnemonics(results: Iterable[Result]) -> Counter[str]:
     """An instruction's offset and registers change with any edit nearby."""
-    return Counter(re.sub(r"^\+0x\w+ ", "", site).partition(" ")[0] for result in results for site in result.sites)
+    return Counter(re.sub(r"^[+-]0x\w+ ", "", site).partition(" ")[0] for result in results for site in result.sites)
 
 
 def _fixed(before: Places, after: Places, doubtful: set[tuple[str, str | None]]) -> list[Result]:

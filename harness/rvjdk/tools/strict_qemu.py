@@ -15,6 +15,7 @@ from rvjdk.tools.build import patches, tools
 from rvjdk.tools.debian import parts
 
 PROGRAM = "qemu-riscv64"
+_FOR_PROFILES = "These profiles need the strict QEMU. `--qemu debian` does without it, and sees less."
 _SECONDS_BETWEEN_TRIES = 24 * 3600
 _OPTIONS = (
     *("--target-list=riscv64-linux-user", "--without-default-features", "--enable-plugins", "--disable-download"),
@@ -49,7 +50,7 @@ def build() -> Path:
         raise HarnessError(f"cannot build the strict QEMU: {error}") from error
 
 
-def build_unless_hopeless() -> Path:
+def build_unless_hopeless(why: str = _FOR_PROFILES) -> Path:
     """For a user who did not ask for it. After a failure, the next try is a day later."""
     if program := cached():
         return program
@@ -57,7 +58,7 @@ def build_unless_hopeless() -> Path:
     with ignoring(OSError):
         if 0 <= time.time() - record.stat().st_mtime < _SECONDS_BETWEEN_TRIES:
             raise HarnessError(f"{record.read_text()} (at the last try; `--qemu strict` tries again now)")
-    ui.notice("These profiles need the strict QEMU. `--qemu debian` does without it, and sees less.")
+    ui.notice(why)
     try:
         return build()
     except HarnessError as error:

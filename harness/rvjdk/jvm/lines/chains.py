@@ -7,9 +7,9 @@ from rvjdk.jvm.lines.model import Chain, Line
 
 _ASSEMBLER = re.compile(r"src/hotspot/(?!cpu/riscv/).*|.*/(assembler|bytes|register)_riscv[\w.]*")
 _MACRO_ASSEMBLER = re.compile(r".*/macroAssembler_riscv[\w.]*")
-# MacroAssembler's spellings of one instruction, and the pseudo-instructions of the assembly manual.
+# MacroAssembler's spellings of one instruction, the assembly manual's pseudo-instructions, and a frame.
 _INSTRUCTION = re.compile(
-    r"nop|mv|mvw|li|la|j|jr|jal|jalr|ret|call|tail|negw?|not[rw]?|[sz]ext(_[bhw])?|s(eq|ne|lt|gt)z|"
+    r"enter|leave|nop|mv|mvw|li|la|j|jr|jal|jalr|ret|call|tail|negw?|not[rw]?|[sz]ext(_[bhw])?|s(eq|ne|lt|gt)z|"
     r"b(eq|ne|lt|le|gt|ge)[uz]?|f?l[bhwd]u?|f?s[bhwd]|(add|sub)i?w?|(and|or|xor)(r|rw|n)?|ro[lr]i?w?|"
     r"csr[a-z]+|f(mv|neg|abs)_[sd]|v[a-z0-9]+(_[vxifmw]{1,3})+"
 )

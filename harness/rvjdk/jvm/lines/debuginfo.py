@@ -4,13 +4,16 @@ import functools
 import re
 import threading
 import zipfile
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Set
 from pathlib import Path
 
+import msgspec
 from elftools.elf.elffile import ELFFile
 
 from rvjdk.base import cache, process
+from rvjdk.base.contents import Damaged
+from rvjdk.base.log import ignoring
+from rvjdk.jvm import packed
 from rvjdk.jvm.lines.model import Line
 from rvjdk.tools import toolchain
 from rvjdk.tools.build import line_tables, tree
@@ -20,11 +23,11 @@ from rvjdk.tools.jdk import Jdk
 _SYMBOLS = "jdk-symbols"
 _SYSTEM_FOLDER = "usr/lib/debug"
 _FRAME = re.compile(r"^(.*)\n(.*?)(src/hotspot/.*):([1-9]\d*)(?: \(.*)?$", re.M)
-_ASKED_AT_ONCE = 20_000
+_ASKED_AT_ONCE = 50_000
+_FORMAT, _FRAMES = 1, "frames.msgpack"
 
 
-@dataclass(frozen=True)
-class Frame:
+class Frame(msgspec.Struct, frozen=True, array_like=True):
     """As the tables have it. `root` is where the tree lay when it was compiled."""
 
     function: str
@@ -93,20 +96,34 @@ class DebugInfo:
         self._lines: dict[int, tuple[Line, ...]] = {}
         self._files: dict[str, Path] = {}
         self._lock = threading.Lock()
+        key = cache.key_of(_FORMAT, jdk.fingerprint, str(tables), tables.stat().st_mtime_ns)
+        self._store = cache.root() / "probes" / f"frames-{key}"
 
     def look_up(self, places: Iterable[int]) -> dict[int, tuple[Line, ...]]:
         """For these places at least: the line of each, then those at which it was inlined."""
         with self._lock:
-            new = sorted(set(places) - self._lines.keys())
-            for start in range(0, len(new), _ASKED_AT_ONCE):
-                for place, frames in read_frames(self._tables, new[start : start + _ASKED_AT_ONCE]).items():
-                    self._lines[place] = tuple(map(self._line, frames))
+            if new := set(places) - self._lines.keys():
+                frames = _read_kept_frames(self._tables, new, self._store)
+                self._lines |= {place: tuple(map(self._line, frames[place])) for place in new}
         return self._lines
 
     def _line(self, frame: Frame) -> Line:
         if frame.name not in self._files:
             self._files[frame.name] = find_source(self._jdk, frame) or Path(frame.name)
         return Line(frame.name, frame.number, frame.function, self._files[frame.name])
+
+
+def _read_kept_frames(tables: Path, places: Set[int], store: Path) -> dict[int, list[Frame]]:
+    cache.hold(store)
+    frames: dict[int, list[Frame]] = {}
+    with ignoring(Damaged, msgspec.DecodeError):
+        if content := packed.read(store / _FRAMES):
+            frames = msgspec.msgpack.decode(content, type=dict[int, list[Frame]])
+    if new := sorted(places - frames.keys()):
+        for start in range(0, len(new), _ASKED_AT_ONCE):
+            frames |= read_frames(tables, new[start : start + _ASKED_AT_ONCE])
+        packed.write(store / _FRAMES, msgspec.msgpack.encode(frames))
+    return frames
 
 
 def read_frames(tables: Path, places: Collection[int]) -> dict[int, list[Frame]]:

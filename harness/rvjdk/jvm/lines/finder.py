@@ -1,7 +1,9 @@
 """Joins a recording with the line tables."""
 
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
 
 from rvjdk.base import ui
 from rvjdk.base.errors import HarnessError
@@ -43,26 +45,47 @@ class _ByStub(Mapping[str, StubLines]):
     def __getitem__(self, name: str) -> StubLines:
         if name not in self._found:
             code = self._recorded.stubs[name]
-            stacks = self._recorded.find_stacks(code)
+            callees = self._recorded.find_callees(code)
+            stacks = self._recorded.find_stacks(code, callees)
             lines = self._debug_info.look_up(place for stack in stacks.values() for place in stack)
             cut = {
                 stack: chains.find_chain([line for place in stack for line in lines[place]])
                 for stack in set(stacks.values())
             }
-            self._found[name] = StubLines(code, {offset: cut[stack] for offset, stack in stacks.items() if cut[stack]})
+            by_offset = {offset: cut[stack] for offset, stack in stacks.items() if cut[stack]}
+            self._found[name] = StubLines(code, by_offset, callees)
         return self._found[name]
 
 
 def find_lines(target: Target, profile: Profile) -> Mapping[str, StubLines]:
-    """By routine. Lines only explain a verdict, so trouble with them costs a notice and no more."""
-    if not (tables := debuginfo.find_tables(target.jdk)):
-        return {}
+    """By routine."""
+    return find_lines_on(target, [profile])[0]
+
+
+def find_lines_on(target: Target, profiles: Sequence[Profile], workers: int = 1) -> list[Mapping[str, StubLines]]:
+    """For each profile. Lines only explain a verdict, so trouble with them costs a notice and no more."""
+    if not profiles or not (tables := debuginfo.find_tables(target.jdk)):
+        return [{} for _ in profiles]
     try:
-        return _ByStub(recording.record(target, profile, tables), _debug_info(target.jdk))
+        with ThreadPool(workers) as pool:
+            recordings = pool.map(lambda profile: _record(target, profile, tables), profiles)
+        debug_info = _debug_info(target.jdk, tables)
+        # At once, since a full debug file takes seconds to open.
+        debug_info.look_up(place for recorded in recordings if recorded for place in recorded.places)
     except (HarnessError, OSError) as error:
         swallowed(error)
+        ui.notice(f"No source lines: {error}")
+        return [{} for _ in profiles]
+    return [_ByStub(recorded, debug_info) if recorded else {} for recorded in recordings]
+
+
+def _record(target: Target, profile: Profile, tables: Path) -> Recording | None:
+    try:
+        return recording.record(target, profile, tables)
+    except recording.NoStart as error:
+        swallowed(error)
         ui.notice(f"No source lines on {profile.name}: {error}")
-        return {}
+        return None
 
 
 def lines_of(target: Target, profile: Profile, stub: str, code: StubCode) -> Mapping[int, Chain]:
@@ -78,8 +101,4 @@ def is_same_code(one: StubCode, other: StubCode) -> bool:
     return disassembly.without_addresses(one.code, one.entry) == disassembly.without_addresses(other.code, other.entry)
 
 
-@functools.cache
-def _debug_info(jdk: Jdk) -> DebugInfo:
-    tables = debuginfo.find_tables(jdk)
-    assert tables is not None
-    return DebugInfo(jdk, tables)
+_debug_info = functools.cache(DebugInfo)

@@ -2,11 +2,12 @@
 
 import functools
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from rvjdk.base.log import swallowed
 from rvjdk.jvm.stubmap import StubCode
+from rvjdk.riscv import disassembly
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,14 @@ class StubLines:
     code: StubCode
     by_offset: Mapping[int, Chain]
     """Offsets count from the start of the stub, also in its callees."""
+    callees: Mapping[int, int] = field(default_factory=dict)
+    """The encoding of each instruction outside the stub."""
+
+    def instruction(self, offset: int) -> str:
+        """Such as `+0x1c vle32.v v1,(a0)`."""
+        if offset in self.callees:
+            return f"{offset:+#x} {disassembly.of_word(self.callees[offset])}"
+        return self.code.instruction(offset)
 
 
 @functools.lru_cache(maxsize=32)

@@ -6,7 +6,7 @@ import math
 import threading
 import zlib
 from collections import ChainMap
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field, replace
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
@@ -52,6 +52,8 @@ class FaultGroup:
     among: int = 0
     """If the audit found it: the number of cases that were audited."""
     is_repeatable: bool = True
+    ran: Set[int] = frozenset()
+    """The offsets that ran when its case was called alone."""
 
     @property
     def count(self) -> int:

@@ -25,6 +25,9 @@ def confirm(context: Context, profile: Profile, suspects: Sequence[Suspect], fol
     Each round is one process, with one case of each stub.
     """
     doubted = [(run, group) for run, group in suspects if _needs_confirming(run, group)]
+    for run, group in suspects:
+        if run.batch.count == 1 and not group.source:
+            group.ran = run.executed | run.also_ran
     pending = [(run, group, _candidates(run, group, is_replay=context.replay is not None)) for run, group in doubted]
     rounds = 0
     while pending:
@@ -51,6 +54,7 @@ def confirm(context: Context, profile: Profile, suspects: Sequence[Suspect], fol
             if again and len(case.earlier) in again.numbers:
                 if case is not group.case:
                     group.fault, group.recipe, group.case = again.fault, None, case
+                group.ran = runs[work.name].executed | runs[work.name].also_ran
                 pending.remove(entry)
 
 

@@ -19,6 +19,7 @@ from rvjdk.suites.stubs.wire import HANG, Happening, Incident, Place, Record
 
 AUDITED_KINDS = (Kind.MISALIGNED, Kind.OUT_OF_BOUNDS, Kind.TORN_ELEMENT)
 """All that the address audit can find."""
+_FARTHEST_CALLEE = 1 << 20
 _ZERO_EXTENDED = "int result is zero-extended"
 # In the order of the bits that guest/call.c sets.
 _REGISTERS = {
@@ -106,7 +107,9 @@ def of_incident(case: Case, incident: Incident, code: StubCode, profile: Profile
         return Fault(Kind.OUT_OF_BOUNDS, *_trespass("writes", case, incident))
     at = code.instruction(incident.pc)
     if not 0 <= incident.pc < len(code.code) and incident.instruction and incident.code != HANG:
-        at = f"elsewhere: {disassembly.of_word(incident.instruction)}"
+        # The distance to C++ code differs from run to run.
+        place = f"{incident.pc:+#x}" if abs(incident.pc) < _FARTHEST_CALLEE else "elsewhere:"
+        at = f"{place} {disassembly.of_word(incident.instruction)}"
     if incident.happening == Happening.MISALIGNED:
         name, place = _touched(case, incident)
         return Fault(Kind.MISALIGNED, f"misaligned {at.split()[1]} on {name}", f"{at} touches {place}", (at,))

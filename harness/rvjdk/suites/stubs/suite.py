@@ -160,7 +160,8 @@ def _fault(context: Context, profile: Profile, run: BatchRun, groups: list[Fault
     file = _save_case(context, profile, stub, groups[0])
     verdict, detail = Verdict.KNOWN if defect else Verdict.FAIL, "\n".join(filter(None, lines))
     result = Result(stub, verdict, fault.kind, detail, defect=defect, case=file, symptom=fault.symptom, sites=sites)
-    return replace(result, failing_cases=failing_cases(context, run, groups))
+    ran = tuple(sorted(groups[0].ran)) if fault.kind == Kind.WRONG_RESULT else ()
+    return replace(result, failing_cases=failing_cases(context, run, groups), case_ran=ran)
 
 
 def _save_case(context: Context, profile: Profile, stub: str, group: FaultGroup) -> str | None:

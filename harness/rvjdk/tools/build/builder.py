@@ -189,7 +189,7 @@ def _build(request: Request, inputs: _Inputs, folder: Path) -> None:
             line_tables.set_aside(home / "lib/server/libjvm.so", workspace.tools)
         else:
             image.add_symbols(workspace.libjvm, request.choices.symbols, home)
-        line_tables.keep_source(sources, side)
+        line_tables.keep_source(sources, _without_users_patches(request, inputs, sources), side)
         record = {
             "format": 1,
             "test_root": request.source and str(request.source),
@@ -224,6 +224,12 @@ def _build(request: Request, inputs: _Inputs, folder: Path) -> None:
         else:
             leftover.unlink(missing_ok=True)
     cache.build_once(inputs.entry, assemble)
+
+
+def _without_users_patches(request: Request, inputs: _Inputs, sources: tree.Tree) -> tree.Tree:
+    if not request.patches:
+        return sources
+    return patches.apply(inputs.source or stock_source(), inputs.patches[: -len(request.patches)])
 
 
 def choose_boot_jdk(given: Path | None, sources: tree.Tree) -> Path:

@@ -10,6 +10,8 @@ from rvjdk.tools.build.tree import Tree
 DEBUG_FILE = "libjvm.debuginfo"
 SOURCE = "source"
 """Beside a JDK in the cache. The workspace's copy changes with the next build."""
+UNPATCHED = "source-unpatched"
+"""Likewise: the files that a user's patches change, as they were before."""
 _PORT = "src/hotspot/cpu/riscv/"
 _EMITTER = re.compile(rf"{_PORT}(?:.*/)?((?!c1_)\w*(?:[sS]tubGenerator|[aA]ssembler)\w*\.cpp)")
 # -O2 would merge like code from different lines. The precompiled header does not fit -g1, so its text is read.
@@ -31,8 +33,14 @@ def set_aside(libjvm: Path, tools: Tools) -> None:
     process.check([objcopy, "--strip-debug", libjvm])
 
 
-def keep_source(tree: Tree, entry: Path) -> None:
+def keep_source(tree: Tree, unpatched: Tree, entry: Path) -> None:
     for name in tree.hashes:
         if name.startswith(_PORT):
-            (entry / SOURCE / name).parent.mkdir(parents=True, exist_ok=True)
-            (entry / SOURCE / name).write_bytes(tree.read(name))
+            _write(entry / SOURCE / name, tree.read(name))
+            if unpatched.hashes.get(name) != tree.hashes[name]:
+                _write(entry / UNPATCHED / name, unpatched.read(name) if name in unpatched.hashes else b"")
+
+
+def _write(file: Path, content: bytes) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(content)

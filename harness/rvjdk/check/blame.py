@@ -1,0 +1,93 @@
+"""Gives each result the generator's lines for the instructions that it names.
+
+This comes after all verdicts, kept ones too, since an edit elsewhere moves the lines of code that has not changed.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from rvjdk.check.changes import Changes
+from rvjdk.check.plan import Plan
+from rvjdk.jvm import lines
+from rvjdk.jvm.lines import StubLines
+from rvjdk.report.source import make_blame
+from rvjdk.results import Blame, Result
+
+Variants = Mapping[str, Mapping[str, str]]
+"""By profile and stub: the variant's key."""
+# As `disassembly.instruction` writes it.
+_INSTRUCTION = re.compile(r"(?<![\w+-])([+-]0x[0-9a-f]+) ([a-z][\w.]*)")
+
+
+def add_lines(plan: Plan, results: Sequence[Result]) -> list[Result]:
+    target, probes = plan.context.target, plan.context.probes
+    if lines.why_none(target.jdk):
+        return [replace(result, case_ran=()) for result in results]
+    changes = Changes(target.jdk, plan.request.base_jdk)
+    profiles = {profile.name: profile for profile in plan.profiles}
+    variants = {
+        name: {stub: probes[profile].variants[stub] for stub in probes[profile].stubs}
+        for name, profile in profiles.items()
+    }
+
+    def variant_of(result: Result) -> str | None:
+        return variants.get(result.profile, {}).get(result.routine or "")
+
+    wanted = {variant_of(r) for r in results if _INSTRUCTION.search(_text_of(r)) or (r.case_ran and changes.exist)}
+    chosen = dict(choose_profiles(variants, set(filter(None, wanted))))
+    recorded = lines.find_lines_on(target, [profiles[name] for name in chosen], plan.request.workers)
+    found: dict[str | None, StubLines] = {}
+    for (name, stubs), own in zip(chosen.items(), recorded, strict=True):
+        for stub in stubs:
+            if stub in own and lines.is_same_code(own[stub].code, probes[profiles[name]].stubs[stub]):
+                found[variants[name][stub]] = own[stub]
+    return [with_lines(result, found.get(variant_of(result)), changes) for result in results]
+
+
+def choose_profiles(
+    variants: Variants, wanted: Collection[str], paid_for: Collection[str] = ()
+) -> Iterator[tuple[str, list[str]]]:
+    """Few profiles that have all the wanted variants, each with the stubs to take from it."""
+    left = set(wanted)
+    while True:
+        offers = {name: [stub for stub, key in own.items() if key in left] for name, own in variants.items()}
+        if not (useful := [name for name in offers if offers[name]]):
+            return
+        best = max(useful, key=lambda name: (name in paid_for, len(offers[name]), len(variants[name])))
+        left -= set(variants[best].values())
+        yield best, offers[best]
+
+
+def with_lines(result: Result, stub: StubLines | None, changes: Changes) -> Result:
+    if stub is None:
+        return replace(result, case_ran=()) if result.case_ran else result
+    blamed = tuple(find_blamed(result, stub))
+    return replace(result, blamed=blamed, changed=tuple(find_changed(result.case_ran, stub, changes)), case_ran=())
+
+
+def _text_of(result: Result) -> str:
+    unexamined = (name for _, name in result.reach.unexamined) if result.reach else ()
+    return "\n".join([result.detail, *result.sites, *result.left_behind, result.gap, *unexamined, *result.unfollowed])
+
+
+def find_blamed(result: Result, stub: StubLines) -> Iterator[Blame]:
+    """A name must fit the code: the other layout of object headers may have given other code."""
+    text = _text_of(result)
+    for place, mnemonic in dict.fromkeys(_INSTRUCTION.findall(text)):
+        offset = int(place, 16)
+        if chain := stub.by_offset.get(offset):
+            name = stub.instruction(offset)
+            if name.split()[1:2] == [mnemonic]:
+                yield make_blame(name if name in text else f"{place} {mnemonic}", chain)
+
+
+def find_changed(ran: Sequence[int], stub: StubLines, changes: Changes) -> Iterator[Blame]:
+    """A changed call counts once, however much code it stands for."""
+    seen = set()
+    for offset in ran:
+        chain = stub.by_offset.get(offset, ())
+        depth = next((depth for depth, line in enumerate(chain) if changes.has(line)), None)
+        if depth is not None and str(chain[depth]) not in seen:
+            seen.add(str(chain[depth]))
+            yield make_blame(stub.instruction(offset), chain[depth:])
