@@ -7,11 +7,13 @@ from dataclasses import dataclass, field, replace
 
 from rvjdk.check import shared_runs
 from rvjdk.check.plan import Job
+from rvjdk.jvm.probe import Probe
 from rvjdk.request import ANY_STUB, Request, Selection
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.context import Context
 from rvjdk.suites.protocol import Run, Sharing, Suite, SuiteTest, Trait
 from rvjdk.suites.registry import SUITES, has_trait
+from rvjdk.suites.stubs import layouts
 
 _Shares = Sequence[tuple[Profile, SuiteTest]]
 """Each profile with its part of a test."""
@@ -85,7 +87,19 @@ def _leaders(
     context: Context, suite: Suite, profiles: Sequence[Profile], stubs: Sequence[str]
 ) -> dict[Profile, Profile]:
     is_strict, by_closure = context.target.machine.emulator.is_strict, Trait.NEEDS_ONLY_CLOSURES in suite.traits
-    return shared_runs.leaders(profiles, context.probes, stubs, is_strict=is_strict, by_closure=by_closure)
+
+    def with_other_headers(profile: Profile) -> Probe | None:
+        other = layouts.other_context(context, profile)
+        return other and other.early_probe(profile)
+
+    return shared_runs.leaders(
+        profiles,
+        context.probes,
+        stubs,
+        is_strict=is_strict,
+        by_closure=by_closure,
+        with_other_headers=with_other_headers,
+    )
 
 
 def _jobs(context: Context, suite: Suite, test: SuiteTest, shares: _Shares) -> Iterator[Job]:

@@ -1,6 +1,7 @@
 """Which profiles may take a verdict from another profile's run."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+import functools
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from rvjdk.intrinsics import registry
@@ -22,6 +23,7 @@ def leaders(
     *,
     is_strict: bool = False,
     by_closure: bool = False,
+    with_other_headers: Callable[[Profile], Probe | None] = lambda profile: None,
 ) -> dict[Profile, Profile]:
     """For each profile, the one whose run of a test of `stubs` stands for it too (which may be itself).
 
@@ -31,6 +33,19 @@ def leaders(
     flags = [*COMMON_FLAGS, *filter(None, (registry.stubs()[name].switch for name in names))]
     classes: dict[Hashable, list[Profile]] = {}
     chosen = {}
+
+    @functools.cache
+    def other_code(profile: Profile) -> object:
+        """A run also tests the code that the other kind of object header gives."""
+        varying = [
+            name for name in names if name in probes[profile].stubs and probes[profile].may_vary_with_headers(name)
+        ]
+        if not varying or (other := with_other_headers(profile)) is None:
+            return None
+        if other.failure:
+            return profile
+        return [other.closures[name].key if name in other.closures else other.variants.get(name) for name in varying]
+
     for profile in sorted(profiles, key=lambda profile: len(profile.extensions)):
         probe = probes[profile]
         if probe.failure:
@@ -44,7 +59,8 @@ def leaders(
         if by_closure and is_comparable and (closure := probe.closures.get(names[0])):
             key = ((closure.key,), key[1], _as_seen_by(names[0], probe, behaviour))
         earlier = classes.setdefault(key, [])
-        chosen[profile] = next((other for other in earlier if other.extensions <= profile.extensions), profile)
+        poorer = (other for other in earlier if other.extensions <= profile.extensions)
+        chosen[profile] = next((other for other in poorer if other_code(other) == other_code(profile)), profile)
         if chosen[profile] is profile:
             earlier.append(profile)
     return chosen

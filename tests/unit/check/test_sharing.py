@@ -4,6 +4,7 @@ from dataclasses import replace
 from rvjdk.check import shared_runs
 from rvjdk.jvm.closure import Closure
 from rvjdk.jvm.probe import Probe
+from rvjdk.jvm.stubmap import StubCode
 from rvjdk.report.traits import TraitIndex
 from rvjdk.riscv.demands import Demand
 from rvjdk.riscv.profiles import Catalog
@@ -50,3 +51,13 @@ def test_what_profiles_share():
     names = {p.name for p in core if p.has_vector and "zvbc" not in p.extensions}
     assert TraitIndex(core).shared_by(names) == "all with V and without Zvbc"
     assert TraitIndex(core).shared_by({"rv64gc_zba", "rv64gcv"}) == "rv64gcv and rv64gc_zba"
+
+
+def test_code_that_differs_only_under_the_other_object_headers_needs_its_own_run():
+    code = StubCode(STUB, 0, b"")
+    others = {"rv64gc": "a", "rv64gc_zba": "a", "rv64gc_zbb": "b"}
+    probes = {CATALOG.cpu(cpu): Probe({STUB: "same"}, {STUB: code}, defaultdict(str)) for cpu in others}
+    found = shared_runs.leaders(
+        list(probes), probes, [STUB], with_other_headers=lambda cpu: Probe({STUB: others[cpu.name]})
+    )
+    assert [cpu.name for cpu in found.values()] == ["rv64gc", "rv64gc", "rv64gc_zbb"]
