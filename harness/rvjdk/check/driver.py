@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from rvjdk.base import ui
 from rvjdk.base.errors import BadInput
 from rvjdk.base.log import swallowed
-from rvjdk.check import executor, journal, listings, outfolder, planner, summary
+from rvjdk.check import blame, executor, journal, listings, outfolder, planner, summary
 from rvjdk.check.plan import Plan
 from rvjdk.intrinsics.kit import mistakes
 from rvjdk.jvm.recent import find_too_recent
@@ -39,7 +40,7 @@ def run_check(
         report = gate.with_expectations(summary.build_report(plan, execution, time.monotonic() - started))
         try:
             if not execution.is_interrupted:
-                report = listings.add_source(plan, report)
+                report = listings.add_source(plan, replace(report, results=blame.add_lines(plan, report.results)))
         finally:
             _deliver(report, show)
     if execution.is_interrupted:

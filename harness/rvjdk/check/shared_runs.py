@@ -33,6 +33,8 @@ def leaders(
     flags = [*COMMON_FLAGS, *filter(None, (registry.stubs()[name].switch for name in names))]
     classes: dict[Hashable, list[Profile]] = {}
     chosen = {}
+    # Profiles that give the JVM the same flags may share one probe.
+    asked = {id(probes[profile]): profile for profile in profiles}
 
     @functools.cache
     def other_code(profile: Profile) -> object:
@@ -60,7 +62,8 @@ def leaders(
             key = ((closure.key,), key[1], _as_seen_by(names[0], probe, behaviour))
         earlier = classes.setdefault(key, [])
         poorer = (other for other in earlier if other.extensions <= profile.extensions)
-        chosen[profile] = next((other for other in poorer if other_code(other) == other_code(profile)), profile)
+        alike = (other for other in poorer if other_code(asked[id(probes[other])]) == other_code(asked[id(probe)]))
+        chosen[profile] = next(alike, profile)
         if chosen[profile] is profile:
             earlier.append(profile)
     return chosen

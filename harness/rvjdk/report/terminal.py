@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from rich.text import Text
 
 from rvjdk.base import log, ui
-from rvjdk.report import descriptions, gate, headline, remarks, terminal_table
+from rvjdk.report import descriptions, gate, headline, remarks, terminal_source, terminal_table
 from rvjdk.report.descriptions import Description
 from rvjdk.report.model import Report
 from rvjdk.report.paths import short_path
@@ -64,7 +64,7 @@ def _render(report: Report, table: Sequence[Text | str], findings: Sequence[Desc
         return detail >= (_Detail.KNOWN_DEFECTS if finding.verdict == Verdict.KNOWN else _Detail.NEW_FAULTS)
 
     has_remarks, out = detail == _Detail.REMARKS, short_path(report.out)
-    ending = [*remarks.open_points(report), f"{remarks.duration(report)}; report in {out}"]
+    ending = [*remarks.open_points(report), *_missing_lines(report), f"{remarks.duration(report)}; report in {out}"]
     if not has_remarks:
         ending[:0] = [remarks.setting(report), *remarks.warnings(report)]
         ending.append(f"What ran, coverage, notes and why a stub is absent: rvjdk report {shlex.quote(out)}")
@@ -81,6 +81,12 @@ def _render(report: Report, table: Sequence[Text | str], findings: Sequence[Desc
             [_headline(report)],
         ]
     )
+
+
+def _missing_lines(report: Report) -> Iterable[str]:
+    """Not for known defects alone: nobody is about to fix those."""
+    is_of_use = any(result.verdict == Verdict.FAIL or result.gap for result in report.results)
+    return remarks.missing_lines(report) if is_of_use else ()
 
 
 def _joined(sections: Iterable[Iterable[Text | str]]) -> _Lines:
@@ -102,13 +108,15 @@ def _in_brief(numbered: Sequence[tuple[int, Description]], out: str) -> Iterator
     for number, finding in numbered:
         likeness = f" (looks like {ui.printable(finding.resembles)})" if finding.resembles else ""
         yield _title(finding).append(f"{likeness}  [{number}]")
+        if finding.verdict != Verdict.KNOWN:
+            yield from (_INDENT + line for line in terminal_source.in_brief(finding))
     if numbered:
         yield f"{_INDENT}details of one: rvjdk report {shlex.quote(out)} --finding {numbered[0][0]}"
 
 
 def _in_full(finding: Description) -> Iterator[Text | str]:
     yield _title(finding)
-    yield from (_INDENT + line for line in finding.details)
+    yield from (_INDENT + line for line in (*finding.details, *terminal_source.in_full(finding)))
     yield from _wrapped([finding.explanation], _INDENT, _INDENT)
     yield from (f"{_INDENT}{label + ':':8}{command}" for label, command in finding.commands)
 
