@@ -8,11 +8,13 @@ from collections.abc import Collection, Iterable, Set
 from pathlib import Path
 
 import msgspec
+from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
-from rvjdk.base import cache, process
+from rvjdk.base import cache, process, ui
 from rvjdk.base.contents import Damaged
-from rvjdk.base.log import ignoring
+from rvjdk.base.log import ignoring, swallowed
+from rvjdk.base.errors import HarnessError
 from rvjdk.jvm import packed
 from rvjdk.jvm.lines.model import Line
 from rvjdk.tools import toolchain
@@ -37,9 +39,14 @@ class Frame(msgspec.Struct, frozen=True, array_like=True):
 
 
 def fetch_debians(jdk: Jdk) -> None:
+    """From then on, that JDK has lines."""
     parts.fetch(_SYMBOLS, jdk.release, jdk.source_version)
-    tree.stock(jdk.release, jdk.source_version)
     find_tables.cache_clear()
+    try:
+        tree.stock(jdk.release, jdk.source_version)
+    except HarnessError as error:
+        swallowed(error)
+        ui.notice(f"There will be line numbers but no source: {error}")
 
 
 @functools.cache
@@ -48,9 +55,10 @@ def find_tables(jdk: Jdk) -> Path | None:
     if _has_tables(jdk.libjvm):
         return jdk.libjvm
     candidates = [jdk.libjvm.with_name(line_tables.DEBUG_FILE), *_unzipped(jdk.libjvm.with_suffix(".diz"))]
-    if (build_id := _build_id(jdk.libjvm)) and jdk.is_fetched:
-        part = parts.cached(_SYMBOLS, jdk.release, jdk.source_version)
-        candidates += [part.root / _SYSTEM_FOLDER / f".build-id/{build_id[:2]}/{build_id[2:]}.debug"] if part else []
+    if build_id := _build_id(jdk.libjvm):
+        part = parts.cached(_SYMBOLS, jdk.release, jdk.source_version) if jdk.is_fetched else None
+        roots = [part.root] if part else jdk.home.parents
+        candidates += [root / _SYSTEM_FOLDER / f".build-id/{build_id[:2]}/{build_id[2:]}.debug" for root in roots]
     return next((file for file in candidates if _has_tables(file) and _belongs_to(file, jdk.libjvm)), None)
 
 
@@ -67,10 +75,9 @@ def _unzipped(archive: Path) -> list[Path]:
 
 
 def _has_tables(file: Path) -> bool:
-    if not file.is_file():
-        return False
-    with file.open("rb") as stream:
+    with ignoring(OSError, ELFError), file.open("rb") as stream:
         return ELFFile(stream).has_section(".debug_line")
+    return False
 
 
 def _build_id(file: Path) -> str:

@@ -24,9 +24,9 @@ def why_none(jdk: Jdk) -> str:
     if debuginfo.find_tables(jdk):
         return ""
     if jdk.is_fetched:
-        return "For the source line of each instruction, add --symbols once: it fetches Debian's debug symbols."
+        return f"For source lines, fetch Debian's debug symbols once: rvjdk doctor --jdk {jdk.release} --symbols"
     return (
-        "This JDK has no debug information. For the source line of each instruction, let rvjdk build it (--source), "
+        "This JDK has no debug information. For source lines, let rvjdk build it (--source), "
         "or configure it with --with-native-debug-symbols=external and keep libjvm.debuginfo beside libjvm.so."
     )
 
