@@ -5,6 +5,7 @@ the default matrix. The others get a few of the profiles that it always has.
 """
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -173,6 +174,28 @@ def test_the_plain_check_has_the_suites_and_profiles_that_are_named_above(plain)
 def test_each_misaligned_access_of_ctr_is_named(plain, access):
     found = plain.results(CTR, suite="stubs", verdict="fail", kind="misaligned")
     assert any(access in site.split() for result in found for site in result["sites"]), plain.text
+
+
+def source_of(line):
+    file, _, number = line.rpartition(":")
+    return Path(file).read_text().split("\n")[int(number) - 1].strip()
+
+
+@pytest.mark.parametrize("call", ["vle32_v(vdata, from)", "vse32_v(vdata, to)", "ld(t0, Address(counter))", "sd(t0, Address(counter))"])
+def test_each_misaligned_access_of_ctr_has_its_line(plain, call):
+    lines = {line for result in plain.results(CTR, verdict="fail") for line in result.get("lines", ())}
+    (line,) = [line for line in lines if source_of(line) == f"__ {call};"]
+    assert line.rpartition("/")[2] in plain.text
+
+
+@pytest.mark.parametrize("routine", ["electronicCodeBook_decryptAESCrypt", "sha512_implCompressMB"])
+def test_a_wrong_result_points_at_the_changed_lines_that_its_case_ran(stubs, routine):
+    added = {line[1:].strip() for line in (DATA / "faults/fault-classes.patch").read_text().split("\n") if line[:1] == "+"}
+    (result,) = stubs.results(routine, verdict="fail")
+    changed = {source_of(blame["lines"][0]) for blame in result["changed"]}
+    assert 0 < len(changed) < 10
+    assert changed <= added
+    assert "case_ran" not in result
 
 
 def test_the_stub_buffer_overflows_on_the_cpu_with_the_largest_code(plain):
