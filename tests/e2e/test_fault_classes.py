@@ -181,7 +181,9 @@ def source_of(line):
     return Path(file).read_text().split("\n")[int(number) - 1].strip()
 
 
-@pytest.mark.parametrize("call", ["vle32_v(vdata, from)", "vse32_v(vdata, to)", "ld(t0, Address(counter))", "sd(t0, Address(counter))"])
+@pytest.mark.parametrize(
+    "call", ["vle32_v(vdata, from)", "vse32_v(vdata, to)", "ld(t0, Address(counter))", "sd(t0, Address(counter))"]
+)
 def test_each_misaligned_access_of_ctr_has_its_line(plain, call):
     lines = {line for result in plain.results(CTR, verdict="fail") for line in result.get("lines", ())}
     (line,) = [line for line in lines if source_of(line) == f"__ {call};"]
@@ -190,7 +192,9 @@ def test_each_misaligned_access_of_ctr_has_its_line(plain, call):
 
 @pytest.mark.parametrize("routine", ["electronicCodeBook_decryptAESCrypt", "sha512_implCompressMB"])
 def test_a_wrong_result_points_at_the_changed_lines_that_its_case_ran(stubs, routine):
-    added = {line[1:].strip() for line in (DATA / "faults/fault-classes.patch").read_text().split("\n") if line[:1] == "+"}
+    added = {
+        line[1:].strip() for line in (DATA / "faults/fault-classes.patch").read_text().split("\n") if line[:1] == "+"
+    }
     (result,) = stubs.results(routine, verdict="fail")
     changed = {source_of(blame["lines"][0]) for blame in result["changed"]}
     assert 0 < len(changed) < 10

@@ -1,6 +1,7 @@
 """Each instruction's line in the generator. test_fault_classes.py has the lines of findings."""
 
 import os
+import re
 import shutil
 import zipfile
 from dataclasses import replace
@@ -59,15 +60,15 @@ def test_the_next_line_would_not_do(instructions):
 def test_each_call_in_a_chain_calls_the_function_before_it(instructions):
     chains = {stub.by_offset[offset] for stub, offset in instructions}
     calls = {(inner.function, outer) for chain in chains for inner, outer in zip(chain, chain[1:], strict=False)}
-    wrong = [f"{name} at {line}" for name, line in calls if name != "operator()" and name not in line.text]
-    # The rest go through a pointer to a member, or stand on the second line of a statement.
-    assert len(calls) > 500
-    assert len(wrong) < len(calls) / 20, wrong
+    wrong = [(name, str(line)) for name, line in calls if not re.search(rf"\b{name}\b|this->\*", line.text)]
+    assert len(calls) > 400
+    assert [(name, line) for name, line in wrong if name != "lambda"] == []
     assert {chain[-1].function.startswith("generate") for chain in chains} == {True}
 
 
 def test_a_callee_has_lines_too(patched):
-    stubs = [stub for stub in lines.find_lines(patched, MAX).values() if stub.callees]
+    with_copies = replace(patched, library=("arrayof_jlong_arraycopy",))
+    stubs = [stub for stub in lines.find_lines(with_copies, SCALAR).values() if stub.callees]
     assert stubs
     assert all(stub.by_offset.keys() >= stub.callees.keys() for stub in stubs)
 
@@ -90,7 +91,7 @@ def own_build(patched, tmp_path):
 
 
 def first_line(patched, home):
-    return lines.find_lines(replace(patched, jdk=jdk.resolve(str(home))), SCALAR)[MD5].by_offset[0][0]
+    return lines.find_lines(replace(patched, jdk=jdk.resolve(str(home))), SCALAR)[MD5].by_offset[0][-1]
 
 
 def test_a_users_own_build_has_lines_in_its_tree_from_zipped_symbols(patched, own_build, tmp_path):
@@ -98,7 +99,7 @@ def test_a_users_own_build_has_lines_in_its_tree_from_zipped_symbols(patched, ow
     with zipfile.ZipFile(tables.with_suffix(".diz"), "w") as archive:
         archive.write(tables, tables.name)
     tables.unlink()
-    line, expected = first_line(patched, own_build), lines.find_lines(patched, SCALAR)[MD5].by_offset[0][0]
+    line, expected = first_line(patched, own_build), lines.find_lines(patched, SCALAR)[MD5].by_offset[0][-1]
     assert (str(line), line.text) == (f"{tmp_path}/my tree/{GENERATOR}:{expected.number}", expected.text)
 
 

@@ -90,7 +90,8 @@ def run_review(
         base = Context.start(request.on_jdk(sides.base()).target, Path(scratch, "base"), seed=request.seed)
         base = emulator.on_strict_qemu(base)
         # Both sides must run on one QEMU, even if the strict one could be built a moment later.
-        review.request = request = replace(request, target=replace(request.target, qemu=base.spec.qemu or "debian"))
+        request = replace(request, target=replace(request.target, qemu=base.spec.qemu or "debian"))
+        review.request = request = replace(request, base_jdk=base.target.jdk.home)
         beside_a_build = replace(request, workers=max(request.workers - 1, 1))
         with comparison.surveying_meanwhile(beside_a_build, base, stubs, review.subject.suspects):
             head = Context.start(

@@ -36,7 +36,9 @@ def stub(**chains):
 
 
 def test_only_an_instruction_that_the_code_has_there_is_blamed():
-    result = Result("x", Verdict.FAIL, detail="+0x0 ld t0,0(a0) touches in+4\nalso at +0x4 sd t0,0(a0), +0x8 ld t0,0(a0)")
+    result = Result(
+        "x", Verdict.FAIL, detail="+0x0 ld t0,0(a0) touches in+4\nalso at +0x4 sd t0,0(a0), +0x8 ld t0,0(a0)"
+    )
     found = blame.with_lines(result, stub(at0=[5, 20], at4=[6], at8=[7, 20]), None)
     assert found.to_json()["lines"] == ["g.cpp:5", "g.cpp:20", "g.cpp:7"]
     assert Result.from_json(found.to_json()).blamed == found.blamed

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from rvjdk.jvm.lines import Line, chains
+from rvjdk.jvm.lines import Line, chains, debuginfo
 from rvjdk.jvm.lines.recording import Stores
 
 PORT = "src/hotspot/cpu/riscv/"
@@ -42,3 +42,17 @@ def test_a_chain_has_neither_the_assembler_nor_the_start_of_the_jvm(inner, kept)
     outer = ["stubGenerator_riscv.cpp generate_mine", "stubGenerator_riscv.cpp generate_compiler_stubs", "x.cpp init"]
     stack = [Line(PORT + file, 1, name, Path(file)) for file, name in map(str.split, [*inner, *outer])]
     assert [line.function for line in chains.find_chain(stack)] == [*kept, "generate_mine"]
+
+
+@pytest.mark.parametrize(
+    ("signature", "name"),
+    [
+        ("MacroAssembler::li(Register, long) [clone .part.0]", "li"),
+        ("void G::loop<G::generate_ntt()::{lambda()#1}>(int, G::generate_ntt()::{lambda()#1})", "loop"),
+        ("G::generate_ntt()::{lambda()#1}::operator()() const", "lambda"),
+        ("_ZN13StubGenerator9poly_loopIZNS_8ntt_passIZNS_", "poly_loop"),
+        ("emit_int32", "emit_int32"),
+    ],
+)
+def test_a_function_has_the_name_that_its_source_gives_it(signature, name):
+    assert debuginfo.plain_name(signature) == name

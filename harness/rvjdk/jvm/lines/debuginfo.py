@@ -13,8 +13,8 @@ from elftools.elf.elffile import ELFFile
 
 from rvjdk.base import cache, process, ui
 from rvjdk.base.contents import Damaged
-from rvjdk.base.log import ignoring, swallowed
 from rvjdk.base.errors import HarnessError
+from rvjdk.base.log import ignoring, swallowed
 from rvjdk.jvm import packed
 from rvjdk.jvm.lines.model import Line
 from rvjdk.tools import toolchain
@@ -26,7 +26,7 @@ _SYMBOLS = "jdk-symbols"
 _SYSTEM_FOLDER = "usr/lib/debug"
 _FRAME = re.compile(r"^(.*)\n(.*?)(src/hotspot/.*):([1-9]\d*)(?: \(.*)?$", re.M)
 _ASKED_AT_ONCE = 50_000
-_FORMAT, _FRAMES = 1, "frames.msgpack"
+_FORMAT, _FRAMES = 2, "frames.msgpack"
 
 
 class Frame(msgspec.Struct, frozen=True, array_like=True):
@@ -139,17 +139,28 @@ def read_frames(tables: Path, places: Collection[int]) -> dict[int, list[Frame]]
     _, *pieces = re.split(r"(?m)^0x([0-9a-f]+)\n", output)
     return {
         int(place, 16): [
-            Frame(_plain_name(function), root, name, int(number))
+            Frame(plain_name(function), root, name, int(number))
             for function, root, name, number in _FRAME.findall(text)
         ]
         for place, text in zip(pieces[::2], pieces[1::2], strict=True)
     }
 
 
-def _plain_name(signature: str) -> str:
-    """`StubGenerator::generate_md5_implCompress(StubId)` gives `generate_md5_implCompress`."""
-    name = re.search(r"(operator\(\)|\w+)(?:<[^()]*>)?(?:\([^{}]*)?$", signature)
-    return name[1] if name else signature
+@functools.cache
+def plain_name(signature: str) -> str:
+    """`void StubGenerator::unroll<int>(Register) const` gives `unroll`."""
+    # The demangler gives up on a very long name.
+    if signature.startswith("_ZN"):
+        name, rest = signature, signature[3:]
+        while length := re.match(r"\d+", rest):
+            end = length.end() + int(length[0])
+            name, rest = rest[length.end() : end], rest[end:]
+        return name
+    count = 1
+    while count:
+        signature, count = re.subn(r"<[^<>()]*>|\([^<>()]*\)|\[[^][]*]| const$", "", signature)
+    name = re.split(r"[: ]", signature.strip())[-1]
+    return "lambda" if name == "operator" else name
 
 
 def find_source(jdk: Jdk, frame: Frame) -> Path | None:
