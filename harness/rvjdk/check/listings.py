@@ -1,47 +1,57 @@
 """Gives a report's listings their source, from few profiles, since each one's lines cost a start of the JVM."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
+from rvjdk.check.blame import Variants, choose_profiles
 from rvjdk.check.plan import Plan
 from rvjdk.jvm import lines
 from rvjdk.jvm.lines import Chain
 from rvjdk.report.model import Code, Report
 from rvjdk.results import Result
 
-_Variants = Mapping[str, Mapping[str, str]]
-"""By profile and stub: the variant's key."""
+_ENOUGH_PROFILES, _ENOUGH_VARIANTS = 4, 40
 
 
 def add_source(plan: Plan, report: Report) -> Report:
+    """After `blame.add_lines`, whose recordings it uses again."""
     target = plan.context.target
     if why := lines.why_none(target.jdk):
         jdk = replace(report.environment.jdk, why_no_lines=why)
         return replace(report, environment=replace(report.environment, jdk=jdk))
     profiles, code = {profile.name: profile for profile in plan.profiles}, dict(report.code)
-    variants = {name: cpu.code for name, cpu in report.profiles.items()}
-    paid_for = {result.profile for result in report.results if result.blamed or result.changed}
-    for name, stubs in choose_profiles(variants, report.code.keys(), paid_for):
-        recorded, probe = lines.find_lines(target, profiles[name]), plan.context.probes[profiles[name]]
+    probes = {name: plan.context.probes[profile] for name, profile in profiles.items()}
+    variants = {name: {stub: probe.variants[stub] for stub in probe.stubs} for name, probe in probes.items()}
+    chosen = choose_listings(report, variants)
+    recordings = lines.find_lines_on(target, [profiles[name] for name in chosen], plan.request.workers)
+    for (name, stubs), recorded in zip(chosen.items(), recordings, strict=True):
         for stub in stubs:
             found, key = recorded.get(stub), variants[name][stub]
-            if found and lines.is_same_code(found.code, probe.stubs[stub]):
+            if found and lines.is_same_code(found.code, probes[name].stubs[stub]):
                 code[key] = with_source(code[key], found.by_offset)
     return replace(report, code=code, results=[with_unreached_lines(result, code) for result in report.results])
 
 
-def choose_profiles(
-    variants: _Variants, wanted: Collection[str], paid_for: Collection[str]
-) -> Iterator[tuple[str, list[str]]]:
-    """Each profile, with the stubs to take from it. Those whose lines are known come first, and then the richest."""
-    left = set(wanted)
-    while True:
-        offers = {name: [stub for stub, key in own.items() if key in left] for name, own in variants.items()}
-        if not (useful := [name for name in offers if offers[name]]):
-            return
-        best = max(useful, key=lambda name: (name in paid_for, len(offers[name])))
-        left -= set(variants[best].values())
-        yield best, offers[best]
+def choose_listings(report: Report, variants: Variants) -> dict[str, list[str]]:
+    """By profile, the stubs that get source: all that the results point into, one variant of each, and a few more."""
+    blamed, unreached = set[str](), set[str]()
+    for result in report.results:
+        key = variants.get(result.profile, {}).get(result.routine or "", "")
+        if result.blamed or result.changed:
+            blamed.add(key)
+        if result.coverage and result.coverage["unreached"]:
+            unreached.add(key)
+    paid_for = dict(choose_profiles(variants, blamed))
+    needed = (blamed | unreached) & report.code.keys()
+    chosen = dict(choose_profiles(variants, needed, paid_for))
+    bare, added = {code.routine for code in report.code.values()}.difference(*chosen.values()), 0
+    for name, stubs in choose_profiles(variants, report.code.keys() - needed, {*paid_for, *chosen}):
+        has_room = added < _ENOUGH_VARIANTS and (name in chosen or len(chosen) < _ENOUGH_PROFILES)
+        if taken := [stub for stub in stubs if has_room or stub in bare]:
+            chosen.setdefault(name, []).extend(taken)
+            bare -= set(taken)
+            added += len(taken)
+    return chosen
 
 
 def with_source(code: Code, by_offset: Mapping[int, Chain]) -> Code:

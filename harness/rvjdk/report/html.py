@@ -4,6 +4,7 @@ import base64
 import functools
 import hashlib
 import json
+import shlex
 import string
 from collections.abc import Callable, Iterable, Sequence
 from html import escape
@@ -13,7 +14,7 @@ from typing import Any
 from rvjdk.base.ui import printable
 from rvjdk.report import descriptions, gate, grid, headline, remarks, source
 from rvjdk.report.descriptions import Description
-from rvjdk.report.model import Report
+from rvjdk.report.model import Code, Report
 from rvjdk.report.source import Cite
 from rvjdk.report.source_html import draw_table
 from rvjdk.results import Blame, Verdict
@@ -113,9 +114,10 @@ def _data(report: Report) -> dict[str, Any]:
             "on": grid.column_title(report, users[key]),
             "size": len(code.listing),
             "listing": _pack(code.blames.values(), texts),
+            "options": _options_for_source(report, code, users[key][0]),
             "missed": sorted(missed[key]) if key in missed else None,
         }
-        for key, code in report.code.items()
+        for key, code in sorted(report.code.items(), key=lambda pair: not pair[1].lines)
         if key in users
     ]
     packed = [_pack(blames, texts) for blames in listings]
@@ -127,6 +129,13 @@ def _data(report: Report) -> dict[str, Any]:
         "profiles": [{"name": cpu.name, "spec": cpu.spec, "traits": cpu.traits} for cpu in report.cpus],
         "code": variants,
     }
+
+
+def _options_for_source(report: Report, code: Code, profile: str) -> str:
+    """For a variant that the check left without source, to save time."""
+    if code.lines or not any(other.lines for other in report.code.values() if other.routine == code.routine):
+        return ""
+    return shlex.join(["--cpu", report.profiles[profile].spec, "--stub", code.routine])
 
 
 def _pack(blames: Iterable[Blame], texts: dict[str, int]) -> list[str | list[str | int]]:

@@ -126,7 +126,8 @@ function drawGrid() {
 function variantOf(code) {
   const size = code.size, missed = new Set(code.missed);
   const ran = code.missed ? `${size - missed.size} of ${size} instructions ran` : `${size} instructions, coverage not measured`;
-  return foldOf(`${ran}, on ${code.on}`, () => listingOf(code.listing, missed));
+  const hint = code.options && element("p", {className: "quiet"}, "For this variant's source, check it with ", element("code", {}, code.options));
+  return foldOf(`${ran}, on ${code.on}`, () => element("div", {}, hint, listingOf(code.listing, missed)));
 }
 
 function drawCode() {
