@@ -164,6 +164,13 @@ class TomlFile(Generic[T]):
 
 def read_toml(path: Path, kind: type[S]) -> TomlFile[S]:
     """A file whose top level is a `kind`, and may hold `format` too."""
+    file = read_toml_table(path)
+    with file.blamed():
+        return TomlFile(path, file.text, table(file.content, kind, besides=["format"]))
+
+
+def read_toml_table(path: Path) -> TomlFile[dict[str, Any]]:
+    """Of the keys, only `format` is looked at."""
     # rvjdk's own files are UTF-8, which spares most commands the loading of the decoder.
     is_bundled = any(path.parent == resources.data_folder(name) for name in _BUNDLED_FOLDERS)
     text = read_bytes(path).decode(errors="replace") if is_bundled else read_text(path)
@@ -184,7 +191,7 @@ def read_toml(path: Path, kind: type[S]) -> TomlFile[S]:
             raise BadInput(f"'format' must be a number without quotes, not {found!r}")
         if found != FORMAT:
             raise BadInput(f"'format' is {found!r}, and this rvjdk reads format {FORMAT}")
-        return TomlFile(path, text, table(content, kind, besides=["format"]))
+    return TomlFile(path, text, content)
 
 
 def _broken_toml(path: Path, text: str, error: tomllib.TOMLDecodeError) -> BadInput:

@@ -149,10 +149,15 @@ def machine_spec(args: argparse.Namespace, jvm_args: Sequence[str] = ()) -> Targ
     for_system = args.image is not None or args.memory is not None
     if for_system and args.backend == "user":
         raise BadInput("--image and --memory are for --backend system")
-    if args.memory is not None and args.memory < _LEAST_MEMORY:
-        raise BadInput(f"--memory must be at least {_LEAST_MEMORY} MiB")
+    if args.memory is not None:
+        require_enough_memory(args.memory)
     backend = args.backend or ("system" if for_system else args.default_backend)
     return TargetSpec(None, backend, args.image and args.image.absolute(), args.memory, qemu(args), tuple(jvm_args))
+
+
+def require_enough_memory(mebibytes: int) -> None:
+    if mebibytes < _LEAST_MEMORY:
+        raise BadInput(f"--memory must be at least {_LEAST_MEMORY} MiB")
 
 
 def git_tree(args: argparse.Namespace) -> Path:

@@ -37,20 +37,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     options.refuse_rest(args)
+    out = args.out or outfolder.DEFAULT
     if args.merge:
-        return _merge(args.reports, (args.out or outfolder.DEFAULT).resolve())
-    if args.out:
+        return _merge(args.reports, out.resolve())
+    if args.out and "out" not in args.from_file:
         raise BadInput("--out is for --merge; the Markdown goes to standard output")
     if args.compare:
         if len(args.reports) not in (0, 2):
             raise BadInput("--compare takes two reports: the old one, then the new one")
-        old, new = map(model.load, args.reports or [outfolder.DEFAULT / "previous", outfolder.DEFAULT])
+        old, new = map(model.load, args.reports or [out / "previous", out])
         found = diff.diff([old], [new])
         sys.stdout.write(comparison.render_comparison(old, new, found, discloses=args.disclose))
         return found.outcome.exit_status
     if len(args.reports) > 1:
         raise BadInput("several reports need --compare or --merge")
-    report = model.load(args.reports[0] if args.reports else outfolder.DEFAULT)
+    report = model.load(args.reports[0] if args.reports else out)
     if args.finding is None:
         sys.stdout.write(markdown.summary(report, discloses=args.disclose))
         return 0

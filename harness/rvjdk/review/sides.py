@@ -63,7 +63,7 @@ class Sources:
         history = History(source.folder)
         base = mainline.find_base(history, source.head) if revision is None else mainline.given_base(history, revision)
         commit = base.commit
-        ui.notice(f"Base: {history.title(commit)}\n      {base.why}")
+        ui.notice(f"Base: {history.title(commit)} ({base.why})")
         self.source: Source | None = source
         self._request = source.request
         ui.step("Reading the source")

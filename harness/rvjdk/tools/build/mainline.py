@@ -43,7 +43,8 @@ def find_base(history: History, head: Revision | None) -> Base:
     if base:
         return base
     base = clone.of_other_remotes() if clone.remotes else clone.without_remotes()
-    if base.commit == head.commit and not head.has_edits and base.branch.rpartition("/")[2] == head.branch:
+    is_on_main = base.branch and head.branch in ("", base.branch.rpartition("/")[2])
+    if base.commit == head.commit and is_on_main and not head.has_edits:
         # A fork's main branch may hold the very commits that are to be reviewed.
         raise _unknown(f"HEAD is in {base.branch}, you have no edits, and no remote is known to be the upstream")
     return base
@@ -86,7 +87,7 @@ class _Clone:
         for other in self._fork_points([*self._main_branches(self.remotes), *self._local_main_branches()]):
             if self._lies_between(base, other):
                 advice = f"if it is out of date, fetch it, or give --base {other.branch}"
-                return replace(base, why=f"{base.why} ({advice})")
+                return replace(base, why=f"{base.why}; {advice}")
         return base
 
     def of_other_remotes(self) -> Base:
@@ -100,7 +101,7 @@ class _Clone:
             if self._lies_between(base, local):
                 base = local
         if self._upstreams:
-            return replace(base, why=f"{base.why} (the main branch of {self._upstreams[0]} was never fetched)")
+            return replace(base, why=f"{base.why}; the main branch of {self._upstreams[0]} was never fetched")
         return base
 
     def without_remotes(self) -> Base:

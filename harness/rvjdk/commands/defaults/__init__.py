@@ -1,0 +1,1 @@
+"""rvjdk.toml: defaults for the options of every command."""
