@@ -34,8 +34,8 @@ def code(tmp_path):
 def test_a_diff_shows_the_edit_without_what_it_moved(code):
     old = "auipc t1, 5; addi t1, t1, 4; beqz a1, 1f; 2: addi a1, a1, -1; bnez a1, 2b; 1:"
     new = "auipc t1, 7; addi t1, t1, 8; beqz a1, 1f; 2: addi a1, a1, -1; xor a0, a0, a1; bnez a1, 2b; 1:"
-    lines = code_diff.diff(*(StubCode("stub", 0, code(text)) for text in (old, new)))
-    assert [line for line in lines if line[0] in "+-"] == ["+  xor a0,a0,a1"]
+    rows = code_diff.diff_rows(*(StubCode("stub", 0, code(text)) for text in (old, new)))
+    assert [row.text for row in rows if row.text[0] in "+-"] == ["+  xor a0,a0,a1"]
 
 
 def reviewed(out):

@@ -42,6 +42,7 @@ KINDS = (
     Kind("probes", ("probes/*",), 14, _GB),
     Kind("cases", ("cases/*",), 7, _GB),
     Kind("verdicts", ("verdicts/*/*",), 14, _GB // 2),
+    Kind("instruction counts", ("counts/*",), 14, _GB // 2),
     Kind("guest code", ("guest/*", "homes/*"), 14, _GB // 2),
     Kind("guest images", ("images/*",), 14, _GB),
     Kind("package lists", ("apt/*",), 2, _GB),

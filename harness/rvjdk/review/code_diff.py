@@ -1,9 +1,11 @@
 """A changed stub on one profile, before and after: its code, and the instructions that one call takes."""
 
 import difflib
+import functools
 import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from rvjdk.base import cache
 from rvjdk.base.errors import HarnessError
@@ -11,12 +13,15 @@ from rvjdk.base.log import swallowed
 from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit.recipe import ALIGNED, Recipe
 from rvjdk.jvm.stubmap import StubCode
+from rvjdk.review import figure_cache
+from rvjdk.review.excerpt import Row
 from rvjdk.riscv import disassembly
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.context import Context
 from rvjdk.suites.stubs import batch, execution
 from rvjdk.suites.timing import steps
 
+_Calls = dict[str, list[tuple[int, int]]]
 _LENGTH = 1024
 _SAME = "@@ the instructions are the same; a table or a callee differs @@"
 _JUMP = re.compile(r"(?m)^((?:b(?:eq|ne|lt|ge|gt|le)\w*|j|jal) (?:\w+,)*)0x([0-9a-f]+)$")
@@ -31,7 +36,21 @@ class Measure:
     sizes: tuple[int | None, int | None]
     length: int
     executed: tuple[int | None, int | None]
-    diff: list[str]
+    rows: list[Row]
+    times: dict[int, int] = field(default_factory=dict)
+    """How often each instruction of the new code ran in that call, by offset."""
+
+    @property
+    def diff(self) -> list[str]:
+        return [row.text for row in self.rows]
+
+
+class _Unfinished(HarnessError):
+    """A call that failed may not fail again, so these are not kept."""
+
+    def __init__(self, calls: _Calls) -> None:
+        super().__init__("a stub did not finish the call whose instructions are counted")
+        self.calls = calls
 
 
 def code_of(context: Context, profile: Profile, stub: str) -> StubCode | None:
@@ -44,22 +63,26 @@ def bytes_of(context: Context, profile: Profile, stub: str) -> bytes | None:
 
 
 def measure_stubs(base: Context, head: Context, profile: Profile, stubs: Sequence[str]) -> list[Measure]:
-    before, after = ({name: len(ran) for name, ran in executed(side, profile, stubs).items()} for side in (base, head))
+    before, after = (executed(side, profile, stubs) for side in (base, head))
     measures = []
     for stub in stubs:
-        measure = of_code(stub, profile, code_of(base, profile, stub), code_of(head, profile, stub))
-        measures.append(replace(measure, length=recipe(stub).length, executed=(before.get(stub), after.get(stub))))
+        code, ran = code_of(head, profile, stub), after.get(stub, [])
+        measure = of_code(stub, profile, code_of(base, profile, stub), code)
+        counts = len(before.get(stub, [])) or None, len(ran) or None
+        times = Counter(at - ran[0][0] + code.entry for at, _ in ran) if code else {}
+        measures.append(replace(measure, length=recipe(stub).length, executed=counts, times=dict(times)))
     return measures
 
 
 def of_code(stub: str, profile: Profile, old: StubCode | None, new: StubCode | None) -> Measure:
     before, after = (len(code.flow.instructions) if code else None for code in (old, new))
-    return Measure(stub, profile.name, (before, after), 0, (None, None), diff(old, new) or [_SAME])
+    return Measure(stub, profile.name, (before, after), 0, (None, None), diff_rows(old, new) or [Row(_SAME)])
 
 
-def diff(old: StubCode | None, new: StubCode | None) -> list[str]:
+def diff_rows(old: StubCode | None, new: StubCode | None) -> list[Row]:
     """Without addresses and branch distances, which differ all over when one instruction is added."""
-    before, after = (_lines(code) if code else [] for code in (old, new))
+    old_rows, new_rows = (_rows(code) if code else [] for code in (old, new))
+    before, after = ([row.text for row in rows] for rows in (old_rows, new_rows))
     old_words, new_words = ([re.sub(r"\bL\d+\b", "L", line) for line in lines] for lines in (before, after))
     matcher = difflib.SequenceMatcher(None, old_words, new_words, autojunk=len(after) > 4000)
     if not any(matcher.get_grouped_opcodes()):
@@ -67,24 +90,24 @@ def diff(old: StubCode | None, new: StubCode | None) -> list[str]:
         matcher.set_seqs(before, after)
     shown = []
     for group in matcher.get_grouped_opcodes():
-        shown.append(f"@@ line {group[0][3] + 1} @@")
+        shown.append(Row(f"@@ line {group[0][3] + 1} @@"))
         for action, old_start, old_end, start, end in group:
             if action != "equal":
-                shown += [f"-{line}" for line in before[old_start:old_end]]
-            shown += [f"{' ' if action == 'equal' else '+'}{line}" for line in after[start:end]]
+                shown += [Row(f"-{line}") for line in before[old_start:old_end]]
+            shown += [Row(f"{' ' if action == 'equal' else '+'}{row.text}", row.offset) for row in new_rows[start:end]]
     return shown
 
 
-def _lines(code: StubCode) -> list[str]:
+def _rows(code: StubCode) -> list[Row]:
     texts = disassembly.without_addresses(code.code, code.entry)
     targets = sorted({int(jump[2], 16) for jump in _JUMP.finditer("\n".join(texts.values()))} & texts.keys())
     labels = {offset: f"L{number}" for number, offset in enumerate(targets, 1)}
     constants = code.code[: min(texts)]
-    lines = [f"  .data {constants[at : at + 16].hex()}" for at in range(0, len(constants), 16)]
+    rows = [Row(f"  .data {constants[at : at + 16].hex()}") for at in range(0, len(constants), 16)]
     for offset, text in texts.items():
-        lines += [f"{labels[offset]}:"] if offset in labels else []
-        lines.append("  " + _JUMP.sub(lambda jump: jump[1] + labels.get(int(jump[2], 16), "outside"), text))
-    return lines
+        rows += [Row(f"{labels[offset]}:")] if offset in labels else []
+        rows.append(Row("  " + _JUMP.sub(lambda jump: jump[1] + labels.get(int(jump[2], 16), "outside"), text), offset))
+    return rows
 
 
 def recipe(name: str) -> Recipe:
@@ -92,26 +115,35 @@ def recipe(name: str) -> Recipe:
     return Recipe(stub.nearest_length(_LENGTH), ALIGNED, "random", tuple(axis[0] for axis in stub.axes))
 
 
-def executed(context: Context, profile: Profile, stubs: Sequence[str]) -> dict[str, list[tuple[int, int]]]:
+def executed(context: Context, profile: Profile, stubs: Sequence[str]) -> _Calls:
     """The address and encoding of each instruction in one call.
 
     The checks report a stub that cannot finish this call, and a JVM that cannot make it.
     """
+    found = context.early_probe(profile)
+    present = [name for name in stubs if name in found.stubs]
+    question = "direct call", present, [registry.key_of(name) for name in present]
+    try:
+        measure = functools.partial(_step_through, context, profile, present)
+        return figure_cache.measure_once(context, profile, question, _Calls, measure) if present else {}
+    except HarnessError as error:
+        swallowed(error)
+        return error.calls if isinstance(error, _Unfinished) else {}
+
+
+def _step_through(context: Context, profile: Profile, stubs: Sequence[str]) -> _Calls:
     folder = context.logs / f"counts-{cache.key_of(profile.spec, stubs)}"
     found = context.early_probe(profile)
     work = []
-    for stub in (registry.stubs()[name] for name in stubs if name in found.stubs):
+    for stub in (registry.stubs()[name] for name in stubs):
         one = batch.custom(stub, batch.of_recipes(stub, [recipe(stub.name)], context.seed), folder)
         work.append(replace(one, mode=batch.Mode.STEPPED))
-    if not work:
-        return {}
-    try:
-        runs = execution.execute(replace(context, probes={profile: found}), profile, work, folder)
-    except HarnessError as error:
-        swallowed(error)
-        return {}
-    return {
+    runs = execution.execute(replace(context, probes={profile: found}), profile, work, folder)
+    calls = {
         name: [(at, word) for at, word, _ in steps.parsed(run.records[0].steps) if at != steps.NEW_CALL]
         for name, run in runs.items()
         if run.records and not run.faults
     }
+    if len(calls) < len(stubs):
+        raise _Unfinished(calls)
+    return calls

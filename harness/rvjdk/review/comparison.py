@@ -16,7 +16,7 @@ from rvjdk.jvm import guestcode
 from rvjdk.jvm.buffers import Rooms
 from rvjdk.jvm.target import known_flags
 from rvjdk.request import Request
-from rvjdk.review import probe_diff, scope
+from rvjdk.review import audience, probe_diff, scope
 from rvjdk.review.probe_diff import Answers
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.context import Context
@@ -34,6 +34,8 @@ class Comparison:
     """The surveyed stubs whose tables and callees could not be compared."""
     rooms: Rooms
     """The least room in each stub buffer of the new JDK."""
+    audiences: dict[str, str]
+    """By changed stub: the CPUs on which its code differs, in words."""
 
 
 @contextlib.contextmanager
@@ -95,7 +97,8 @@ def compare_stubs(
     scope.add_places(changes.selections, scope.FROM_JAVA, switched, "its flag differs here")
     unsurveyed = [stub for stub in stubs if stub not in surveyed]
     cpus = len(old.by_cpu.keys() & new.by_cpu.keys())
-    return Comparison(changes, cpus, unsurveyed, probe_diff.find_unclosed(old, new, surveyed), found.rooms)
+    audiences = {stub: audience.describe_audience(before, after, tables, stub) for stub in changed}
+    return Comparison(changes, cpus, unsurveyed, probe_diff.find_unclosed(old, new, surveyed), found.rooms, audiences)
 
 
 @contextlib.contextmanager

@@ -19,12 +19,13 @@ from rvjdk.report.diff import Diff, diff
 from rvjdk.report.model import Report
 from rvjdk.request import ANY_STUB, Request, UpstreamTests
 from rvjdk.results import Result
-from rvjdk.review import checks, code_diff, comparison, cycle_table, huge_calls, scope, surroundings
 from rvjdk.review.asked_tests import AskedTest
+from rvjdk.review import checks, code_diff, comparison, cycle_table, huge_calls, java_counts, scope, surroundings
 from rvjdk.review.checks import Checks, Side
 from rvjdk.review.code_diff import Measure
 from rvjdk.review.cycle_table import Cycles
 from rvjdk.review.huge_calls import HugeCalls
+from rvjdk.review.java_counts import BesideJava
 from rvjdk.review.sides import Binaries, Sources, Subject
 from rvjdk.review.surroundings import Differences
 from rvjdk.riscv.profiles import Profile
@@ -47,6 +48,8 @@ class Review:
     """What all its checks have in common."""
     places: dict[str, list[Profile]] = field(default_factory=dict)
     """By changed stub: the tested profiles on which its code differs."""
+    audiences: dict[str, str] = field(default_factory=dict)
+    """By changed stub: all the CPUs on which it differs, in words."""
     compared: int = 0
     """On how many CPUs the JDKs were asked for their stubs."""
     unsurveyed: list[str] = field(default_factory=list)
@@ -57,6 +60,7 @@ class Review:
     rooms: Rooms = field(default_factory=dict)
     """The least room in each stub buffer of the new JDK."""
     measures: list[Measure] = field(default_factory=list)
+    beside_java: dict[str, BesideJava] = field(default_factory=dict)
     cores: list[Core] = field(default_factory=list)
     without_stubs: list[Core] = field(default_factory=list)
     """The cores for which neither JDK generates a changed stub."""
@@ -176,7 +180,7 @@ def _compare(review: Review, base: Context, head: Context, stubs: list[str]) -> 
         found = comparison.compare_stubs(request, base, head, stubs, review.subject.suspects)
         others = rest.get()
     review.places, review.compared, review.rooms = found.changes.places, found.cpus, found.rooms
-    review.unsurveyed = found.unsurveyed
+    review.unsurveyed, review.audiences = found.unsurveyed, found.audiences
     library = _note_other_differences(review, base, head, others)
     selections = found.changes.selections
     _add_unchanged_stubs(review, head, stubs, found.without_closure, selections)
@@ -259,6 +263,8 @@ def _count(review: Review, base: Context, head: Context, changed: Sequence[str],
         cycles = pool.starmap_async(cycle_table.compare_cycles, [(core, base, head, changed) for core in review.cores])
         work = [(base, head, *pair) for pair in _places_to_count(review, base, head, changed).items()]
         review.measures += itertools.chain(*pool.starmap(code_diff.measure_stubs, work))
+        counts = pool.starmap(java_counts.compare_with_java, [(base, head, s, review.places[s]) for s in changed])
+        review.beside_java = {stub: count for stub, count in zip(changed, counts, strict=True) if count}
         review.cycles = list(itertools.chain(*cycles.get()))
     review.without_stubs = [
         core

@@ -34,6 +34,7 @@ class Space:
         groups["extensions that have no flag"] = others
         self._titles = [*_SETTINGS, *groups]
         self._extensions = {1 << place: group for place, group in enumerate(groups.values(), len(_SETTINGS))}
+        self.vlen = SETTINGS & ~_TRAPS
         self.vector = 1 << len(_SETTINGS)
         self.everything = (1 << len(self._titles)) - 1
         self.flagless = 1 << len(self._titles) - 1
