@@ -8,6 +8,8 @@ from hypothesis import settings
 from paths import ROOT
 from rvjdk.base import collector, workplace
 
+# The tests of annotations set it themselves. With it, every check would print some.
+os.environ.pop("GITHUB_ACTIONS", None)
 collector.collect_rarely()
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("seeded")

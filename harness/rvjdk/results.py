@@ -137,6 +137,8 @@ class Result:
     """Of a test through Java: each listed stub that was entered."""
     shortened: tuple[str, ...] = ()
     """Of an upstream test: each way in which it differed from upstream's, as a clause. Its counts come first."""
+    advice: tuple[str, ...] = ()
+    """The lines of `detail` that say what to do. A pull request's page has only what was measured."""
     blamed: tuple[Blame, ...] = ()
     changed: tuple[Blame, ...] = ()
     """Of a wrong result: for each line that the branch changed and the failing case ran, its first instruction."""
@@ -202,6 +204,7 @@ class Result:
             "isolated",
             "stubs_run",
             "shortened",
+            "advice",
             "blamed",
             "changed",
             "case_ran",

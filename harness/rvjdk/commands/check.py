@@ -33,7 +33,8 @@ from rvjdk.base import ui
 from rvjdk.check import executor
 from rvjdk.check.driver import list_tests, run_check
 from rvjdk.commands import check_options
-from rvjdk.report import gate, terminal
+from rvjdk.report import annotations, gate, terminal
+from rvjdk.report.model import Report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,9 +42,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    annotations.guard_output()
     request, out = check_options.request_from(args), args.out.resolve()
     request = replace(request, target=request.target.built())
     if executor.wants_listing(request.pytest_arguments):
         ui.output.print(list_tests(request, out))
         return 0
-    return gate.decide(run_check(request, out, show=terminal.show)).exit_status
+    return gate.decide(run_check(request, out, show=_show)).exit_status
+
+
+def _show(report: Report) -> None:
+    annotations.annotate_check(report)
+    terminal.show(report)

@@ -23,10 +23,9 @@ from rvjdk.base.errors import BadInput
 from rvjdk.commands import check_options, core_options, options
 from rvjdk.intrinsics import registry
 from rvjdk.jvm.targetspec import TargetSpec
-from rvjdk.report import disclosure, findings, pasting
-from rvjdk.report.paths import short_path
+from rvjdk.report import annotations
 from rvjdk.request import Request, UpstreamTests
-from rvjdk.review import cycle_table, files, outcome, page, pipeline, sides
+from rvjdk.review import cycle_table, files, outcome, pipeline, sides, terminal
 from rvjdk.suites.jtreg import sources
 from rvjdk.suites.protocol import Trait
 from rvjdk.suites.registry import SUITES, has_trait
@@ -57,6 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    annotations.guard_output()
     options.refuse_rest(args)
     if core_options.shows_list(args):
         return 0
@@ -69,16 +69,8 @@ def run(args: argparse.Namespace) -> int:
         both = _sides(args)
         with files.folder_in(out) as folder:
             review = pipeline.run_review(both, request, folder, cores)
-            files.write(review, folder, out, discloses=args.disclose)
-    show = ui.output.print
-    show(f"\n{page.text(review, discloses=args.disclose)}")
-    for finding in findings.group_findings(review.diff.broke):
-        # A case's name has its length, and this output may be a public log.
-        if (case := finding.example.case) and (args.disclose or not disclosure.is_released_risk(finding)):
-            arguments = pasting.case_arguments(case, review.heads[0].environment.jdk)
-            show(f"{ui.listed(finding.stubs)}: rvjdk debug {arguments}")
-    show(f"The page is {short_path(str(out / files.PAGE))}. The checks' reports are in {short_path(str(folder))}.")
-    show(f"\n{page.headline(review)}")
+            files.write(review, folder, out, discloses=args.disclose, tree=args.source)
+    terminal.show(review, folder, out, discloses=args.disclose, tree=args.source)
     return outcome.decide(review).exit_status
 
 

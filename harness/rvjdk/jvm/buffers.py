@@ -72,8 +72,9 @@ def with_overflow(death: Result, folder: Path, release: int) -> Result:
     else:
         return death
     cause = f"the buffer of the {name} stubs overflows{amount}" + (f"; it ran out in {stub}" if stub else "")
-    detail = f"{cause}\n{_remedy(name, release)}, or generate less code\n{death.detail}"
-    return Result(None, Verdict.FAIL, Kind.CRASH, detail, symptom=f"overflows the buffer of the {name} stubs")
+    advice = f"{_remedy(name, release)}, or generate less code"
+    detail, symptom = f"{cause}\n{advice}\n{death.detail}", f"overflows the buffer of the {name} stubs"
+    return Result(None, Verdict.FAIL, Kind.CRASH, detail, symptom=symptom, advice=(advice,))
 
 
 def _logged(folder: Path) -> list[tuple[str, str, str, str]]:

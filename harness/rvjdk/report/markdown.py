@@ -40,7 +40,16 @@ def finding_blocks(label: str, finding: descriptions.Description) -> list[str]:
 
 def escaped(text: str) -> str:
     """An underscore inside a word, as in most stubs' names, needs no escape."""
-    return re.sub(r"([\\`*\[\]<>|&~$@#]|\b_|_\b)", r"\\\1", printable(" ".join(text.split())))
+    plain = re.sub(r"([\\`*\[\]<>|&~$@#]|\b_|_\b)", r"\\\1", printable(" ".join(text.split())))
+    # GitHub looks for mentions after the backslashes have gone.
+    return plain.replace("@", "@&NoBreak;")
+
+
+def as_code(text: str) -> str:
+    """GitHub finds no mention, link or emoji in it. Not for a table's cell."""
+    plain = printable(" ".join(text.split()))
+    ticks = "`" * max([1, *(len(run) + 1 for run in re.findall("`+", plain))])
+    return f"{ticks} {plain} {ticks}" if "`" in plain else plain and f"`{plain}`"
 
 
 def fenced(lines: Iterable[str], language: str = "") -> str:

@@ -4,7 +4,7 @@ import difflib
 import functools
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from rvjdk.base import cache
@@ -12,6 +12,7 @@ from rvjdk.base.errors import HarnessError
 from rvjdk.base.log import swallowed
 from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit.recipe import ALIGNED, Recipe
+from rvjdk.jvm import lines
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.review import figure_cache
 from rvjdk.review.excerpt import Row
@@ -23,6 +24,7 @@ from rvjdk.suites.timing import steps
 
 _Calls = dict[str, list[tuple[int, int]]]
 _LENGTH = 1024
+_MOST_LISTINGS = 8
 _SAME = "@@ the instructions are the same; a table or a callee differs @@"
 _JUMP = re.compile(r"(?m)^((?:b(?:eq|ne|lt|ge|gt|le)\w*|j|jal) (?:\w+,)*)0x([0-9a-f]+)$")
 
@@ -39,6 +41,7 @@ class Measure:
     rows: list[Row]
     times: dict[int, int] = field(default_factory=dict)
     """How often each instruction of the new code ran in that call, by offset."""
+    chains: Mapping[int, lines.Chain] = field(default_factory=dict)
 
     @property
     def diff(self) -> list[str]:
@@ -74,6 +77,21 @@ def measure_stubs(base: Context, head: Context, profile: Profile, stubs: Sequenc
     return measures
 
 
+def add_lines(head: Context, measures: Sequence[Measure], places: Mapping[str, Sequence[Profile]]) -> list[Measure]:
+    """To those that the page lists."""
+    shown, found = choose_listings(measures), []
+    for one in measures:
+        profile = next(cpu for cpu in places[one.stub] if cpu.name == one.profile)
+        code = code_of(head, profile, one.stub) if one in shown else None
+        found.append(replace(one, chains=dict(lines.lines_of(head.target, profile, one.stub, code))) if code else one)
+    return found
+
+
+def choose_listings(measures: Sequence[Measure]) -> list[Measure]:
+    """One for each of the first stubs."""
+    return list({measure.stub: measure for measure in measures}.values())[:_MOST_LISTINGS]
+
+
 def of_code(stub: str, profile: Profile, old: StubCode | None, new: StubCode | None) -> Measure:
     before, after = (len(code.flow.instructions) if code else None for code in (old, new))
     return Measure(stub, profile.name, (before, after), 0, (None, None), diff_rows(old, new) or [Row(_SAME)])
@@ -83,7 +101,7 @@ def diff_rows(old: StubCode | None, new: StubCode | None) -> list[Row]:
     """Without addresses and branch distances, which differ all over when one instruction is added."""
     old_rows, new_rows = (_rows(code) if code else [] for code in (old, new))
     before, after = ([row.text for row in rows] for rows in (old_rows, new_rows))
-    old_words, new_words = ([re.sub(r"\bL\d+\b", "L", line) for line in lines] for lines in (before, after))
+    old_words, new_words = ([re.sub(r"\bL\d+\b", "L", line) for line in side] for side in (before, after))
     matcher = difflib.SequenceMatcher(None, old_words, new_words, autojunk=len(after) > 4000)
     if not any(matcher.get_grouped_opcodes()):
         # Only a branch's target differs.

@@ -11,7 +11,7 @@ from rvjdk.base.log import ignoring, remove_tree
 from rvjdk.check import outfolder
 from rvjdk.intrinsics import registry
 from rvjdk.report.model import results_of
-from rvjdk.review import outcome, page
+from rvjdk.review import outcome, page, stub_table
 from rvjdk.review.pipeline import Review
 
 FORMAT = 1
@@ -35,12 +35,12 @@ def folder_in(out: Path) -> Iterator[Path]:
             raise
 
 
-def write(review: Review, folder: Path, out: Path, *, discloses: bool) -> None:
+def write(review: Review, folder: Path, out: Path, *, discloses: bool, tree: Path | None) -> None:
     diffs = [
         [f"--- base: {m.stub} on {m.profile}", f"+++ new: {m.stub} on {m.profile}", *m.diff] for m in review.measures
     ]
     contents = (
-        page.text(review, discloses=discloses),
+        page.text(review, discloses=discloses, folders=[out, *filter(None, [tree])]),
         "".join(f"{line}\n" for lines in diffs for line in lines),
         json.dumps(_as_json(review, folder.relative_to(out), discloses), indent=1) + "\n",
     )
@@ -77,16 +77,20 @@ def _as_json(review: Review, folder: Path, discloses: bool) -> dict[str, object]
 
 
 def _routine(review: Review, stub: str, discloses: bool) -> dict[str, object]:
+    java = review.beside_java.get(stub)
     return {
         "stub": registry.reported_name(stub),
         "profiles": [profile.spec for profile in review.places[stub]],
-        "coverage": [page.covered(reports, stub) for reports in (review.bases, review.heads)],
-        "timing": page.timings(review.bases, review.heads, stub, discloses=discloses),
+        "coverage": [stub_table.covered(reports, stub) for reports in (review.bases, review.heads)],
+        "timing": stub_table.timings(review.bases, review.heads, stub, discloses=discloses),
         "counts": [
             {"profile": one.profile, "instructions": one.sizes, "bytes": one.length, "executed": one.executed}
             for one in review.measures
             if one.stub == stub
         ],
+        "cpus": review.audiences.get(stub, ""),
+        "beside_java": java
+        and {"profile": java.profile.name, "bytes": java.length, "instructions": [java.java, java.with_stub]},
         "huge_calls": [
             {"profile": one.profile, "bytes": one.length, "limited_by": one.limit}
             for one in review.huge.made

@@ -1,27 +1,31 @@
-"""review.md, the page for a pull request."""
+"""review.md, the page for a pull request. It has measured facts only, since OpenJDK bars what a model wrote."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path, PurePosixPath
 
-from rvjdk.base.ui import all_listed, counted, listed
+from rvjdk.base.ui import all_listed, counted, listed, printable
 from rvjdk.cycles import estimate
-from rvjdk.intrinsics import registry
-from rvjdk.intrinsics.kit import secrets
-from rvjdk.jvm import buffers
-from rvjdk.report import descriptions, disclosure, findings, gate, limits, remarks
-from rvjdk.report.findings import Finding
-from rvjdk.report.markdown import escaped, fenced, finding_blocks
-from rvjdk.report.model import Report, results_of
-from rvjdk.results import Kind, Result, Verdict
-from rvjdk.review import outcome
+from rvjdk.report import disclosure, limits, local_paths
+from rvjdk.report.cpu_words import describe_cpu
+from rvjdk.report.markdown import as_code, escaped, fenced
+from rvjdk.report.measured import Facts
+from rvjdk.results import Result, Verdict
+from rvjdk.review import code_diff, entries, excerpt, outcome, scope_notes, stub_table
 from rvjdk.review.code_diff import Measure
+from rvjdk.review.entries import Entry, Standing
 from rvjdk.review.pipeline import Review
+from rvjdk.review.stub_table import Row, pair
 from rvjdk.suites.protocol import Trait
-from rvjdk.suites.registry import has_trait, suites_with
+from rvjdk.suites.registry import has_trait
+from rvjdk.tools.build.history import Revision
+from rvjdk.tools.build.upstream_gate.model import Diagnostic
 
-# GitHub takes 65,536 characters in a comment.
-_MOST_FINDINGS, _MOST_DIFFS, _MOST_DIFF_LINES, _MOST_ROWS = 12, 8, 80, 60
-_LEAKS = "leaks"
+MOST_BYTES = 60_000
+"""GitHub takes 65,536 characters in a comment."""
+_OPEN_ROWS, _OPEN_FINDINGS, _OPEN_OMISSIONS, _OPEN_PLACES = 8, 6, 5, 4
+_LONGEST_LINE, _MOST_DETAILS, _MOST_BLAMES = 400, 12, 8
+# How many findings or listings a fold has, and a tenth of its rows. The first that fits is taken.
+_FOLD_SIZES = (16, 8, 4, 2, 1, 0)
 
 
 def headline(review: Review) -> str:
@@ -51,7 +55,8 @@ def headline(review: Review) -> str:
         )
     if review.outside:
         sentences.append("There are changes outside the stubs")
-    for title, results in (("Fixed", found.fixed), ("Already broken", found.already_broken)):
+    related = [result for result in found.already_broken if entries.is_related(review, result)]
+    for title, results in (("Fixed", found.fixed), ("Already broken", related)):
         sentences += [f"{title}: {_subjects(results)}"] if results else []
     sentences += [limits.unseen(report) for report in review.heads if limits.unseen(report)][:1]
     return f"{state.upper().replace('-', ' ')}: {' '.join(f'{sentence}.' for sentence in sentences if sentence)}"
@@ -70,108 +75,213 @@ def _subjects(results: Sequence[Result]) -> str:
     return listed(list(dict.fromkeys(names)))
 
 
-def text(review: Review, *, discloses: bool = False) -> str:
-    subject, changes = review.subject, review.diff
-    blocks = [f"### rvjdk: {escaped(headline(review))}"]
-    blocks.append(escaped(f"This compares {subject.head_title} with the base, {subject.base_title}."))
-    sections = [
-        ("Broke", changes.broke, review.heads, disclosure.is_released_risk),
-        ("Not judged", changes.unjudged, [*review.heads, *review.bases], disclosure.is_risk),
-        ("Fixed", changes.fixed, review.bases, disclosure.is_risk),
-        ("Already broken", changes.already_broken, review.heads, disclosure.is_risk),
-    ]
-    found = {
-        title: list(_findings(title, results, reports, (lambda _: False) if discloses else is_withheld))
-        for title, results, reports, is_withheld in sections
-    }
-    blocks += _section("Broke", found.pop("Broke"))
-    blocks += _section("What changed", _changes(review, discloses))
-    for title, body in found.items():
-        blocks += _section(title, body)
-    if any(disclosure.WITHHELD in block for block in blocks):
+def text(review: Review, *, discloses: bool = False, folders: Iterable[Path] = ()) -> str:
+    """`folders` are local ones that the reports do not know, such as the tree."""
+    hidden = [*map(str, folders), *local_paths.list_folders([*review.heads, *review.bases])]
+    rows, found = stub_table.build_rows(review, discloses=discloses), entries.list_entries(review, discloses=discloses)
+    for size in _FOLD_SIZES:
+        blocks = [
+            f"### rvjdk: {escaped(headline(review))}",
+            _bullets(_commits(review)),
+            *_stubs(review, rows, size),
+            *_findings(review, found, size),
+            _section("What ran", map(_plain, scope_notes.list_runs(review))),
+            *_omissions(review),
+            *_folds(review, size),
+        ]
+        page = local_paths.without_folders("\n\n".join(filter(None, blocks)) + "\n", hidden)
+        if len(page.encode(errors="replace")) <= MOST_BYTES:
+            break
+    return page
+
+
+def _clipped(line: str) -> str:
+    return line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…"
+
+
+def _plain(line: str) -> str:
+    return escaped(_clipped(line))
+
+
+def _code_block(lines: Iterable[str], language: str = "") -> str:
+    return fenced((printable(_clipped(line)) for line in lines), language)
+
+
+def _bullets(items: Iterable[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)
+
+
+def _section(title: str, items: Iterable[str]) -> str:
+    body = _bullets(items)
+    return body and f"#### {title}\n{body}"
+
+
+def _fold(title: str, blocks: Iterable[str]) -> str:
+    """`title` is HTML, so it must be rvjdk's own words."""
+    body = "\n\n".join(filter(None, blocks))
+    return body and f"<details><summary>{title}</summary>\n\n{body}\n\n</details>"
+
+
+def _first(items: Sequence[str], most: int) -> list[str]:
+    return [*items[:most], *([f"and {len(items) - most:,} more"] if len(items) > most else [])]
+
+
+def _table(titles: Sequence[str], rows: Sequence[Sequence[str]], most: int) -> str:
+    """The cells are Markdown."""
+    lines = [f"| {' | '.join(row)} |" for row in (titles, ["---"] * len(titles), *rows[:most])]
+    more = ["", f"review.json has {len(rows) - most} more."] if len(rows) > most else []
+    return "\n".join([*lines, *more]) if rows else ""
+
+
+def _commits(review: Review) -> Iterator[str]:
+    subject = review.subject
+    yield f"**Change:** {_revision(subject.head_commit, subject.head_title)}"
+    yield f"**Base:** {_revision(subject.base_commit, subject.base_title)}"
+    if review.outside:
+        yield f"**Outside the stubs:** {_plain('; '.join(review.outside))}"
+
+
+def _revision(revision: Revision | None, title: str) -> str:
+    if revision is None:
+        return as_code(_clipped(title))
+    # GitHub links a commit's id unless it is code.
+    words = [revision.commit[:10], as_code(_clipped(revision.subject))]
+    if revision.branch:
+        words.append(f"on {as_code(_clipped(revision.branch))}")
+    return " ".join(filter(None, words)) + (", with edits that are not committed" if revision.has_edits else "")
+
+
+def _stubs(review: Review, rows: Sequence[Row], size: int) -> Iterator[str]:
+    cells = list(map(_cells, rows))
+    yield _table(stub_table.TITLES, cells[:_OPEN_ROWS], _OPEN_ROWS)
+    if rest := cells[_OPEN_ROWS:]:
+        yield _fold(counted(len(rest), "more changed stub"), [_table(stub_table.TITLES, rest, 10 * size)])
+    if any(one.length for one in review.measures):
+        kinds = ["Speed is no time: it is the instructions of one call, counted under QEMU"]
+        if any(all(one.figures) for one in review.cycles):
+            kinds.append(", and its cycles as LLVM's models estimate them")
+        if review.beside_java:
+            kinds.append(". Beside Java, both counts are of a whole call of the Java API, compiled by C2")
+        yield f"<sub>{''.join(kinds)}.</sub>"
+
+
+def _cells(row: Row) -> list[str]:
+    states = ", ".join(f"**{state.lower()}**" if state.isupper() else state for state in row.states)
+    return [f"{escaped(row.stub)}<br>{states}", *("<br>".join(map(escaped, cell)) for cell in row[2:])]
+
+
+def _findings(review: Review, found: Sequence[Entry], size: int) -> Iterator[str]:
+    new = [entry for entry in found if entry.standing in entries.NEW]
+    old = [entry for entry in found if entry.standing in (Standing.FIXED, Standing.ALREADY_BROKEN)]
+    diagnostics = list(map(_diagnostic, review.gate.diagnostics if review.gate else ()))
+    titles = [_title(entry) for entry in new]
+    # Neither kind may crowd out the other.
+    room = max(_OPEN_FINDINGS // 2, _OPEN_FINDINGS - len(titles))
+    items = list(dict.fromkeys([*diagnostics[:room], *titles, *diagnostics[room:], *map(_title, old)]))
+    shown = items[:_OPEN_FINDINGS]
+    tally = [f"{len(items) - len(shown):,} more in the fold below."] if len(items) > len(shown) else []
+    if unrelated := sum(entry.standing == Standing.UNRELATED for entry in found):
+        tally.append(f"{counted(unrelated, 'defect')} outside the change, which the base has too.")
+    yield _section("Findings", [*shown, *filter(None, [" ".join(tally)])])
+    blocks = [_bullets(_first(items[len(shown) :], 2 * size))]
+    evidenced = [entry for entry in (*new, *old) if not entry.is_withheld]
+    for entry in evidenced[:size]:
+        blocks += [f"**{entry.standing}** {_plain(entry.facts.title)}", _evidence(entry.facts)]
+    if len(evidenced) > size:
+        blocks.append(f"The checks' own reports have the evidence for {len(evidenced) - size:,} more.")
+    if any(entry.is_withheld for entry in (*new, *old)):
         blocks.append(disclosure.WHY)
-    if review.heads:
-        blocks += _section("What ran", [_bullets(_tests(review))])
-    blocks += _section("Not checked", [_bullets(_gaps(review))])
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    yield _fold("The findings in full", blocks)
 
 
-def _section(title: str, blocks: Iterable[str]) -> list[str]:
-    body = list(filter(None, blocks))
-    return [f"#### {title}", *body] if body else []
+def _diagnostic(one: Diagnostic) -> str:
+    return f"**Compiler {one.severity}** at {as_code(one.place)}: {as_code(_clipped(one.message))}"
 
 
-def _bullets(lines: Iterable[str]) -> str:
-    return "\n".join(f"- {escaped(line)}" for line in lines)
+def _title(entry: Entry) -> str:
+    facts = entry.facts
+    title = f"**{entry.standing}** {_plain(facts.title)}"
+    if entry.standing not in entries.NEW:
+        return title
+    for label, blames in (("at", facts.blamed), ("the failing case ran the changed", facts.changed)):
+        if places := sorted({blame.lines[0] for blame in blames}, key=_in_file_order):
+            title += f"<br>{label} {', '.join(_first(_places(places), _OPEN_PLACES))}"
+    return title
 
 
-def _table(rows: Sequence[Sequence[str]]) -> str:
-    head, *body = ([escaped(cell) for cell in row] for row in rows)
-    lines = [f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *body[:_MOST_ROWS])]
-    more = ["", f"review.json has {len(body) - _MOST_ROWS} more."] if len(body) > _MOST_ROWS else []
-    return "\n".join([*lines, *more]) if body else ""
+def _in_file_order(place: str) -> tuple[str, int]:
+    file, _, number = place.rpartition(":")
+    return file, int(number)
 
 
-def _findings(
-    title: str, results: Sequence[Result], reports: Sequence[Report], is_withheld: Callable[[Finding], bool]
-) -> Iterator[str]:
-    described = []
-    for finding in findings.group_findings(results):
-        report = next(one for one in reports if _is_from(one, finding.example))
-        if is_withheld(finding):
-            described.append(descriptions.withheld(finding))
-            continue
-        shown = descriptions.described(report, finding)
-        # The command to repeat it names folders that only this host has.
-        details = [line.replace(f"{report.out}/", "") for line in shown.details]
-        brief = title in ("Fixed", "Already broken")
-        described.append(
-            replace(shown, details=[] if brief else details, explanation="" if brief else shown.explanation)
-        )
-    if title in ("Fixed", "Already broken"):
-        yield _bullets(dict.fromkeys(shown.title for shown in described))
-        return
-    for shown in described[:_MOST_FINDINGS]:
-        yield from finding_blocks("ERROR" if shown.verdict == Verdict.ERROR else "FAIL", replace(shown, commands=[]))
-    if len(described) > _MOST_FINDINGS:
-        yield f"The checks' own reports have {len(described) - _MOST_FINDINGS} more."
+def _places(places: Sequence[str]) -> list[str]:
+    """A file is named once."""
+    files = [place.rpartition(":")[0] for place in places]
+    pairs = zip(places, files, ["", *files], strict=False)
+    return [as_code(place.removeprefix(file) if file == before else place) for place, file, before in pairs]
 
 
-def _is_from(report: Report, result: Result) -> bool:
-    return any(
-        (other.profile, other.routine, other.logs) == (result.profile, result.routine, result.logs)
-        for other in report.results
-    )
+def _evidence(facts: Facts) -> str:
+    lines = _first(facts.details, _MOST_DETAILS)
+    for label, blames in (("", facts.blamed), ("changed, and run by this case: ", facts.changed)):
+        for blame in blames[:_MOST_BLAMES]:
+            lines += ["", f"{label}{blame.instruction}"]
+            texts = [*blame.texts, *[""] * len(blame.lines)]
+            lines += [f"  {place}  {text.strip()}".rstrip() for place, text in zip(blame.lines, texts, strict=False)]
+        if len(blames) > _MOST_BLAMES:
+            lines += ["", f"and {counted(len(blames) - _MOST_BLAMES, 'more line')}"]
+    return _code_block(lines) if lines else ""
 
 
-def _changes(review: Review, discloses: bool) -> Iterator[str]:
-    yield _bullets(f"Outside the stubs: {line}." for line in review.outside)
-    if flags := sorted(review.subject.flags):
-        yield _bullets([f"The edit can change {listed(flags)}, which only the stubs and their call sites read."])
-    rows = [["stub", "profiles where it differs", "instructions covered", "timing"]]
-    for stub, places in review.places.items():
-        coverage = [covered(reports, stub) for reports in (review.bases, review.heads)]
-        timing = timings(review.bases, review.heads, stub, discloses=discloses)
-        rows.append([stub, listed([profile.name for profile in places], 3), _pair(*coverage), _pair(*timing)])
-    yield _table(rows)
-    rows = [["stub", "profile", "instructions in the stub", "executed in one call"]]
+def _omissions(review: Review) -> Iterator[str]:
+    items = list(map(_plain, scope_notes.list_omissions(review)))
+    yield _section("Not run", items[:_OPEN_OMISSIONS])
+    if rest := items[_OPEN_OMISSIONS:]:
+        yield _fold(f"{len(rest):,} more that did not run", [_bullets(_first(rest, 12))])
+
+
+def _folds(review: Review, size: int) -> Iterator[str]:
+    shown = code_diff.choose_listings(review.measures)[:size]
+    blocks = [block for measure in shown for block in _listing(review, measure)]
+    if left := len({measure.stub for measure in review.measures}) - len(shown):
+        blocks.append(f"stubs.diff has the code of {counted(left, 'more stub')}.")
+    yield _fold("The changed code that runs most often", blocks)
+    notes = [*scope_notes.list_details(review), *scope_notes.list_unchanged(review)]
+    blocks = [_counts(review, 10 * size), *_cycles(review, 10 * size), _bullets(_first([*map(_plain, notes)], 8 * size))]
+    yield _fold("Figures, setting and limits", blocks)
+
+
+def _cpu_of(review: Review, measure: Measure) -> str:
+    cpus = [cpu for cpu in review.places.get(measure.stub, ()) if cpu.name == measure.profile]
+    return describe_cpu(cpus[0]) if cpus else measure.profile
+
+
+def _listing(review: Review, measure: Measure) -> list[str]:
+    title = f"{measure.stub}, on a CPU with {_cpu_of(review, measure)}."
+    if measure.times:
+        title += f" The counts are for one call with {measure.length:,} bytes."
+    return [escaped(title), _code_block(excerpt.make_excerpt(measure.rows, measure.times, measure.chains), "diff")]
+
+
+def _counts(review: Review, most: int) -> str:
+    rows = []
     for one in review.measures:
-        executed = f"{_pair(*map(_number, one.executed))}, for {one.length:,} bytes" if one.length else "not counted"
-        rows.append([one.stub, one.profile, _pair(*map(_number, one.sizes)), executed])
-    yield _table(rows)
-    yield from _cycles(review)
-    shown = list({measure.stub: measure for measure in review.measures}.values())
-    yield from map(_diff, shown[:_MOST_DIFFS])
-    if len(shown) > _MOST_DIFFS:
-        yield f"stubs.diff has the disassembly of {counted(len(shown) - _MOST_DIFFS, 'more stub')}."
+        executed = f"{_figures(one.executed)}, for {one.length:,} bytes" if one.length else "not counted"
+        rows.append([one.stub, _cpu_of(review, one), _figures(one.sizes), executed])
+    for stub, java in review.beside_java.items():
+        executed = f"{_figures([java.java, java.with_stub])}, for {java.length:,} bytes"
+        rows.append([f"{stub}, through the Java API", describe_cpu(java.profile), "", executed])
+    titles = ["stub", "on a CPU with", "instructions in the stub", "executed in one call"]
+    return _table(titles, [list(map(escaped, row)) for row in rows], most)
 
 
-def _cycles(review: Review) -> Iterator[str]:
-    rows = [["stub", "core", "estimated cycles in one call", "change"]]
-    for one in review.cycles:
-        figures = f"{_pair(*map(_number, one.figures))}, for {one.length:,} bytes"
-        rows.append([one.stub, one.core.name, figures, one.remark])
-    yield _table(rows)
+def _cycles(review: Review, most: int) -> Iterator[str]:
+    rows = [
+        [one.stub, one.core.name, f"{_figures(one.figures)}, for {one.length:,} bytes", one.remark]
+        for one in review.cycles
+    ]
+    titles = ["stub", "core", "estimated cycles in one call", "change"]
+    yield _table(titles, [list(map(_plain, row)) for row in rows], most)
     estimated = dict.fromkeys(one.core for one in review.cycles)
     notes = [estimate.NOT_MODELLED, *(core.caveat for core in estimated)] if estimated else []
     if lacking := [core.name for core in review.without_stubs]:
@@ -181,127 +291,5 @@ def _cycles(review: Review) -> Iterator[str]:
     yield escaped(" ".join(filter(None, notes)))
 
 
-def _diff(measure: Measure) -> str:
-    lines = measure.diff[:_MOST_DIFF_LINES]
-    if len(measure.diff) > _MOST_DIFF_LINES:
-        lines.append(f"@@ stubs.diff has {len(measure.diff) - len(lines):,} more lines @@")
-    return f"{escaped(f'{measure.stub} on {measure.profile}')}:\n\n{fenced(lines, 'diff')}"
-
-
-def _pair(before: str, after: str) -> str:
-    return before if before == after else f"{before} → {after}"
-
-
-def _number(value: int | None) -> str:
-    return "none" if value is None else f"{value:,}"
-
-
-def covered(reports: Sequence[Report], stub: str) -> str:
-    """Over all its variants that were tested."""
-    missed: dict[str, tuple[int, set[str]]] = {}
-    for report in reports:
-        for key, unreached in remarks.never_run(report).items():
-            if report.code[key].routine == stub:
-                missed[key] = len(report.code[key].listing), unreached & missed.get(key, (0, unreached))[1]
-    if not missed:
-        return "none"
-    total = sum(size for size, _ in missed.values())
-    ran = total - sum(len(unreached) for _, unreached in missed.values())
-    return f"{ran:,} of {total:,}" + (f" in {len(missed)} variants" if len(missed) > 1 else "")
-
-
-def timings(bases: Sequence[Report], heads: Sequence[Report], stub: str, *, discloses: bool) -> list[str]:
-    """Before and after. A leak that the base or a released JDK has is withheld, as its finding is."""
-    states = [_timed(reports, stub) for reports in (bases, heads)]
-    is_old = states[0] == _LEAKS or any(result.likeness for result in _timing_results(heads, stub))
-    return ["withheld" if is_old and not discloses and state == _LEAKS else state for state in states]
-
-
-def _timing_results(reports: Sequence[Report], stub: str) -> list[Result]:
-    return [r for r in results_of(reports) if r.routine == stub and has_trait(r.suite, Trait.FOLLOWS_SECRETS)]
-
-
-def _timed(reports: Sequence[Report], stub: str) -> str:
-    if not secrets.has_secrets(registry.stubs()[stub]):
-        return "no secrets"
-    results = _timing_results(reports, stub)
-    states = [
-        (_LEAKS, any(result.kind == Kind.TIMING_LEAK for result in results)),
-        ("not judged", any(result.is_bad for result in results) or all(r.verdict == Verdict.ABSENT for r in results)),
-        ("variable, as declared", any(result.declared for result in results)),
-    ]
-    return next((state for state, holds in states if holds), "no leak")
-
-
-def _tests(review: Review) -> Iterator[str]:
-    for side, reports in (("new JDK", review.heads), ("base", review.bases)):
-        results = [result for result in results_of(reports) if result.verdict != Verdict.ABSENT]
-        parts = []
-        for suite in dict.fromkeys(result.suite for result in results):
-            of_suite = [result for result in results if result.suite == suite]
-            what = counted(len(outcome.stubs_of(of_suite)), "stub")
-            if has_trait(suite, Trait.RUNS_UPSTREAM_TESTS):
-                what = listed(sorted({result.test_name for result in of_suite}))
-            elif has_trait(suite, Trait.JUDGES_FLAGS):
-                what = "each flag"
-            parts.append(f"{suite} ({what}, on {counted(len({result.profile for result in of_suite}), 'profile')})")
-        if parts:
-            yield f"On the {side}: {all_listed(parts)}."
-    verdicts = [result for result in results_of([*review.heads, *review.bases]) if result.verdict != Verdict.ABSENT]
-    reused = sum(result.reused for result in verdicts)
-    advice = " (--fresh reuses none)" if reused else ""
-    yield f"Reused from earlier runs: {reused:,} of {counted(len(verdicts), 'result')}{advice}."
-    if review.rooms:
-        yield f"In the new JDK, {buffers.describe_rooms(review.rooms)}."
-    for call in review.huge.made:
-        yield f"One huge call of {call.stub} on {call.profile}: {call.length:,} bytes, limited by {call.limit}."
-    yield f"{remarks.setting(review.heads[0])}."
-
-
-def _gaps(review: Review) -> Iterator[str]:
-    yield from review.subject.caveats
-    if tests := sorted({result.test_name for result in review.unrepeated}):
-        yield f"The new JDK also fails {listed(tests)}. The base did not run that, since direct calls show the break."
-    if review.subject.not_compiled:
-        yield f"rvjdk's build leaves out {listed(review.subject.not_compiled, 12)}, so no compiler saw the edit."
-    if review.subject.why_identical:
-        yield "No test was run."
-        return
-    if review.request.stubs:
-        yield f"Every stub but {listed(review.request.stubs, 12)}, since --stub was given."
-    if review.why_no_upstream_tests:
-        yield f"Upstream's tests: {review.why_no_upstream_tests}."
-    yield from (f"All of {stub}: {gap}." for stub, gap in gate.partly_tested(results_of(review.heads)).items())
-    yield from review.huge.left_out
-    if left_out := [
-        suite for suite in suites_with(Trait.DEFAULT | Trait.RUNS_UPSTREAM_TESTS) if suite not in review.request.suites
-    ]:
-        yield f"The suites that --suite left out: {all_listed(left_out)}."
-    unknown = sorted(
-        {*review.unknown, *(s for one in review.heads for cpu in one.profiles.values() for s in cpu.unchecked)}
-    )
-    if unknown:
-        yield f"{listed(unknown, 12)}: rvjdk cannot judge these without a description in --intrinsics."
-    if review.unsurveyed:
-        yield f"Stubs into whose generators no edit leads were compared on only {review.compared} varied CPUs."
-    yield from _tests_of_unchanged_stubs(review)
-    tested = {r.routine for r in results_of(review.heads) if has_trait(r.suite, Trait.RUNS_UPSTREAM_TESTS)}
-    untested = [stub for stub in review.places if stub not in tested]
-    if untested and review.request.has_suite(Trait.RUNS_UPSTREAM_TESTS):
-        yield f"No upstream test was run for {listed(untested)}."
-    yield "The base ran only where its code differs or the new JDK has a fault, so a fix elsewhere is not listed."
-    if any(map(limits.has_tested_vector_code, review.heads)):
-        yield f"{limits.LARGE_VLEN}."
-    yield "A real kernel, and real hardware: QEMU shows nothing about real times, caches or memory ordering."
-
-
-def _tests_of_unchanged_stubs(review: Review) -> Iterator[str]:
-    """From the results, since --suite may have left out what the review would have run."""
-    results = [r for r in results_of(review.heads) if r.routine and r.routine not in review.places and not r.is_absence]
-    if not results:
-        yield "Stubs whose code is the same were not tested."
-        return
-    suites, cpus = (list(dict.fromkeys(names)) for names in zip(*((r.suite, r.profile) for r in results), strict=True))
-    yield f"Stubs whose code is the same got only {all_listed(suites)}, on {listed(cpus)}."
-    if review.outside:
-        yield "Nothing is checked of C2, the interpreter or the class library but their use of these intrinsics."
+def _figures(values: Iterable[int | None]) -> str:
+    return pair(*("none" if value is None else f"{value:,}" for value in values))

@@ -263,6 +263,7 @@ def _count(review: Review, base: Context, head: Context, changed: Sequence[str],
         cycles = pool.starmap_async(cycle_table.compare_cycles, [(core, base, head, changed) for core in review.cores])
         work = [(base, head, *pair) for pair in _places_to_count(review, base, head, changed).items()]
         review.measures += itertools.chain(*pool.starmap(code_diff.measure_stubs, work))
+        review.measures = code_diff.add_lines(head, review.measures, review.places)
         counts = pool.starmap(java_counts.compare_with_java, [(base, head, s, review.places[s]) for s in changed])
         review.beside_java = {stub: count for stub, count in zip(changed, counts, strict=True) if count}
         review.cycles = list(itertools.chain(*cycles.get()))

@@ -23,6 +23,7 @@ class Breach(NamedTuple):
     stub: str | None = None
     kernel: str = ""
     """The release, where it is all that is known of the cause."""
+    advice: tuple[str, ...] = ()
 
 
 def breaches(start: Start, outcome: Outcome, usual: Outcome) -> Iterator[Breach]:
@@ -36,7 +37,7 @@ def breaches(start: Start, outcome: Outcome, usual: Outcome) -> Iterator[Breach]
         symptom = f"the JVM does not start {start.with_flags}"
         if start.profile.cboz_blocksize != USUAL_BLOCK_SIZE:
             symptom += f" and {start.profile.cboz_blocksize}-byte cache blocks"
-        yield Breach(symptom, outcome.death.detail, kernel=start.kernel)
+        yield Breach(symptom, outcome.death.detail, kernel=start.kernel, advice=outcome.death.advice)
     yield from _vectors_on_an_old_kernel(start, outcome)
     yield from _assumed_block_size(start, outcome)
     yield from _ungoverned_stubs(outcome)

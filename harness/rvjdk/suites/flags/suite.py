@@ -95,7 +95,8 @@ def _result(context: Context, start: Start, breach: Breach) -> Result:
     command += [*UNLOCK_FLAGS, *start.options, "-XX:+PrintFlagsFinal", "-version"]
     how = str(start) if start.kernel else f"see it with: {shlex.join(command)}"
     detail = "\n".join(filter(None, [breach.symptom, breach.detail, how]))
-    return _with_defect(Result(breach.stub, Verdict.FAIL, Kind.FLAGS, detail, symptom=breach.symptom))
+    advice = breach.advice if start.kernel else (*breach.advice, how)
+    return _with_defect(Result(breach.stub, Verdict.FAIL, Kind.FLAGS, detail, symptom=breach.symptom, advice=advice))
 
 
 def _caused_by(start: Start, result: Result) -> Result:

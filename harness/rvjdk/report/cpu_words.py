@@ -1,0 +1,29 @@
+"""CPUs in plain words, for a reader who does not know rvjdk's profiles."""
+
+from collections.abc import Collection
+
+from rvjdk.base.ui import all_listed, counted
+from rvjdk.riscv.profiles import Profile, extensions
+
+_MOST_NAMED = 5
+
+
+def describe_cpu(cpu: Profile) -> str:
+    """It fits after "a CPU with". Only `spec` tells all CPUs apart."""
+    names = [extensions.title(name) for name in extensions.essential(cpu.extensions) if name not in ("c", "v")]
+    parts = [f"VLEN {cpu.vlen}" if cpu.has_vector else "no V"]
+    parts += names if len(names) <= _MOST_NAMED else [f"{len(names)} further extensions"]
+    if "c" not in cpu.extensions:
+        parts.append("no C")
+    if "trap" in (cpu.misaligned_scalar, cpu.misaligned_vector):
+        parts.append("misaligned traps")
+    return all_listed(parts)
+
+
+def count_cpus(cpus: Collection[Profile]) -> str:
+    """Such as "8 CPUs, VLEN 128 to 1024"."""
+    lengths = sorted({cpu.vlen for cpu in cpus if cpu.has_vector})
+    kinds = [] if all(cpu.has_vector for cpu in cpus) else ["no V"]
+    if lengths:
+        kinds.append(f"VLEN {lengths[0]}" + (f" to {lengths[-1]}" if len(lengths) > 1 else ""))
+    return counted(len(cpus), "CPU") + (f" ({', '.join(kinds)})" if kinds else "")
