@@ -84,7 +84,10 @@ def of_finding(finding: Finding, facts: Facts) -> list[Annotation]:
         level = Level.NOTICE if finding.verdict == Verdict.KNOWN else Level.WARNING
     whole = Annotation(level, f"rvjdk: {facts.title}", "\n".join([facts.title, *facts.details[:_MOST_DETAILS]]))
     placed = []
-    for label, blames in (("This line emits", facts.blamed), ("The failing case ran this changed line:", facts.changed)):
+    for label, blames in (
+        ("This line emits", facts.blamed),
+        ("The failing case ran this changed line:", facts.changed),
+    ):
         for blame in blames:
             file, _, number = blame.lines[0].rpartition(":")
             lines = [whole.message, f"{label} {blame.instruction}", *(f"through {line}" for line in blame.lines[1:])]

@@ -1,7 +1,7 @@
 """review.md, the page for a pull request. It has measured facts only, since OpenJDK bars what a model wrote."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from rvjdk.base.ui import all_listed, counted, listed, printable
 from rvjdk.cycles import estimate
@@ -247,7 +247,11 @@ def _folds(review: Review, size: int) -> Iterator[str]:
         blocks.append(f"stubs.diff has the code of {counted(left, 'more stub')}.")
     yield _fold("The changed code that runs most often", blocks)
     notes = [*scope_notes.list_details(review), *scope_notes.list_unchanged(review)]
-    blocks = [_counts(review, 10 * size), *_cycles(review, 10 * size), _bullets(_first([*map(_plain, notes)], 8 * size))]
+    blocks = [
+        _counts(review, 10 * size),
+        *_cycles(review, 10 * size),
+        _bullets(_first([*map(_plain, notes)], 8 * size)),
+    ]
     yield _fold("Figures, setting and limits", blocks)
 
 

@@ -19,8 +19,8 @@ from rvjdk.report.diff import Diff, diff
 from rvjdk.report.model import Report
 from rvjdk.request import ANY_STUB, Request, UpstreamTests
 from rvjdk.results import Result
-from rvjdk.review.asked_tests import AskedTest
 from rvjdk.review import checks, code_diff, comparison, cycle_table, huge_calls, java_counts, scope, surroundings
+from rvjdk.review.asked_tests import AskedTest
 from rvjdk.review.checks import Checks, Side
 from rvjdk.review.code_diff import Measure
 from rvjdk.review.cycle_table import Cycles
