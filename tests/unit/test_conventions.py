@@ -27,7 +27,7 @@ COINCIDENCES = {
     # A kind of fault.
     ("results.py", "flags"): 1,
     # A column's title.
-    ("review/page.py", "timing"): 1,
+    ("review/stub_table.py", "timing"): 1,
 }
 # Parsing the package takes a second.
 pytestmark = pytest.mark.xdist_group("conventions")

@@ -21,7 +21,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from rvjdk.base import ui
+from rvjdk.base import policy, ui
 from rvjdk.base.errors import BadInput, unwritable
 from rvjdk.commands import options, tree_output
 from rvjdk.intrinsics.kit.large import LargeCase
@@ -79,5 +79,6 @@ def run(args: argparse.Namespace) -> int:
     else:
         show(f"Java cannot show this fault, because {made.why_not}.")
         show("\n".join(f"  {line}" for line in finder.fault.detail.splitlines()))
+    show(policy.bar_from_upstream(draft.MATERIAL))
     show(f"The draft of a bug report is {place / draft.FILE}, and the case is {place / draft.CASE}.")
     return 0

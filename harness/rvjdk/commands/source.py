@@ -17,6 +17,7 @@ import argparse
 import os
 import sys
 
+from rvjdk.base import policy, ui
 from rvjdk.base.errors import BadInput
 from rvjdk.commands.build_jdk import absolute_path, add_patch_options
 from rvjdk.tools.build import Request, checkout
@@ -31,5 +32,7 @@ def run(args: argparse.Namespace) -> int:
     if args.rest:
         raise BadInput(f"source takes nothing after --, but got {args.rest[0]!r}")
     checkout.create(args.folder, Request(patches=tuple(args.patch), series=not args.no_series))
+    if not args.no_series:
+        ui.notice(policy.bar_from_upstream("the series' patches") + " --no-series leaves them out.")
     sys.stdout.buffer.write(os.fsencode(args.folder) + b"\n")
     return 0

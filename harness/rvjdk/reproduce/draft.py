@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from rvjdk.base import policy
 from rvjdk.intrinsics import registry
 from rvjdk.jvm.target import Target
 from rvjdk.report import disclosure
@@ -11,6 +12,7 @@ from rvjdk.riscv.profiles import Profile
 
 FILE = "bug-report.md"
 CASE = "case.json"
+MATERIAL = "the reproducer's code and the draft's text"
 _PRIVATELY = (
     "**This may be a vulnerability.** If a released JDK has it, do not file it in public: "
     "send it to the OpenJDK Vulnerability Group."
@@ -27,6 +29,7 @@ def text(finder: Finder, target: Target, profile: Profile, how: Sequence[str]) -
     ]
     blocks = [
         f"# RISC-V: {escaped(finder.title)}",
+        f"> {policy.bar_from_upstream(MATERIAL)}",
         _PRIVATELY if disclosure.is_security_relevant(fault) else "",
         "Component: hotspot / compiler",
         escaped(defect.explanation) if defect else "",

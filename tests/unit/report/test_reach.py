@@ -8,7 +8,7 @@ from reports import report_of, result, review_of
 from rvjdk.report import gate, markdown, merge, model
 from rvjdk.report.reach import pooled
 from rvjdk.results import Reach
-from rvjdk.review import page
+from rvjdk.review import page, scope_notes
 
 PLACES = ((4, "+0x4 nop"), (8, "+0x8 ret"))
 BOTH, ONE = "no case of the stubs suite reached +0x4 nop; +0x8 ret", "no case of the stubs suite reached +0x8 ret"
@@ -49,7 +49,7 @@ def test_unexamined_code_makes_a_check_incomplete_and_is_named(tmp_path, verdict
 def test_a_review_names_unexamined_code():
     review = review_of(report_of(passed()), report_of(passed((4, 8), PLACES)), ["md5"])
     assert page.headline(review).startswith("INCOMPLETE")
-    assert any(BOTH in line for line in page._gaps(review))
+    assert any(BOTH in line for line in scope_notes.list_omissions(review))
 
 
 def test_a_shard_leaves_only_code_that_depends_on_vl_to_the_merge(tmp_path):

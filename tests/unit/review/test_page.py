@@ -7,7 +7,7 @@ import pytest
 from reports import report_of, result, review_of
 from rvjdk.report import disclosure
 from rvjdk.report.model import Code
-from rvjdk.review import outcome, page
+from rvjdk.review import outcome, page, stub_table
 from rvjdk.review.huge_calls import HugeCall
 
 POLY, ADLER = "poly1305_processBlocks", "updateBytesAdler32"
@@ -34,7 +34,7 @@ def test_what_no_compiler_or_no_upstream_test_saw_is_incomplete():
     left_out = replace(review, subject=replace(review.subject, not_compiled=("zBarrier.cpp",)))
     assert page.headline(left_out).startswith("INCOMPLETE: Changed but not compiled: zBarrier.cpp.")
     same = replace(left_out, subject=replace(left_out.subject, why_identical="The same libjvm.so."))
-    assert (outcome.decide(same), "no compiler saw the edit" in page.text(same)) == ("incomplete", True)
+    assert (outcome.decide(same), "so no test ran the edit" in page.text(same)) == ("incomplete", True)
     assert outcome.decide(replace(review, why_no_upstream_tests="no source")) == "incomplete"
 
 
@@ -53,17 +53,18 @@ def test_a_branch_that_turns_a_released_defect_on_does_not_publish_it(verdict, l
     assert "0xFF" in page.text(review, discloses=True)
 
 
-def test_an_old_fault_that_blames_no_stub_is_named():
+def test_a_fault_that_blames_no_stub_is_named_only_if_it_is_new():
     flags = result(None, "known", "flags", suite="flags", test="rva", defect="rva-flags")
     test = result(None, "fail", "test-failed", suite="jtreg", test="TestFoo#2")
     report = report_of(PASS, flags, test)
-    assert page.headline(review_of(report, report)).endswith("Already broken: the JVM's flags and TestFoo.")
+    assert "Already broken" not in page.headline(review_of(report, report))
+    assert page.headline(review_of(report_of(PASS), report_of(PASS, test))) == "BROKE: Broke TestFoo."
 
 
 def test_coverage_says_when_it_adds_up_variants():
     results = [replace(PASS, coverage={"code": key, "unreached": []}) for key in ("a", "b")]
     report = replace(report_of(*results), code={key: Code(POLY, key, ["nop", "ret"]) for key in ("a", "b")})
-    assert page.covered([report, report], POLY) == "4 of 4 in 2 variants"
+    assert stub_table.covered([report, report], POLY) == "4 of 4 in 2 variants"
 
 
 def test_an_escape_sequence_does_not_reach_the_page():
@@ -80,7 +81,7 @@ def test_a_huge_call_is_listed_with_its_length_and_a_wrong_one_broke():
 
 def test_the_page_counts_the_reused_results_of_both_sides():
     review = review_of(report_of(replace(PASS, reused=True)), report_of(PASS, result(ADLER, "absent")), [POLY])
-    assert "Reused from earlier runs: 1 of 2 results (--fresh reuses none)." in page.text(review)
+    assert "Reused from earlier runs: 1 of 2 results." in page.text(review)
 
 
 def test_an_edit_that_only_sets_a_flag_is_a_change():
