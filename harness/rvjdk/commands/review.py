@@ -67,10 +67,11 @@ def run(args: argparse.Namespace) -> int:
     cores = core_options.chosen(args) if args.core else None
     with ui.counting_steps((sides.Sources if args.base_jdk is None else sides.Binaries).STEPS + pipeline.STEPS):
         both = _sides(args)
+        tree = both.source.folder if both.source else None
         with files.folder_in(out) as folder:
             review = pipeline.run_review(both, request, folder, cores)
-            files.write(review, folder, out, discloses=args.disclose, tree=args.source)
-    terminal.show(review, folder, out, discloses=args.disclose, tree=args.source)
+            files.write(review, folder, out, discloses=args.disclose, tree=tree)
+    terminal.show(review, folder, out, discloses=args.disclose, tree=tree)
     return outcome.decide(review).exit_status
 
 

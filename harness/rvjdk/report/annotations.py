@@ -86,7 +86,7 @@ def of_finding(finding: Finding, facts: Facts) -> list[Annotation]:
     placed = []
     for label, blames in (
         ("This line emits", facts.blamed),
-        ("The failing case ran this changed line:", facts.changed),
+        ("The failing case ran this changed line, which emits", facts.changed),
     ):
         for blame in blames:
             file, _, number = blame.lines[0].rpartition(":")
@@ -109,7 +109,8 @@ def emit(groups: Sequence[Sequence[Annotation]], folders: Iterable[str]) -> None
 
 def _as_command(one: Annotation, folders: Sequence[str]) -> str:
     title, message = (_defused(local_paths.without_folders(text, folders)) for text in (one.title, one.message))
-    place = {"file": one.file, "line": one.line, "col": one.column} if one.file and not os.path.isabs(one.file) else {}
+    is_in_tree = one.file and not one.file.startswith("/")
+    place = {"file": one.file, "line": one.line, "col": one.column} if is_in_tree else {}
     values = {**place, "title": title[:255]}
     properties = ",".join(f"{name}={_escaped(str(value), '%:,')}" for name, value in values.items() if value)
     return f"::{one.level} {properties}::{_escaped(message[:_LONGEST_MESSAGE], '%')}"

@@ -11,7 +11,6 @@ from rvjdk.base.ui import printable
 from rvjdk.report.markdown import escaped
 from rvjdk.report.model import Report
 
-_HOTSPOT = "src/hotspot/"
 _START = r"(?:(?<![\w./<)\]*+~…-])|(?<=-[IL])|(?<=file://))"
 _FOLDERS = r"(?:[^\s/<>`'\"]+/)"
 # The kernel's files are the same on every host.
@@ -19,20 +18,15 @@ _ANY_PATH = re.compile(rf"{_START}/(?!(?:proc|sys|dev)/){_FOLDERS}+")
 _IN_A_TREE = re.compile(r".*/((?:src/(?:hotspot|j\w+\.[\w.]+)|test/(?:hotspot|jdk|lib))/.*)")
 
 
-def in_tree(line: str) -> str:
-    """A result's `FILE:LINE`, from the top of its tree."""
-    _, found, rest = line.rpartition(f"/{_HOTSPOT}")
-    return f"{_HOTSPOT}{rest}" if found else line
-
-
 def list_folders(reports: Iterable[Report]) -> Iterator[str]:
     """Those that a text about these reports may name."""
-    yield from map(str, (cache.root(), resources.PACKAGE, Path.cwd(), os.path.expanduser("~"), tempfile.gettempdir()))
+    yield from map(str, (cache.root(), resources.PACKAGE, Path.cwd(), tempfile.gettempdir()))
+    yield os.environ.get("HOME", "")
     for report in reports:
         used = report.environment
-        yield from (report.out, used.jdk.home, used.jdk.argument)
+        yield from (report.out, used.jdk.home, used.jdk.argument, used.jdk.source or "")
         files = [used.qemu.path, used.test_root, used.case, report.out, *used.intrinsics]
-        yield from (os.path.dirname(file) for file in files if file)
+        yield from (str(Path(file).parent) for file in files if file)
 
 
 def without_folders(text: str, folders: Iterable[str]) -> str:

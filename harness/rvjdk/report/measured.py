@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from rvjdk.base.ui import listed, printable
-from rvjdk.report import descriptions, local_paths
+from rvjdk.report import descriptions, source
 from rvjdk.report.cpu_words import describe_cpu
 from rvjdk.report.findings import Finding
 from rvjdk.report.model import Report, results_of
+from rvjdk.report.paths import tree_path
 from rvjdk.report.traits import TraitIndex
 from rvjdk.results import Blame, Verdict
 
@@ -36,7 +37,7 @@ def state_facts(finding: Finding, reports: Sequence[Report], *, is_withheld: boo
     return Facts(
         ", ".join(filter(None, [what, _where(finding, reports)])),
         list(map(printable, details)),
-        _by_line(blame for result in (example, *finding.results) for blame in result.blamed),
+        _by_line(blame for result in (example, *finding.results) for blame in source.blamed_for_fault(result)),
         _by_line(example.changed),
     )
 
@@ -44,7 +45,7 @@ def state_facts(finding: Finding, reports: Sequence[Report], *, is_withheld: boo
 def _by_line(blames: Iterable[Blame]) -> list[Blame]:
     found: dict[str, Blame] = {}
     for blame in blames:
-        if lines := tuple(map(local_paths.in_tree, blame.lines)):
+        if lines := tuple(map(tree_path, blame.lines)):
             found.setdefault(lines[0], replace(blame, lines=lines))
     return list(found.values())
 

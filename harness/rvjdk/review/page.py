@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rvjdk.base.ui import all_listed, counted, listed, printable
 from rvjdk.cycles import estimate
-from rvjdk.report import disclosure, limits, local_paths
+from rvjdk.report import disclosure, limits, local_paths, source
 from rvjdk.report.cpu_words import describe_cpu
 from rvjdk.report.markdown import as_code, escaped, fenced
 from rvjdk.report.measured import Facts
@@ -225,9 +225,7 @@ def _evidence(facts: Facts) -> str:
     lines = _first(facts.details, _MOST_DETAILS)
     for label, blames in (("", facts.blamed), ("changed, and run by this case: ", facts.changed)):
         for blame in blames[:_MOST_BLAMES]:
-            lines += ["", f"{label}{blame.instruction}"]
-            texts = [*blame.texts, *[""] * len(blame.lines)]
-            lines += [f"  {place}  {text.strip()}".rstrip() for place, text in zip(blame.lines, texts, strict=False)]
+            lines += ["", f"{label}{blame.instruction}", *source.trace(blame, str)]
         if len(blames) > _MOST_BLAMES:
             lines += ["", f"and {counted(len(blames) - _MOST_BLAMES, 'more line')}"]
     return _code_block(lines) if lines else ""

@@ -23,10 +23,12 @@ _MOST_TESTS = 8
 
 def list_runs(review: Review) -> Iterator[str]:
     if review.heads:
-        build = "fastdebug" if review.is_debug else "release" if review.subject.base_commit else ""
+        build = ""
+        if review.subject.base_commit:
+            build = f", on a {'fastdebug' if review.is_debug else 'release'} build"
         emulator = f"QEMU {review.heads[0].environment.qemu.version}"
         if suites := _suites(review.heads):
-            yield f"Under {emulator}{build and f', on a {build} build'}: {suites}."
+            yield f"Under {emulator}{build}: {suites}."
         yield from _upstream_tests(review)
     if review.gate:
         yield f"Upstream's gate: {review.gate.summary()}"
@@ -102,7 +104,7 @@ def list_omissions(review: Review) -> Iterator[str]:
     if tests := [test for asked in review.asked_tests for test in asked.not_run]:
         yield f"Of the tests that --test names: {listed(tests)}."
     if review.unknown:
-        yield f"{listed(review.unknown, 12)}: rvjdk has no description of {'it' if len(review.unknown) == 1 else 'them'}."
+        yield f"Any test of {listed(review.unknown, 12)}, for which rvjdk has no description."
     tested = {r.routine for r in results_of(review.heads) if has_trait(r.suite, Trait.RUNS_UPSTREAM_TESTS)}
     untested = [stub for stub in review.places if stub not in tested]
     if untested and review.request.has_suite(Trait.RUNS_UPSTREAM_TESTS) and not review.why_no_upstream_tests:

@@ -23,9 +23,8 @@ def show(review: Review, folder: Path, out: Path, *, discloses: bool, tree: Path
     if annotations.is_in_actions():
         _annotate(review, new, [out, *filter(None, [tree])])
     _print(_stubs(review, discloses))
-    _print(
-        f"{short_path(str(tree))}/{one}".removeprefix("./") for one in (review.gate.diagnostics if review.gate else ())
-    )
+    if review.gate and tree:
+        _print(str(replace(one, file=short_path(str(tree / one.file)))) for one in review.gate.diagnostics)
     for entry in new[:_MOST_IN_FULL]:
         ui.output.print()
         terminal.show_finding(_describe(entry))

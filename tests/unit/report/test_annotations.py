@@ -94,4 +94,8 @@ def test_a_review_annotates_what_is_new_and_what_the_compiler_said(commands):
     review.gate = GateResult(diagnostics=said)
     terminal.show(review, Path("/out/reviews/1"), Path("/out"), discloses=False, tree=Path("/jdk"))
     places = [(level, one["file"], one["line"], one.get("col")) for level, one, _ in commands()]
-    assert places == [("error", GENERATOR, "7", None), ("error", "src/z.cpp", "4", None), ("warning", "src/a,b.cpp", "3", "9")]
+    assert places == [
+        ("error", GENERATOR, "7", None),
+        ("error", "src/z.cpp", "4", None),
+        ("warning", "src/a,b.cpp", "3", "9"),
+    ]

@@ -135,7 +135,14 @@ def test_no_outcome_names_a_local_folder(state):
 
 @pytest.mark.parametrize(
     "text",
-    ["AES/CTR/NoPadding", "a / b // c /* d */", "</sub></details>", "see /proc/cpuinfo", "https://a.org/b/c", GENERATOR],
+    [
+        "AES/CTR/NoPadding",
+        "a / b // c /* d */",
+        "</sub></details>",
+        "see /proc/cpuinfo",
+        "https://a.org/b/c",
+        GENERATOR,
+    ],
 )
 def test_what_is_no_local_path_stays(text):
     assert local_paths.without_folders(text, ["/", "/src", "/a", "relative"]) == text
