@@ -95,7 +95,9 @@ def test_the_series_fixes_poly1305_and_the_page_does_not_say_how_it_was_wrong(tm
     assert [data[key] for key in ("changed", "broke", "fixed", "already_broken")] == [[POLY], [], [POLY], []]
     assert lost_from_released_review(data) == []
     assert data["routines"][POLY]["timing"] == ["withheld", "no leak"]
-    assert re.search(r"\| (\d+) of \1 in 4 variants → (\d+) of \2 in 2 variants \| withheld → no leak", page)
+    coverage = " ".join(data["routines"][POLY]["coverage"])
+    assert re.fullmatch(r"(\d+) of \1 in 4 variants (\d+) of \2 in 2 variants", coverage)
+    assert re.search(r"2 variants tested on .* \| (\d+) of \1 \| withheld → no leak \| instructions: ", page)
     assert {call["limited_by"] for call in data["routines"][POLY]["huge_calls"]} == {"the cap of 1 GiB"}
     before, after = data["routines"][POLY]["counts"][0]["executed"]
     assert 64 * 20 < before != after < 64 * 100

@@ -12,7 +12,9 @@ from rvjdk.review.scope import Tables
 
 def describe_audience(base: Survey, head: Survey, tables: Tables, stub: str) -> str:
     """Such as "CPUs with Zvkned". Empty if the surveys cannot tell."""
-    differing, same = [], []
+    # Regions, each as the features that it has and those that it lacks.
+    differing: list[tuple[int, int]] = []
+    same: list[tuple[int, int]] = []
     for old, new in itertools.product(base.regions.get(stub, ()), head.regions.get(stub, ())):
         if not (old.on ^ new.on) & old.fixed & new.fixed:
             fixed, on = old.fixed | new.fixed, old.on | new.on

@@ -102,8 +102,8 @@ def _speed(review: Review, stub: str) -> Iterator[str]:
         yield f"instructions: {changes[0]} to {changes[-1]}"
     elif changes:
         yield f"instructions: {counts[0][0]:,} → {counts[0][1]:,} ({changes[0]})"
-    cycles = [(one.core.name, *one.figures) for one in review.cycles if one.stub == stub]
-    if estimates := [f"{_change(old, new)} on {core}" for core, old, new in cycles if old and new]:
+    cycles = [(one.core.name, one.figures) for one in review.cycles if one.stub == stub]
+    if estimates := [f"{_change(old, new)} on {core}" for core, (old, new) in cycles if old and new]:
         yield f"cycles: {', '.join(estimates)}"
     if java := review.beside_java.get(stub):
         ratio = java.java / java.with_stub

@@ -33,7 +33,8 @@ def show(review: Review, folder: Path, out: Path, *, discloses: bool, tree: Path
     if any(entry.is_withheld for entry in found):
         ui.output.print(disclosure.WHY)
     _print([*scope_notes.list_runs(review), *(f"Not run: {line}" for line in scope_notes.list_omissions(review))])
-    _print(filter(None, [review.why_no_upstream_tests, review.gate and review.gate.error, *review.subject.caveats]))
+    troubles = [review.why_no_upstream_tests, review.gate.error if review.gate else "", *review.subject.caveats]
+    _print(filter(None, troubles))
     _print([f"The page is {short_path(str(out / files.PAGE))}. The checks' reports are in {short_path(str(folder))}."])
     ui.output.print(f"\n{page.headline(review)}")
 
