@@ -17,7 +17,7 @@ from rvjdk.intrinsics.userfile import UserFile
 # In the order of a report's rows. They are imported on first use, which keeps `rvjdk java` quick.
 _FAMILIES = (
     *("checksums", "poly1305", "ghash", "aes", "chacha20", "digests", "base64"),
-    *("biginteger", "sha3", "mlkem", "mldsa", "p256"),
+    *("biginteger", "sha3", "mlkem", "mldsa", "p256", "curve25519"),
 )
 _files: tuple[UserFile, ...] = ()
 

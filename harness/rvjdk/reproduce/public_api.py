@@ -225,6 +225,32 @@ def _curve(case: ApiCase, made: Program) -> _Lines:
         yield _verified(case, made.constant("signed", case.aad))
 
 
+def _curve25519(case: ApiCase, made: Program) -> _Lines:
+    made.rounds = _COSTLY_ROUNDS
+    made.imports |= {"java.math.BigInteger", "java.security.*", "java.security.spec.*"}
+    name = f'"{_text(case.algorithm)}"'
+    yield f"NamedParameterSpec curve = new NamedParameterSpec({name});"
+    yield f"KeyFactory keys = KeyFactory.getInstance({name});"
+    if case.service == "xdh":
+        yield f"BigInteger u = new BigInteger(1, {made.constant('u', case.input[::-1])}).clearBit(255);"
+        yield f"var agreement = javax.crypto.KeyAgreement.getInstance({name});"
+        yield f"agreement.init(keys.generatePrivate(new XECPrivateKeySpec(curve, {made.constant('key', case.key)})));"
+        yield "agreement.doPhase(keys.generatePublic(new XECPublicKeySpec(curve, u)), true);"
+        yield _expect(case, made, "agreement.generateSecret()")
+        return
+    yield f"Signature signature = Signature.getInstance({name});"
+    update = f"signature.update({made.constant('message', case.input)});"
+    if case.service == "eddsa-sign":
+        own = f"new EdECPrivateKeySpec(curve, {made.constant('key', case.key)})"
+        yield from (f"signature.initSign(keys.generatePrivate({own}));", update)
+        yield _expect(case, made, "signature.sign()")
+    else:
+        yield f"BigInteger y = new BigInteger(1, {made.constant('point', case.key[::-1])});"
+        yield "EdECPoint point = new EdECPoint(y.testBit(255), y.clearBit(255));"
+        yield from ("signature.initVerify(keys.generatePublic(new EdECPublicKeySpec(curve, point)));", update)
+        yield _verified(case, made.constant("signed", case.aad))
+
+
 def _verified(case: ApiCase, signed: str) -> str:
     return f"expect({'true' if any(case.expected) else 'false'}, signature.verify({signed}));"
 
@@ -271,5 +297,6 @@ _SERVICES: dict[str, Callable[[ApiCase, Program], _Lines]] = {
     "base64": _base64,
     "numbers": _numbers,
     **dict.fromkeys(("ecdh", "ecdsa"), _curve),
+    **dict.fromkeys(("xdh", "eddsa", "eddsa-sign"), _curve25519),
     **dict.fromkeys(("ml-kem", "ml-dsa"), _lattice),
 }

@@ -19,7 +19,10 @@ _Word = Annotated[str, Meta(pattern=r"^[ -~]{0,200}$")]
 
 @dataclass(frozen=True)
 class _StoredCase:
-    service: Literal["checksum", "cipher", "digest", "base64", "numbers", "ecdh", "ecdsa", "ml-kem", "ml-dsa", "call"]
+    service: Literal[
+        "checksum", "cipher", "digest", "base64", "numbers", "ecdh", "ecdsa", "xdh", "eddsa", "eddsa-sign",
+        "ml-kem", "ml-dsa", "call",
+    ]  # fmt: skip
     algorithm: _Word
     input: str
     expected: str

@@ -32,6 +32,9 @@ final class Services {
             case "numbers" -> Numbers.run(test);
             case "ecdh" -> Curves.agree(test);
             case "ecdsa" -> Curves.verify(test);
+            case "xdh" -> Curves.agreeOnU(test);
+            case "eddsa" -> Curves.verifyEdwards(test);
+            case "eddsa-sign" -> Curves.signEdwards(test);
             case "call" -> OwnCalls.run(test);
             default -> throw new LinkageError("no service " + test.service);
         };
