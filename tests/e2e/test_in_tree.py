@@ -16,7 +16,7 @@ from rvjdk.tools import build, jdk
 from rvjdk.tools.build import builder
 
 pytestmark = pytest.mark.xdist_group("in-tree")
-NARROW = "--cpu rv64gc --suite stubs --stub sha256_implCompress --qemu debian -j1"
+NARROW = "--cpu zvkn --suite stubs --stub sha256_implCompress --qemu debian -j1"
 
 
 @pytest.fixture(scope="module")

@@ -34,6 +34,7 @@ from rvjdk.intrinsics import registry
 from rvjdk.jvm import guestcode
 from rvjdk.jvm.probe import Probe, working_probe
 from rvjdk.jvm.target import Target
+from rvjdk.jvm.targetspec import TargetSpec
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import userstubs
 
@@ -109,9 +110,10 @@ def run(args: argparse.Namespace) -> int:
     if is_timed and args.backend == "system":
         raise BadInput("times are taken in user mode only")
     args.backend = "user" if is_timed else options.counting_backend(args)
+    spec = options.target_spec(args)
     (args.out / "bench-logs").mkdir(parents=True, exist_ok=True)
     logs = Path(tempfile.mkdtemp(dir=args.out.resolve() / "bench-logs"))
-    columns = _columns(args, wanted, logs)
+    columns = _columns(args, spec, wanted, logs)
     if not is_timed:
         return _count(args, columns, logs)
     found = []
@@ -131,9 +133,9 @@ def _pattern(text: str | None) -> re.Pattern[str] | None:
     return pattern
 
 
-def _columns(args: argparse.Namespace, wanted: list[str], logs: Path) -> list[_Column]:
+def _columns(args: argparse.Namespace, spec: TargetSpec, wanted: list[str], logs: Path) -> list[_Column]:
     profiles = core_options.with_cores(args, options.catalog(args).select(args.cpu, args.matrix))
-    spec, columns = options.target_spec(args), []
+    columns = []
     for side in [spec, *([replace(spec, jdk=args.against, source=None)] if args.against else [])]:
         target = side.target(logs, logs / "consoles")
         title = side.source.folder.name if side.source else target.jdk.argument

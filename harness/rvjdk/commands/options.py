@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from rvjdk.base import cache, workplace
 from rvjdk.base.errors import BadInput
 from rvjdk.check import outfolder
-from rvjdk.commands.build_jdk import absolute_path
+from rvjdk.commands.build_jdk import absolute_path, add_configure_option
 from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.userfile import UserFile
 from rvjdk.jvm.target import Target
@@ -31,6 +31,7 @@ def add_jdk(parser: argparse.ArgumentParser, default: str) -> None:
     forms = "a folder, a tarball, a number for Debian's JDK, or `patched`"
     parser.add_argument("--jdk", help=f"{forms} (default: the OpenJDK tree that you are in, or else {default})")
     add_source(parser, "in place of --jdk: an OpenJDK tree, which is built first")
+    add_configure_option(parser)
 
 
 def add_source(parser: argparse.ArgumentParser, summary: str) -> None:
@@ -137,11 +138,19 @@ def named_profiles(args: argparse.Namespace, known: Catalog) -> tuple[list[Profi
 def target_spec(args: argparse.Namespace, jvm_args: Sequence[str] = ()) -> TargetSpec:
     """It tells the user which JDK that is. A tree is built when the target is made."""
     spec = machine_spec(args, jvm_args)
-    source = jdk_choice.choose_source(args.jdk, args.source, args.boot_jdk)
+    source = chosen_source(args)
     if args.jdk is None or jdk.is_findable(args.jdk):
         others = filter(None, [vars(args).get("against")])
         args.preface.show(", against ".join([jdk_choice.describe(args.jdk, source), *map(jdk_choice.describe, others)]))
     return replace(spec, jdk=args.jdk, source=source)
+
+
+def chosen_source(args: argparse.Namespace) -> jdk_choice.Source | None:
+    """The tree to build, if that is where the JDK comes from."""
+    source = jdk_choice.choose_source(args.jdk, args.source, args.boot_jdk, args.configure)
+    if source is None and any(getattr(args, name) for name in {"boot_jdk", "configure"} - args.from_file):
+        raise BadInput("--boot-jdk and --configure are for a tree that rvjdk builds: give --source, or leave them out")
+    return source
 
 
 def machine_spec(args: argparse.Namespace, jvm_args: Sequence[str] = ()) -> TargetSpec:
@@ -199,8 +208,10 @@ def follow_case(args: argparse.Namespace, saved: "Origin") -> None:
             args.source = Path(saved.source)
         else:
             args.jdk = saved.jdk
-    if saved.boot_jdk and not args.boot_jdk and str(args.source or workplace.tree_here()) == saved.source:
-        args.boot_jdk = Path(saved.boot_jdk)
+    if args.jdk is None and (top := args.source or workplace.tree_here()) and os.path.realpath(top) == saved.source:
+        args.boot_jdk = args.boot_jdk or (Path(saved.boot_jdk) if saved.boot_jdk else None)
+        if not args.configure or "configure" in args.from_file:
+            args.configure = list(saved.configure)
     if args.backend is None and args.image is None:
         args.backend, args.image = "system" if saved.backend == "system" else "user", saved.image and Path(saved.image)
     if args.qemu is None and args.backend == "user":

@@ -40,6 +40,7 @@ class Origin:
     source: str | None = None
     """The tree that `jdk` was built from."""
     boot_jdk: str | None = None
+    configure: tuple[str, ...] = ()
 
 
 class _Subject(msgspec.Struct, omit_defaults=True):
@@ -71,7 +72,7 @@ def save(out: Path, origin: Origin, stub: str, case: AnyCase, failure: str) -> P
 
 def save_again(out: Path, origin: Origin, name: str, text: str) -> Path:
     """The file of this name from an earlier check, whose JDK had the same stub. Its JVM's arguments stay."""
-    ours = {"jdk": origin.jdk, "cpu": origin.cpu, "source": origin.source, "boot_jdk": origin.boot_jdk}
+    ours = {key: getattr(origin, key) for key in ("jdk", "cpu", "source", "boot_jdk", "configure")}
     text = json.dumps(json.loads(text) | ours, indent=1)
     return _write(out, name.rpartition("-")[0], text)
 

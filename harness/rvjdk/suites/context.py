@@ -81,5 +81,5 @@ class Context:
         origin = Origin(self.target.jdk.argument, cpu, list(self.target.jvm_args), spec.backend, image, self.seed)
         if source := spec.source:
             boot_jdk = str(source.boot_jdk) if source.boot_jdk else None
-            origin = replace(origin, source=str(source.folder), boot_jdk=boot_jdk)
+            origin = replace(origin, source=str(source.folder), boot_jdk=boot_jdk, configure=source.configure)
         return replace(origin, qemu="strict") if self.target.machine.emulator.is_strict else origin

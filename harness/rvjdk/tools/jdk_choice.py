@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,16 +20,18 @@ class Source:
 
     folder: Path
     boot_jdk: Path | None = None
+    configure: tuple[str, ...] = ()
     head: Revision | None = None
     """None if git cannot tell."""
 
     @property
     def arguments(self) -> list[str]:
-        return ["--source", str(self.folder), *(["--boot-jdk", str(self.boot_jdk)] if self.boot_jdk else [])]
+        words = ["--source", str(self.folder), *(["--boot-jdk", str(self.boot_jdk)] if self.boot_jdk else [])]
+        return [*words, *(f"--configure={option}" for option in self.configure)]
 
     @property
     def request(self) -> build.Request:
-        return build.Request(source=self.folder, boot_jdk=self.boot_jdk)
+        return build.Request(source=self.folder, boot_jdk=self.boot_jdk, configure=self.configure)
 
     @property
     def title(self) -> str:
@@ -43,12 +46,12 @@ class Source:
         return str(build.build(self.request))
 
 
-def choose_source(given_jdk: str | None, given_source: Path | None, boot_jdk: Path | None = None) -> Source | None:
+def choose_source(given_jdk: str | None, given_source: Path | None, boot_jdk: Path | None = None, configure: Sequence[str] = ()) -> Source | None:
     """The tree to build: the one given or, unless a JDK is given, the one around the current folder."""
     if given_jdk is not None and given_source is not None:
         raise BadInput("give either --jdk, for a finished JDK, or --source, for a tree to build")
     if given_source is not None:
-        return read_source(given_source, boot_jdk)
+        return read_source(given_source, boot_jdk, configure)
     if given_jdk is None and (top := workplace.tree_here()):
         workplace.require_unplanted(top)
         if missing := builder.missing_part(top):
@@ -56,11 +59,11 @@ def choose_source(given_jdk: str | None, given_source: Path | None, boot_jdk: Pa
                 f"you are in the OpenJDK tree {top}, which cannot be built for riscv64: it has no {missing}. "
                 "Give --source for another tree, or --jdk for a finished JDK"
             )
-        return read_source(top, boot_jdk)
+        return read_source(top, boot_jdk, configure)
     return None
 
 
-def read_source(folder: Path, boot_jdk: Path | None) -> Source:
+def read_source(folder: Path, boot_jdk: Path | None, configure: Sequence[str] = ()) -> Source:
     top = Path(os.path.realpath(folder))
     builder.require_tree(top)
     head = None
@@ -68,7 +71,7 @@ def read_source(folder: Path, boot_jdk: Path | None) -> Source:
         # A build needs no git.
         with ignoring(BadInput, HarnessError):
             head = History(top).head()
-    return Source(top, boot_jdk and Path(os.path.realpath(boot_jdk)), head)
+    return Source(top, boot_jdk and Path(os.path.realpath(boot_jdk)), tuple(configure), head)
 
 
 def describe(argument: str | None, source: Source | None = None) -> str:
