@@ -49,10 +49,11 @@ def run(args: argparse.Namespace) -> int:
     good, bad = history.commit(args.good, "--good"), history.commit(args.bad, "--bad")
     require_range(history, good, bad)
     args.preface.show("" if args.source else f"the commits {good[:10]} to {bad[:10]} of the tree {history.folder}")
-    recipe = build.Request(source=history.folder, boot_jdk=args.boot_jdk and Path(os.path.realpath(args.boot_jdk)))
+    boot_jdk = args.boot_jdk and Path(os.path.realpath(args.boot_jdk))
+    recipe = build.Request(source=history.folder, boot_jdk=boot_jdk, configure=tuple(args.configure))
     with outfolder.own_area(args.out.resolve(), "bisections") as area:
         files = [cache.key_of_files(named_files), *(file.key() for file in request.intrinsics)]
-        folder = area / cache.key_of(good, bad, args.rest, *files)[:12]
+        folder = area / cache.key_of(good, bad, args.rest, *files, *args.configure)[:12]
         with cache.locked(folder):
             folder.mkdir(exist_ok=True)
             search = Search(history, recipe, folder)
@@ -71,7 +72,12 @@ def run(args: argparse.Namespace) -> int:
 def _check_request(arguments: list[str]) -> tuple[Request, list[Path]]:
     """Before any build. With the files that the arguments name as files, whose contents tell two searches apart."""
     if own := next(
-        (word for word in arguments if re.match(r"--(jdk|source|boot-jdk|config|out|shard|resume)(=|$)", word)), None
+        (
+            word
+            for word in arguments
+            if re.match(r"--(jdk|source|boot-jdk|configure|config|out|shard|resume)(=|$)", word)
+        ),
+        None,
     ):
         raise BadInput(
             f"leave out {own.partition('=')[0]} after --: rvjdk bisect runs a check of its own for each commit"

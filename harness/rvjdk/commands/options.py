@@ -31,13 +31,13 @@ def add_jdk(parser: argparse.ArgumentParser, default: str) -> None:
     forms = "a folder, a tarball, a number for Debian's JDK, or `patched`"
     parser.add_argument("--jdk", help=f"{forms} (default: the OpenJDK tree that you are in, or else {default})")
     add_source(parser, "in place of --jdk: an OpenJDK tree, which is built first")
-    add_configure_option(parser)
 
 
 def add_source(parser: argparse.ArgumentParser, summary: str) -> None:
     add = parser.add_argument
     add("--source", metavar="DIR", type=absolute_path, help=summary)
     add("--boot-jdk", metavar="DIR", type=absolute_path, help="the host JDK to build a tree with (default: Debian's)")
+    add_configure_option(parser)
 
 
 def add_target(parser: argparse.ArgumentParser, backend: str = "user") -> None:

@@ -82,7 +82,7 @@ def _sides(args: argparse.Namespace) -> sides.Sources | sides.Binaries:
     if args.base_jdk is None and args.source:
         # A folder that git does not know is refused as that.
         History(options.git_tree(args))
-    source = jdk_choice.choose_source(args.jdk, args.source, args.boot_jdk)
+    source = options.chosen_source(args)
     if source is None and args.jdk is None:
         raise BadInput("you are in no OpenJDK tree: go into yours, or give --source DIR, or --base-jdk and --jdk")
     args.preface.show(jdk_choice.describe(args.jdk, source))

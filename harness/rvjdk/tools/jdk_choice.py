@@ -46,7 +46,9 @@ class Source:
         return str(build.build(self.request))
 
 
-def choose_source(given_jdk: str | None, given_source: Path | None, boot_jdk: Path | None = None, configure: Sequence[str] = ()) -> Source | None:
+def choose_source(
+    given_jdk: str | None, given_source: Path | None, boot_jdk: Path | None = None, configure: Sequence[str] = ()
+) -> Source | None:
     """The tree to build: the one given or, unless a JDK is given, the one around the current folder."""
     if given_jdk is not None and given_source is not None:
         raise BadInput("give either --jdk, for a finished JDK, or --source, for a tree to build")
