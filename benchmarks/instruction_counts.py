@@ -71,7 +71,7 @@ def series() -> list[str]:
 
 def arithmetic() -> list[str]:
     """At VLEN 128, where a vector stub saves the least."""
-    stubs = [name for name in registry.built_in() if name.startswith(ARITHMETIC)]
+    stubs = [name for name, stub in registry.built_in().items() if name.startswith(ARITHMETIC) and not stub.since]
     rows = count("arithmetic", "rv64gcv_zba_zbb", ",".join(stubs), [2048])
     table = [[r["routine"], r["bytes"], f"{r['on']:,}", f"{r['off']:,}", f"{r['off'] / r['on']:.1f}"] for r in rows]
     print_table(["stub", "bytes", "on", "off", "off / on"], table)

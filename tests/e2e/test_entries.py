@@ -42,7 +42,7 @@ def test_a_stub_that_several_of_c2s_functions_use_has_all_their_intrinsics_as_en
         table = "|crc_table_addr" if stub.name == "updateBytesCRC32" else ""
         uses = re.compile(rf"StubRoutines::({stub.name.removesuffix('Worker')}{table})\(")
         users = [names for body, names in inlined_by.values() if uses.search(body)]
-        assert users or stub.name.endswith("MB"), stub.name
+        assert users or stub.name.endswith("MB") or stub.since, stub.name
         if len(users) > 1:
             with_several.add(stub.name)
             assert {owners[name] for names in users for name in names} == {stub.entry_class}

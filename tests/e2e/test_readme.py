@@ -70,4 +70,4 @@ def test_the_gate_passes(tmp_path):
     """On one CPU, where the README has `auto`."""
     (line,) = GATE
     assert "PASSED: 48 stubs tested on 1 profile: 48 right." in run(f"{line} --cpu max", tmp_path, jdk="patched")
-    assert passed_stubs(tmp_path) == set(registry.default())
+    assert passed_stubs(tmp_path) == {name for name, stub in registry.built_in().items() if not stub.since}

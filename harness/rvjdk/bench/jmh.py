@@ -123,16 +123,25 @@ def _arguments(stub: Stub, sizes: Sequence[int], off_by: Sequence[str]) -> list[
     return [*words, "-jvmArgsPrepend", " ".join(flags), "-foe", "true", "-rf", "json"]
 
 
+def _script_for(stub: Stub, sizes: Sequence[int]) -> str:
+    java, off = '"${JAVA:-java}"', off_switches.by_name(stub.reported_name)
+    runs = "".join(
+        f"{java} -jar {JAR} {shlex.join(_arguments(stub, sizes, flags))} "
+        f'${{FLAGS:+-jvmArgsAppend "$FLAGS"}} -rff results/{stub.name}-{side}.json "$@"\n'
+        for side, flags in (("on", []), ("off", [off]))
+    )
+    if not stub.since:
+        return runs
+    # HotSpot refuses the name of an intrinsic that it does not have.
+    is_known = f"{java} {shlex.join([*UNLOCK_FLAGS, off])} -version >/dev/null 2>&1"
+    left_out = f'echo "Leaving out {stub.name}, which came with JDK {stub.since}." >&2'
+    return f"if {is_known}; then\n{runs}else\n{left_out}\nfi\n"
+
+
 def export(stubs: Sequence[Stub], sizes: Sequence[int], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(jar(stubs, sizes), folder / JAR)
-    lines = [
-        f'"${{JAVA:-java}}" -jar {JAR} {shlex.join(_arguments(stub, sizes, flags))} '
-        f'${{FLAGS:+-jvmArgsAppend "$FLAGS"}} -rff results/{stub.name}-{side}.json "$@"\n'
-        for stub in stubs
-        for side, flags in (("on", []), ("off", [off_switches.by_name(stub.reported_name)]))
-    ]
-    (folder / "run.sh").write_text(_SCRIPT + "".join(lines))
+    (folder / "run.sh").write_text(_SCRIPT + "".join(_script_for(stub, sizes) for stub in stubs))
 
 
 def run(

@@ -33,6 +33,7 @@ from rvjdk.intrinsics.kit.secrets import Secrets
 from rvjdk.jvm import guestcode
 from rvjdk.jvm.absence import Absences
 from rvjdk.jvm.probe import Probe, probe
+from rvjdk.jvm.recent import narrow_sets
 from rvjdk.jvm.target import STARTUP_TIMEOUT, Target
 from rvjdk.machines.system.machine import SystemMachine
 from rvjdk.riscv.profiles import Profile
@@ -114,6 +115,7 @@ def run(args: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory(prefix=".debug-", dir=cache.root()) as name:
         cache.hold(Path(name))
         context = Context.start(options.target_spec(args, args.jvm_arg), Path(name)).with_library(stubs)
+        stubs = narrow_sets(context.target.jdk, stubs, args.stub)
         if saved:
             context = replace(context, seed=saved.origin.seed, replay=saved.case)
         if isinstance(machine := context.target.machine, SystemMachine):

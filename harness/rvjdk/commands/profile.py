@@ -20,6 +20,7 @@ from rvjdk.cycles.cores import Core
 from rvjdk.intrinsics import registry
 from rvjdk.jvm import lines
 from rvjdk.jvm.probe import working_probe
+from rvjdk.jvm.recent import narrow_sets
 from rvjdk.jvm.target import Target
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import userstubs
@@ -52,6 +53,7 @@ def run(args: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory(prefix=".profile-", dir=cache.root()) as name:
         cache.hold(Path(name))
         target = options.target_spec(args).target(Path(name), Path(name, "consoles"))
+        stubs = narrow_sets(target.jdk, stubs, args.stub)
         for profile, _ in profiles:
             present = working_probe(target.plain, profile, Path(name)).variants
             if absent := [stub for stub in stubs if stub not in present]:

@@ -257,6 +257,8 @@ class DoubleKeccak(_Permutations):
     name = "double_keccak"
     signature = _states(2)
     budget = Budget(150, java=6, audited=2)
+    # JDK 27 has one function for both.
+    inlined_by, inlined_for = ("double_keccak", "keccak"), "::doubleKeccak"
     java = """
         static final MethodHandle PERMUTE =
             method("sun.security.provider.SHA3Parallel", "doubleKeccak", long[].class, long[].class);
@@ -280,6 +282,7 @@ class QuadKeccak(_Permutations):
     signature = _states(4)
     budget = Budget(150, java=6, audited=2)
     axes = (tuple(_FILLED),)
+    inlined_by, inlined_for = ("keccak",), "::quadKeccak"
     java = """
         static final MethodHandle PERMUTE = method("sun.security.provider.SHA3Parallel", "quadKeccak",
             long[].class, long[].class, long[].class, long[].class);

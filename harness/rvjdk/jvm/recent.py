@@ -1,6 +1,7 @@
 """The intrinsics that are too recent for a JDK. Its libjvm.so tells, since one may be backported or come late."""
 
 import functools
+from collections.abc import Sequence
 
 from rvjdk.intrinsics import registry
 from rvjdk.tools.jdk import Jdk
@@ -11,6 +12,12 @@ def find_too_recent(jdk: Jdk) -> tuple[str, ...]:
     recent = [stub for stub in registry.stubs().values() if stub.since]
     known = _find_names(jdk, tuple(stub.reported_name for stub in recent))
     return tuple(stub.name for stub in recent if stub.reported_name not in known)
+
+
+def narrow_sets(jdk: Jdk, stubs: Sequence[str], texts: Sequence[str]) -> list[str]:
+    """`stubs`, which a user chose by `texts`, less those that only a set stands for and that are too recent."""
+    named = set(map(str.lower, registry.names_in(texts)))
+    return [stub for stub in stubs if stub.lower() in named or stub not in find_too_recent(jdk)]
 
 
 @functools.cache
