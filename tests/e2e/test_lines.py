@@ -1,5 +1,6 @@
 """Each instruction's line in the generator. test_fault_classes.py has the lines of findings."""
 
+import itertools
 import os
 import re
 import shutil
@@ -59,7 +60,7 @@ def test_the_next_line_would_not_do(instructions):
 
 def test_each_call_in_a_chain_calls_the_function_before_it(instructions):
     chains = {stub.by_offset[offset] for stub, offset in instructions}
-    calls = {(inner.function, outer) for chain in chains for inner, outer in zip(chain, chain[1:], strict=False)}
+    calls = {(inner.function, outer) for chain in chains for inner, outer in itertools.pairwise(chain)}
     wrong = [(name, str(line)) for name, line in calls if not re.search(rf"\b{name}\b|this->\*", line.text)]
     assert len(calls) > 400
     assert [(name, line) for name, line in wrong if name != "lambda"] == []

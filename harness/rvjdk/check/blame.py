@@ -13,11 +13,13 @@ from rvjdk.jvm import lines
 from rvjdk.jvm.lines import StubLines
 from rvjdk.report.source import make_blame
 from rvjdk.results import Blame, Result
+from rvjdk.suites.stubs import layouts
 
 Variants = Mapping[str, Mapping[str, str]]
 """By profile and stub: the variant's key."""
 # As `disassembly.instruction` writes it.
 _INSTRUCTION = re.compile(r"(?<![\w+-])([+-]0x[0-9a-f]+) ([a-z][\w.]*)")
+_BUILD_ADDRESSES = ("lui", "auipc", "addi", "jalr")
 
 
 def add_lines(plan: Plan, results: Sequence[Result]) -> list[Result]:
@@ -42,7 +44,18 @@ def add_lines(plan: Plan, results: Sequence[Result]) -> list[Result]:
         for stub in stubs:
             if stub in own and lines.is_same_code(own[stub].code, probes[profiles[name]].stubs[stub]):
                 found[variants[name][stub]] = own[stub]
-    return [with_lines(result, found.get(variant_of(result)), changes) for result in results]
+
+    def code_behind(result: Result) -> StubLines | None:
+        """A fault may show only under the other kind of object header, which may give other code."""
+        usual = found.get(variant_of(result))
+        if usual is None or not (misfits := count_misfits(result, usual)):
+            return usual
+        profile = profiles[result.profile]
+        context = layouts.other_context(plan.context, profile)
+        other = lines.find_lines(context.target, profile).get(str(result.routine)) if context else None
+        return other if other and count_misfits(result, other) < misfits else usual
+
+    return [with_lines(result, code_behind(result), changes) for result in results]
 
 
 def choose_profiles(
@@ -72,14 +85,24 @@ def _text_of(result: Result) -> str:
 
 
 def find_blamed(result: Result, stub: StubLines) -> Iterator[Blame]:
-    """A name must fit the code: the other layout of object headers may have given other code."""
-    text = _text_of(result)
+    return filter(None, _look_up(_text_of(result), stub))
+
+
+def count_misfits(result: Result, stub: StubLines) -> int:
+    return sum(blame is None for blame in _look_up(_text_of(result), stub))
+
+
+def _look_up(text: str, stub: StubLines) -> Iterator[Blame | None]:
+    """For each instruction that the text names. None if the recorded code has another in its place."""
     for place, mnemonic in dict.fromkeys(_INSTRUCTION.findall(text)):
-        offset = int(place, 16)
-        if chain := stub.by_offset.get(offset):
-            name = stub.instruction(offset)
-            if name.split()[1:2] == [mnemonic]:
-                yield make_blame(name if name in text else f"{place} {mnemonic}", chain)
+        offset, chain = int(place, 16), stub.by_offset.get(int(place, 16), ())
+        name = stub.instruction(offset) if chain else ""
+        # An address may have moved since a verdict was kept, and a callee's branch has its target counted otherwise.
+        may_differ = mnemonic in _BUILD_ADDRESSES or offset in stub.callees
+        if name.split()[1:2] == [mnemonic] and (name in text or may_differ):
+            yield make_blame(name if name in text else f"{place} {mnemonic}", chain)
+        else:
+            yield None
 
 
 def find_changed(ran: Sequence[int], stub: StubLines, changes: Changes) -> Iterator[Blame]:

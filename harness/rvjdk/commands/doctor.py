@@ -18,6 +18,7 @@ from rvjdk.base import cache, ui
 from rvjdk.base.errors import BadInput, RvjdkError
 from rvjdk.base.log import swallowed
 from rvjdk.commands import options
+from rvjdk.jvm import lines
 from rvjdk.jvm.target import Target, known_flags
 from rvjdk.machines.system.machine import SystemMachine
 from rvjdk.machines.user import UserMachine
@@ -95,7 +96,9 @@ class _Doctor:
             # A build may download much, so it has to be asked for.
             if not (self._args.source or self._args.fetch or builder.is_built(source.request)):
                 return "missing", f"built from {source.folder} on first use, or by --fetch"
-        elif self._args.jdk is None and not (self._args.fetch or parts.cached("jre", int(jdk.DEFAULT))):
+        elif self._args.jdk is None and not (
+            self._args.fetch or self._args.symbols or parts.cached("jre", int(jdk.DEFAULT))
+        ):
             return _missing("a check without --jdk", is_damaged=parts.is_damaged("jre", int(jdk.DEFAULT)))
         argument = self._spec.built().jdk
         if self._args.fetch:
@@ -107,6 +110,16 @@ class _Doctor:
             vector_flags = " ".join(sorted(flag for flag in flags if flag.startswith("UseZv")))
             text += f"; it starts, and knows {vector_flags or 'no flag for vector crypto'}"
         return "ok", text
+
+    def source_lines(self) -> tuple[str, str]:
+        if self._jdk is None:
+            return "missing", "there is no JDK yet"
+        if self._args.symbols:
+            if not self._jdk.is_fetched:
+                raise BadInput("--symbols is for Debian's JDKs, such as --jdk 26")
+            lines.fetch_debians(self._jdk)
+        why = lines.why_none(self._jdk)
+        return ("missing", why) if why else ("ok", "each instruction gets the line that generated it")
 
     def guest(self) -> tuple[str, str]:
         consoles = cache.root() / "consoles"
@@ -132,6 +145,9 @@ def _missing(purpose: str, *, is_damaged: bool = False) -> tuple[str, str]:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_target(parser)
     parser.add_argument("--fetch", action="store_true", help="download what is missing")
+    parser.add_argument(
+        "--symbols", action="store_true", help="download a Debian JDK's debug symbols, for source lines"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -144,6 +160,7 @@ def run(args: argparse.Namespace) -> int:
     for name in _NEEDED_FOR:
         doctor.examine(name, functools.partial(doctor.part, name))
     doctor.examine("jdk", doctor.jdk)
+    doctor.examine("lines", doctor.source_lines)
     doctor.examine("tests", doctor.tests)
     if options.machine_spec(args).backend == "system":
         doctor.examine("guest", doctor.guest)

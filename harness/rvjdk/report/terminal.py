@@ -29,6 +29,7 @@ class _Detail(enum.IntEnum):
     """Each adds to the one before."""
 
     TITLES = enum.auto()
+    SOURCE = enum.auto()
     NEW_FAULTS = enum.auto()
     KNOWN_DEFECTS = enum.auto()
     REMARKS = enum.auto()
@@ -40,7 +41,8 @@ def show(report: Report) -> None:
     layouts = [(table, detail) for detail in reversed(_Detail)]
     if any(finding.verdict != Verdict.KNOWN for finding in findings):
         # A new fault's details are worth more than a row for each stub.
-        layouts.insert(-1, (list(terminal_table.render(report, is_folded=True)), _Detail.NEW_FAULTS))
+        folded = list(terminal_table.render(report, is_folded=True))
+        layouts[-2:] = [(folded, _Detail.NEW_FAULTS), (table, _Detail.SOURCE), (folded, _Detail.SOURCE), layouts[-1]]
     for rows, detail in layouts:
         lines = _render(report, rows, findings, detail)
         # In place of the empty line at the top.
@@ -75,7 +77,7 @@ def _render(report: Report, table: Sequence[Text | str], findings: Sequence[Desc
             _wrapped(remarks.absences(report), "", " " * 8) if has_remarks else (),
             _wrapped(remarks.coverage(report), "", "  ") if has_remarks else (),
             *map(_in_full, filter(is_in_full, findings)),
-            _in_brief(numbered, out),
+            _in_brief(numbered, out, detail),
             [remarks.setting(report), *remarks.circumstances(report)] if has_remarks else (),
             ending,
             [_headline(report)],
@@ -104,12 +106,13 @@ def _title(finding: Description) -> Text:
     return Text.assemble((finding.verdict.upper().ljust(len(_INDENT)), style), finding.title)
 
 
-def _in_brief(numbered: Sequence[tuple[int, Description]], out: str) -> Iterator[Text | str]:
+def _in_brief(numbered: Sequence[tuple[int, Description]], out: str, detail: _Detail) -> Iterator[Text | str]:
+    source = terminal_source.in_brief if detail == _Detail.TITLES else terminal_source.in_full
     for number, finding in numbered:
         likeness = f" (looks like {ui.printable(finding.resembles)})" if finding.resembles else ""
         yield _title(finding).append(f"{likeness}  [{number}]")
         if finding.verdict != Verdict.KNOWN:
-            yield from (_INDENT + line for line in terminal_source.in_brief(finding))
+            yield from (_INDENT + line for line in source(finding))
     if numbered:
         yield f"{_INDENT}details of one: rvjdk report {shlex.quote(out)} --finding {numbered[0][0]}"
 

@@ -32,7 +32,7 @@ def stub(**chains):
         int(name[2:]): tuple(Line("g.cpp", number, "f", Path("g.cpp")) for number in numbers)
         for name, numbers in chains.items()
     }
-    return SimpleNamespace(by_offset=by_offset, instruction=lambda offset: f"{offset:+#x} ld t0,0(a0)")
+    return SimpleNamespace(by_offset=by_offset, callees={}, instruction=lambda offset: f"{offset:+#x} ld t0,0(a0)")
 
 
 def test_only_an_instruction_that_the_code_has_there_is_blamed():
