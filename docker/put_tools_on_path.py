@@ -15,7 +15,8 @@ def commands() -> dict[str, list[str | Path]]:
     host, cross, system = toolchain.host_jdk(), parts.fetch("cross-gxx").root, find_qemu(backend="system")
     gdb, environment = session.gdb_command()
     found: dict[str, list[str | Path]] = {
-        "java": ["rvjdk", "java", "--"],
+        # It is the same JDK in any folder, an OpenJDK tree too.
+        "java": ["rvjdk", "java", "--no-config", "--jdk", jdk.default().argument, "--"],
         "javac": [host / "bin/javac"],
         "jtreg": [host / "bin/java", "-jar", toolchain.jtreg_home() / "lib/jtreg.jar"],
         "qemu-riscv64": [find_qemu().path, "-L", jdk.sysroot(jdk.default())],

@@ -4,6 +4,8 @@ import json
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -103,3 +105,11 @@ def test_a_tree_without_riscv_is_refused(tree, monkeypatch, command):
 def test_bad_options_are_refused_before_a_build(tree):
     assert_refused(rvjdk("check", "--jdk", "26", "--source", tree), "give either --jdk")
     assert_refused(rvjdk("check", "--out", "."), "is a part of the source")
+
+
+def test_the_fixture_takes_the_tree(tree):
+    (tree / "test_mine.py").write_text("def test_it(rvjdk): pass")
+    finished = subprocess.run(
+        [sys.executable, "-m", "pytest", "--co", tree / "test_mine.py"], capture_output=True, text=True
+    )
+    assert f"JDK: the tree {tree} (topic at " in finished.stdout

@@ -1,6 +1,8 @@
 """From rvjdk.toml to values of options. The commands' parsers say which keys there are, and what each takes."""
 
 import argparse
+import os
+import re
 import shlex
 import tomllib
 from collections.abc import Callable, Collection, Iterator
@@ -14,6 +16,7 @@ from rvjdk.base.errors import BadInput, unknown
 from rvjdk.base.log import ignoring, swallowed
 from rvjdk.commands.defaults import values
 
+_UNSEEN = re.compile(r"[^\S ]|[\x00-\x1f\u200b\ufeff]")
 OptionsOf = Callable[[str], dict[str, argparse.Action]]
 """A command's options, by their keys."""
 
@@ -149,8 +152,11 @@ class DefaultsFile:
         elif type(item) is not str and not (type(item) is int and values.may_be_number(action)):
             raise BadInput(f"{name} takes text in quotes, not {_shown(item)}")
         text = str(item).strip()
-        if not text or "\0" in text:
+        if not text:
             raise BadInput(f"{name} cannot be {_shown(item)}: leave the key out for the usual default")
+        # A cpuinfo's text has tabs, and a folder that exists may have any name.
+        if (unseen := _UNSEEN.search(text)) and "\n" not in text and not os.path.lexists(self.path.parent / text):
+            raise BadInput(f"{name} holds the invisible character {unseen[0]!a} in {text!a}: type it again")
         try:
             text = values.anchored(action, text, self.path.parent)
             value = action.type(text) if callable(action.type) else text

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from rvjdk.base import workplace
 from rvjdk.base.errors import BadInput, unknown
 from rvjdk.base.log import ignoring
 from rvjdk.commands import options
@@ -16,6 +17,8 @@ from rvjdk.suites.jtreg import groups
 from rvjdk.suites.registry import SUITES
 from rvjdk.tools import jdk
 from rvjdk.tools.build import builder
+from rvjdk.tools.build.choices import read_choices
+from rvjdk.tools.build.history import History
 from rvjdk.tools.qemu import find_qemu
 
 JDKS = ("jdk", "base_jdk", "against")
@@ -81,6 +84,10 @@ def require_usable(action: argparse.Action, item: Any, args: argparse.Namespace)
         raise BadInput(f"there is no {item}: give a folder, a tarball, a release number or `patched`")
     if dest == "source":
         builder.require_tree(item)
+    if dest == "configure":
+        read_choices(False, (item,))
+    if dest == "base" and (top := args.source or workplace.tree_here()):
+        History(top).upstream(item, "the base")
     if dest == "qemu" and names_own_program(dest, item):
         find_qemu(item, options.machine_spec(args).backend if "backend" in args else "user")
     if isinstance(item, str):
