@@ -53,6 +53,7 @@ def test_counter_mode_keeps_the_aes_unit_of_a_p670_busy():
     assert 10 * 1024 <= total < 10.2 * 1024
     assert 95 < sum(map(float, re.findall(r"(?m)^ *([\d.]+)% [ *] *[\d.]+% +[\d,]+  \+0x", text))) < 101
     assert "Its limit is the unit VEXQ0" in text
+    assert re.search(r"\+0x\w+ vaesem\.v\w \S+ +stubGenerator_riscv\.cpp:\d+  __ vaesem_v", text)
     assert re.search(r"No cycles: the x60 lacks v\S+ \(Zv", text)
 
 

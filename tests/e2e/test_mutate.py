@@ -176,7 +176,11 @@ def test_the_solver_finds_the_carry_that_random_input_misses_and_a_user_can_keep
 
 @pytest.mark.slow
 def test_every_carry_of_poly1305_is_killed_or_proven_impossible(tmp_path):
-    _, mutants = mutate(tmp_path, "--jdk", "patched", "--carries", "--stub", "poly1305_processBlocks")
+    text, mutants = mutate(tmp_path, "--jdk", "patched", "--carries", "--stub", "poly1305_processBlocks")
+    for mutant in (mutant for mutant in mutants if mutant["change"].endswith("add s4,s4,t2 -> nop")):
+        file, _, number = mutant["lines"][0].rpartition(":")
+        assert re.search(r"\b(add|adc)\w*\(", Path(file).read_text().splitlines()[int(number) - 1])
+        assert mutant["outcome"] == "killed" or f"{Path(file).name}:{number}  " in text
     into_top_word = [(m["outcome"], m["proof"]) for m in mutants if m["change"].endswith("add s4,s4,t2 -> nop")]
     assert into_top_word == [("killed", None)] * 2 + [("equivalent", "solver")] * 2
 

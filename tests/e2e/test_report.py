@@ -11,8 +11,9 @@ import pytest
 
 from checks import ONE_LAYOUT, assert_refused, run_check, rvjdk
 from rvjdk.base import errors
+from rvjdk.base.ui import printable
 from rvjdk.report import files, markdown, model
-from rvjdk.results import Kind, Result, Verdict
+from rvjdk.results import Blame, Kind, Result, Verdict
 from rvjdk.riscv.profiles import Catalog
 
 pytestmark = pytest.mark.xdist_group("report")
@@ -150,6 +151,28 @@ def test_the_page_has_the_grid_the_finding_and_the_code(browser, faulty):
     page.click("#code details[open] details summary")
     assert "vlseg3e8.v" in page.inner_text("#code .listing")
     assert page.problems == []
+
+
+@pytest.mark.slow
+def test_source_stands_beside_its_instruction_and_stays_text(browser, sound, tmp_path):
+    report, line = model.load(sound), f"/{HOSTILE}/a.cpp:7"
+    key = report.profiles["rv64gcv"].code["md5_implCompress"]
+    code = model.Code("md5_implCompress", "", ["+0x0 nop", "+0x2 ret"], [(line, HOSTILE)], [[0], [0]])
+    blamed = (Blame("+0x0 nop", (line,), (HOSTILE,)),)
+    bad = Result("md5_implCompress", Verdict.FAIL, Kind.CRASH, profile="rv64gcv", suite="stubs", blamed=blamed)
+    files.write(replace(report, out=str(tmp_path), code={key: code}, results=[bad]))
+    page = opened(browser, tmp_path)
+    for fold in ("#grid td.fail button", "#cell summary", "#code summary", "#code details details summary"):
+        page.click(fold)
+    first = ["+0x0 nop", printable(line), printable(HOSTILE)]
+    for part, cells in {".finding": first, "#cell": first, "#code": [*first, "+0x2 ret", "", ""]}.items():
+        page.wait_for_selector(f"{part} .listing")
+        assert page.locator(f"{part} td").all_text_contents() == cells
+    page.click(".finding .place")
+    assert page.evaluate("getSelection().toString()") == printable(line)
+    page.set_viewport_size({"width": 400, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") == 400
+    assert (page.locator("img").count(), page.problems) == (0, [])
 
 
 @pytest.mark.slow

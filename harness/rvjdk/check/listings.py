@@ -39,7 +39,7 @@ def choose_listings(report: Report, variants: Variants) -> dict[str, list[str]]:
         key = variants.get(result.profile, {}).get(result.routine or "", "")
         if result.blamed or result.changed:
             blamed.add(key)
-        if result.coverage and result.coverage["unreached"]:
+        if result.coverage and (result.coverage["unreached"] or result.coverage.get("unaudited")):
             unreached.add(key)
     paid_for = dict(choose_profiles(variants, blamed))
     needed = (blamed | unreached) & report.code.keys()

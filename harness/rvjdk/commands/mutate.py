@@ -114,7 +114,7 @@ def run(args: argparse.Namespace) -> int:
 def _finish(args: argparse.Namespace, plan: Campaign, judged: summary.Judged, planned: int) -> None:
     """mutants.json is written already, so a second Ctrl-C loses only the lines."""
     target = plan.context.target
-    sources = report.find_sources(target, judged)
+    sources = report.find_sources(target, [mutant for mutant, _ in judged])
     entries = [report.add_lines(mutant, entry, sources) for mutant, entry in judged]
     report.write(args.out / "mutants.json", plan, entries, planned - len(judged))
     for line in summary.lines(judged, sources, planned, of_carries=args.carries):

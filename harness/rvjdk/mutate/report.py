@@ -72,12 +72,11 @@ def make_entry(mutant: Mutant, found: dict[str, Any], equivalences: Sequence[Equ
     )
 
 
-def find_sources(target: Target, judged: Sequence[tuple[Mutant, Entry]]) -> Sources:
-    """For the variants that have a mutant which the suite's own cases did not kill."""
-    spared = {mutant.variant: mutant for mutant, entry in judged if entry.outcome != "killed" or entry.case}
+def find_sources(target: Target, mutants: Sequence[Mutant]) -> Sources:
+    examples = {mutant.variant: mutant for mutant in mutants}
     return {
         variant: lines.lines_of(target, mutant.profiles[0], mutant.stub, mutant.original)
-        for variant, mutant in spared.items()
+        for variant, mutant in examples.items()
     }
 
 

@@ -1,10 +1,11 @@
 """Instructions with the generator's lines: cited in a sentence, or with the source beside them."""
 
+import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from rvjdk.base.ui import printable
+from rvjdk.base.ui import counted, printable
 from rvjdk.jvm.lines.model import Chain
 from rvjdk.report.paths import file_name, short_path, tree_path
 from rvjdk.results import Blame, Result
@@ -47,9 +48,9 @@ def lay_out(blames: Iterable[Blame]) -> Iterator[Row]:
         above = blame.lines
 
 
-def source_of(row: Row, spell: Callable[[str], str] = file_name) -> str:
+def source_of(row: Row) -> str:
     """What stands beside the instruction in plain text."""
-    return printable(f"{'  ' * row.depth}{spell(row.line)}  {row.text}".rstrip()) if row.line else ""
+    return printable(f"{'  ' * row.depth}{file_name(row.line)}  {row.text}".rstrip()) if row.line else ""
 
 
 def trace(blame: Blame, spell: Callable[[str], str]) -> Iterator[str]:
@@ -83,19 +84,21 @@ def blamed_for_fault(result: Result) -> list[Blame]:
 
 def describe_lines(blamed: Sequence[Blame], changed: Sequence[Blame]) -> Iterator[str]:
     """A fault's lines in plain text, for readers on other machines."""
-    # An unrolled loop has many instructions from one line.
-    firsts = list({blame.lines: blame for blame in reversed(blamed)}.values())
-    firsts = [blame for blame in blamed if blame in firsts]
-    for blame in firsts[:_MOST_SHOWN]:
-        yield printable(blame.instruction)
-        yield from trace(blame, tree_path)
-    if len(firsts) > _MOST_SHOWN:
-        yield f"and {len(firsts) - _MOST_SHOWN:,} more in report.html"
+    # An unrolled loop has many instructions from one line, and the first stands for them.
+    by_line: dict[tuple[str, ...], list[Blame]] = {}
+    for blame in blamed:
+        by_line.setdefault(blame.lines[:1], []).append(blame)
+    for first, *others in list(by_line.values())[:_MOST_SHOWN]:
+        yield printable(first.instruction) + (f", and {len(others):,} more from the same line" if others else "")
+        yield from trace(first, tree_path)
+    if len(by_line) > _MOST_SHOWN:
+        yield f"and {counted(len(by_line) - _MOST_SHOWN, 'more line')} in report.html"
     if changed:
         yield f"{CHANGED}:"
-        yield from (f"  {source_of(row, tree_path)}" for row in lay_out(changed[:_MOST_SHOWN]) if row.line)
+    for blame in changed[:_MOST_SHOWN]:
+        yield from itertools.islice(trace(blame, tree_path), 1)
     if len(changed) > _MOST_SHOWN:
-        yield f"  and {len(changed) - _MOST_SHOWN:,} more in report.html"
+        yield f"and {counted(len(changed) - _MOST_SHOWN, 'more line')} in report.html"
 
 
 def cite_here(text: str, blames: Sequence[Blame]) -> str:

@@ -22,5 +22,5 @@ def _draw_row(row: Row) -> str:
     place = f'<span class=place title="{escape(line)}"><i>{escape(line.removesuffix(name))}</i>{escape(name)}</span>'
     return (
         f"<tr{'' if row.instruction else ' class=call'}><td>{escape(printable(row.instruction))}</td>"
-        f'<td style="--depth:{row.depth}">{escape(printable(row.text))}</td><td>{place if line else ""}</td></tr>'
+        f'<td>{place if line else ""}</td><td style="--depth:{row.depth}">{escape(printable(row.text))}</td></tr>'
     )

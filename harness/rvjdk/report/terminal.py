@@ -127,4 +127,7 @@ def _in_full(finding: Description) -> Iterator[Text | str]:
 def _wrapped(texts: Iterable[str], first: str, rest: str) -> Iterator[str]:
     width = min(max(ui.output.width, 80), 120)
     for text in texts:
-        yield from textwrap.wrap(text, width, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False)
+        # A path stays whole, so that it can be opened.
+        yield from textwrap.wrap(
+            text, width, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False, break_long_words=False
+        )

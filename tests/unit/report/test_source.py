@@ -115,7 +115,7 @@ def test_a_fault_has_its_lines_and_source_stays_text():
     assert page.count("</script>") == 2
     assert f"\n  at {PORT}macroAssembler_riscv.cpp:34  __ ld(t3, x);" in summary
     assert f"\nfrom {PORT}stubGenerator_riscv.cpp:26  __ load_it(t3);\n" in summary
-    assert f"case ran:\n  {PORT}stubGenerator_riscv.cpp:27  __ ret();\n````\n" in summary
+    assert f"case ran:\n  at {PORT}stubGenerator_riscv.cpp:27  __ ret();\n````\n" in summary
     case = ElementTree.fromstring(document).find(".//testcase")
     assert (case.get("file"), case.get("line")) == (f"{PORT}macroAssembler_riscv.cpp", "34")
     assert "stubGenerator_riscv.cpp:27" in case.find("failure").text

@@ -67,8 +67,8 @@ function listingOf(rows, missed = new Set()) {
     const [instruction, depth, line, text] = Array.isArray(row) ? row : [row, 0];
     const name = missed.has(instruction) ? element("mark", {}, `${instruction}  <- never ran`) : instruction;
     return element("tr", {className: instruction ? "" : "call"}, element("td", {}, name),
-      element("td", {style: `--depth:${depth}`}, data.texts[text] ?? ""),
-      element("td", {}, line === undefined ? "" : placeOf(data.texts[line])));
+      element("td", {}, line === undefined ? "" : placeOf(data.texts[line])),
+      element("td", {style: `--depth:${depth}`}, data.texts[text] ?? ""));
   });
   const table = element("table", {});
   drawn.forEach(row => table.append(row));
