@@ -21,7 +21,9 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("one-build-folder")]
 
 ADLER = "updateBytesAdler32"
 FLAGS = "src/hotspot/cpu/riscv/vm_version_riscv.cpp"
-ZGC = "src/hotspot/cpu/riscv/gc/z/zBarrierSetAssembler_riscv.cpp"
+ZGC = "src/hotspot/cpu/riscv/gc/z/zAddress_riscv.cpp"
+ZGC_INCLUDE = '#include "runtime/os.hpp"'
+SMALL = "src/hotspot/share/utilities/formatBuffer.cpp"
 
 
 def edited(source, name, old, new):
@@ -77,10 +79,24 @@ def test_a_branch_that_loses_a_stub_broke_it_and_is_not_charged_with_masters_com
 
 def test_a_file_that_the_build_leaves_out_is_never_passed(source, tmp_path):
     # No cache has this branch's JDK.
-    typo = f"typo // {uuid.uuid4()}"
-    finished, found = review_branch(source, tmp_path, ZGC, '#include "asm/macroAssembler.inline.hpp"', typo)
+    finished, found = review_branch(source, tmp_path, ZGC, ZGC_INCLUDE, f"{ZGC_INCLUDE}\nint n{uuid.uuid4().hex};")
     assert (finished.returncode, found["outcome"]) == (3, "incomplete"), finished.stdout
-    assert found["not_compiled"] == [ZGC]
+    assert (found["not_compiled"], found["gate"]["verdict"], found["gate"]["compiled"]) == ([ZGC], "pass", [ZGC])
+
+
+def test_a_new_warning_and_a_syntax_error_in_a_zgc_file_are_reported_with_their_lines(source, tmp_path):
+    git(source, "checkout", "--quiet", "--force", "-B", "topic", "fork")
+    texts = {name: (source / name).read_text() for name in (ZGC, SMALL)}
+    warned = "#ifdef ASSERT\nbool is_less(int a, unsigned b) { return a < b; }\n#endif\n"
+    commit(source, "Mine", {ZGC: f"{texts[ZGC]}int typo = 1 2;\n", SMALL: texts[SMALL] + warned})
+    finished = rvjdk("review", "--source", source, "--base", "master", "--out", tmp_path)
+    assert finished.returncode == 1, finished.stdout + finished.stderr
+    found = json.loads((tmp_path / "review.json").read_text())
+    expected = [(ZGC, texts[ZGC].count("\n") + 1, "error"), (SMALL, texts[SMALL].count("\n") + 2, "warning")]
+    assert [(one["file"], one["line"], one["severity"]) for one in found["gate"]["diagnostics"]] == expected
+    for name, line, _ in expected:
+        assert f"{source / name}:{line}:" in finished.stdout
+        assert f"{name.rpartition('/')[2]}:{line}" in (tmp_path / "review.md").read_text()
 
 
 def test_a_jdk_from_the_cache_says_what_was_compiled_even_if_it_kept_no_list(source):

@@ -8,7 +8,7 @@ from rvjdk.tools.build.upstream_gate.runner import Change, run_gate
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("one-build-folder")]
 
-SMALL = "src/hotspot/share/utilities/intHisto.cpp"
+SMALL = "src/hotspot/share/utilities/formatBuffer.cpp"
 NEW = "src/hotspot/cpu/riscv/gc/shenandoah/mine_riscv.cpp"
 SIGNS = "inline bool {}(int a, unsigned b) {{ return a < b; }}"
 
@@ -30,7 +30,10 @@ def test_a_warning_of_the_base_is_not_charged_when_it_moves(stock):
     base = with_first_line(stock, SMALL, SIGNS.format("old"))
     found = run_gate(Change(base, with_first_line(base, SMALL, SIGNS.format("mine"))), fresh=True)
     assert (found.verdict, found.compiled) == ("fail", (SMALL,)), found
-    assert (places(found.diagnostics), places(found.old_diagnostics)) == ([(SMALL, 1, "warning")], [(SMALL, 2, "warning")])
+    assert (places(found.diagnostics), places(found.old_diagnostics)) == (
+        [(SMALL, 1, "warning")],
+        [(SMALL, 2, "warning")],
+    )
     assert run_gate(Change(base, with_first_line(base, SMALL, "int harmless;")), fresh=True).verdict == "pass"
 
 

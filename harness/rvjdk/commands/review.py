@@ -5,13 +5,14 @@ file of the tree. The page for the pull request is review.md in --out.
 
 examples:
   rvjdk review
+  rvjdk review --debug --test compiler/intrinsics/zip
   rvjdk review --source ~/jdk --base master
   rvjdk review --source ~/jdk --base HEAD --intrinsics my_stub.py
   rvjdk review --base-jdk 26 --jdk patched --stub updateBytesCRC32
 
 exit status:
   0  nothing broke
-  1  something broke
+  1  something broke, or upstream's gate would fail
   2  bad usage or input, or a side does not compile
   3  something was not judged, or rvjdk, QEMU or the host failed
 """
@@ -45,6 +46,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_intrinsics(parser)
     add("--stub", metavar="NAME", action="append", default=[], help="review only these stubs, or a set")
     add("--suite", action="append", default=[], help=f"run only these of {','.join(_SUITES)}")
+    add("--debug", action="store_true", help="build both sides as fastdebug, so that HotSpot's assertions are checked")
+    add("--test", metavar="NAME", action="append", default=[], help="also run this jtreg test, folder or group")
     add("--test-root", metavar="DIR", type=options.path, help="the tree with the jtreg tests (default: the new JDK's)")
     add("--qemu", metavar="PATH", help=options.QEMU_HELP)
     add("--seed", metavar="N", type=int, default=1, help="the seed of the random inputs (default: 1)")
@@ -65,11 +68,12 @@ def run(args: argparse.Namespace) -> int:
     if request.target.qemu is not None:
         find_qemu(request.target.qemu)
     cores = core_options.chosen(args) if args.core else None
-    with ui.counting_steps((sides.Sources if args.base_jdk is None else sides.Binaries).STEPS + pipeline.STEPS):
+    steps = (sides.Sources if args.base_jdk is None else sides.Binaries).STEPS + pipeline.STEPS + bool(args.test)
+    with ui.counting_steps(steps):
         both = _sides(args)
         tree = both.source.folder if both.source else None
         with files.folder_in(out) as folder:
-            review = pipeline.run_review(both, request, folder, cores)
+            review = pipeline.run_review(both, request, folder, cores, args.test)
             files.write(review, folder, out, discloses=args.disclose, tree=tree)
     terminal.show(review, folder, out, discloses=args.disclose, tree=tree)
     return outcome.decide(review).exit_status
@@ -82,6 +86,11 @@ def _sides(args: argparse.Namespace) -> sides.Sources | sides.Binaries:
     if args.base_jdk is None and args.source:
         # A folder that git does not know is refused as that.
         History(options.git_tree(args))
+    if args.debug and args.base_jdk is None:
+        # In this form, the commands that repeat a result get the same build.
+        args.configure = ["--enable-debug", *args.configure]
+    elif args.debug and "debug" not in args.from_file:
+        raise BadInput("--debug builds both sides from a tree: with --base-jdk, name fastdebug JDKs yourself")
     source = options.chosen_source(args)
     if source is None and args.jdk is None:
         raise BadInput("you are in no OpenJDK tree: go into yours, or give --source DIR, or --base-jdk and --jdk")

@@ -89,8 +89,6 @@ def run_tests(wanted: Wanted, base: Side, head: Side, profiles: Sequence[Profile
         found.checks.heads.append(report)
         found.checks.bases += bases
         found.diff = merge(found.diff, diff(bases, [report]))
-        if not report.is_complete:
-            found.diff = replace(found.diff, doubt="is unfinished")
     for name, meant in wanted.by_name.items():
         paths = tuple(test.path for test in meant)
         hosts = tuple(cpu.name for cpu in profiles if any(cpu.name in ran_on[path] for path in paths))

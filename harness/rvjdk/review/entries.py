@@ -9,6 +9,7 @@ from rvjdk.report.measured import Facts
 from rvjdk.report.model import Report
 from rvjdk.results import Result, Verdict
 from rvjdk.review.pipeline import Review
+from rvjdk.suites.jtreg.groups import JtregTest
 
 
 class Standing(enum.StrEnum):
@@ -37,7 +38,9 @@ class Entry:
 
 
 def is_related(review: Review, result: Result) -> bool:
-    """Whether it is of a stub that the branch changed or that the user named."""
+    """Whether it is of a stub that the branch changed, or of a stub or a test that the user named."""
+    if result.test_name in (JtregTest(path).name for asked in review.asked_tests for path in asked.tests):
+        return True
     return result.routine in (*review.places, *review.request.named, *review.subject.with_other_calls)
 
 

@@ -30,7 +30,7 @@ def gate_meanwhile(change: Change | None, request: Request) -> Iterator[Callable
             raise _Stopped
 
     def run() -> GateResult | None:
-        return change and run_gate(change, max(request.workers - 1, 1), tick, fresh=request.fresh)
+        return run_gate(change, max(request.workers - 1, 1), tick, fresh=request.fresh) if change else None
 
     with ThreadPool(1) as pool:
         jobs = [pool.apply_async(run)] if request.workers > 1 else []

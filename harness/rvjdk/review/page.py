@@ -30,7 +30,8 @@ _FOLD_SIZES = (16, 8, 4, 2, 1, 0)
 
 def headline(review: Review) -> str:
     found, state = review.diff, outcome.decide(review)
-    sentences = [review.subject.why_identical.removesuffix(".")]
+    sentences = [*outcome.describe_gaps_upstream(review), review.subject.why_identical.removesuffix(".")]
+    seen = review.gate.judged if review.gate else ()
     if found.broke:
         sentences.append(f"Broke {_subjects(found.broke)}")
     if errors := [result for result in found.unjudged if result.verdict == Verdict.ERROR]:
@@ -40,7 +41,8 @@ def headline(review: Review) -> str:
     gaps = {
         "Changed but not judged": found.untested,
         "Named but not judged": outcome.unjudged_names(review),
-        "Changed but not compiled": review.subject.not_compiled,
+        "Changed but not compiled": [name for name in review.subject.not_compiled if name not in seen],
+        "Compiled but not tested": [name for name in review.subject.not_compiled if name in seen],
     }
     sentences += [f"{title}: {listed(names)}" for title, names in gaps.items() if names]
     if found.doubt and not found.broke:

@@ -8,7 +8,7 @@ from multiprocessing.pool import AsyncResult, ThreadPool
 from pathlib import Path
 
 from rvjdk.base import ui
-from rvjdk.base.errors import HarnessError
+from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.check import emulator
 from rvjdk.check.auto.choice import Selections
 from rvjdk.cycles import cores
@@ -19,7 +19,18 @@ from rvjdk.report.diff import Diff, diff
 from rvjdk.report.model import Report
 from rvjdk.request import ANY_STUB, Request, UpstreamTests
 from rvjdk.results import Result
-from rvjdk.review import checks, code_diff, comparison, cycle_table, huge_calls, java_counts, scope, surroundings
+from rvjdk.review import (
+    asked_tests,
+    checks,
+    code_diff,
+    comparison,
+    cycle_table,
+    gate_job,
+    huge_calls,
+    java_counts,
+    scope,
+    surroundings,
+)
 from rvjdk.review.asked_tests import AskedTest
 from rvjdk.review.checks import Checks, Side
 from rvjdk.review.code_diff import Measure
@@ -34,10 +45,11 @@ from rvjdk.suites.context import Context
 from rvjdk.suites.jtreg import groups, sources
 from rvjdk.suites.protocol import Trait
 from rvjdk.suites.registry import suite_with
+from rvjdk.tools import jdk
 from rvjdk.tools.build.upstream_gate.model import GateResult
 
 STEPS = 5
-"""After those that give the two JDKs."""
+"""After those that give the two JDKs. --test adds one."""
 _FOR_ALL_CODE = ("rv64gc", "v256-strict", "max")
 
 
@@ -82,34 +94,74 @@ class Review:
 
 
 def run_review(
-    sides: Sources | Binaries, request: Request, folder: Path, asked_cores: Sequence[Core] | None = None
+    sides: Sources | Binaries,
+    request: Request,
+    folder: Path,
+    asked_cores: Sequence[Core] | None = None,
+    test_names: Sequence[str] = (),
 ) -> Review:
-    """Each check writes its report to a folder in `folder`."""
+    """Each check writes its report to a folder in `folder`. `test_names` are those of --test."""
     review = Review(sides.subject, request, outside=list(sides.subject.outside))
-    if sides.subject.why_identical:
-        return review
-    stubs = [stub for stub in request.chosen_stubs if not registry.is_library(stub)]
-    userstubs.vet(tuple(stubs), request.seed)
-    with tempfile.TemporaryDirectory(prefix="rvjdk-") as scratch:
-        base = Context.start(request.on_jdk(sides.base()).target, Path(scratch, "base"), seed=request.seed)
-        base = emulator.on_strict_qemu(base)
-        # Both sides must run on one QEMU, even if the strict one could be built a moment later.
-        request = replace(request, target=replace(request.target, qemu=base.spec.qemu or "debian"))
-        review.request = request = replace(request, base_jdk=base.target.jdk.home)
-        beside_a_build = replace(request, workers=max(request.workers - 1, 1))
-        with comparison.surveying_meanwhile(beside_a_build, base, stubs, review.subject.suspects):
-            head = Context.start(
-                request.on_jdk(sides.head(), sides.source).target, Path(scratch, "head"), seed=request.seed
-            )
-        review.subject = sides.built_subject()
-        is_same_jdk = base.target.jdk.identity == head.target.jdk.identity
-        if is_same_jdk and review.subject.is_hotspot_only:
-            subject = replace(review.subject, why_identical="The edit compiles to the same libjvm.so.")
-            return Review(subject, request)
-        _compare_and_check(review, base, head, stubs, folder, asked_cores)
-    heads = [replace(one, results=[r for r in one.results if r not in review.unrepeated]) for one in review.heads]
-    review.diff = diff(review.bases, heads, changed=[*review.places, *review.unknown])
+    if sides.change and sides.source:
+        chosen = sides.source.request.choices
+        review.is_debug, review.configure_options = chosen.is_debug, chosen.options
+    wanted = _find_asked_tests(sides, request, test_names) if test_names else None
+    with gate_job.gate_meanwhile(sides.change, request) as wait_for_gate:
+        if wanted or not review.subject.why_identical:
+            with tempfile.TemporaryDirectory(prefix="rvjdk-") as scratch:
+                _build_and_test(review, sides, Path(scratch), folder, asked_cores, wanted)
+        review.gate = wait_for_gate()
     return review
+
+
+def _find_asked_tests(sides: Sources | Binaries, request: Request, names: Sequence[str]) -> asked_tests.Wanted:
+    root = request.upstream.root
+    if root is None and sides.source:
+        if not any((sides.source.folder / "test").glob("**/TEST.ROOT")):
+            raise BadInput(f"--test: {sides.source.folder} has no jtreg tests; check them out, or give --test-root")
+        root = sources.given_root(sides.source.folder)
+    return asked_tests.find_tests(names, root or sources.matching_root(jdk.resolve(sides.head())), sides.find_edited)
+
+
+def _build_and_test(
+    review: Review,
+    sides: Sources | Binaries,
+    scratch: Path,
+    folder: Path,
+    asked_cores: Sequence[Core] | None,
+    wanted: asked_tests.Wanted | None,
+) -> None:
+    stubs = [stub for stub in review.request.chosen_stubs if not registry.is_library(stub)]
+    base, head = _start_both(review, sides, scratch, stubs)
+    is_same_jdk = base.target.jdk.identity == head.target.jdk.identity
+    if is_same_jdk and review.subject.is_hotspot_only and not review.subject.why_identical:
+        review.subject = replace(review.subject, why_identical="The edit compiles to the same libjvm.so.")
+        review.outside = []
+    if not review.subject.why_identical:
+        _compare_and_check(review, base, head, stubs, folder, asked_cores)
+        heads = [replace(one, results=[r for r in one.results if r not in review.unrepeated]) for one in review.heads]
+        review.diff = diff(review.bases, heads, changed=[*review.places, *review.unknown])
+    if wanted:
+        ui.step("Running the tests that --test names")
+        both = Side(base, review.request, folder / "base"), Side(head, review.request, folder / "head")
+        found = asked_tests.run_tests(wanted, *both, asked_tests.choose_profiles(review.places))
+        _take_over(review, found.checks)
+        review.asked_tests, review.diff = found.asked, asked_tests.merge(review.diff, found.diff)
+
+
+def _start_both(review: Review, sides: Sources | Binaries, scratch: Path, stubs: list[str]) -> tuple[Context, Context]:
+    request = review.request
+    userstubs.vet(tuple(stubs), request.seed)
+    base = Context.start(request.on_jdk(sides.base()).target, scratch / "base", seed=request.seed)
+    base = emulator.on_strict_qemu(base)
+    # Both sides must run on one QEMU, even if the strict one could be built a moment later.
+    request = replace(request, target=replace(request.target, qemu=base.spec.qemu or "debian"))
+    review.request = request = replace(request, base_jdk=base.target.jdk.home)
+    beside_a_build = replace(request, workers=max(request.workers - 1, 1))
+    with comparison.surveying_meanwhile(beside_a_build, base, stubs, review.subject.suspects):
+        head = Context.start(request.on_jdk(sides.head(), sides.source).target, scratch / "head", seed=request.seed)
+    review.subject = sides.built_subject()
+    return base, head
 
 
 def _compare_and_check(

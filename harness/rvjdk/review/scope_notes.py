@@ -80,7 +80,7 @@ def _shortened(review: Review) -> dict[str, list[str]]:
 
 def list_omissions(review: Review) -> Iterator[str]:
     """What a reviewer may expect, and then what this review lacks that others have."""
-    if review.subject.why_identical:
+    if review.subject.why_identical and not review.heads:
         yield "No test was run."
     has_tests = any(has_trait(result.suite, Trait.RUNS_UPSTREAM_TESTS) for result in _judged(review.heads))
     expected = ["tier1, beyond the jtreg tests above" if has_tests else "tier1"]
@@ -92,6 +92,8 @@ def list_omissions(review: Review) -> Iterator[str]:
         yield from review.gate.limits()
     if review.subject.not_compiled:
         yield f"rvjdk's build leaves out {listed(review.subject.not_compiled, 12)}, so no test ran the edit."
+    if tests := [test for asked in review.asked_tests for test in asked.not_run]:
+        yield f"Of the tests that --test names: {listed(tests)}."
     if review.subject.why_identical:
         return
     if review.request.stubs:
@@ -101,8 +103,6 @@ def list_omissions(review: Review) -> Iterator[str]:
         yield f"The suites that --suite left out: {all_listed(left_out)}."
     if review.why_no_upstream_tests:
         yield "Upstream's tests, which could not be had."
-    if tests := [test for asked in review.asked_tests for test in asked.not_run]:
-        yield f"Of the tests that --test names: {listed(tests)}."
     if review.unknown:
         yield f"Any test of {listed(review.unknown, 12)}, for which rvjdk has no description."
     tested = {r.routine for r in results_of(review.heads) if has_trait(r.suite, Trait.RUNS_UPSTREAM_TESTS)}

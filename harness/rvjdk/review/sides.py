@@ -1,6 +1,8 @@
 """The two JDKs of a review, built from a git tree or given."""
 
+import functools
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from rvjdk.tools import jdk
 from rvjdk.tools.build import build, compiled, compiled_files, mainline
 from rvjdk.tools.build.history import History, Revision
 from rvjdk.tools.build.tree import Tree, is_hotspot
+from rvjdk.tools.build.upstream_gate.runner import Change
 from rvjdk.tools.jdk_choice import Source
 
 _LIBJVM = "lib/server/libjvm.so"
@@ -69,6 +72,8 @@ class Sources:
         ui.step("Reading the source")
         self._head = history.working_tree()
         self._base = history.tree_at(commit, self._head)
+        self.change: Change | None = Change(self._base, self._head, source.boot_jdk)
+        self.find_edited = functools.partial(history.find_edited, commit)
         found = reach.find_reach(self._base, self._head)
         self._meaningful, why_identical = found.meaningful, ""
         if not found.edited:
@@ -116,6 +121,7 @@ class Sources:
 
 class Binaries:
     STEPS = 1
+    change = None
 
     def __init__(self, base: str, head: str | Source) -> None:
         ui.step("Reading the two JDKs")
@@ -140,6 +146,10 @@ class Binaries:
 
     def built_subject(self) -> Subject:
         return self.subject
+
+    def find_edited(self, files: Sequence[Path]) -> list[Path]:
+        """Without the base's source, nothing shows that a test is new."""
+        return []
 
 
 def _contents(side: jdk.Jdk) -> dict[str, str]:

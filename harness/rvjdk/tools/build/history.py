@@ -6,6 +6,7 @@ import io
 import os
 import re
 import stat
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -103,6 +104,15 @@ class History:
         entries = os.fsdecode(git.raw(self.folder, "status", *options)).split("\0")[:-1]
         return any(not tree.is_litter(entry[3:]) for entry in entries)
 
+    def find_edited(self, commit: str, files: Sequence[Path]) -> list[Path]:
+        """Those of these files in the tree that the commit lacks, or has with other contents."""
+        names = {str(file.relative_to(self.folder)): file for file in files if file.is_relative_to(self.folder)}
+        tops = sorted({name.partition("/")[0] for name in names})
+        lines = self._read("ls-tree", "-rz", commit, "--", *tops).split(b"\0")[:-1] if tops else []
+        entries = (os.fsdecode(line).replace("\t", " ", 1).split(" ", 3) for line in lines)
+        blobs = {name: blob for _, _, blob, name in entries}
+        return [file for name, file in names.items() if _blob_id(file.read_bytes(), commit) != blobs.get(name)]
+
     def is_ancestor(self, older: str, newer: str) -> bool:
         return git.attempt(self.folder, "merge-base", "--is-ancestor", older, newer).status == 0
 
@@ -148,10 +158,7 @@ class History:
         if name not in working.hashes:
             return False
         if working.hashes[name] not in self._blobs:
-            content, algorithm = working.read(name), "sha1" if len(blob) == 40 else "sha256"
-            self._blobs[working.hashes[name]] = hashlib.new(
-                algorithm, b"blob %d\0%s" % (len(content), content)
-            ).hexdigest()
+            self._blobs[working.hashes[name]] = _blob_id(working.read(name), blob)
         return self._blobs[working.hashes[name]] == blob
 
     def _contents(self, blobs: dict[str, str]) -> dict[str, bytes]:
@@ -163,3 +170,9 @@ class History:
                 raise BadInput(f"the git tree at {self.folder} lacks an older version of {name}: fetch its history")
             contents[name] = stream.read(int(size) + 1)[:-1]
         return contents
+
+
+def _blob_id(content: bytes, sample: str) -> str:
+    """`sample` is any id of the same repository."""
+    algorithm = "sha1" if len(sample) == 40 else "sha256"
+    return hashlib.new(algorithm, b"blob %d\0%s" % (len(content), content)).hexdigest()

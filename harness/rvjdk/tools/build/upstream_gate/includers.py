@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 MOST_FOR_ONE, MOST_FOR_ALL = 4, 12
-_INCLUDE = re.compile(r'(?m)^[ \t]*#[ \t]*include[ \t]*(?:["<]([^">\n]+)|(\w+?)_HEADER(_INLINE|_H|)\((\w+)\))')
+_INCLUDE = re.compile(r'(?m)^[ \t]*#[ \t]*include[ \t]*(?:["<]([^">\n]+)|(\w+?)_HEADER(_INLINE|_H|)\(([\w/]+)\))')
 _PLATFORM = {"CPU": "riscv", "OS": "linux", "OS_CPU": "linux_riscv", "COMPILER": "gcc"}
 _ENDINGS = {"": ".hpp", "_INLINE": ".inline.hpp", "_H": ".h"}
 _IN_NO_OTHER_BUILD = re.compile(r"/(?:gc/(?:epsilon|parallel|shenandoah|x|z)|jfr|jvmci)/")

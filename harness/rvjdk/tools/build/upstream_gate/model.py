@@ -63,6 +63,17 @@ class GateResult:
             return "nothing-compiled"
         return "partial" if self.not_compiled else "pass"
 
+    @property
+    def judged(self) -> set[str]:
+        """The files that the compiler saw, by themselves or as a part of others."""
+        names = {*self.compiled, *(one.file for one in self.included), *(one.file for one in self.diagnostics)}
+        return names - self.not_compiled.keys()
+
+    @property
+    def is_blinded(self) -> bool:
+        """Whether an error that the base has too may have kept the compiler from a new one."""
+        return any(one.severity == "error" for one in self.old_diagnostics)
+
     def to_json(self) -> dict[str, object]:
         """Without `error`, since review.json may be public."""
         return {"verdict": self.verdict} | {name: value for name, value in asdict(self).items() if name != "error"}
