@@ -1,6 +1,7 @@
 """`rvjdk review`. benchmarks/mainline.py runs it with real builds of a real tree."""
 
 import json
+import os
 import re
 from pathlib import Path
 
@@ -8,17 +9,21 @@ import pytest
 
 import gittrees
 from assembler import assemble
-from checks import assert_refused, rvjdk
+from checks import ONE_LAYOUT, assert_refused, rvjdk
 from gittrees import GENERATOR
 from released import lost_from_released_review
 from rvjdk import cli
 from rvjdk.base.errors import BadInput
 from rvjdk.jvm.stubmap import StubCode
+from rvjdk.jvm.targetspec import TargetSpec
 from rvjdk.report import disclosure, model
-from rvjdk.review import code_diff, sides
+from rvjdk.review import code_diff, java_counts, sides
+from rvjdk.riscv.profiles import Catalog
+from rvjdk.suites.context import Context
 from rvjdk.suites.stubs.large import pace
 
 POLY, MD5 = "poly1305_processBlocks", "md5_implCompress"
+CBC = "cipherBlockChaining_encryptAESCrypt"
 
 
 @pytest.fixture
@@ -119,3 +124,25 @@ def test_the_series_fixes_poly1305_and_the_page_does_not_say_how_it_was_wrong(tm
     assert suites == [{"stubs"}, {"stubs", "jtreg"}]
     assert len(reviewed(tmp_path)["routines"][POLY]["cycles"]) == 2
     assert Path(tmp_path, "reviews/1/review.md").read_text() == page
+
+
+@pytest.mark.slow
+def test_a_new_stub_is_counted_beside_java_and_nothing_is_counted_twice(tmp_path, monkeypatch):
+    base, head = (Context.start(TargetSpec(jdk=jdk, qemu="strict"), tmp_path / jdk) for jdk in ("26", "patched"))
+    cpus = Catalog().select(["rv64gc", "max"], [])
+    found = java_counts.compare_with_java(base, head, CBC, cpus)
+    alone = len(code_diff.executed(head, found.profile, [CBC])[CBC])
+    assert alone < found.with_stub < alone + 1000 < found.java / 2
+    assert java_counts.compare_with_java(head, head, CBC, cpus) is None
+    monkeypatch.delattr(java_counts.instruction_counter, "measure")
+    monkeypatch.delattr(code_diff.execution, "execute")
+    assert java_counts.compare_with_java(base, head, CBC, cpus) == found
+    assert len(code_diff.executed(head, found.profile, [CBC])[CBC]) == alone
+
+
+def test_a_check_in_actions_annotates_its_fault_and_ends_with_its_headline(tmp_path, plant):
+    arguments = [*plant(**{MD5: "wrong"}), ONE_LAYOUT, "--cpu", "rv64gc", "--suite", "stubs", "--out", tmp_path]
+    finished = rvjdk("check", *arguments, env=os.environ | {"GITHUB_ACTIONS": "true"})
+    (command,) = re.findall(r"(?m)^::.*", finished.stdout)
+    assert command.startswith(f"::error title=rvjdk%3A {MD5}%3A wrong")
+    assert (finished.returncode, finished.stdout.splitlines()[-1][:7]) == (1, "FAILED:")
