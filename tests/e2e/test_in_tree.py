@@ -104,6 +104,8 @@ def test_a_tree_without_riscv_is_refused(tree, monkeypatch, command):
 
 def test_bad_options_are_refused_before_a_build(tree):
     assert_refused(rvjdk("check", "--jdk", "26", "--source", tree), "give either --jdk")
+    assert_refused(rvjdk("java", "--jdk", tree, "--", "-version"), "give a tree as --source")
+    assert_refused(rvjdk("check", "--jdk", "26", "--configure=--enable-debug"), "are for a tree")
     assert_refused(rvjdk("check", "--out", "."), "is a part of the source")
 
 
@@ -113,3 +115,9 @@ def test_the_fixture_takes_the_tree(tree):
         [sys.executable, "-m", "pytest", "--co", tree / "test_mine.py"], capture_output=True, text=True
     )
     assert f"JDK: the tree {tree} (topic at " in finished.stdout
+
+
+def test_a_review_compares_the_tree_with_a_finished_jdk(tree, run):
+    status, out, log = run("rvjdk review --base-jdk 26")
+    assert (status, log.splitlines()[1]) == (0, "Base: Debian's JDK 26")
+    assert "NO CHANGE: The two JDKs have the same" in out

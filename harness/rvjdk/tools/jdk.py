@@ -219,7 +219,8 @@ def _find_home(folder: Path, given: Path) -> Path:
             raise BadInput(f"{given} holds several JDKs, so name one: {', '.join(map(str, homes))}")
         if homes:
             return homes[0]
-    raise BadInput(f"{given} is not a JDK: it has no bin/java")
+    advice = "; give a tree as --source, and rvjdk builds it" if (folder / "src/hotspot").is_dir() else ""
+    raise BadInput(f"{given} is not a JDK: it has no bin/java{advice}")
 
 
 def _require_riscv_program(home: Path, name: str) -> None:
