@@ -40,6 +40,7 @@ def test_a_reproducer_fails_on_the_stock_jdk_and_passes_on_the_patched(check, tm
     finished = rvjdk("reproduce", "--case", case_of(check, defect, stub), "--out", out)
     assert (finished.returncode, "The reproducer works" in finished.stdout) == (0, True), finished.stderr
     assert f"Run it with: {shlex.quote(str(out / 'run.sh'))} " in finished.stdout
+    assert all("openjdk.org/legal/ai" in text for text in (finished.stdout, (out / "bug-report.md").read_text()))
     assert "rvjdk" not in (out / "Reproducer.java").read_text() + (out / "run.sh").read_text()
     assert ("may be a vulnerability" in (out / "bug-report.md").read_text()) == defect.startswith(
         ("poly", "mont", "mul")

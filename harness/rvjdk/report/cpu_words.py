@@ -12,7 +12,7 @@ def describe_cpu(cpu: Profile) -> str:
     """It fits after "a CPU with". Only `spec` tells all CPUs apart."""
     names = [extensions.title(name) for name in extensions.essential(cpu.extensions) if name not in ("c", "v")]
     parts = [f"VLEN {cpu.vlen}" if cpu.has_vector else "no V"]
-    parts += names if len(names) <= _MOST_NAMED else [f"{len(names)} further extensions"]
+    parts += names if len(names) <= _MOST_NAMED else [f"{len(names)} other extensions"]
     if "c" not in cpu.extensions:
         parts.append("no C")
     if "trap" in (cpu.misaligned_scalar, cpu.misaligned_vector):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from rvjdk.base.ui import all_listed, counted, listed, printable
 from rvjdk.cycles import estimate
+from rvjdk.jvm.probe import DOES_NOT_START
 from rvjdk.report import disclosure, limits, local_paths, source
 from rvjdk.report.cpu_words import describe_cpu
 from rvjdk.report.markdown import as_code, escaped, fenced
@@ -137,8 +138,12 @@ def _table(titles: Sequence[str], rows: Sequence[Sequence[str]], most: int) -> s
 
 def _commits(review: Review) -> Iterator[str]:
     subject = review.subject
-    yield f"**Change:** {_revision(subject.head_commit, subject.head_title)}"
-    yield f"**Base:** {_revision(subject.base_commit, subject.base_title)}"
+    base, head = subject.base_commit, subject.head_commit
+    if base and head and base.commit == head.commit and head.has_edits:
+        yield "**Change:** edits that are not committed" + (head.branch and f", on {as_code(_clipped(head.branch))}")
+    else:
+        yield f"**Change:** {_revision(head, subject.head_title)}"
+    yield f"**Base:** {_revision(base, subject.base_title)}"
     if review.outside:
         yield f"**Outside the stubs:** {_plain('; '.join(review.outside))}"
 
@@ -159,7 +164,7 @@ def _stubs(review: Review, rows: Sequence[Row], size: int) -> Iterator[str]:
     if rest := cells[_OPEN_ROWS:]:
         yield _fold(counted(len(rest), "more changed stub"), [_table(stub_table.TITLES, rest, 10 * size)])
     if any(one.length for one in review.measures):
-        kinds = ["Speed is no time: it is the instructions of one call, counted under QEMU"]
+        kinds = ["No time was measured. Speed is the instructions of one call, counted under QEMU"]
         if any(all(one.figures) for one in review.cycles):
             kinds.append(", and its cycles as LLVM's models estimate them")
         if review.beside_java:
@@ -205,6 +210,8 @@ def _title(entry: Entry) -> str:
     title = f"**{entry.standing}** {_plain(facts.title)}"
     if entry.standing not in entries.NEW:
         return title
+    if entry.finding.example.symptom == DOES_NOT_START and facts.details:
+        title += f"<br>{_plain(facts.details[0])}"
     for label, blames in (("at", facts.blamed), ("the failing case ran the changed", facts.changed)):
         if places := sorted({blame.lines[0] for blame in blames}, key=_in_file_order):
             title += f"<br>{label} {', '.join(_first(_places(places), _OPEN_PLACES))}"

@@ -165,5 +165,5 @@ def _rooms_and_huge_calls(review: Review) -> Iterator[str]:
     for line in (*lines, *review.huge.left_out):
         words = line
         for spec in specs:
-            words = words.replace(spec, f"a CPU ({describe_cpu(cpus[spec])})")
+            words = words.replace(spec, f"a CPU with {describe_cpu(cpus[spec])}")
         yield words

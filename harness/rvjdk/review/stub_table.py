@@ -75,7 +75,8 @@ def _row(review: Review, stub: str, discloses: bool) -> Row:
 def _variants(review: Review, stub: str, count: int) -> Iterator[str]:
     if audience := review.audiences.get(stub):
         yield f"for {audience}"
-    names = {r.profile for r in results_of(review.heads) if r.routine == stub and r.verdict != Verdict.ABSENT}
+    own = [r for r in results_of(review.heads) if r.routine == stub and not has_trait(r.suite, Trait.JUDGES_FLAGS)]
+    names = {result.profile for result in own if result.verdict != Verdict.ABSENT}
     cpus = {cpu for report in review.heads for cpu in report.cpus if cpu.name in names}
     if cpus:
         yield f"{counted(count, 'variant') + ' ' if count else ''}tested on {cpu_words.count_cpus(cpus)}"

@@ -1,6 +1,7 @@
 """The verdicts on misaligned accesses that the strict QEMU saw during a run of any suite."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rvjdk.base import ui
@@ -21,6 +22,9 @@ def with_misaligned(context: Context, profile: Profile, results: Sequence[Result
     for site in misaligned.below(folder, but=folder / isolation.FOLDER):
         by_routine.setdefault(site.routine, []).append(site)
     faults = [fault for routine, sites in by_routine.items() for fault in _faults(context, profile, routine, sites)]
+    # They stand in for passes, which were all that said how the test was shortened.
+    shortened = next((result.shortened for result in results if result.shortened), ())
+    faults = [replace(fault, shortened=shortened) for fault in faults]
     return [*(r for r in results if r.verdict != Verdict.PASS or r.routine not in by_routine), *faults]
 
 

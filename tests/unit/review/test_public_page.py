@@ -4,6 +4,7 @@ import re
 import tempfile
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -25,6 +26,7 @@ from rvjdk.review.excerpt import Row
 from rvjdk.review.huge_calls import HugeCall
 from rvjdk.review.java_counts import BesideJava
 from rvjdk.riscv.profiles import Catalog
+from rvjdk.suites import misalignment
 from rvjdk.tools.build.history import Revision
 from rvjdk.tools.build.upstream_gate.model import Diagnostic, GateResult
 
@@ -206,3 +208,11 @@ def test_the_cpus_that_a_change_reaches(is_changed, words):
 
     base, head = survey(lambda cpu: "old"), survey(lambda cpu: "new" if is_changed(cpu) else "old")
     assert audience.describe_audience(base, head, {}, MD5) == words
+
+
+def test_a_test_that_fails_by_a_misaligned_access_is_still_said_to_be_shortened(tmp_path, monkeypatch):
+    site = SimpleNamespace(routine=MD5, instruction="+0x4 lw t0,0(a0)", address=1)
+    monkeypatch.setattr(misalignment.misaligned, "below", lambda folder, but: [site])
+    passed = result(MD5, "pass", shortened=("100 iterations",))
+    (fault,) = misalignment.with_misaligned(SimpleNamespace(direct_calls=None), CPU, [passed], tmp_path)
+    assert (fault.verdict, fault.shortened) == ("fail", passed.shortened)
