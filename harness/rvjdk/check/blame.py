@@ -36,7 +36,7 @@ def add_lines(plan: Plan, results: Sequence[Result]) -> list[Result]:
     def variant_of(result: Result) -> str | None:
         return variants.get(result.profile, {}).get(result.routine or "")
 
-    wanted = {variant_of(r) for r in results if _INSTRUCTION.search(_text_of(r)) or (r.case_ran and changes.exist)}
+    wanted = {variant_of(result) for result in _with_use_for_lines(results, changes)}
     chosen = dict(choose_profiles(variants, set(filter(None, wanted))))
     recorded = lines.find_lines_on(target, [profiles[name] for name in chosen], plan.request.workers)
     found: dict[str | None, StubLines] = {}
@@ -56,6 +56,21 @@ def add_lines(plan: Plan, results: Sequence[Result]) -> list[Result]:
         return other if other and count_misfits(result, other) < misfits else usual
 
     return [with_lines(result, code_behind(result), changes) for result in results]
+
+
+def _with_use_for_lines(results: Sequence[Result], changes: Changes) -> Iterator[Result]:
+    """Of the passes that only have a note, a report shows the last of each stub."""
+    noted: dict[object, Result] = {}
+    for result in results:
+        if result.case_ran and changes.exist:
+            yield result
+        elif not _INSTRUCTION.search(_text_of(result)):
+            continue
+        elif result.is_fault or result.gap:
+            yield result
+        elif result.declared or result.left_behind or not result.reach:
+            noted[result.routine, bool(result.declared), bool(result.left_behind)] = result
+    yield from noted.values()
 
 
 def choose_profiles(

@@ -90,7 +90,7 @@ def _leaders(
 
     def with_other_headers(profile: Profile) -> Probe | None:
         other = layouts.other_context(context, profile)
-        return other and other.early_probe(profile)
+        return other.early_probe(profile) if other else None
 
     return shared_runs.leaders(
         profiles,

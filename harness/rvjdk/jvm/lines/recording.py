@@ -51,7 +51,7 @@ class Stores:
         return {address: self._stack(min(own)) for address, own in times.items() if own}
 
     def find_places(self, areas: Iterable[range]) -> set[int]:
-        numbers = set()
+        numbers: set[int] = set()
         for area in areas:
             first, end = (bisect.bisect_left(self._order, (at, 0)) for at in (area.start, area.stop))
             numbers.update(time + 1 for _, time in self._order[first:end])
