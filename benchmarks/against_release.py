@@ -6,6 +6,7 @@ That checkout needs its `make setup`. `review` needs TREE, a git tree of JDK 26 
 cold_start.py compares the two from an empty cache. Here the tools, the builds and the cases are in the cache.
 """
 
+import contextlib
 import difflib
 import os
 import random
@@ -52,8 +53,9 @@ def make_cases(home: Path) -> None:
         check(rvjdk, home, "cases", "--cpu=max")
 
 
-def build_with_edit(*options: str) -> Path:
-    """A JDK that no cache has seen. One line differs, in the stub for BigInteger's left shift."""
+@contextlib.contextmanager
+def edit() -> Iterator[str]:
+    """A patch that no cache has seen. One line differs, in the stub for BigInteger's left shift."""
     old = builder.stock_source().read(GENERATOR).decode()
     number = random.SystemRandom().randrange(1 << 20, 1 << 30)
     new = old.replace(EDITED_LINE, f"{EDITED_LINE}    __ mv(t0, {number});\n", 1)
@@ -61,7 +63,12 @@ def build_with_edit(*options: str) -> Path:
     with tempfile.NamedTemporaryFile("w", suffix=".patch") as patch:
         patch.writelines(difflib.unified_diff(old.splitlines(True), new.splitlines(True), *names))
         patch.flush()
-        return Path(subprocess.check_output([*RVJDK, "build-jdk", *options, "--patch", patch.name], text=True).strip())
+        yield patch.name
+
+
+def build_with_edit(*options: str) -> Path:
+    with edit() as patch:
+        return Path(subprocess.check_output([*RVJDK, "build-jdk", *options, "--patch", patch], text=True).strip())
 
 
 def dangling(folder: str, names: list[str]) -> list[str]:

@@ -15,8 +15,7 @@ from rvjdk.intrinsics import registry
 
 pytestmark = pytest.mark.slow
 
-OWN_TREE = "--source ~/jdk --base master"
-SET_UP, OWN_WORK, GATE = (
+SET_UP, OWN_WORK = (
     block.splitlines() for block in re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "README.md").read_text())
 )
 
@@ -49,25 +48,16 @@ def test_the_set_up_lines_name_real_targets_and_a_valid_check(tmp_path):
     assert [listing.count(test) for test in ("TestAESMain", "TestGHASH", "TestCRC32C")] == [36] * 3
 
 
-def test_the_commands_for_the_readers_own_jdk(tmp_path):
-    build, *lines = OWN_WORK
-    jdk = run(build.replace("--source ~/jdk", "") + '\nprintf %s "$jdk"', tmp_path)
-    assert Path(jdk, "bin/java").is_file()
-    outputs = {}
-    for line in lines:
-        command = line.split()[1]
-        # `auto` would survey this JDK for minutes. test_auto.py tests that.
-        line = line.replace("--stub updateBytesAdler32", "--stub updateBytesAdler32 --cpu rva23")
-        outputs[command] = run(line.replace(OWN_TREE, '--base-jdk patched --jdk "$jdk"'), tmp_path, jdk=jdk)
-        if command == "check":
-            assert ("updateBytesAdler32" if "Adler32" in line else "updateBytesCRC32") in passed_stubs(tmp_path), line
-    assert (tmp_path / "rvjdk-out/review.md").read_text().startswith("### rvjdk: NO CHANGE")
-    assert outputs["report"].startswith("### rvjdk: PASSED")
-    assert re.search(r"(?s)updateBytesCRC32.*\n  len = \d+", outputs["debug"]), outputs["debug"]
-
-
-def test_the_gate_passes(tmp_path):
-    """On one CPU, where the README has `auto`."""
-    (line,) = GATE
-    assert "PASSED: 48 stubs tested on 1 profile: 48 right." in run(f"{line} --cpu max", tmp_path, jdk="patched")
+def test_the_commands_for_the_readers_own_tree(tmp_path):
+    """The guide's test has a real tree. Here defaults stand for it, and the plain check has one CPU for `auto`."""
+    (tmp_path / "rvjdk.toml").write_text('jdk = "patched"\n[check]\ncpu = ["max"]\n[review]\nbase-jdk = "patched"\n')
+    assert OWN_WORK[0] == "cd ~/jdk"
+    plain, debug, upstream, review = OWN_WORK[1:]
+    assert "PASSED: 48 stubs tested on 1 profile: 48 right." in run(plain, tmp_path)
     assert passed_stubs(tmp_path) == {name for name, stub in registry.built_in().items() if not stub.since}
+    assert re.search(r"(?s)updateBytesCRC32.*\n  len = \d+", run(debug, tmp_path))
+    run(upstream, tmp_path)
+    assert "updateBytesCRC32" in passed_stubs(tmp_path)
+    assert run("rvjdk report", tmp_path).startswith("### rvjdk: PASSED")
+    run(review, tmp_path)
+    assert "NO CHANGE" in (tmp_path / "rvjdk-out/review.md").read_text().splitlines()[0]
