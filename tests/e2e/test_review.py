@@ -13,6 +13,7 @@ from checks import ONE_LAYOUT, assert_refused, rvjdk
 from gittrees import GENERATOR
 from released import lost_from_released_review
 from rvjdk import cli
+from rvjdk.base import cache
 from rvjdk.base.errors import BadInput
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.jvm.targetspec import TargetSpec
@@ -102,7 +103,9 @@ def test_the_series_fixes_poly1305_and_the_page_does_not_say_how_it_was_wrong(tm
     assert data["routines"][POLY]["timing"] == ["withheld", "no leak"]
     coverage = " ".join(data["routines"][POLY]["coverage"])
     assert re.fullmatch(r"(\d+) of \1 in 4 variants (\d+) of \2 in 2 variants", coverage)
-    assert re.search(r"2 variants tested on .* \| (\d+) of \1 \| withheld → no leak \| instructions: ", page)
+    assert re.search(
+        r"2 variants tested on .* \| (\d+) of \1 instructions \| withheld → no leak \| instructions: ", page
+    )
     assert {call["limited_by"] for call in data["routines"][POLY]["huge_calls"]} == {"the cap of 1 GiB"}
     before, after = data["routines"][POLY]["counts"][0]["executed"]
     assert 64 * 20 < before != after < 64 * 100
@@ -110,6 +113,7 @@ def test_the_series_fixes_poly1305_and_the_page_does_not_say_how_it_was_wrong(tm
     assert list(cycles) == ["x60", "p670"]
     assert all(64 * 15 < figure < 64 * 40 for figure in cycles["p670"])
     assert "| p670 | {:,} → {:,}, for 1,024 bytes".format(*cycles["p670"]) in page
+    assert [folder for folder in (tmp_path, cache.root()) if str(folder) in page] == []
     # Neither JDK has the stub where misaligned access is slow.
     assert "Neither JDK generates a changed stub for the u74." in page
     assert ("0xFF" in page, disclosure.WHY in page, "```diff" in page, "libjvm.so" in page) == (False, True, True, True)

@@ -17,5 +17,5 @@ def open_lines(page):
 
 def row_of(page, stub):
     """The cells of its row in the first table, each with its lines joined."""
-    rows = [[cell.get_text("; ") for cell in row("td")] for row in rendered(page).table("tr")]
-    return next(row for row in rows if row and row[0].startswith(f"{stub};"))
+    rows = [[" ".join(cell.get_text(" ").split()) for cell in row("td")] for row in rendered(page).table("tr")]
+    return next(row for row in rows if row and row[0].split()[0] == stub)

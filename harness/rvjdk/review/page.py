@@ -174,7 +174,7 @@ def _stubs(review: Review, rows: Sequence[Row], size: int) -> Iterator[str]:
 
 def _cells(row: Row) -> list[str]:
     states = ", ".join(f"**{state.lower()}**" if state.isupper() else state for state in row.states)
-    return [f"{escaped(row.stub)}<br>{states}", *("<br>".join(map(escaped, cell)) for cell in row[2:])]
+    return [f"{escaped(row.stub)}<br>{states}", *(";<br>".join(map(escaped, cell)) for cell in row[2:])]
 
 
 def _findings(review: Review, found: Sequence[Entry], size: int) -> Iterator[str]:

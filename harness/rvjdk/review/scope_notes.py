@@ -30,7 +30,9 @@ def list_runs(review: Review) -> Iterator[str]:
         if suites := _suites(review.heads):
             yield f"Under {emulator}{build}: {suites}."
         yield from _upstream_tests(review)
-    if review.gate:
+    else:
+        yield "No test was run."
+    if review.gate and review.gate.verdict != "nothing-compiled":
         yield f"Upstream's gate: {review.gate.summary()}"
 
 
@@ -80,14 +82,12 @@ def _shortened(review: Review) -> dict[str, list[str]]:
 
 def list_omissions(review: Review) -> Iterator[str]:
     """What a reviewer may expect, and then what this review lacks that others have."""
-    if review.subject.why_identical and not review.heads:
-        yield "No test was run."
     has_tests = any(has_trait(result.suite, Trait.RUNS_UPSTREAM_TESTS) for result in _judged(review.heads))
     expected = ["tier1, beyond the jtreg tests above" if has_tests else "tier1"]
     if not (review.is_debug and review.heads):
         # Nothing tells how a finished JDK was built.
         expected.append("tests on a fastdebug build" if review.subject.base_commit else "a fastdebug build of its own")
-    yield f"{'; '.join(expected)}; a board, or JMH."
+    yield f"{'; '.join(expected)}; JMH or any test on a real board."
     if review.gate:
         yield from review.gate.limits()
     if review.subject.not_compiled:

@@ -14,7 +14,7 @@ from rvjdk.review.pipeline import Review
 from rvjdk.suites.protocol import Trait
 from rvjdk.suites.registry import has_trait
 
-TITLES = ("stub", "variants and CPUs", "instructions covered", "timing", "speed")
+TITLES = ("stub", "variants and CPUs", "coverage", "timing", "speed")
 _LEAKS, _NOT_JUDGED = "leaks", "not judged"
 
 
@@ -66,7 +66,7 @@ def _row(review: Review, stub: str, discloses: bool) -> Row:
         stub,
         states,
         list(_variants(review, stub, coverage.variants)),
-        [f"{coverage.ran:,} of {coverage.total:,}" if coverage.variants else "not measured"],
+        [f"{coverage.ran:,} of {coverage.total:,} instructions" if coverage.variants else "not measured"],
         _timing_cell(review, stub, after if is_new or before == _NOT_JUDGED else pair(before, after)),
         list(_speed(review, stub)) or ["not measured"],
     )

@@ -32,7 +32,7 @@ def show(review: Review, folder: Path, out: Path, *, discloses: bool, tree: Path
     _print(dict.fromkeys(f"{entry.standing}: {entry.facts.title}" for entry in brief))
     if any(entry.is_withheld for entry in found):
         ui.output.print(disclosure.WHY)
-    _print([*scope_notes.list_runs(review), *(f"Not run: {line}" for line in scope_notes.list_omissions(review))])
+    _print([*scope_notes.list_runs(review), "Not run:", *(f"  {line}" for line in scope_notes.list_omissions(review))])
     troubles = [review.why_no_upstream_tests, review.gate.error if review.gate else "", *review.subject.caveats]
     _print(filter(None, troubles))
     _print([f"The page is {short_path(str(out / files.PAGE))}. The checks' reports are in {short_path(str(folder))}."])
@@ -49,7 +49,7 @@ def _stubs(review: Review, discloses: bool) -> Iterator[str]:
         yield f"{row.stub}: {', '.join(row.states)}"
         for title, cell in zip(stub_table.TITLES[1:], row[2:], strict=True):
             if cell:
-                yield f"  {title + ':':22}{'; '.join(cell)}"
+                yield f"  {title + ':':19}{'; '.join(cell)}"
     yield from (f"Outside the stubs: {line}." for line in review.outside)
 
 
