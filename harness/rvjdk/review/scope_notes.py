@@ -92,7 +92,7 @@ def list_omissions(review: Review) -> Iterator[str]:
         yield from review.gate.limits()
     if review.subject.not_compiled:
         yield f"rvjdk's build leaves out {listed(review.subject.not_compiled, 12)}, so no test ran the edit."
-    if tests := [test for asked in review.asked_tests for test in asked.not_run]:
+    if tests := sorted({test for asked in review.asked_tests for test in asked.not_run}):
         yield f"Of the tests that --test names: {listed(tests)}."
     if review.subject.why_identical:
         return

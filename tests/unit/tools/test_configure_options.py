@@ -100,6 +100,9 @@ def test_an_option_that_cannot_give_a_jdk_to_check_is_refused(option):
         read_choices(False, [option])
 
 
-def test_a_complaint_keeps_the_notice_with_the_cause():
-    log = "checking x... yes\nconfigure: Unknown JVM features specified: 'zcg'\nconfigure: error: Cannot continue\n"
-    assert diagnosis.find_complaint(log) == "Unknown JVM features specified: 'zcg'. Cannot continue"
+@pytest.mark.parametrize("place", [0, 1, 2])
+def test_a_complaint_keeps_the_notice_with_the_cause(place):
+    lines = ["checking x... yes", "configure: Unknown JVM features: 'zcg'", "configure exiting with result code 1"]
+    lines.insert(place, "configure: error: Cannot continue")
+    log = "\n".join(["configure: Using the default", "checking y... no", *lines])
+    assert diagnosis.find_complaint(log) == "Unknown JVM features: 'zcg'. Cannot continue"

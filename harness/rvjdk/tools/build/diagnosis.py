@@ -1,5 +1,6 @@
 """From a failed build's log to one line: the user's file and line, or else the host's fault."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -69,12 +70,14 @@ def _read_match(found: re.Match[str], copy: Path) -> tuple[str, int, str]:
 
 
 def find_complaint(output: str) -> str:
-    """configure's error. For some it says only "Cannot continue", after the notices that hold the cause."""
-    found = re.search(r"(?m)((?:^configure: (?!error: ).*\n)*)^configure: error: (.*)", output)
-    if not found:
-        return " ".join(output.strip().split("\n")[-4:])
-    notices = [line.removeprefix("configure: ").removesuffix(".") for line in found[1].splitlines()]
-    return ". ".join([*notices, found[2]])
+    """configure's error. For some it says only "Cannot continue", and its last notices hold the cause."""
+    errors = re.findall(r"(?m)^configure: error: (.*)", output)
+    # The error goes to another stream, and may overtake them.
+    lines = [line for line in output.splitlines() if not line.startswith(("configure: error: ", "configure exiting"))]
+    if not errors:
+        return " ".join(lines[-4:])
+    notices = list(itertools.takewhile(lambda line: line.startswith("configure: "), reversed(lines)))
+    return ". ".join([*(line.removeprefix("configure: ").removesuffix(".") for line in reversed(notices)), errors[0]])
 
 
 def _place(tree: Tree, applied: Sequence[patches.Patch], file: str, line: int) -> str:
