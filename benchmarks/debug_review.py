@@ -42,6 +42,8 @@ def harmless() -> None:
 
 def failed_assert() -> None:
     review("broke", add_line('assert(loop == noreg, "planted");'))
+    # This one fails inside the assembler.
+    review("broke", add_line("__ csrr(t0, 5000);"))
 
 
 def faulty_stub() -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from rvjdk.base import ui
 from rvjdk.base.errors import BadInput
 from rvjdk.base.log import swallowed
-from rvjdk.check import blame, executor, journal, listings, outfolder, planner, summary
+from rvjdk.check import assertions, blame, executor, journal, listings, outfolder, planner, summary
 from rvjdk.check.plan import Plan
 from rvjdk.intrinsics.kit import mistakes
 from rvjdk.jvm.recent import find_too_recent
@@ -40,7 +40,8 @@ def run_check(
         report = gate.with_expectations(summary.build_report(plan, execution, time.monotonic() - started))
         try:
             if not execution.is_interrupted:
-                report = listings.add_source(plan, replace(report, results=blame.add_lines(plan, report.results)))
+                results = assertions.add_assertions(plan.context.target.jdk, blame.add_lines(plan, report.results))
+                report = listings.add_source(plan, replace(report, results=results))
         finally:
             _deliver(report, show)
     if execution.is_interrupted:
