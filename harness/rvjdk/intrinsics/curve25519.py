@@ -162,7 +162,7 @@ def _looser_operands(make: Maker) -> tuple[list[int], list[int]]:
     return _extreme_limbs(chooser, bounds), _extreme_limbs(chooser, bounds)
 
 
-def _is_accepted(right: bytes | bytearray, got: bytes | bytearray) -> bool:
+def is_accepted(right: bytes | bytearray, got: bytes | bytearray) -> bool:
     limbs = _LIMBS.unpack(got)
     return max(map(abs, limbs)) <= LARGEST_LIMB and (number(limbs) - number(_LIMBS.unpack(right))) % PRIME == 0
 
@@ -227,7 +227,7 @@ class _Product(Stub):
     def allow_in(self, case: Case, expected: Observed, got: Observed) -> None:
         """Any limbs will do that are right modulo the prime, and that Java can go on with."""
         for name, limbs in got.memory.items():
-            if _is_accepted(expected.memory[name], limbs):
+            if is_accepted(expected.memory[name], limbs):
                 expected.memory[name] = limbs
         if _SAMPLE in got.memory and not self._can_get_last_operands(case, got):
             expected.memory["r"] = got.memory["r"]
