@@ -47,6 +47,8 @@ final class Tier {
         }
         compilations = new int[callers.size()];
         for (int i = 0; level == C2 && i < hot.size(); i++) {
+            // If an earlier stub's classes fill the profile of a virtual call, C2 leaves the call and has no intrinsic.
+            JVM.clearMethodState0(hot.get(i));
             JVM.enqueueMethodForCompilation0(hot.get(i), PROFILING, WHOLE_METHOD);
         }
     }

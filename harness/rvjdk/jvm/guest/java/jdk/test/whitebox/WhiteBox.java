@@ -18,6 +18,8 @@ public final class WhiteBox {
 
     public native void deoptimizeAll();
 
+    public native void clearMethodState0(Executable method);
+
     public native boolean isIntrinsicAvailable0(Executable method, Executable compilationContext, int level);
 
     public native Boolean getBooleanVMFlag(String name);
