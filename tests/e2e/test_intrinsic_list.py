@@ -12,7 +12,7 @@ from rvjdk.jvm import guestcode
 from rvjdk.tools import jdk
 
 RELEASES = [pytest.param(n, marks=[] if n == int(jdk.DEFAULT) else pytest.mark.slow) for n in (21, 25, 26, 27, 28)]
-# libjvm.so names each class that has an intrinsic. jdk.internal.math is no crypto: it has hooks for tests of C2's nodes.
+# libjvm.so names each class that has an intrinsic. jdk.internal.math is no crypto: its intrinsics test C2's nodes.
 CRYPTO_CLASS = rb"\0((?:(?:[a-z]+/)+(?:security|crypto|zip)/|java/math/|java/util/Base64)[\w/$]*)(?=\0)"
 
 

@@ -46,7 +46,7 @@ def test_operands_reach_both_ends_of_what_java_passes_and_results_lie_beside_the
     calls = [operands(case, case.calls[0]) for case in cases_of(name)[1]]
     columns = zip(*(limbs for call in calls for limbs in call), strict=True)
     assert [(min(column), max(column)) for column in columns] == JAVAS_OPERANDS
-    assert JAVAS_OPERANDS == [*[(-(2**51), 2**51 - 1)] * 4, (-(2**51) - 2**50 - 1, 2**52)]
+    assert [*[(-(2**51), 2**51 - 1)] * 4, (-(2**51) - 2**50 - 1, 2**52)] == JAVAS_OPERANDS
     results = {number(call[0]) * number(call[-1]) % PRIME for call in calls}
     assert all(results.intersection(near) for near in ([0], range(1, 19), range(19, 38), range(PRIME - 38, PRIME)))
 
