@@ -28,7 +28,7 @@ _on_stubs: list[Request] = []
 _on_inlines: list[Request] = []
 
 
-class _Stop(gdb.Breakpoint):
+class Stop(gdb.Breakpoint):
     """`describe` gives what to say at a stop, or None to go on."""
 
     def __init__(self, request: Request, address: int, describe: Callable[[], str | None]) -> None:
@@ -74,7 +74,7 @@ def _place_on_stub(request: Request, stub: stubs.Stub) -> None:
         return f"Entered {stub.name} at {stub.entry:#x}\n{calls.current().describe()}"
 
     if routines.matches(stub.name, request.pattern):
-        _Stop(request, stub.entry, describe)
+        Stop(request, stub.entry, describe)
 
 
 def on_inline(pattern: str) -> Request:
@@ -95,7 +95,7 @@ def _place_on_inlines(request: Request) -> None:
         own = [routine for routine in wanted if name in routine.inlines]
         if own or (not wanted and routines.matches(name, request.pattern)):
             for address in addresses:
-                _Stop(request, address, _describer(name, own))
+                Stop(request, address, _describer(name, own))
     if not request.placed:
         print(f"rvjdk: this JVM has no {_INLINE} function for {request.pattern}.")
 
@@ -120,7 +120,7 @@ def _describer(function: str, candidates: list[Routine]) -> Callable[[], str | N
 
 def _on_stop(event: gdb.StopEvent) -> None:
     for hit in getattr(event, "breakpoints", ()):
-        if isinstance(hit, _Stop) and hit.message:
+        if isinstance(hit, Stop) and hit.message:
             hit.request.hits += 1
             print(hit.message)
 

@@ -10,7 +10,20 @@ from pathlib import Path
 
 import gdb
 
-from rvjdk_gdb import breakpoints, calls, comparison, routines, signals, stubs, target, tracefile, tracer, vectors
+from rvjdk_gdb import (
+    breakpoints,
+    calls,
+    comparison,
+    lines,
+    linetable,
+    routines,
+    signals,
+    stubs,
+    target,
+    tracefile,
+    tracer,
+    vectors,
+)
 
 
 def _break_stub(text: str) -> None:
@@ -121,6 +134,29 @@ def _load(text: str) -> None:
     routines.load(Path(words[0]).expanduser())
 
 
+def _load_lines(text: str) -> None:
+    """Learn the generator's line for each instruction of the stubs.
+    Usage: rvjdk load-lines FILE
+
+    `rvjdk debug --write-lines FILE` writes it for a JDK and a CPU. `rvjdk debug` loads it by itself.
+    Then `list`, `info line`, `break FILE:LINE`, `next`, `bt` and `disassemble /s` work in generated code.
+    """
+    words = gdb.string_to_argv(text)
+    if len(words) != 1:
+        raise gdb.GdbError("Usage: rvjdk load-lines FILE")
+    stubs.use_lines(linetable.load(Path(words[0]).expanduser()))
+
+
+def _where(text: str) -> None:
+    """Print the instruction that this thread is at, the line that emitted it, and the calls that led there.
+    Usage: rvjdk where
+    """
+    target.require_running()
+    if stubs.at(target.register("pc")) is None:
+        raise gdb.GdbError("This thread is not in a stub. `rvjdk break-stub NAME` stops in one.")
+    print(lines.describe_place())
+
+
 def _count(text: str, usual: int) -> int:
     if text and not text.isdecimal():
         raise gdb.GdbError(f"{text} is not a number.")
@@ -173,9 +209,9 @@ def install() -> None:
     _Command(_break_stub, "stub", "\n" + textwrap.indent("\n".join(signatures), "  "))
     for action in (_break_inline, _stubs):
         _Command(action, "stub")
-    for action in (_trace, _compare, _load):
+    for action in (_trace, _compare, _load, _load_lines):
         _Command(action, "file")
-    for action in (_args, _finish, _vectors):
+    for action in (_args, _finish, _vectors, _where):
         _Command(action)
     try:
         from rvjdk_gdb import disassembler
@@ -185,4 +221,5 @@ def install() -> None:
         disassembler.install()
     signals.install()
     breakpoints.install()
+    lines.install()
     stubs.install()

@@ -53,15 +53,16 @@ class _Replay:
         for number, (ours, theirs) in enumerate(steps):
             if _pattern(ours) != _pattern(theirs):
                 pair = [f"  {name}  {step.place} {step.instruction}" for name, step in zip(self._names, (ours, theirs))]
-                return [f"The two runs have different code from instruction {number + 1} on:", *pair]
+                head = f"The two runs have different code from instruction {number + 1} on:"
+                return [head, *pair, *self._source(0, [number]), *self._source(1, [number])]
             used = operands.parse_operands(ours.instruction, self._states[0])
             origin = self._read(used.reads, number)
             following = steps[number + 1] if number + 1 < len(steps) else (ours, ours)
             slot = self._stack_slot(ours)
             if used.is_branch and following[0].place != following[1].place and origin:
-                return self._explain(origin, f"decides the branch {self._at(number)}")
+                return self._explain(origin, f"decides the branch {self._at(number)}", number)
             if used.is_store and origin and not slot:
-                return self._explain(origin, f"is stored by {self._at(number)}")
+                return self._explain(origin, f"is stored by {self._at(number)}", number)
             if slot and used.is_store:
                 self._note(slot, origin)
             elif slot:
@@ -143,11 +144,18 @@ class _Replay:
         step = self._traces[0].steps[number]
         return f"{step.place} {step.instruction}"
 
-    def _explain(self, origin: _Origin, effect: str) -> list[str]:
+    def _explain(self, origin: _Origin, effect: str, last: int | None = None) -> list[str]:
         lines = [f"Live values part at {self._at(origin.number)}   (instruction {origin.number + 1} of the call)"]
         lines += [f"It {origin.how}:", *(f"  {name}  {value}" for name, value in zip(self._names, origin.values))]
         reader = "" if origin.reader is None else f"is read by {self._at(origin.reader)}, and "
-        return [*lines, f"The difference {reader}{effect}."]
+        return [*lines, f"The difference {reader}{effect}.", *self._source(0, [origin.number, origin.reader, last])]
+
+    def _source(self, side: int, numbers: list[int | None]) -> list[str]:
+        trace = self._traces[side]
+        steps = [trace.steps[number] for number in dict.fromkeys(numbers) if number is not None]
+        return [
+            f"  {step.place} {step.instruction} is from {line}" for step in steps if (line := trace.find_line(step))
+        ]
 
 
 def _pattern(step: Step) -> str:

@@ -1,9 +1,10 @@
-"""Follows HotSpot's list of stubs as it grows, and gives each of them a symbol."""
+"""Follows HotSpot's list of stubs as it grows, and gives each of them a symbol and its lines."""
 
 from __future__ import annotations
 
 import contextlib
 import functools
+import itertools
 import struct
 import tempfile
 from collections.abc import Callable
@@ -12,13 +13,16 @@ from pathlib import Path
 
 import gdb
 
-from rvjdk_gdb import routines, symbolfile, target
+from rvjdk_gdb import dwarf, routines, symbolfile, target
+from rvjdk_gdb.dwarf import PlacedStub
+from rvjdk_gdb.linetable import Chain, LineTable
+from rvjdk_gdb.samecode import Code
 
 # StubCodeDesc: the next one, its group, its name, its start and its end.
 _DESCRIPTOR = struct.Struct("<5Q")
 _NO_DEBUG_SYMBOLS = """\
-rvjdk: libjvm.so has no debug symbols. Every rvjdk command works without them; they would add source lines,
-       and the arguments and variables of C++ frames. `rvjdk debug --symbols` fetches Debian's, and
+rvjdk: libjvm.so has no debug symbols. Every rvjdk command works without them; they would add the lines,
+       arguments and variables of C++ frames. `rvjdk debug --symbols` fetches Debian's, and
        `rvjdk build-jdk --debug` builds a JDK with them."""
 
 
@@ -40,9 +44,12 @@ known: list[Stub] = []
 on_libjvm: list[Callable[[], None]] = []
 """Each is called when libjvm.so has been loaded."""
 on_new_stub: list[Callable[[Stub], None]] = []
+on_new_symbols: list[Callable[[], None]] = []
+line_table = LineTable()
+_with_lines: dict[Stub, PlacedStub] = {}
 _descriptors: set[int] = set()
-_symbol_files: list[int] = []
-"""An address in each."""
+_symbol_file: Path | None = None
+_versions = itertools.count()
 _watchers: list[gdb.Breakpoint] = []
 _folder = tempfile.TemporaryDirectory(prefix="rvjdk-gdb-")
 
@@ -57,6 +64,24 @@ def named(name: str) -> Stub | None:
 
 def at(address: int) -> Stub | None:
     return next((stub for stub in known if stub.start <= address < stub.end), None)
+
+
+def chains_of(stub: Stub) -> dict[int, Chain]:
+    """By offset."""
+    return _with_lines[stub].chains if stub in _with_lines else {}
+
+
+def chain_at(address: int) -> Chain:
+    stub = at(address)
+    return chains_of(stub).get(address - stub.start, ()) if stub else ()
+
+
+def use_lines(table: LineTable) -> None:
+    global line_table
+    line_table = table
+    _with_lines.clear()
+    _place_lines(known)
+    _load_symbols()
 
 
 def refresh() -> None:
@@ -77,14 +102,45 @@ def refresh() -> None:
 def _add(new: list[Stub]) -> None:
     if new:
         known.extend(reversed(new))
-        file = Path(_folder.name, f"stubs-{len(known)}")
-        file.write_bytes(symbolfile.content([(stub.name, stub.start, stub.end) for stub in new]))
-        quoted = str(file).replace("\\", "\\\\").replace('"', '\\"')
-        gdb.execute(f'add-symbol-file "{quoted}"', to_string=True)
-        _symbol_files.append(new[0].start)
+        _place_lines(new)
+        _load_symbols()
         for stub in new:
             for listener in on_new_stub:
                 listener(stub)
+
+
+def _place_lines(new: list[Stub]) -> None:
+    others = []
+    for stub in new:
+        if recorded := line_table.stubs.get(stub.name):
+            code = Code(target.read(stub.start, stub.end - stub.start), stub.entry - stub.start)
+            if chains := recorded.find_chains(code):
+                _with_lines[stub] = PlacedStub(stub.name, stub.start, code, chains)
+            elif routines.is_crypto(stub.name):
+                others.append(stub.name)
+    if others:
+        print(f"rvjdk: no lines for {', '.join(others)}: they were recorded for other code, as on another CPU or JDK.")
+
+
+def _load_symbols() -> None:
+    """One file takes the place of the last, since `info line` answers once for each."""
+    global _symbol_file
+    debug = dwarf.write_sections(line_table, list(_with_lines.values())) if line_table.stops else {}
+    if _symbol_file:
+        old, _symbol_file = _symbol_file, None
+        gdb.execute(f"remove-symbol-file {_quoted(old)}", to_string=True)
+        old.unlink()
+    if known or debug:
+        file = Path(_folder.name, f"stubs-{next(_versions)}").resolve()
+        file.write_bytes(symbolfile.content([(stub.name, stub.start, stub.end) for stub in known], debug))
+        gdb.execute(f"add-symbol-file {_quoted(file)}", to_string=True)
+        _symbol_file = file
+    for listener in on_new_symbols:
+        listener()
+
+
+def _quoted(file: Path) -> str:
+    return '"' + str(file).replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 class _Watcher(gdb.Breakpoint):
@@ -113,9 +169,10 @@ def _on_objfile(objfile: gdb.Objfile) -> None:
     if address is None:
         print("rvjdk: libjvm.so has no symbol table, so its stubs cannot be found. Install its debug symbols.")
         return
-    _remove_old_symbols()
+    # The last run's symbols go only now: GDB crashes if a symbol file goes while it handles a lost connection.
+    _load_symbols()
     _watchers.append(_Watcher(f"*{address:#x}", internal=True))
-    if gdb.find_pc_line(address).symtab is None:
+    if gdb.find_pc_line(address).symtab is None and not line_table.stubs:
         print(_NO_DEBUG_SYMBOLS)
     # After an attach there are stubs already. While the library is still being loaded, the list is empty.
     with contextlib.suppress(gdb.MemoryError):
@@ -128,14 +185,8 @@ def _forget(_: object) -> None:
     """The next run has other addresses."""
     for watcher in _watchers:
         watcher.delete()
-    for collection in (_watchers, known, _descriptors):
+    for collection in (_watchers, known, _descriptors, _with_lines):
         collection.clear()
-
-
-def _remove_old_symbols() -> None:
-    """This waits for the next run: GDB crashes if a symbol file goes while it handles a lost connection."""
-    while _symbol_files:
-        gdb.execute(f"remove-symbol-file -a {_symbol_files.pop():#x}", to_string=True)
 
 
 def install() -> None:

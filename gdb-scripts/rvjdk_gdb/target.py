@@ -26,6 +26,12 @@ def register(name: str) -> int:
     return int(gdb.newest_frame().read_register(name)) & _MASK
 
 
+def instruction(pc: int) -> str:
+    """A target within the stub is given as its offset."""
+    text = str(gdb.newest_frame().architecture().disassemble(pc)[0]["asm"]).partition("#")[0]
+    return " ".join(re.sub(r"0x[0-9a-f]+ <\w+\+(\d+)>", lambda at: f"+{int(at[1]):#x}", text).split())
+
+
 def address_of(symbol: str) -> int | None:
     try:
         return int(gdb.parse_and_eval(f"(unsigned long) &'{symbol}'"))

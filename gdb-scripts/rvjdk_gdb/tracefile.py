@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from rvjdk_gdb.decoder import File, Register
+from rvjdk_gdb.linetable import Chain
 
 FORMAT = 1
 INTEGER_REGISTERS = [str(Register(File.X, number)) for number in range(1, 32)]
@@ -31,12 +32,26 @@ class Step:
 
 @dataclass(frozen=True)
 class Trace:
-    """`head` has the stub's name, whether it returns an int, and `bases`: addresses that may differ between runs."""
+    """`head` has the stub's name, whether it returns an int, and `bases`: addresses that may differ between runs.
+
+    Its `lines` give, for each line of the generator, the offsets of the instructions that it emitted.
+    """
 
     head: dict[str, Any]
     start: Step
     steps: list[Step]
     end: Step
+
+    def find_line(self, step: Step) -> str:
+        """Empty if there is none."""
+        return next((line for line, places in self.head.get("lines", {}).items() if step.place in places), "")
+
+
+def index_lines(chains: dict[int, Chain]) -> dict[str, list[str]]:
+    places: dict[str, list[str]] = {}
+    for offset, chain in chains.items():
+        places.setdefault(str(chain[0]), []).append(f"{offset:+#x}")
+    return places
 
 
 def load(file: Path) -> Trace:

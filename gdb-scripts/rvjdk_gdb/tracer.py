@@ -12,7 +12,7 @@ from pathlib import Path
 
 import gdb
 
-from rvjdk_gdb import calls, target, tracefile, vectors
+from rvjdk_gdb import calls, lines, stubs, target, tracefile, vectors
 from rvjdk_gdb.tracefile import INTEGER_REGISTERS, Step
 
 USUAL_LIMIT = 100_000
@@ -27,7 +27,8 @@ def trace(file: Path, limit: int) -> None:
     bases += [value for argument, value in zip(arguments, call.values) if argument.size]
     head = {"format": tracefile.FORMAT, "stub": call.stub.name, "bases": bases}
     head["returns_int"] = bool(call.routine and call.routine.result_bits)
-    disassemble = functools.cache(_instruction)
+    head["lines"] = tracefile.index_lines(stubs.chains_of(call.stub))
+    disassemble = functools.cache(target.instruction)
     with file.open("w") as out, _stepping_alone():
         state = _integers()
         if has_vectors:
@@ -52,7 +53,14 @@ def trace(file: Path, limit: int) -> None:
                 ending = "stopped"
         out.write(Step(tracefile.END, ending, _outputs(call) if ending == "returned" else {}).line())
     print(f"Traced {count} instructions to {file}{'' if has_vectors else ', without vector registers'}.")
-    print(call.result() if ending == "returned" else f"The call {ending} at {pc - call.stub.start:+#x} {text}")
+    if ending == "returned":
+        print(call.result())
+    else:
+        print(
+            f"The call {ending} at {pc - call.stub.start:+#x} {text}",
+            *lines.describe_chain(stubs.chain_at(pc)),
+            sep="\n",
+        )
 
 
 def _integers() -> dict[str, str]:
@@ -69,11 +77,6 @@ def _may_change(instruction: str) -> range:
     """No instruction writes more than eight registers from its first operand on. Each read is a round trip."""
     first = re.match(r"\S+ v(\d+)", instruction)
     return range(int(first[1]), min(int(first[1]) + 8, 32)) if first else range(0)
-
-
-def _instruction(pc: int) -> str:
-    text = str(gdb.newest_frame().architecture().disassemble(pc)[0]["asm"]).partition("#")[0]
-    return " ".join(re.sub(r"0x[0-9a-f]+ <\w+\+(\d+)>", lambda at: f"+{int(at[1]):#x}", text).split())
 
 
 def _outputs(call: calls.Call) -> dict[str, str]:

@@ -1,8 +1,9 @@
-"""Start the JVM under GDB, and stop at a stub, at an intrinsic's compilation or at a failing case.
+"""Start the JVM under GDB, and stop at a stub, a generator's line, an intrinsic's compilation or a failing case.
 
 examples:
   rvjdk debug --case rvjdk-out/cases/FILE.json
   rvjdk debug --case rvjdk-out/cases/FILE.json --compare rv64gcv
+  rvjdk debug --case rvjdk-out/cases/FILE.json --line stubGenerator_riscv.cpp:2671
   rvjdk debug --inline updateBytesCRC32 --stub updateBytesCRC32 -- -cp classes Main
   rvjdk debug --test TestAESMain --stub aescrypt_encryptBlock --batch -ex bt -ex 'rvjdk finish'
 
@@ -22,7 +23,8 @@ from rvjdk.base import cache, ui
 from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.check import outfolder
 from rvjdk.commands import options
-from rvjdk.debug import debuggees, session
+from rvjdk.debug import debuggees, linetable, session
+from rvjdk.debug.linetable import LineTable
 from rvjdk.debug.server import Debuggee
 from rvjdk.debug.session import Orders
 from rvjdk.intrinsics import registry
@@ -30,7 +32,7 @@ from rvjdk.intrinsics.kit import oracle, selection
 from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.large import LargeCase
 from rvjdk.intrinsics.kit.secrets import Secrets
-from rvjdk.jvm import guestcode
+from rvjdk.jvm import guestcode, lines
 from rvjdk.jvm.absence import Absences
 from rvjdk.jvm.probe import Probe, probe
 from rvjdk.jvm.recent import narrow_sets
@@ -60,6 +62,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="stop when C2 compiles it: a name, a pattern or `crypto`",
     )
     add("--stub", metavar="NAME", action="append", default=[], help="stop at this stub's entry")
+    add(
+        "--line",
+        metavar="FILE:LINE",
+        action="append",
+        default=[],
+        help="stop at the code that this line of the generator emitted",
+    )
     add("--if", metavar="CONDITION", dest="condition", default="", help="stop only if this holds, such as `len > 600`")
     add("--case", metavar="FILE", type=options.path, help="stop at the stub's entry with this case's input")
     add("--compare", metavar="CPU", help="trace the case on this CPU too, and find the first difference")
@@ -100,10 +109,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="run this GDB script at the first stop",
     )
     add("--port", metavar="N", type=int, help="start no GDB, and wait for an IDE's on this loopback port")
+    add(
+        "--write-lines",
+        metavar="FILE",
+        type=options.path,
+        help="start nothing, and write the stubs' lines for `rvjdk load-lines` in a GDB of your own",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     _check_usage(args)
+    places = list(map(linetable.parse_place, args.line))
     options.load_intrinsics(args)
     saved = casefile.load(args.case) if args.case else None
     if saved:
@@ -132,11 +148,20 @@ def run(args: argparse.Namespace) -> int:
             _require_stubs(context, profile, [*stubs, *named], args.rest)
         links = {"agent": guestcode.agent().parent, **_symbols(context.target.jdk, fetch=args.symbols)}
         orders = Orders(inlines, stubs, args.condition, args.commands, args.batch, links)
+        table = _find_lines(context, profiles[0], args.rest, is_needed=bool(places or args.write_lines))
+        if table and args.write_lines:
+            args.write_lines.write_text(table.as_json())
+            return 0
+        to_run = stubs
+        if table:
+            found = dict(table.find_stubs(place, profiles[0].name, stubs) for place in places)
+            orders = replace(orders, lines=list(map(str, found)), line_table=table.as_json())
+            to_run = stubs or [name for name in registry.stubs() if any(name in own for own in found.values())]
         if saved and isinstance(saved.case, Secrets) and stubs == [saved.stub] and not args.compare:
             orders = replace(orders, offset=saved.case.offset)
         if args.compare:
             return _compare(args, context, profiles, saved, orders)
-        debuggee = _debuggee(args, context, profiles[0], saved, orders)
+        debuggee = _debuggee(args, context.with_library(to_run[:1]), profiles[0], saved, replace(orders, stubs=to_run))
         if args.port is not None:
             return session.serve_ide(context.target, profiles[0], debuggee, orders, args.port)
         return session.run(context.target, profiles[0], debuggee, orders)
@@ -145,9 +170,12 @@ def run(args: argparse.Namespace) -> int:
 def _check_usage(args: argparse.Namespace) -> None:
     mistakes = {
         "give only one of --case, --test and Java's arguments": sum(map(bool, (args.case, args.test, args.rest))) > 1,
-        "name what to debug: --case, --test, --stub, --inline, or Java's arguments after --": not any(
-            (args.case, args.test, args.rest, args.stub, args.inline)
+        "name what to debug: --case, --test, --stub, --line, --inline, or Java's arguments after --": not any(
+            (args.case, args.test, args.rest, args.stub, args.line, args.inline, args.write_lines)
         ),
+        "--compare traces the whole call, so it takes no --line": args.compare and args.line,
+        "--write-lines starts no GDB, so it takes no --line, --batch, --compare, --port, -ex or -x": args.write_lines
+        and (args.line or args.batch or args.compare or args.port is not None or args.commands),
         "--compare needs --case": args.compare and not args.case,
         "--if needs --stub, and one line": args.condition and (not (args.stub or args.case) or "\n" in args.condition),
         "--run, --test-root and --upstream need --test": not args.test
@@ -176,10 +204,27 @@ def _inlines(texts: list[str]) -> list[str]:
     return found
 
 
+def _flags(context: Context, java_arguments: list[str]) -> tuple[str, ...]:
+    """Those that may change a stub's code."""
+    return *context.target.jvm_args, *(argument for argument in java_arguments if argument.startswith("-XX:"))
+
+
+def _find_lines(context: Context, profile: Profile, java_arguments: list[str], *, is_needed: bool) -> LineTable | None:
+    if reason := lines.why_none(context.target.jdk):
+        if is_needed:
+            raise BadInput(f"the stubs' lines are unknown. {reason}")
+        ui.notice(reason)
+        return None
+    table = linetable.find_table(replace(context.target, jvm_args=_flags(context, java_arguments)), profile)
+    if is_needed and table is None:
+        raise HarnessError(f"the stubs' lines could not be recorded on {profile.name}")
+    return table
+
+
 def _require_stubs(context: Context, profile: Profile, stubs: list[str], java_arguments: list[str]) -> None:
     """User mode answers, since that takes no boot."""
     plain = context.target.plain
-    flags = (*context.target.jvm_args, *(argument for argument in java_arguments if argument.startswith("-XX:")))
+    flags = _flags(context, java_arguments)
 
     def ask(target: Target, other: Profile, *, is_early: bool = False) -> Probe:
         return probe(target, other, context.logs / "start-up", STARTUP_TIMEOUT, is_early=is_early)
@@ -234,6 +279,8 @@ def _debuggee(
         if len(tests := context.jtreg.tests) != 1:
             raise BadInput(f"--test {args.test} holds {len(tests)} tests: name one")
         return debuggees.for_test(context, profile, tests[0], args.run_number, stubs, folder)
+    if not stubs and not orders.inlines:
+        raise BadInput(f"rvjdk has no cases for the stubs of {orders.lines[0]}: give Java's arguments after --")
     if not stubs:
         raise BadInput(f"no stub on {profile.name} matches {orders.inlines[0]}: give Java's arguments after --")
     userstubs.vet(stubs, context.seed)
@@ -255,6 +302,9 @@ def _compare(
         ui.notice(f"Tracing the case on {profile.name} ...")
         commands = [f"rvjdk trace {quoted[number]}", *([f"rvjdk compare {' '.join(quoted)}"] if number else [])]
         debuggee = _debuggee(args, context, profile, saved, orders)
+        if number and orders.line_table:
+            table = linetable.find_table(context.target, profile)
+            orders = replace(orders, line_table=table.as_json() if table else "")
         if status := session.run(
             context.target, profile, debuggee, replace(orders, commands=commands, batch=True, quiet=True)
         ):

@@ -7,6 +7,7 @@ import contextlib
 import io
 import json
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,10 @@ class Driver:
     def __init__(self, orders: dict[str, Any]) -> None:
         self._orders = orders
         self._requests: list[breakpoints.Request] = []
+        self._on_lines: dict[str, gdb.Breakpoint] = {}
+        self._reached: set[str] = set()
         self._waiting: list[str] = orders["stubs"]
+        gdb.events.stop.connect(self._on_stop)
 
     def run(self) -> int:
         try:
@@ -30,15 +34,17 @@ class Driver:
                 self._go_to_first_stop()
             if self._requests and not any(request.hits for request in self._requests):
                 return self._not_reached()
-            if self._orders["offset"] is not None:
+            if self._orders["lines"]:
+                if not self._go_to_line():
+                    return self._not_reached()
+            elif self._orders["offset"] is not None:
                 self._go_to_leak()
             for command in self._orders["commands"]:
                 gdb.execute(command)
         except gdb.error as error:
             gdb.write(f"rvjdk: GDB failed: {error}\n", gdb.STDERR)
             return FAILED
-        has_ended = gdb.selected_thread() is None
-        return self._not_reached() if has_ended and not all(request.hits for request in self._requests) else 0
+        return self._not_reached() if gdb.selected_thread() is None and self._missed() else 0
 
     def _go_to_first_stop(self) -> None:
         """With both kinds, the stub is wanted after its compilation, though a lower tier may call it earlier."""
@@ -55,6 +61,28 @@ class Driver:
         if self._waiting and not self._orders["inlines"]:
             gdb.execute("continue", to_string=self._orders["quiet"])
 
+    def _go_to_line(self) -> bool:
+        """The stop at the stub's entry has done its work, and each further call would only repeat it."""
+        for place in self._orders["lines"]:
+            said = gdb.execute(f"break {place}", to_string=True) or ""
+            gdb.write("".join(re.findall(r"(?m)^rvjdk: .*\n", said)))
+            self._on_lines[place] = next(point for point in reversed(gdb.breakpoints()) if point.visible)
+        if self._orders["inlines"]:
+            return True
+        for request in self._requests:
+            for placed in request.placed:
+                placed.enabled = False
+        for place, point in self._on_lines.items() if self._requests else ():
+            if any(location.address == target.register("pc") for location in point.locations):
+                self._reached.add(place)
+                return True
+        gdb.execute("continue")
+        return bool(self._reached)
+
+    def _on_stop(self, event: gdb.StopEvent) -> None:
+        hits = getattr(event, "breakpoints", ())
+        self._reached |= {place for place, point in self._on_lines.items() if point in hits}
+
     def _go_to_leak(self) -> None:
         """The breakpoint stays, so that `continue` comes back to it, and then reaches it with the second input."""
         stub, offset = stubs.named(self._waiting[0]), self._orders["offset"]
@@ -66,8 +94,12 @@ class Driver:
         if gdb.selected_thread() and target.register("pc") == stub.start + offset:
             gdb.execute("x/i $pc")
 
+    def _missed(self) -> list[str]:
+        patterns = [request.pattern for request in self._requests if not request.hits]
+        return patterns + [place for place in self._on_lines if place not in self._reached]
+
     def _not_reached(self) -> int:
-        missed = ", ".join(request.pattern for request in self._requests if not request.hits)
+        missed = ", ".join(self._missed())
         gdb.write(f"rvjdk: the breakpoint on {missed} was never reached\n", gdb.STDERR)
         return NOT_REACHED
 

@@ -27,6 +27,8 @@ set print inferior-events off
 set debuginfod enabled off
 set auto-load python-scripts off
 set remotetimeout 120
+# Asked for the path of java, QEMU would send its $ and # unescaped.
+set exec-file-mismatch off
 set sysroot {here}/nothing
 set solib-search-path {here}/libraries:{here}/jdk/lib:{here}/jdk/lib/server:{here}/agent
 set debug-file-directory {here}/symbols
@@ -50,6 +52,9 @@ class Orders:
     quiet: bool = False
     offset: int | None = None
     """In the first of `stubs`: an instruction to go on to, from its entry."""
+    lines: Sequence[str] = ()
+    """Each is a file's name without its folder, a colon and a number. With `stubs`, they count from the first stop."""
+    line_table: str = ""
 
 
 def gdb_command() -> tuple[list[str], dict[str, str]]:
@@ -72,6 +77,7 @@ def run(target: Target, profile: Profile, debuggee: Debuggee, orders: Orders) ->
             "stubs": orders.stubs,
             "condition": orders.condition,
             "offset": orders.offset,
+            "lines": orders.lines,
         }
         files = {"socket": listener.getsockname(), "verdict": str(here / "verdict")}
         (here / "orders").write_text(json.dumps({**stops, **files, "commands": commands, "quiet": orders.quiet}))
@@ -96,6 +102,7 @@ def serve_ide(target: Target, profile: Profile, debuggee: Debuggee, orders: Orde
         settings = _prepare(here, target, orders)
         stops = [f"rvjdk break-inline {name}" for name in orders.inlines]
         stops += [f"rvjdk break-stub {name}{orders.condition and f' if {orders.condition}'}" for name in orders.stubs]
+        stops += [f"break {place}" for place in orders.lines]
         settings.write_text(settings.read_text() + "".join(f"{line}\n" for line in stops))
         with server.serving(target.machine, profile, debuggee, listener, here / "libraries") as thread:
             ui.notice("The JVM is waiting. Have a riscv64-capable GDB run:")
@@ -109,7 +116,11 @@ def _prepare(here: Path, target: Target, orders: Orders) -> Path:
     for name in ("nothing", "jdk", "scripts", "agent", "symbols", "source"):
         (here / name).symlink_to(links[name]) if name in links else (here / name).mkdir()
     (here / "routines.json").write_text(table.as_json(target.library))
-    (here / "settings.gdb").write_text(_SETTINGS.format(here=here))
+    settings = _SETTINGS.format(here=here)
+    if orders.line_table:
+        (here / "lines.json").write_text(orders.line_table)
+        settings += f"rvjdk load-lines {here}/lines.json\n"
+    (here / "settings.gdb").write_text(settings)
     return here / "settings.gdb"
 
 
