@@ -69,7 +69,7 @@ def test_inline_and_then_the_stub_in_system_mode():
 
 @pytest.mark.slow
 def test_the_tutorial_ends_at_the_guilty_instruction(tmp_path):
-    tutorial = (ROOT / "docs/guide.md").read_text().partition("## Run a check")[2].partition("## Check your own")[0]
+    tutorial = (ROOT / "docs/guide.md").read_text().partition("## Run a check")[2].partition("## From your tree")[0]
     commands = re.findall(r"(?m)^\$ (.*)", tutorial)
     assert 1 <= len(commands) <= 3
     environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}

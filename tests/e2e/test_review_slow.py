@@ -5,16 +5,16 @@ The tree is the patched JDK's, so the compiler's cache has all of its objects bu
 
 import json
 import re
-import shutil
 import uuid
 
 import pytest
 
 import gittrees
+import seriestree
 from checks import rvjdk
 from gittrees import GENERATOR, git
 from rvjdk.review import reach
-from rvjdk.tools.build import Request, build, builder, compiled_files, patched_jdk, patches, tools
+from rvjdk.tools.build import Request, build, builder, compiled_files, patches
 from rvjdk.tools.build.history import History
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("one-build-folder")]
@@ -40,17 +40,8 @@ def commit(source, message, files):
 
 @pytest.fixture(scope="module")
 def source():
-    """At the tag `fork` Adler32 has JDK 26's defect, so that a review could take its loss for a fix.
-
-    The tree stays in the cache: its workspace is named after its path, and removing both can take minutes.
-    """
-    folder, series = tools.area() / "review-test-tree", patched_jdk().parent.name
-    marker = folder / ".git/series-key"
-    if not marker.exists() or marker.read_text() != series:
-        shutil.rmtree(folder, ignore_errors=True)
-        assert rvjdk("source", folder).returncode == 0
-        marker.write_text(series)
-    git(folder, "checkout", "--quiet", "--force", "-B", "master", "series")
+    """At the tag `fork` Adler32 has JDK 26's defect, so that a review could take its loss for a fix."""
+    folder = seriestree.fresh_tree()
     commit(folder, "The fork", edited(folder, GENERATOR, "__ slliw(s2, s2, 16);", "__ slli(s2, s2, 16);"))
     git(folder, "tag", "--force", "fork")
     start = "void VM_Version::initialize() {\n"
