@@ -145,7 +145,8 @@ def _commits(review: Review) -> Iterator[str]:
         yield f"**Change:** {_revision(head, subject.head_title)}"
     yield f"**Base:** {_revision(base, subject.base_title)}"
     if review.outside:
-        yield f"**Outside the stubs:** {_plain('; '.join(review.outside))}"
+        more = "; the last fold has more" if len(review.outside) > 1 else ""
+        yield f"**Outside the stubs:** {_plain(review.outside[0])}{more}"
 
 
 def _revision(revision: Revision | None, title: str) -> str:
@@ -198,7 +199,7 @@ def _findings(review: Review, found: Sequence[Entry], size: int) -> Iterator[str
         blocks.append(f"The checks' own reports have the evidence for {len(evidenced) - size:,} more.")
     if any(entry.is_withheld for entry in (*new, *old)):
         blocks.append(disclosure.WHY)
-    yield _fold("The findings in full", blocks)
+    yield _fold("The findings in full" if evidenced or len(items) > len(shown) else "What is withheld", blocks)
 
 
 def _diagnostic(one: Diagnostic) -> str:

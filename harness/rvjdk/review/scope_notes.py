@@ -86,7 +86,8 @@ def list_omissions(review: Review) -> Iterator[str]:
     expected = ["tier1, beyond the jtreg tests above" if has_tests else "tier1"]
     if not (review.is_debug and review.heads):
         # Nothing tells how a finished JDK was built.
-        expected.append("tests on a fastdebug build" if review.subject.base_commit else "a fastdebug build of its own")
+        unless = "" if review.subject.base_commit else ", unless the given JDKs are such"
+        expected.append(f"tests on a fastdebug build{unless}")
     yield f"{'; '.join(expected)}; JMH or any test on a real board."
     if review.gate:
         yield from review.gate.limits()
@@ -115,6 +116,7 @@ def list_omissions(review: Review) -> Iterator[str]:
 def list_details(review: Review) -> Iterator[str]:
     """The rest of what ran, and the limits that most reviews have."""
     yield from review.subject.caveats
+    yield from (f"Also outside the stubs: {line}." for line in review.outside[1:])
     if not review.heads:
         return
     yield f"{remarks.setting(review.heads[0])}."
