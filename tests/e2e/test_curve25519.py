@@ -116,6 +116,14 @@ def test_they_still_call_them_after_p256_has_used_the_same_java(library, tmp_pat
 
 
 @pytest.mark.slow
+def test_other_limbs_than_javas_are_no_fault_under_a_real_kernel(check, library):
+    agent = f"--jvm-arg=-agentpath:{library}=unsigned_limbs,signed_limbs"
+    suite = ["--backend", "system", "--suite", "kernel", "--cpu", "rv64gc"]
+    checked = check("--jdk", 28, *suite, "--stub", MULT, agent, "--", "-k", "interruption")
+    assert checked.verdicts(MULT) == {"pass"}, checked.text
+
+
+@pytest.mark.slow
 def test_upstreams_test_runs_both_stubs(planted):
     """JDK 28's tests cannot be had, and this one has not changed for years."""
     tests = ["--test-root", sources.matching_root(jdk.default()), "--group", "curve25519"]

@@ -63,8 +63,7 @@ public final class Interrupted implements Runnable {
             }
             if (longest >= 0) {
                 isTaken[longest] = true;
-                tier.enter();
-                if (isRight(cases[longest])) {
+                if (isRightWhenCompiled(cases[longest], tier)) {
                     chosen.add(longest);
                 }
             }
@@ -104,6 +103,19 @@ public final class Interrupted implements Runnable {
             }
         } while (!isOver);
         stopSignals(timer);
+    }
+
+    /**
+     * A first use often falls back on the interpreter, and then shows only Java's result. A stub may give another that
+     * is right too, which the threads would take for a fault.
+     */
+    private static boolean isRightWhenCompiled(Case test, Tier tier) {
+        while (true) {
+            boolean isCompiled = tier.enter(), isRight = isRight(test);
+            if (!isRight || !isCompiled || tier.holds()) {
+                return isRight;
+            }
+        }
     }
 
     private static boolean isRight(Case test) {

@@ -53,6 +53,16 @@ final class Tier {
         }
     }
 
+    /** Whether the callers are compiled at this level now. */
+    boolean holds() {
+        for (Method method : callers) {
+            if (JVM.getMethodCompilationLevel0(method, false) != level) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     /** Compiles what is not compiled, as after a deoptimisation. Returns false if the JVM will not. */
     boolean enter() {
         boolean entered = true;
