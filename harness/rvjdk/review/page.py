@@ -170,7 +170,7 @@ def _stubs(review: Review, rows: Sequence[Row], size: int) -> Iterator[str]:
             kinds.append(", and its cycles as LLVM's models estimate them")
         if review.beside_java:
             kinds.append(". Beside Java, both counts are of a whole call of the Java API, compiled by C2")
-        yield f"<sub>{''.join(kinds)}.</sub>"
+        yield f"*{''.join(kinds)}.*"
 
 
 def _cells(row: Row) -> list[str]:
