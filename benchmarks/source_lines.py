@@ -65,11 +65,13 @@ def debian() -> Iterator[Row]:
         target = TargetSpec("26", qemu="strict").target(Path(folder), Path(folder))
         lines.fetch_debians(target.jdk)
         stubs = lines.find_lines(target, Catalog.built_in().cpu("max")).values()
-        named = [(stub, at, *stub.by_offset.get(at, ())[:1]) for stub in stubs for at in stub.code.flow.instructions]
+        named = [
+            (stub.code.code, at, stub.by_offset.get(at, ())) for stub in stubs for at in stub.code.flow.instructions
+        ]
     right = sum(
-        emitters.can_emit(emitters.text_at(line.file, line.number), stub.code.code, offset)
-        for stub, offset, *found in named
-        for line in found
+        emitters.can_emit(emitters.text_at(line.file, line.number), code, offset)
+        for code, offset, chain in named
+        for line in chain[:1]
     )
     print(f"In Debian's JDK 26, {right:,} of {len(named):,} instructions name a line that can emit them.\n")
     yield from ()
