@@ -48,7 +48,7 @@ def edit(old: str, new: str) -> None:
     (TREE / GENERATOR).write_text(head + new + tail)
 
 
-def prepare() -> None:
+def check_out_stock() -> None:
     if not TREE.exists():
         version = parts.upstream_version(parts.fetch("jdk", RELEASE).version)
         TREE.mkdir(parents=True)
@@ -58,6 +58,10 @@ def prepare() -> None:
             git("commit", "--quiet", "--all", "--message", message)
         git("tag", "last")
     git("checkout", "--quiet", "--force", "stock")
+
+
+def prepare() -> None:
+    check_out_stock()
     print(f"the base's build: {cost_of([*RVJDK, 'build-jdk', '--source', TREE])}", flush=True)
 
 
