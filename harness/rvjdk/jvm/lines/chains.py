@@ -20,12 +20,11 @@ _DISPATCHER = re.compile(
 
 def find_chain(stack: Sequence[Line]) -> Chain:
     """Both are innermost first."""
-    end = next((depth for depth, line in enumerate(stack) if _DISPATCHER.fullmatch(line.function)), len(stack))
-    spelling = [depth for depth, line in enumerate(stack[:end]) if _is_instruction(line)]
-    start = max(spelling, default=-1) + 1
+    spelling = [depth for depth, line in enumerate(stack) if _is_instruction(line)]
+    own = [line for line in stack[max(spelling, default=-1) + 1 :] if not _ASSEMBLER.fullmatch(line.name)]
+    end = next((depth for depth, line in enumerate(own) if _DISPATCHER.fullmatch(line.function)), len(own))
     # A dispatcher may emit code itself.
-    own = [line for line in stack[start:end] if not _ASSEMBLER.fullmatch(line.name)] or stack[end : end + 1]
-    return tuple(own)
+    return tuple(own[: max(end, 1)])
 
 
 def _is_instruction(line: Line) -> bool:
