@@ -1,15 +1,6 @@
 /* Gives JDK 28 the stubs for Curve25519, which its C2 calls and its RISC-V port does not generate. The option is
    MULT,SQUARE: a design for each. They go into the code cache, and HotSpot lists them as it does its own. */
-#include <dlfcn.h>
-#include <elf.h>
-#include <fcntl.h>
-#include <jvmti.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include "new_stub.h"
 
 enum trait {
     /* The results' limbs are not negative. Otherwise they lie around zero, as Java's do. */
@@ -66,11 +57,9 @@ INLINE void multiply(int traits, const long *a, const long *b, long *r) {
     DO(loses_word_carry, LOSES_WORD_CARRY) DO(unsigned_operands, UNSIGNED_OPERANDS | UNSIGNED_RESULT)          \
     DO(stores_early, STORES_EARLY) DO(reads_past, READS_PAST) DO(branches, BRANCHES)
 
-/* A section for each, so that the linker marks its end. They call nothing and read no constants, so they can be copied. */
-#define STUB(name) extern const char __start_##name[], __stop_##name[]; __attribute__((section(#name), used)) static void name##_code
 #define DEFINE(name, traits)                                                            \
-    STUB(mult_##name)(const long *a, const long *b, long *r) { multiply(traits, a, b, r); } \
-    STUB(square_##name)(const long *a, long *r) { multiply(traits, a, a, r); }
+    STUB(void, mult_##name)(const long *a, const long *b, long *r) { multiply(traits, a, b, r); } \
+    STUB(void, square_##name)(const long *a, long *r) { multiply(traits, a, a, r); }
 DESIGNS(DEFINE)
 
 #define LIST(name, traits) {#name, {__start_mult_##name, __start_square_##name}, {__stop_mult_##name, __stop_square_##name}},
@@ -80,55 +69,10 @@ static const struct design {
 
 static const char *const names[] = {"intpoly_mult_25519_stub (stub gen)", "intpoly_square_25519_stub (stub gen)"};
 static const char *const fields[] = {"_ZN12StubRoutines19_intpoly_mult_25519E", "_ZN12StubRoutines21_intpoly_square_25519E"};
-static Dl_info libjvm;
-static const char *file;
 
-/* HotSpot exports none of what is needed here, but Debian leaves it its symbols. */
-static uintptr_t find(const char *name) {
-    const Elf64_Shdr *sections = (const void *)(file + ((const Elf64_Ehdr *)file)->e_shoff), *table = sections;
-    while (table->sh_type != SHT_SYMTAB) table++;
-    const Elf64_Sym *symbols = (const void *)(file + table->sh_offset);
-    const char *strings = file + sections[table->sh_link].sh_offset;
-    const char *spelling = memmem(strings, sections[table->sh_link].sh_size, name, strlen(name) + 1);
-    for (size_t i = 0; i < table->sh_size / sizeof *symbols; i++) {
-        if (strings + symbols[i].st_name == spelling) return (uintptr_t)libjvm.dli_fbase + symbols[i].st_value;
-    }
-    abort();
-}
-
-/* A StubCodeDesc, as its constructor in libjvm.so fills it. */
-struct description {
-    struct description *next;
-    const char *group, *name, *begin, *end;
-    long rest[2];
-};
-
-static void plant(int n) {
-    enum { BLOB_HEADER = 256 };
-    size_t size = (size_t)(chosen[n]->end[n] - chosen[n]->start[n]);
-    char *(*create_blob)(const char *, unsigned) = (void *)find("_ZN10BufferBlob6createEPKcj");
-    char *code = create_blob("StubRoutines (planted)", (unsigned)size + BLOB_HEADER) + BLOB_HEADER;
-    memcpy(code, chosen[n]->start[n], size);
-    __builtin___clear_cache(code, code + size);
-    *(char **)find(fields[n]) = code;
-    static struct description descriptions[2];
-    struct description **list = (void *)find("_ZN12StubCodeDesc5_listE");
-    descriptions[n] = (struct description){.next = *list, .name = names[n], .begin = code, .end = code + size};
-    *list = &descriptions[n];
-    void (*post)(const char *, const void *, const void *) = (void *)find("_ZN11JvmtiExport27post_dynamic_code_generatedEPKcPKvS3_");
-    post(names[n], code, code + size);
-}
-
-/* As a port would: the flag is on unless the user turns it off, and only then are there stubs. */
-static void JNICALL on_code(jvmtiEnv *, const char *name, const void *, jint) {
-    static bool is_done;
-    if (is_done || strstr(name, "catch_exception") == NULL) return;
-    is_done = true;
-    static const char flag[] = "UseIntPoly25519Intrinsics";
-    bool *is_on = (bool *)find(flag);
-    struct { void *address, *name; int origin; } *(*find_flag)(const char *, size_t, bool, bool) = (void *)find("_ZN7JVMFlag9find_flagEPKcmbb");
-    *is_on |= (find_flag(flag, strlen(flag), true, true)->origin & 15) == 0;
-    for (int n = 0; n < 2 && *is_on; n++) plant(n);
+static void generate_stubs(void) {
+    if (!turn_on_by_default("UseIntPoly25519Intrinsics")) return;
+    for (int n = 0; n < 2; n++) plant(names[n], fields[n], chosen[n]->start[n], chosen[n]->end[n]);
 }
 
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *) {
@@ -140,13 +84,5 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *) {
         }
         if (chosen[n] == NULL) return JNI_ERR;
     }
-    jvmtiEnv *jvmti;
-    if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_2) != JNI_OK || dladdr(*jvmti, &libjvm) == 0) return JNI_ERR;
-    int descriptor = open(libjvm.dli_fname, O_RDONLY | O_CLOEXEC);
-    file = mmap(NULL, (size_t)lseek(descriptor, 0, SEEK_END), PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (file == MAP_FAILED) return JNI_ERR;
-    jvmtiEventCallbacks callbacks = {.DynamicCodeGenerated = on_code};
-    (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks);
-    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_DYNAMIC_CODE_GENERATED, NULL);
-    return JNI_OK;
+    return generate_stubs_at_start(vm);
 }

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 /* A section for each, so that the linker marks its end. One that calls nothing and reads no constants can be copied. */
-#define STUB(name) extern const char __start_##name[], __stop_##name[]; __attribute__((section(#name), used)) static long name##_code
+#define STUB(type, name) extern const char __start_##name[], __stop_##name[]; __attribute__((section(#name), used)) static type name##_code
 
 static void generate_stubs(void);
 

@@ -48,7 +48,7 @@ INLINE long permute_all(enum fault fault, uint64_t *const states[4]) {
 
 #define DESIGNS(DO) DO(right) DO(fourth_state) DO(reads_past) DO(writes_past) DO(branches) DO(clobbers_fs11)
 #define DEFINE(name) \
-    STUB(name)(uint64_t *s0, uint64_t *s1, uint64_t *s2, uint64_t *s3) { return permute_all(name, (uint64_t *[]){s0, s1, s2, s3}); }
+    STUB(long, name)(uint64_t *s0, uint64_t *s1, uint64_t *s2, uint64_t *s3) { return permute_all(name, (uint64_t *[]){s0, s1, s2, s3}); }
 DESIGNS(DEFINE)
 
 #define LIST(name) {#name, __start_##name, __stop_##name},
