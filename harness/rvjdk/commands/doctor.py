@@ -113,13 +113,13 @@ class _Doctor:
 
     def source_lines(self) -> tuple[str, str]:
         if self._jdk is None:
-            return "missing", "there is no JDK yet"
+            return "optional", "there is no JDK yet"
         if self._args.symbols:
             if not self._jdk.is_fetched:
                 raise BadInput("--symbols is for Debian's JDKs, such as --jdk 26")
             lines.fetch_debians(self._jdk)
         why = lines.why_none(self._jdk)
-        return ("missing", why) if why else ("ok", "each instruction gets the line that generated it")
+        return ("optional", why) if why else ("ok", "each instruction gets the line that generated it")
 
     def guest(self) -> tuple[str, str]:
         consoles = cache.root() / "consoles"

@@ -19,7 +19,7 @@ GENERATOR = "src/hotspot/cpu/riscv/stubGenerator_riscv.cpp"
 
 
 def at(*numbers):
-    return tuple(Blame("+0x4 ld t5,0(a3)", (f"/work/src/hotspot/jdk/{GENERATOR}:{n}",), ()) for n in numbers)
+    return tuple(Blame("+0x4 ld t5,0(a3)", (f"/srv/src/hotspot/jdk/{GENERATOR}:{n}",), ()) for n in numbers)
 
 
 @pytest.fixture
