@@ -7,6 +7,7 @@ import pytest
 from checks import compiled_from_the_manual, rvjdk
 from flagstarts import RET, SH1ADD, outcome, symptoms
 from rvjdk.jvm.probe import Probe
+from rvjdk.jvm.targetspec import TargetSpec
 from rvjdk.riscv.profiles import Catalog
 from rvjdk.suites.context import Context
 from rvjdk.suites.flags import starts
@@ -75,7 +76,7 @@ def test_one_illegal_instruction_is_one_finding(monkeypatch, target, tmp_path):
 
     monkeypatch.setattr(starts, "observed", observed)
     profile, stubs = Catalog().cpu("rv64gc"), ("updateBytesCRC32",)
-    context = Context(None, target, tmp_path, probes={profile: Probe(dict.fromkeys(stubs, ""))})
+    context = Context(TargetSpec("26"), target, tmp_path, probes={profile: Probe(dict.fromkeys(stubs, ""))})
     suite = FlagsSuite()
     runs = [Run(suite.name, test.key, profile, stubs) for test in suite.tests(context, stubs)]
     results = [result for run in runs for result in suite.run(context, run, tmp_path)]

@@ -14,7 +14,7 @@ from rvjdk.jvm.probe import Probe
 from rvjdk.report import comparison, disclosure, markdown
 from rvjdk.report.diff import diff
 from rvjdk.review import checks, reach, scope
-from rvjdk.review.page import timings
+from rvjdk.review.stub_table import timings
 from rvjdk.suites.protocol import SuiteTest
 from rvjdk.tools.build import tree
 from rvjdk.tools.build.history import History
