@@ -143,7 +143,7 @@ def test_a_branch_or_a_lookup_on_the_counter_of_gcm_is_a_leak(timing, instructio
 def test_a_spilled_secret_passes_with_a_note(timing, routine):
     assert timing.verdicts(routine) - {"absent"} == {"pass"}, timing.text
     assert all(result.get("left_behind") for result in timing.results(routine, verdict="pass"))
-    assert re.search(rf"note: .*{routine}.* secrets on the stack", timing.text)
+    assert re.search(rf"note: .*{routine}.* secrets on the stack.*riscv\.cpp:\d+", rvjdk("report", timing.out).stdout)
 
 
 @pytest.mark.parametrize("routine", CUT_OFFSETS)
@@ -190,7 +190,7 @@ def test_each_misaligned_access_of_ctr_has_its_line(plain, call):
     assert line.rpartition("/")[2] in plain.text
 
 
-@pytest.mark.parametrize("routine", ["electronicCodeBook_decryptAESCrypt", "sha512_implCompressMB"])
+@pytest.mark.parametrize("routine", ["kyberBarrettReduce", "sha512_implCompressMB"])
 def test_a_wrong_result_points_at_the_changed_lines_that_its_case_ran(stubs, routine):
     added = {
         line[1:].strip() for line in (DATA / "faults/fault-classes.patch").read_text().split("\n") if line[:1] == "+"
