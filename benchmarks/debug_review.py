@@ -36,7 +36,7 @@ def review(outcome: str, words: str) -> None:
 
 
 def harmless() -> None:
-    add_line("__ nop();")
+    add_line("__ mv(loop, 9);")
     review("nothing-broke", "fastdebug build")
 
 
