@@ -36,7 +36,7 @@ def planned(tmp_path, monkeypatch):
             return jvm(profile, is_early)
 
         monkeypatch.setattr(probe_pool, "probe", ask)
-        request = Request(TargetSpec("26"), ("stubs",), tuple(FULL), stubs=("mulAdd",), is_quiet=True)
+        request = Request(TargetSpec("26", qemu="debian"), ("stubs",), tuple(FULL), stubs=("mulAdd",), is_quiet=True)
         return planner.make_plan(request, planner.start_context(request, tmp_path)), starts
 
     return plan_with
@@ -66,7 +66,9 @@ def test_a_jvm_that_dies_late_in_its_start_is_found_on_every_such_profile(planne
 
 def test_auto_calls_a_stub_from_java_on_few_cpus_and_on_each_that_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(probe_pool, "probe", lambda *_, **__: answer("same"))
-    request = Request(TargetSpec("26"), ("api",), (Catalog().cpu("zbc"),), stubs=("mulAdd",), auto=True, is_quiet=True)
+    request = Request(
+        TargetSpec("26", qemu="debian"), ("api",), (Catalog().cpu("zbc"),), stubs=("mulAdd",), auto=True, is_quiet=True
+    )
     plan = planner.make_plan(request, planner.start_context(request, tmp_path))
     assert {(job.profile.name, job.test.key) for job in plan.jobs if job.profile.name in QUICK} == {
         ("rv64gc", "standard-headers"),
@@ -89,7 +91,7 @@ def test_auto_starts_few_jvms_and_finds_one_that_dies_with_one_extension_and_wit
 
         monkeypatch.setattr(probe_pool, "probe", ask)
         monkeypatch.setattr(questions, "_variant", lambda stub, _: Variant(stub.code.decode()))
-        request = Request(TargetSpec("26"), ("stubs",), (), stubs=("mulAdd",), auto=True, is_quiet=True)
+        request = Request(TargetSpec("26", qemu="debian"), ("stubs",), (), stubs=("mulAdd",), auto=True, is_quiet=True)
         return planner.make_plan(request, planner.start_context(request, tmp_path)), starts
 
     plan, starts = plan_with(lambda cpu: False)
