@@ -139,6 +139,7 @@ def test_the_plugin_counts_what_system_mode_counts(tmp_path):
     assert ours["cores"][0]["on"]["cycles"] == pytest.approx(theirs["cores"][0]["on"]["cycles"], rel=0.02)
 
 
+@pytest.mark.slow
 def test_the_patches_for_speed_change_no_result(target, tmp_path):
     program, cpu = tmp_path / "shortcuts", Catalog().cpu("rv64gcv_zbc_zvbc_zvkg,fill=ones")
     process.check([*toolchain.cross_gcc(), *toolchain.C_FLAGS, DATA / "programs/shortcuts.c", "-o", program])

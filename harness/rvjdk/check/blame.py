@@ -59,8 +59,8 @@ def add_lines(plan: Plan, results: Sequence[Result]) -> list[Result]:
 
 
 def _with_use_for_lines(results: Sequence[Result], changes: Changes) -> Iterator[Result]:
-    """Of the passes that only have a note, a report shows the last of each stub."""
-    noted: dict[object, Result] = {}
+    """Of the passes that only have a note, a report shows one for each stub. Those are taken from few profiles."""
+    noted: dict[str, dict[str, Result]] = {}
     for result in results:
         if result.case_ran and changes.exist:
             yield result
@@ -69,8 +69,11 @@ def _with_use_for_lines(results: Sequence[Result], changes: Changes) -> Iterator
         elif result.is_fault or result.gap:
             yield result
         elif result.declared or result.left_behind or not result.reach:
-            noted[result.routine, bool(result.declared), bool(result.left_behind)] = result
-    yield from noted.values()
+            note = f"{result.routine} {bool(result.declared)} {bool(result.left_behind)}"
+            noted.setdefault(result.profile, {})[note] = result
+    offers = {profile: {note: note for note in own} for profile, own in noted.items()}
+    for profile, notes in choose_profiles(offers, {note for own in noted.values() for note in own}):
+        yield from (noted[profile][note] for note in notes)
 
 
 def choose_profiles(

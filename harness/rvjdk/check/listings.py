@@ -10,7 +10,7 @@ from rvjdk.jvm.lines import Chain
 from rvjdk.report.model import Code, Report
 from rvjdk.results import Result
 
-_ENOUGH_PROFILES, _ENOUGH_VARIANTS = 4, 40
+_ENOUGH_PROFILES, _ENOUGH_VARIANTS = 2, 40
 
 
 def add_source(plan: Plan, report: Report) -> Report:
@@ -34,15 +34,18 @@ def add_source(plan: Plan, report: Report) -> Report:
 
 def choose_listings(report: Report, variants: Variants) -> dict[str, list[str]]:
     """By profile, the stubs that get source: all that the results point into, one variant of each, and a few more."""
-    blamed, unreached = set[str](), set[str]()
+    blamed, missed = set[str](), dict[str, dict[str, int]]()
     for result in report.results:
         key = variants.get(result.profile, {}).get(result.routine or "", "")
         if result.blamed or result.changed:
             blamed.add(key)
-        if result.coverage and (result.coverage["unreached"] or result.coverage.get("unaudited")):
-            unreached.add(key)
+        if result.coverage and (count := len([*result.coverage["unreached"], *result.coverage.get("unaudited", ())])):
+            missed.setdefault(str(result.routine), {})[key] = count
     paid_for = dict(choose_profiles(variants, blamed))
-    needed = (blamed | unreached) & report.code.keys()
+    at_hand = {key for name in paid_for for key in variants[name].values()}
+    # Code that nothing excuses is blamed already. Of the rest, a stub's worst variant stands for the others.
+    worst = {max((count, key in at_hand, key) for key, count in own.items())[-1] for own in missed.values()}
+    needed = (blamed | worst) & report.code.keys()
     chosen = dict(choose_profiles(variants, needed, paid_for))
     bare, added = {code.routine for code in report.code.values()}.difference(*chosen.values()), 0
     for name, stubs in choose_profiles(variants, report.code.keys() - needed, {*paid_for, *chosen}):

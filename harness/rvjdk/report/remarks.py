@@ -10,7 +10,7 @@ from rvjdk.jvm import buffers
 from rvjdk.report import findings, gate, grid, headline, limits, source
 from rvjdk.report.model import Report, find_unexamined
 from rvjdk.report.source import Cite
-from rvjdk.results import Verdict
+from rvjdk.results import Result, Verdict
 from rvjdk.suites.protocol import Trait
 from rvjdk.suites.registry import has_trait
 
@@ -54,7 +54,8 @@ def coverage(report: Report, cite: Cite = source.cite_here) -> Iterator[str]:
         total = sum(len(report.code[key].listing) for key in missed)
         ran = total - sum(map(len, missed.values()))
         yield f"coverage: {ran:,} of {total:,} reachable instructions ran, in {ui.counted(len(missed), 'stub variant')}"
-    worst = {report.code[key].routine: key for key in sorted(missed, key=lambda key: len(missed[key]))}
+    ranked = sorted(missed, key=lambda key: (len(missed[key]), bool(report.code[key].lines)))
+    worst = {report.code[key].routine: key for key in ranked}
     reaches = [(str(result.routine), result.reach) for result in report.results if result.reach]
     # `open_points` names the code that nothing excuses.
     unexamined = {routine for routine, reach in reaches if reach.unexamined}
@@ -68,11 +69,16 @@ def coverage(report: Report, cite: Cite = source.cite_here) -> Iterator[str]:
             yield cite(f"{title} {routine}: {'; '.join(names[:2])}{more}", blames)
     for routine, excuse in dict.fromkeys((routine, one) for routine, reach in reaches for one in reach.excuses):
         yield f"code in {routine} is unreachable, as declared: {excuse}"
-    unfollowed = {str(r.routine): r for r in report.results if r.unfollowed and not r.reach}
+    unfollowed = {str(r.routine): r for r in _with_lines_last(report) if r.unfollowed and not r.reach}
     for routine, result in unfollowed.items():
         skipped = result.unfollowed
         text = f"timing did not reach {ui.counted(len(skipped), 'instruction')} of {routine}, such as {skipped[0]}"
         yield cite(text, source.select(skipped, result.blamed))
+
+
+def _with_lines_last(report: Report) -> list[Result]:
+    """A note is given for a stub's last result."""
+    return sorted(report.results, key=lambda result: bool(result.blamed))
 
 
 def missing_lines(report: Report) -> Iterator[str]:
@@ -195,10 +201,12 @@ def _timing_notes(report: Report, cite: Cite) -> Iterator[str]:
                 f"note: in {listed(stubs)}, secrets go through instructions that are constant-time only with "
                 f"{promise.capitalize()}, which {listed(sorted(profiles))} {lack}"
             )
-    for routine, result in {result.routine: result for result in report.results if result.left_behind}.items():
+    for routine, result in {
+        result.routine: result for result in _with_lines_last(report) if result.left_behind
+    }.items():
         text = f"note: {routine} leaves secrets on the stack, which upstream allows; see "
         yield cite(text + listed(result.left_behind, 2), source.select(result.left_behind, result.blamed))
-    for result in {result.routine: result for result in report.results if result.declared}.values():
+    for result in {result.routine: result for result in _with_lines_last(report) if result.declared}.values():
         text = f"{result.routine} is not constant-time, as declared: {result.declared}; see {listed(result.sites, 3)}"
         yield cite(text, source.select(result.sites, result.blamed))
 

@@ -23,21 +23,25 @@ def each_with_its_own(profiles, stubs):
 
 
 def test_a_small_check_has_the_source_of_every_variant():
-    assert chosen(each_with_its_own(3, 2)) == {f"cpu{cpu}": ["stub0", "stub1"] for cpu in range(3)}
+    assert chosen(each_with_its_own(2, 2)) == {f"cpu{cpu}": ["stub0", "stub1"] for cpu in range(2)}
 
 
 def test_a_large_check_pays_for_few_profiles_and_still_has_each_stub():
-    assert len(chosen(each_with_its_own(100, 1))) == 4
+    assert len(chosen(each_with_its_own(100, 1))) == 2
     found = chosen(each_with_its_own(100, 48) | {"odd": {"rare": "key"}})
     assert {name: len(stubs) for name, stubs in found.items()} == {"cpu0": 48, "odd": 1}
 
 
-def test_each_variant_that_a_result_points_into_has_its_source():
-    unreached = [result("stub1", "pass", None, f"cpu{n}", coverage={"unreached": ["+0x0 ret"]}) for n in range(10, 20)]
-    found = chosen(each_with_its_own(100, 48), result("stub2", "fail", "abi", "cpu50", blamed=(BLAME,)), *unreached)
-    assert found.keys() == {"cpu50", *(one.profile for one in unreached)}
-    assert "stub2" in found["cpu50"]
-    assert all("stub1" in found[one.profile] for one in unreached)
+def test_each_blamed_variant_has_its_source_and_so_has_the_one_with_most_excused_code():
+    blamed = [result("stub2", "fail", "abi", f"cpu{n}", blamed=(BLAME,)) for n in range(50, 55)]
+    excused = [
+        result("stub1", "pass", None, f"cpu{n}", coverage={"unreached": ["+0x0 ret"] * (1 + (n == 13))})
+        for n in range(10, 20)
+    ]
+    found = chosen(each_with_its_own(100, 48), *blamed, *excused)
+    assert found.keys() == {"cpu13", *(one.profile for one in blamed)}
+    assert all("stub2" in found[one.profile] for one in blamed)
+    assert "stub1" in found["cpu13"]
 
 
 def test_unreached_instructions_get_their_lines(tmp_path):

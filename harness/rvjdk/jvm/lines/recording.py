@@ -143,7 +143,7 @@ def record(target: Target, profile: Profile, tables: Path) -> Recording:
     return _load(cache.build_once(store / f"lines-{key}", start, quiet=True))
 
 
-_load = functools.lru_cache(maxsize=8)(Recording)
+_load = functools.lru_cache(maxsize=4)(Recording)
 
 
 @functools.cache
