@@ -23,31 +23,21 @@ _BUILD_ADDRESSES = ("lui", "auipc", "addi", "jalr")
 
 
 def add_lines(plan: Plan, results: Sequence[Result]) -> list[Result]:
-    target, probes = plan.context.target, plan.context.probes
+    target = plan.context.target
     if lines.why_none(target.jdk):
         return [replace(result, case_ran=()) for result in results]
-    changes = Changes(target.jdk, plan.request.base_jdk)
+    changes, variants = Changes(target.jdk, plan.request.base_jdk), list_variants(plan)
     profiles = {profile.name: profile for profile in plan.profiles}
-    variants = {
-        name: {stub: probes[profile].variants[stub] for stub in probes[profile].stubs}
-        for name, profile in profiles.items()
-    }
 
     def variant_of(result: Result) -> str | None:
         return variants.get(result.profile, {}).get(result.routine or "")
 
     wanted = {variant_of(result) for result in _with_use_for_lines(results, changes)}
-    chosen = dict(choose_profiles(variants, set(filter(None, wanted))))
-    recorded = lines.find_lines_on(target, [profiles[name] for name in chosen], plan.request.workers)
-    found: dict[str | None, StubLines] = {}
-    for (name, stubs), own in zip(chosen.items(), recorded, strict=True):
-        for stub in stubs:
-            if stub in own and lines.is_same_code(own[stub].code, probes[profiles[name]].stubs[stub]):
-                found[variants[name][stub]] = own[stub]
+    found = record_variants(plan, dict(choose_profiles(variants, set(filter(None, wanted)))))
 
     def code_behind(result: Result) -> StubLines | None:
         """A fault may show only under the other kind of object header, which may give other code."""
-        usual = found.get(variant_of(result))
+        usual = found.get(variant_of(result) or "")
         if usual is None or not (misfits := count_misfits(result, usual)):
             return usual
         profile = profiles[result.profile]
@@ -56,6 +46,25 @@ def add_lines(plan: Plan, results: Sequence[Result]) -> list[Result]:
         return other if other and count_misfits(result, other) < misfits else usual
 
     return [with_lines(result, code_behind(result), changes) for result in results]
+
+
+def list_variants(plan: Plan) -> Variants:
+    probes = {profile.name: plan.context.probes[profile] for profile in plan.profiles}
+    return {name: {stub: probe.variants[stub] for stub in probe.stubs} for name, probe in probes.items()}
+
+
+def record_variants(plan: Plan, chosen: Mapping[str, Sequence[str]]) -> dict[str, StubLines]:
+    """By variant, where the recorded code is the code that was tested. `chosen` has the stubs by profile."""
+    by_name = {profile.name: profile for profile in plan.profiles}
+    profiles = [by_name[name] for name in chosen]
+    recordings = lines.find_lines_on(plan.context.target, profiles, plan.request.workers)
+    found = {}
+    for profile, recorded in zip(profiles, recordings, strict=True):
+        probe = plan.context.probes[profile]
+        for stub in chosen[profile.name]:
+            if stub in recorded and lines.is_same_code(recorded[stub].code, probe.stubs[stub]):
+                found[probe.variants[stub]] = recorded[stub]
+    return found
 
 
 def _with_use_for_lines(results: Sequence[Result], changes: Changes) -> Iterator[Result]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from rvjdk.check.blame import Variants, choose_profiles
+from rvjdk.check.blame import Variants, choose_profiles, list_variants, record_variants
 from rvjdk.check.plan import Plan
 from rvjdk.jvm import lines
 from rvjdk.jvm.lines import Chain
@@ -19,16 +19,8 @@ def add_source(plan: Plan, report: Report) -> Report:
     if why := lines.why_none(target.jdk):
         jdk = replace(report.environment.jdk, why_no_lines=why)
         return replace(report, environment=replace(report.environment, jdk=jdk))
-    profiles, code = {profile.name: profile for profile in plan.profiles}, dict(report.code)
-    probes = {name: plan.context.probes[profile] for name, profile in profiles.items()}
-    variants = {name: {stub: probe.variants[stub] for stub in probe.stubs} for name, probe in probes.items()}
-    chosen = choose_listings(report, variants)
-    recordings = lines.find_lines_on(target, [profiles[name] for name in chosen], plan.request.workers)
-    for (name, stubs), recorded in zip(chosen.items(), recordings, strict=True):
-        for stub in stubs:
-            found, key = recorded.get(stub), variants[name][stub]
-            if found and lines.is_same_code(found.code, probes[name].stubs[stub]):
-                code[key] = with_source(code[key], found.by_offset)
+    found = record_variants(plan, choose_listings(report, list_variants(plan)))
+    code = report.code | {key: with_source(report.code[key], own.by_offset) for key, own in found.items()}
     return replace(report, code=code, results=[with_unreached_lines(result, code) for result in report.results])
 
 
