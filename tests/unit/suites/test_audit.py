@@ -47,6 +47,12 @@ def test_a_load_that_ran_only_plainly_is_a_gap(tmp_path, monkeypatch):
     assert not replace(run, audited=audit.instructions_after(code, [0, 4])).audit_gap
 
 
+def test_a_safepoint_polls_store_is_not_the_methods_own():
+    # sd t0,1296(s7); sd t0,1296(a1); ret
+    code = StubCode("", 0, struct.pack("<IIH", 0x505BB823, 0x5055B823, 0x8082))
+    assert [audit.is_own_access(code, offset) for offset in (0, 4, 8)] == [False, True, False]
+
+
 def test_constants_are_joined_across_lines():
     lines = [(2, 64, 0b11 << 62, bytes(range(64))), (2, 128, 0b1001, bytes(range(64, 128)))]
     record = wire.Record([], (), b"", b"".join(struct.pack("<qQQ64s", *line) for line in lines))

@@ -7,6 +7,7 @@ from rvjdk.jvm.stubmap import StubCode
 from rvjdk.riscv import isa
 
 _MOST_SHOWN = 4
+_XTHREAD = 23
 
 
 def instructions_after(code: StubCode, edges: Iterable[int]) -> set[int]:
@@ -24,6 +25,12 @@ def instructions_after(code: StubCode, edges: Iterable[int]) -> set[int]:
 
 def is_access(code: StubCode, offset: int) -> bool:
     return isa.memory_access(isa.encoding_at(code.code, offset)) is not None
+
+
+def is_own_access(code: StubCode, offset: int) -> bool:
+    """Of a Java method. One to its JavaThread is the JVM's, as in a safepoint poll, whose slow path runs by chance."""
+    access = isa.memory_access(isa.encoding_at(code.code, offset))
+    return access is not None and access.base != _XTHREAD
 
 
 def describe_missed(code: StubCode, missed: Set[int]) -> str:

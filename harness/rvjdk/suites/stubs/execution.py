@@ -126,7 +126,7 @@ class BatchRun:
         """The offsets that ran only plainly. A Java method has jumps that run once, so only its accesses count."""
         missed = self.executed - self.audited
         if self.code and isinstance(self.batch.stub, Inlined):
-            return {offset for offset in missed if audit.is_access(self.code, offset)}
+            return {offset for offset in missed if audit.is_own_access(self.code, offset)}
         return missed
 
     @property
