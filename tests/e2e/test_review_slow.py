@@ -98,7 +98,7 @@ def test_a_jdk_from_the_cache_says_what_was_compiled_even_if_it_kept_no_list(sou
     assert ZGC not in recorded
     entry = build(request, working).parent
     for name in ("compiled.json", ".rvjdk-contents.json"):
-        (entry / name).unlink()
+        (entry / name).unlink(missing_ok=True)
     assert compiled_files(request, working) == recorded
 
 
