@@ -19,6 +19,8 @@ class Verdict(enum.StrEnum):
     ERROR = "error"
     KNOWN = "known"
     PASS = "pass"
+    UNDECIDED = "undecided"
+    """A proof that neither holds nor is refuted. It says nothing of the stub."""
     ABSENT = "absent"
 
 
@@ -144,6 +146,8 @@ class Result:
     """Of a wrong result: for each line that the branch changed and the failing case ran, its first instruction."""
     case_ran: tuple[int, ...] = ()
     """Of a wrong result: the offsets that its case ran. A report has `changed` in their place."""
+    proved: str = ""
+    """Of a proof that holds: its extent, as in `for all data, at lengths 0 to 17 and 64, and VLEN 128`."""
 
     @property
     def lines(self) -> list[str]:
@@ -208,6 +212,7 @@ class Result:
             "blamed",
             "changed",
             "case_ran",
+            "proved",
         )
         return {**head, **{name: value for name, value in vars(self).items() if value or name not in seldom}, **plain}
 

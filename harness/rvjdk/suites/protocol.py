@@ -30,6 +30,8 @@ class Trait(enum.Flag):
     CALLS_FROM_JAVA = enum.auto()
     """It calls each stub through C2's call site, with cases of rvjdk's own."""
     FOLLOWS_SECRETS = enum.auto()
+    PROVES = enum.auto()
+    """Its pass holds for all data, at the lengths that it names. It may leave a stub undecided."""
     NEEDS_ONLY_CLOSURES = enum.auto()
     """It can test a stub that has a closure with no JVM, and does so if `Context.is_isolated`."""
     JUDGES_FLAGS = enum.auto()
