@@ -10,6 +10,8 @@ from typing import Annotated, Any
 import msgspec
 
 _MOST_NAMED = 24
+AT_LIMIT = "limit"
+"""The `symptom` of a proof that ran out of time or memory, which another try may decide."""
 
 
 class Verdict(enum.StrEnum):
@@ -161,6 +163,14 @@ class Result:
     def is_fault(self) -> bool:
         """Whether the JDK did something wrong. A stub that is only missing did nothing."""
         return self.verdict in (Verdict.FAIL, Verdict.KNOWN) and self.kind != Kind.MISSING
+
+    @property
+    def is_finding(self) -> bool:
+        return self.verdict in (Verdict.FAIL, Verdict.ERROR, Verdict.KNOWN)
+
+    @property
+    def is_undecided(self) -> bool:
+        return self.verdict == Verdict.UNDECIDED
 
     @property
     def is_absence(self) -> bool:

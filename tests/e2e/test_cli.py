@@ -78,7 +78,7 @@ def test_profiles_shows_the_cpu_string_and_the_flags():
 
 def test_the_report_has_the_fixed_fields_and_the_last_one_is_kept(tmp_path):
     first = run_check(tmp_path, *MD5, "--seed", 7).report
-    assert (first["format"], first["complete"], first["environment"]["seed"]) == (1, True, 7)
+    assert (first["format"], first["complete"], first["environment"]["seed"]) == (2, True, 7)
     assert first["environment"]["qemu"]["version"]
     assert first["environment"]["jdk"].keys() >= {"home", "version"}
     (result,) = first["results"]

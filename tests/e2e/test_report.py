@@ -81,7 +81,7 @@ def test_a_truncated_or_foreign_report_is_refused(sound, tmp_path):
         '{"tests": []}': "not a valid report",
         "[1]": "not a valid report",
         json.dumps({**json.loads(whole), "results": [{"verdict": "fine"}]}): "not a valid report",
-        json.dumps({**json.loads(whole), "format": 2}): "has format 2",
+        json.dumps({**json.loads(whole), "format": 3}): "has format 3",
     }.items():
         (tmp_path / "report.json").write_text(content)
         assert_refused(rvjdk("report", tmp_path), words)

@@ -8,6 +8,8 @@ from rvjdk.jvm.probe import DOES_NOT_START
 from rvjdk.report.diff import Diff
 from rvjdk.report.model import Report
 from rvjdk.results import Kind, Result, Verdict
+from rvjdk.suites.protocol import Trait
+from rvjdk.suites.registry import has_trait
 
 NO_STUB = ""
 
@@ -48,6 +50,14 @@ def trouble_of(report: Report) -> str:
         return "the check had an error: " + error.detail.partition("\n")[0]
     is_cut_short = not report.is_complete and not any(result.is_bad for result in report.results)
     return "the check did not finish" if is_cut_short else ""
+
+
+def left_undecided(ends: Diff, report: Report) -> str:
+    """Why a commit's passing tests say nothing: only a proof tells the two `ends` apart, and it is undecided here."""
+    shown_by_tests = {fault_of(result) for result in ends.broke if not has_trait(result.suite, Trait.PROVES)}
+    stubs = {fault.stub for fault in new_faults(ends) - shown_by_tests}
+    undecided = stubs & {result.routine for result in report.results if result.is_undecided}
+    return f"the proof of {ui.listed(sorted(undecided))} is undecided" if undecided else ""
 
 
 def mark(found: Diff, trouble: str, sought: set[Fault]) -> tuple[Mark, str]:

@@ -13,7 +13,7 @@ from rvjdk.bisect.marks import Fault, Mark
 from rvjdk.bisect.repository import Bisection
 from rvjdk.check.driver import run_check
 from rvjdk.report import findings, model
-from rvjdk.report.diff import diff
+from rvjdk.report.diff import Diff, diff
 from rvjdk.report.model import Report
 from rvjdk.request import Request
 from rvjdk.results import Verdict
@@ -43,7 +43,8 @@ class Search:
             ui.notice("Resuming: a commit that has been judged is not built again.")
         for attempt in self._narrowed(bad, request) if narrows else [request]:
             last, first = self._check_end("--bad", bad, attempt), self._check_end("--good", good, attempt)
-            if sought := marks.new_faults(diff([first], [last])):
+            ends = diff([first], [last])
+            if sought := marks.new_faults(ends):
                 break
         else:
             raise _no_difference(last)
@@ -52,7 +53,7 @@ class Search:
         self.faults[bad] = sought
         bisection = Bisection(self._history, self._folder / "git", good, bad)
         while commit := bisection.next:
-            mark, reason = self._mark(commit, attempt, first, sought)
+            mark, reason = self._mark(commit, attempt, first, ends)
             ui.notice(f"{mark}: {self._history.title(commit)}" + (f": {reason}" if reason else ""))
             bisection.mark(mark)
         return bisection.suspects
@@ -71,13 +72,14 @@ class Search:
                 yield replace(direct, profiles=(profile,), stubs=(failure.routine,) if failure.routine else ())
         yield replace(direct, profiles=(Catalog.built_in().cpu(_HAS_MOST_STUBS),))
 
-    def _mark(self, commit: str, request: Request, good: Report, sought: set[Fault]) -> tuple[Mark, str]:
+    def _mark(self, commit: str, request: Request, good: Report, ends: Diff) -> tuple[Mark, str]:
         report = self._check(commit, request, self.out_of(commit))
         if isinstance(report, Trial):
             return Mark.SKIP, report.trouble
         found = diff([good], [report])
         self.faults[commit] = marks.new_faults(found)
-        return marks.mark(found, marks.trouble_of(report), sought)
+        trouble = marks.trouble_of(report) or marks.left_undecided(ends, report)
+        return marks.mark(found, trouble, marks.new_faults(ends))
 
     def _check_end(self, option: str, commit: str, request: Request, out: Path | None = None) -> Report:
         """An error at the bad end does no harm if a fault shows beside it."""

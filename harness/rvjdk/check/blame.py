@@ -73,7 +73,7 @@ def _with_use_for_lines(results: Sequence[Result], changes: Changes) -> Iterator
     for result in results:
         if result.case_ran and changes.exist:
             yield result
-        elif not _INSTRUCTION.search(_text_of(result)):
+        elif result.is_undecided or not _INSTRUCTION.search(_text_of(result)):
             continue
         elif result.is_fault or result.gap:
             yield result

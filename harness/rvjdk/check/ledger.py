@@ -16,7 +16,7 @@ def share_of(results: Iterable[Result], own: Collection[str], ran: Collection[st
         if result.routine is None or result.routine in own:
             return True
         # A crash may lie in a stub that nobody chose.
-        return result.routine not in ran and result.verdict not in (Verdict.PASS, Verdict.ABSENT)
+        return result.routine not in ran and result.is_finding
 
     return list(filter(is_ours, results))
 

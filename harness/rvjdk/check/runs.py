@@ -60,7 +60,7 @@ def _make(plan: Plan, run: Run, folder: Path) -> list[Result]:
         return results
 
     try:
-        return verdicts.reuse_or_make(context, run, inputs, make, is_fresh=plan.request.fresh)
+        return verdicts.reuse_or_make(context, run, inputs, make, plan.request)
     except (RvjdkError, OSError) as error:
         symptom = mistakes.SYMPTOM if isinstance(error, mistakes.Mistake) else ""
         return [Result(None, Verdict.ERROR, detail=str(error), symptom=symptom)]

@@ -14,7 +14,8 @@ from rvjdk.check import verdict_keys, verdict_store
 from rvjdk.check.verdict_store import Dependency, Record
 from rvjdk.jvm import closure, headers
 from rvjdk.jvm.probe import Probe
-from rvjdk.results import Kind, Result, Verdict
+from rvjdk.request import Request
+from rvjdk.results import AT_LIMIT, Kind, Result, Verdict
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites import casefile
 from rvjdk.suites.context import Context
@@ -32,13 +33,14 @@ _REPEATABLE = (
 )
 
 
-def reuse_or_make(context: Context, run: Run, inputs: str, make: Make, *, is_fresh: bool) -> list[Result]:
+def reuse_or_make(context: Context, run: Run, inputs: str, make: Make, request: Request) -> list[Result]:
     """`inputs` are those of the run's `SuiteTest`."""
     needs_inputs = has_trait(run.suite, Trait.RUNS_UPSTREAM_TESTS) and not inputs
     if context.replay is not None or needs_inputs or not closure.has_plain_flags(context.target):
         return make(context, run)
     keeper = _Keeper(context, run, inputs)
-    kept = {} if is_fresh else {part: found for part in keeper.parts if (found := keeper.find(part)) is not None}
+    found = {} if request.fresh else {part: keeper.find(part) for part in keeper.parts}
+    kept = {part: results for part, results in found.items() if results is not None and may_reuse(results, request)}
     reused = [result for results in kept.values() for result in results]
     if not (rest := [part for part in keeper.parts if part not in kept]):
         return _each_once(reused)
@@ -48,6 +50,15 @@ def reuse_or_make(context: Context, run: Run, inputs: str, make: Make, *, is_fre
     for part in rest:
         keeper.keep(part, [r for r in made if r.routine in part or r.routine not in left.stubs], asked)
     return _each_once([*(replace(result, stubs_run=()) for result in made), *reused])
+
+
+def may_reuse(results: Sequence[Result], request: Request) -> bool:
+    """A proof that met a limit costs the most, and another try seldom decides it.
+
+    So it is tried again only where the exit status rests on it: in a check with no suite that tests results.
+    """
+    met_limit = any(result.is_undecided and result.symptom == AT_LIMIT for result in results)
+    return not met_limit or request.has_suite(Trait.JUDGES_RESULTS)
 
 
 def _each_once(results: Sequence[Result]) -> list[Result]:

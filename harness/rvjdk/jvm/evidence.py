@@ -31,7 +31,7 @@ class Evidence:
     def window(self, number: int) -> Window:
         """A window that is missing shows a fault of the trace, never a stub that did not run."""
         if number not in self.windows:
-            raise HarnessError("the emulator's trace is cut short, so it can prove nothing")
+            raise HarnessError("the emulator's trace is cut short, so it can show nothing")
         return self.windows[number]
 
     def entered(self, number: int) -> set[str]:

@@ -21,6 +21,7 @@ def render_comparison(old: Report, new: Report, found: Diff, *, discloses: bool 
         "Broke": page.lines(new, [result for result in found.broke if result not in unmatched]),
         "Not in the old run": page.lines(new, found.unmatched),
         "Not judged": page.lines(new, [result for result in found.unjudged if result in page.new_results]),
+        "Now undecided": page.lines(old, list(page.no_longer_decided())),
         "Fixed": page.lines(old, found.fixed),
         "New": page.lines(new, list(page.new_passes())),
         "Code changed": _code_changes(old, new),
@@ -57,8 +58,14 @@ class _Page:
 
     def new_passes(self) -> Iterator[Result]:
         for place, results in self.after.items():
-            if place in self.before and all(result.is_absence for result in self.before[place]):
+            if place in self.before and all(r.is_absence or r.is_undecided for r in self.before[place]):
                 yield from (result for result in results if result.verdict == Verdict.PASS)
+
+    def no_longer_decided(self) -> Iterator[Result]:
+        """The old side's results, since those tell whether a line's CPUs must be withheld."""
+        for place, results in self.after.items():
+            if any(result.is_undecided for result in results):
+                yield from (result for result in self.before.get(place, []) if not result.is_undecided)
 
     def lines(self, report: Report, results: Sequence[Result]) -> _Lines:
         lines: _Lines = {}

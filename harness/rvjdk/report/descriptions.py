@@ -90,10 +90,11 @@ def _where(report: Report, finding: Finding) -> str:
     affected, candidates = report.traits.set_of(names), 0
     for stub in finding.stubs:
         candidates |= report.generated.get(stub, 0)
-    if report.environment.auto:
-        # Nor does one on which it was not tested.
-        suites = {result.suite for result in finding.results}
-        tested = {r.profile for r in report.results if r.routine in finding.stubs and r.suite in suites}
+    suites, stubs = {result.suite for result in finding.results}, finding.stubs
+    attempts = [result for result in report.results if result.routine in stubs and result.suite in suites]
+    if report.environment.auto or any(result.is_undecided for result in attempts):
+        # Nor does one on which it was not tested, or only left undecided.
+        tested = {result.profile for result in attempts if not result.is_undecided}
         candidates &= report.traits.set_of(tested & report.profiles.keys())
         if candidates == affected:
             return f"on {_all(len(names))} profiles that tested {'it' if len(finding.stubs) == 1 else 'them'}"

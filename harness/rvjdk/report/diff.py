@@ -57,7 +57,10 @@ class Diff:
     unjudged: Sequence[Result] = ()
     """Errors, and faults of which it cannot be told whether they are new."""
     unmatched: Sequence[Result] = ()
-    """Faults in tests that the old side did not run. Unless a known defect explains one, it is in `broke` too."""
+    """Faults in tests that the old side did not run. Unless a known defect explains one, it is in `broke` too.
+
+    So are those where the old side's proof was undecided. Another suite's like fault on the old side explains one too.
+    """
     untested: Sequence[str] = ()
     """The stubs that have changed, or may have vanished, and whose results the new side did not judge in full."""
     doubt: str = ""
@@ -124,7 +127,9 @@ def changed_code(old: Sequence[Report], new: Sequence[Report]) -> Iterator[tuple
 
 def _sort(place: Place, results: Sequence[Result], before: Places) -> Iterator[tuple[_List, Result]]:
     """The faults and the absence at one place of the new side, each with its list in a `Diff`."""
-    old = before.get(place, [])
+    # An undecided proof shows that the stub was there, and is otherwise like a test that did not run.
+    was_undecided = any(result.is_undecided for result in before.get(place, []))
+    old = [result for result in before.get(place, []) if not result.is_undecided]
     old_of_test = before.get(place.whole_test, [])
     errors = [result for result in (*old, *old_of_test) if result.verdict == Verdict.ERROR]
     for fault in (result for result in results if result.is_fault):
@@ -137,10 +142,10 @@ def _sort(place: Place, results: Sequence[Result], before: Places) -> Iterator[t
             yield _List.BROKE, fault
         else:
             yield _List.UNMATCHED, fault
-            if not fault.defect:
+            if not fault.defect and not (was_undecided and _cause(fault) in _causes_on(place.cpu, before)):
                 yield _List.BROKE, fault
     if place.routine and all(result.is_absence for result in results):
-        if any(gate.is_judged(result) for result in old):
+        if was_undecided or any(gate.is_judged(result) for result in old):
             yield _List.BROKE, replace(results[0], verdict=Verdict.FAIL, kind=Kind.MISSING, symptom=GONE)
         elif not any(result.is_absence for result in old):
             yield from ((_List.UNJUDGED, error) for error in errors)
@@ -170,8 +175,8 @@ def _mnemonics(results: Iterable[Result]) -> Counter[str]:
 
 def _fixed(before: Places, after: Places, doubtful: set[tuple[str, str | None]]) -> list[Result]:
     """A fault is fixed only if it is gone wherever it was tested again, and nothing new could hide it."""
-    gone: list[Result] = []
-    remaining = set()
+    gone: list[tuple[str, Result]] = []
+    remaining, undecided = set(), set()
     for place, results in before.items():
         faults = [result for result in results if result.is_fault]
         if not faults:
@@ -184,15 +189,23 @@ def _fixed(before: Places, after: Places, doubtful: set[tuple[str, str | None]])
             is_tested = any(gate.is_judged(result) and not result.gap for result in now)
             is_still_there = any(result.kind == fault.kind and result.likeness == fault.likeness for result in now)
             if is_tested and not is_still_there and (fault.suite, fault.routine) not in doubtful:
-                gone.append(fault)
+                gone.append((place.cpu, fault))
+            elif all(result.is_undecided for result in now):
+                undecided.add((place.cpu, _cause(fault)))
             else:
                 remaining.add(_cause(fault))
+    # An undecided proof fixes nothing. Nor does it deny a fix that another suite shows on that CPU.
+    remaining |= {cause for _, cause in undecided - {(cpu, _cause(fault)) for cpu, fault in gone}}
     still_wrong = {_cause(result) for results in after.values() for result in results if result.is_fault}
-    return [fault for fault in gone if _cause(fault) not in remaining | still_wrong]
+    return [fault for _, fault in gone if _cause(fault) not in remaining | still_wrong]
 
 
 def _cause(result: Result) -> tuple[str | None, str | None]:
     return result.routine, result.likeness or result.kind
+
+
+def _causes_on(cpu: str, places: Places) -> set[tuple[str | None, str | None]]:
+    return {_cause(r) for place, results in places.items() if place.cpu == cpu for r in results if r.is_fault}
 
 
 def _untested(
@@ -203,12 +216,13 @@ def _untested(
     generated = {stub for report in new for stub in report.generated}
     absent = {result.routine for result in results if result.is_absence} - generated
     compared = {place.routine for place in after.keys() & before.keys()}
-    had = [result.routine for result in results_of(old) if result.routine and gate.is_judged(result)]
+    had = [r.routine for r in results_of(old) if r.routine and (gate.is_judged(r) or r.is_undecided)]
     unchecked = {stub for report in new if old and not report.is_narrowed for stub in report.unchecked}
     names = [
         *(stub for stub in changed if stub not in judged and not (stub in absent and stub in compared)),
         *(stub for stub in had if stub in absent and stub not in compared),
         *gate.partly_tested(results),
+        *(str(result.routine) for result in gate.undecided_alone(results)),
         *sorted(unchecked.difference(*(report.unchecked for report in old))),
     ]
     return list(dict.fromkeys(names))

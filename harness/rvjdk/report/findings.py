@@ -49,7 +49,7 @@ def group_findings(results: Sequence[Result]) -> list[Finding]:
     """The gravest first."""
     groups: dict[tuple[Verdict, object], list[Result]] = {}
     for result in results:
-        if result.verdict not in (Verdict.PASS, Verdict.ABSENT):
+        if result.is_finding:
             groups.setdefault((result.verdict, cause_of(result)), []).append(result)
     return sorted(map(Finding, groups.values()), key=lambda finding: list(Verdict).index(finding.verdict))
 

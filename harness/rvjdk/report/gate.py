@@ -2,7 +2,7 @@
 
 import enum
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from rvjdk.base.errors import HarnessError, RvjdkError
@@ -57,6 +57,8 @@ def decide(report: Report) -> Decision:
     # Another shard may run code that needs another vl, so the merge judges that.
     results = map(_less_what_depends_on_vl, report.results) if report.run.shard else report.results
     has_hole = bool(any(result.gap for result in results) or (report.unchecked and not report.is_narrowed))
+    if undecided_alone(report.results):
+        return Decision(Outcome.INCOMPLETE, HarnessError.exit_status)
     if report.is_complete and not any(map(is_evidence, report.results)):
         # Another shard may test what this one did not, so the merge judges that.
         return Decision(Outcome.NOTHING_TESTED, 0 if report.run.shard and not has_hole else HarnessError.exit_status)
@@ -85,7 +87,24 @@ def is_evidence(result: Result) -> bool:
 
 def judges_results(result: Result) -> bool:
     """Whether it says that what a stub computes is right, or wrong."""
-    return is_evidence(result) and has_trait(result.suite, Trait.JUDGES_RESULTS)
+    return is_evidence(result) and looks_at_results(result.suite)
+
+
+def looks_at_results(suite: str) -> bool:
+    return has_trait(suite, Trait.JUDGES_RESULTS | Trait.PROVES)
+
+
+def undecided_alone(results: Sequence[Result]) -> list[Result]:
+    """The undecided proofs of stubs whose results nothing else judged on that profile.
+
+    Another proof's pass does not count, since it is not of the code that was left undecided.
+    """
+    judged = {
+        (result.routine, result.profile)
+        for result in results
+        if judges_results(result) and (result.is_fault or not has_trait(result.suite, Trait.PROVES))
+    }
+    return [result for result in results if result.is_undecided and (result.routine, result.profile) not in judged]
 
 
 def partly_tested(results: Iterable[Result]) -> dict[str, str]:
@@ -128,7 +147,9 @@ def with_expectations(report: Report) -> Report:
     failures = []
     for stub in unmet_expectations(report):
         of_stub = [result for result in report.results if result.routine == stub]
-        if not any(result.kind == Kind.MISSING for result in of_stub) and not _may_be_lost_to_an_error(report, stub):
+        # An undecided proof is never a fail. The check is incomplete instead.
+        is_explained = any(result.kind == Kind.MISSING or result.is_undecided for result in of_stub)
+        if not is_explained and not _may_be_lost_to_an_error(report, stub):
             failures.append(_missing(stub, of_stub))
     return replace(report, results=[*report.results, *failures])
 

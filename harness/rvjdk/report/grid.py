@@ -1,9 +1,10 @@
 """The table of stubs by profile."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from rvjdk.intrinsics import registry
+from rvjdk.report import gate
 from rvjdk.report.model import Report
 from rvjdk.results import Result, Verdict
 from rvjdk.suites.protocol import Trait
@@ -15,9 +16,10 @@ WORDS = {
     Verdict.ERROR: "ERROR",
     Verdict.KNOWN: "known",
     Verdict.PASS: "pass",
+    Verdict.UNDECIDED: "?",
     Verdict.ABSENT: "-",
 }
-LEGEND = ("pass: right, and seen to run", "known: a listed defect", "-: absent")
+ABSENT_LEGEND = "-: absent"
 MOST_COLUMNS = 12
 _RANKS = {verdict: rank for rank, verdict in enumerate(Verdict)}
 
@@ -31,7 +33,7 @@ class Grid:
     cells: dict[tuple[str, str], Verdict]
 
 
-def find_cells(results: Iterable[Result]) -> dict[tuple[str, str], Verdict]:
+def find_cells(results: Sequence[Result]) -> dict[tuple[str, str], Verdict]:
     """By stub and profile."""
     cells: dict[tuple[str, str], Verdict] = {}
     for result in results:
@@ -42,7 +44,19 @@ def find_cells(results: Iterable[Result]) -> dict[tuple[str, str], Verdict]:
         place = (result.routine or NO_STUB, result.profile)
         if place not in cells or _RANKS[result.verdict] < _RANKS[cells[place]]:
             cells[place] = result.verdict
+    # A pass of the timing does not make a stub right.
+    for result in gate.undecided_alone(results):
+        place = (result.routine or NO_STUB, result.profile)
+        if cells[place] == Verdict.PASS:
+            cells[place] = Verdict.UNDECIDED
     return cells
+
+
+def legend(report: Report, shown: Iterable[Verdict]) -> list[str]:
+    """For a table whose cells are `shown`. It leaves out `ABSENT_LEGEND`."""
+    has_proofs = any(result.proved for result in report.results)
+    entries = [f"pass: right, and {'proved or ' if has_proofs else ''}seen to run", "known: a listed defect"]
+    return [*entries, "?: undecided"] if Verdict.UNDECIDED in shown else entries
 
 
 def build_grid(report: Report) -> Grid:

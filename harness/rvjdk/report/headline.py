@@ -1,11 +1,12 @@
 """The headline: what a run tested and what it did not. Every form of a report shows this same text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from rvjdk.base.ui import counted, listed
+from rvjdk.base.ui import counted, listed, printable
 from rvjdk.jvm.probe import DOES_NOT_START
 from rvjdk.report import findings, gate, limits
 from rvjdk.report.model import Report
+from rvjdk.report.proved import proved_stubs
 from rvjdk.results import Kind, Result, Verdict
 from rvjdk.suites.protocol import Trait
 from rvjdk.suites.registry import has_trait
@@ -51,12 +52,16 @@ def _tested(report: Report) -> str:
     """A stub that is wrong on one profile, or in one suite, is not right."""
     tests = list(filter(gate.judges_results, report.results))
     if not tests:
-        could_test = any(has_trait(suite, Trait.JUDGES_RESULTS) for suite in report.run.tests)
+        could_test = any(map(gate.looks_at_results, report.run.tests))
         return "No result checked" if report.run.tests and not could_test else "No stub tested"
     stubs, profiles = {test.routine for test in tests}, {test.profile for test in tests}
     wrong = stubs & {r.routine for r in report.results if r.is_fault and r.symptom != DOES_NOT_START}
-    unsure = stubs & {r.routine for r in report.results if r.gap or (r.is_bad and not r.is_absence)} - wrong
-    counts = {"right": len(stubs - wrong - unsure), "wrong": len(wrong), "not fully judged": len(unsure)}
+    unsure = {r.routine for r in report.results if r.gap or (r.is_bad and not r.is_absence)}
+    unsure = stubs & (unsure | {r.routine for r in gate.undecided_alone(report.results)}) - wrong
+    right = stubs - wrong - unsure
+    proved = len(right & proved_stubs(report))
+    right_words = f"right ({proved:,} of them proved for all data at chosen lengths)" if proved else "right"
+    counts = {right_words: len(right), "wrong": len(wrong), "not fully judged": len(unsure)}
     where = counted(len(report.profiles), "profile")
     if len(profiles) < len(report.profiles):
         where = f"{len(profiles):,} of {where}"
@@ -84,15 +89,26 @@ def _flags(report: Report) -> str:
     return f"The JVM's flags are sound on {counted(len(sound), 'profile')}" if sound else ""
 
 
+def _undecided(by_stub: Mapping[str, Result]) -> str:
+    stubs = sorted(by_stub)
+    reason = printable(by_stub[stubs[0]].detail.partition("\n")[0])
+    if len(stubs) == 1:
+        return f"The proof of {stubs[0]} is undecided, and nothing else judged it there: {reason}"
+    return f"The proofs of {listed(stubs)} are undecided, and nothing else judged them there ({stubs[0]}: {reason})"
+
+
 def _gaps(report: Report) -> Iterator[str]:
     if not report.is_complete:
         yield f"Only {report.run.finished:,} of {counted(report.run.planned, 'test')} ran"
     if report.run.left_out:
         yield f"pytest's arguments left out {counted(report.run.left_out, 'test')}"
     failed = {result.routine for result in report.results if result.verdict == Verdict.FAIL}
+    undecided = {str(result.routine): result for result in gate.undecided_alone(report.results)}
+    if undecided:
+        yield _undecided(undecided)
     if unmet := [stub for stub in gate.unmet_expectations(report) if stub not in failed]:
         yield f"Expected but not judged: {listed(unmet)}"
-    if unjudged := [name for name in gate.unjudged_names(report) if name not in {*failed, *unmet}]:
+    if unjudged := [name for name in gate.unjudged_names(report) if name not in {*failed, *unmet, *undecided}]:
         yield f"Named but not judged: {listed(unjudged)}"
     if partly := [stub for stub in gate.partly_tested(report.results) if stub not in failed]:
         yield f"The cases cover too little of {listed(partly)}"

@@ -38,6 +38,7 @@ def page(report: Report) -> str:
         tone=_TONES.get(gate.decide(report).outcome, "error"),
         facts=escape(facts),
         setting=escape(f"{remarks.setting(report)}. {remarks.duration(report)}."),
+        passing="proved or seen to run" if any(result.proved for result in report.results) else "seen to run",
         open_points=_remarks(report, remarks.open_points, is_unfolded=True),
         findings="\n".join(found) or "<p>None.</p>",
         missing_lines="".join(f"<p class=quiet>{escape(line)}</p>" for line in remarks.missing_lines(report)),
@@ -98,9 +99,9 @@ def _data(report: Report) -> dict[str, Any]:
     rows = []
     listings: dict[tuple[Blame, ...], int] = {}
     for result in report.results:
-        is_finding = result.verdict not in (Verdict.PASS, Verdict.ABSENT)
+        command = result.reproduce if result.is_finding or result.is_undecided else ""
         row = [result.profile, result.routine or grid.NO_STUB, result.suite, result.test, result.verdict]
-        row += [result.kind or "", result.detail, result.shared_with or "", result.reproduce if is_finding else ""]
+        row += [result.kind or "", result.detail, result.shared_with or "", command]
         tables = [listings.setdefault(blames, len(listings)) for blames in (result.blamed, result.changed)]
         rows.append([*(texts.setdefault(text, len(texts)) for text in row), *tables])
     missed = remarks.never_run(report)
@@ -125,6 +126,7 @@ def _data(report: Report) -> dict[str, Any]:
         "texts": list(texts),
         "listings": packed,
         "results": rows,
+        "undecidedAlone": [f"{result.routine} {result.profile}" for result in gate.undecided_alone(report.results)],
         "stubs": grid.build_grid(report).rows,
         "profiles": [{"name": cpu.name, "spec": cpu.spec, "traits": cpu.traits} for cpu in report.cpus],
         "code": variants,

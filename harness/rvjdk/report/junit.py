@@ -16,6 +16,7 @@ _JUNIT_TAGS = {
     Verdict.FAIL: "failure",
     Verdict.ERROR: "error",
     Verdict.KNOWN: "skipped",
+    Verdict.UNDECIDED: "skipped",
     Verdict.ABSENT: "skipped",
 }
 
@@ -41,6 +42,8 @@ def _add_test(parent: ElementTree.Element, suite: str, title: str, results: Sequ
     seconds = f"{sum(result.seconds for result in results):.2f}"
     case = ElementTree.SubElement(parent, "testcase", classname=suite, name=_printable(title), time=seconds)
     verdict = min((result.verdict for result in results), key=list(Verdict).index)
+    if verdict == Verdict.PASS and any(result.is_undecided for result in results):
+        verdict = Verdict.UNDECIDED
     if tag := _JUNIT_TAGS.get(verdict):
         gravest = [result for result in results if result.verdict == verdict]
         message = "\n".join(dict.fromkeys(map(_message, gravest)))

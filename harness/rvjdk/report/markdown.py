@@ -69,7 +69,7 @@ def _table(report: Report) -> str:
     if not table.rows:
         return ""
     titles = [escaped(grid.column_title(report, members)) for members in table.columns]
-    legend = ["; ".join(grid.LEGEND)]
+    legend = ["; ".join([*grid.legend(report, table.cells.values()), grid.ABSENT_LEGEND])]
     if len(table.columns) < len(report.profiles):
         legend = [*(f"{number}. {title}" for number, title in enumerate(titles, 1)), "", *legend]
         titles = [str(number) for number in range(1, len(titles) + 1)]

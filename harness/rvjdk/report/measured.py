@@ -52,7 +52,8 @@ def _by_line(blames: Iterable[Blame]) -> list[Blame]:
 
 def _where(finding: Finding, reports: Sequence[Report]) -> str:
     tests = {(result.suite, result.routine) for result in finding.results}
-    tested = {r.profile for r in results_of(reports) if (r.suite, r.routine) in tests and r.verdict != Verdict.ABSENT}
+    silent = (Verdict.ABSENT, Verdict.UNDECIDED)
+    tested = {r.profile for r in results_of(reports) if (r.suite, r.routine) in tests and r.verdict not in silent}
     cpus = {cpu.name: cpu for report in reports for cpu in report.cpus if cpu.name in tested | finding.profiles}
     failing = [name for name in cpus if name in finding.profiles]
     if len(failing) < 2:

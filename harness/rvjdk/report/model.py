@@ -18,7 +18,8 @@ from rvjdk.report.traits import TraitIndex
 from rvjdk.results import Blame, Result
 from rvjdk.riscv.profiles import Catalog, Profile
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 is the same without the verdict `undecided`, which its readers would take for damage."""
 _ShardNumber = Annotated[int, msgspec.Meta(ge=1, le=99_999)]
 
 

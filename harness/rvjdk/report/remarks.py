@@ -141,6 +141,9 @@ def open_points(report: Report, cite: Cite = source.cite_here) -> Iterator[str]:
     for stub, reasons in find_unexamined(report.results).items():
         gap, blames = gate.join_reasons(reasons)
         yield cite(f"{stub} is not fully tested: {gap}", blames)
+    if undecided := grid.in_row_order({str(result.routine) for result in report.results if result.is_undecided}):
+        count = ui.counted(len(undecided), "stub")
+        yield f"proof undecided for {count} ({listed(undecided)}); report.html and report.json say why"
     untested = headline.untested_stubs(report)
     if untested and not report.is_narrowed:
         yield f"generated but not tested: {', '.join(untested)}"

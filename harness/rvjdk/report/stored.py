@@ -1,4 +1,4 @@
-"""What a report.json of format 1 must hold, where the classes of model.py and `Result` leave that open."""
+"""What a report.json of any format must hold, where the classes of model.py and `Result` leave that open."""
 
 from typing import Any, NotRequired, TypedDict
 

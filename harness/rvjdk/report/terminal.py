@@ -39,10 +39,12 @@ def show(report: Report) -> None:
     """As much as fits on a screen. `--verbose` shows all."""
     table, findings = list(terminal_table.render(report)), descriptions.describe_findings(report)
     layouts = [(table, detail) for detail in reversed(_Detail)]
+    folded = list(terminal_table.render(report, is_folded=True))
     if any(finding.verdict != Verdict.KNOWN for finding in findings):
         # A new fault's details are worth more than a row for each stub.
-        folded = list(terminal_table.render(report, is_folded=True))
         layouts[-2:] = [(folded, _Detail.NEW_FAULTS), (table, _Detail.SOURCE), (folded, _Detail.SOURCE), layouts[-1]]
+    # If even the folded table is too long, each stub may as well have its row.
+    layouts += [(folded, _Detail.TITLES), (table, _Detail.TITLES)]
     for rows, detail in layouts:
         lines = _render(report, rows, findings, detail)
         # In place of the empty line at the top.

@@ -16,6 +16,7 @@ STYLES = {
     Verdict.ERROR: "bold magenta",
     Verdict.KNOWN: "yellow",
     Verdict.PASS: "green",
+    Verdict.UNDECIDED: "cyan",
     Verdict.ABSENT: "dim",
 }
 _NARROWEST, _WIDEST = 80, 120
@@ -43,7 +44,7 @@ def _by_profile(report: Report, table: Grid, rows: Sequence[str], is_folded: boo
         width = min(max(ui.output.width, _NARROWEST), _WIDEST)
         is_short = len(names) == len(report.profiles)
         yield from textwrap.wrap("  ".join(about), width, break_on_hyphens=False) if is_short else about
-    yield "    ".join(grid.LEGEND)
+    yield "    ".join([*grid.legend(report, table.cells.values()), grid.ABSENT_LEGEND])
 
 
 def _by_suite(report: Report, rows: Sequence[str], is_folded: bool) -> Iterator[Text | str]:
@@ -55,7 +56,8 @@ def _by_suite(report: Report, rows: Sequence[str], is_folded: bool) -> Iterator[
                 tested[row][suite].append(verdict)
     cells = {row: list(map(_tally, tested[row].values())) for row in rows}
     yield from _aligned(suites, _folded(cells) if is_folded else cells)
-    yield "    ".join([*grid.LEGEND[:2], "with the number of profiles"])
+    shown = {verdict for row in tested.values() for verdicts in row.values() for verdict in verdicts}
+    yield "    ".join([*grid.legend(report, shown), "with the number of profiles"])
 
 
 def _folded(rows: Mapping[str, list[Text]]) -> dict[str, list[Text]]:

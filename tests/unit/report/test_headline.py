@@ -71,7 +71,7 @@ def test_every_form_has_the_same_headline(tmp_path, capsys):
     report = report_of(PASS, *ABSENT, *PLAIN, unchecked=["kyberAddPoly_2"])
     text = headline.compose(report)
     stored = json.loads((written(report, tmp_path) / "report.json").read_text())
-    assert (stored["format"], stored["outcome"], stored["headline"]) == (1, "incomplete", text)
+    assert (stored["format"], stored["outcome"], stored["headline"]) == (2, "incomplete", text)
     heading = re.search("<h1>(.*)</h1>", (tmp_path / "report.html").read_text())[1]
     assert html.unescape(re.sub("<.*?>", "", heading)) == text
     summary = markdown.summary(model.load(tmp_path))

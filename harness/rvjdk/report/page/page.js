@@ -2,13 +2,14 @@
 // Text only ever enters the page as a text node.
 const data = JSON.parse(document.getElementById("data").textContent);
 const FIELDS = ["profile", "stub", "suite", "test", "verdict", "kind", "detail", "sharedWith", "reproduce"];
-const WORDS = {fail: "FAIL", error: "ERROR", known: "known", pass: "pass", absent: "-"};
+const WORDS = {fail: "FAIL", error: "ERROR", known: "known", pass: "pass", undecided: "?", absent: "-"};
 const GRAVITY = Object.keys(WORDS);
 const MOST_COLUMNS = 14, MOST_RESULTS = 40;
 const results = data.results.map(row => ({
   ...Object.fromEntries(FIELDS.map((field, i) => [field, data.texts[row[i]]])),
   blamed: data.listings[row.at(-2)], changed: data.listings[row.at(-1)],
 }));
+const undecidedAlone = new Set(data.undecidedAlone);
 const byId = id => document.getElementById(id);
 
 function element(tag, properties, ...children) {
@@ -105,7 +106,12 @@ function drawGrid() {
   const stubs = data.stubs.filter(stub => withVerdict.has(stub) && plain(stub).includes(plain(stubQuery)));
   const cells = groupedBy(chosen, result => `${result.stub} ${result.profile}`);
   const resultsOf = (stub, profile) => cells.get(`${stub} ${profile.name}`) ?? [];
-  const gravest = (stub, profile) => GRAVITY.find(word => resultsOf(stub, profile).some(result => result.verdict === word));
+  const gravest = (stub, profile) => {
+    const words = new Set(resultsOf(stub, profile).map(result => result.verdict));
+    // As in grid.py: a pass of the timing does not make a stub right.
+    if (words.has("undecided") && undecidedAlone.has(`${stub} ${profile.name}`)) words.delete("pass");
+    return GRAVITY.find(word => words.has(word));
+  };
   const areGroups = profiles.length > MOST_COLUMNS;
   const columns = [...groupedBy(profiles, p => areGroups ? stubs.map(stub => gravest(stub, p)).join() : p.name).values()];
   const telling = tellingTraits(profiles);

@@ -176,7 +176,7 @@ class _Judge:
         if jtr.is_skip(record.status):
             return [Result(None, Verdict.ABSENT, detail=f"jtreg says {record.status}", test=title)]
         seconds = sum(section.seconds for section in sections)
-        return [Result(None, Verdict.PASS, detail=verdicts.PROVES_NO_STUB, test=title, seconds=seconds)]
+        return [Result(None, Verdict.PASS, detail=verdicts.TESTS_NO_STUB, test=title, seconds=seconds)]
 
     def _record_of(self, part: str) -> Path | None:
         return self._records.get(f"{self._test.name}_{part}" if part else self._test.name)

@@ -9,7 +9,7 @@ from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv.profiles.profile import UNLOCK_FLAGS
 from rvjdk.suites.jtreg.jtr import Section
 
-PROVES_NO_STUB = "passed, proves no stub"
+TESTS_NO_STUB = "passed, tests no stub"
 
 
 @dataclass(frozen=True)

@@ -51,5 +51,5 @@ def _verdict(context: Context, stub: str, line: str, *, ran: bool) -> Result:
         detail += f"\nfirst: {label}, which is right when left alone"
         return Result(stub, Verdict.FAIL, Kind.WRONG_RESULT, detail, symptom="wrong result when interrupted")
     if not signals or not collections:
-        return Result(stub, Verdict.ERROR, detail=f"nothing is proven by only {circumstances}")
+        return Result(stub, Verdict.ERROR, detail=f"nothing is shown by only {circumstances}")
     return Result(stub, Verdict.PASS, detail=f"{calls:,} uses in several threads, with {circumstances}")
