@@ -10,7 +10,9 @@ from rvjdk.intrinsics.kit.intrinsic import Benchmark, Budget, Intrinsic, Stub
 from rvjdk.intrinsics.kit.maker import Arguments, Maker
 from rvjdk.intrinsics.kit.recipe import Vector
 from rvjdk.intrinsics.kit.signature import AesKey, Array, Int, Long, Signature
+from rvjdk.intrinsics.kit.spec import Proof, Words, big_endian
 from rvjdk.intrinsics.kit.unreachable import Unreachable
+from rvjdk.terms import Term, all_of, concat, constant, integer, ite, lookup
 
 __all__ = [
     "LAST_RESULT",
@@ -27,9 +29,19 @@ __all__ = [
     "Maker",
     "Observed",
     "Pointer",
+    "Proof",
     "Signature",
     "Storage",
     "Stub",
+    "Term",
     "Unreachable",
     "Vector",
+    "Words",
+    "all_of",
+    "big_endian",
+    "concat",
+    "constant",
+    "integer",
+    "ite",
+    "lookup",
 ]

@@ -14,7 +14,9 @@ from rvjdk.intrinsics.kit.defect import Defect
 from rvjdk.intrinsics.kit.maker import Arguments, Maker
 from rvjdk.intrinsics.kit.recipe import Recipe, Vector
 from rvjdk.intrinsics.kit.signature import Convention, Signature
+from rvjdk.intrinsics.kit.spec import Proof
 from rvjdk.intrinsics.kit.unreachable import Unreachable
+from rvjdk.terms import Term
 
 LONGEST = pool.LARGEST
 LONGEST_ARRAY = (1 << 31) - 3
@@ -146,6 +148,9 @@ class Intrinsic:
     unreachable: Sequence[Unreachable] = ()
     """Code that no legal call reaches, where that does not follow from the signature."""
 
+    concrete: Sequence[str] = ()
+    """The arguments that a proof takes from a case, besides those that give sizes. All others are unknowns."""
+
     def inputs(self, make: Maker) -> Arguments | list[Arguments]:
         """One legal call, or several that are made in turn."""
         raise NotImplementedError
@@ -169,6 +174,18 @@ class Intrinsic:
         parameter `claimed`: what the stub returned, or None.
         """
         raise NotImplementedError
+
+    def spec(self, proof: Proof, *arguments: Any) -> Term | int | None:
+        """As `model`, but on terms, for `--suite proof`. It runs once for each path through the stub.
+
+        Each array is a `Words`, and an AES key is the JDK's int[] of round keys. A number is an int if it gives a size
+        or `concrete` names it, and else a word. What it does not write must stay as it is.
+        """
+        raise NotImplementedError
+
+    def precondition(self, *arguments: Any) -> Iterable[Term]:
+        """As `is_legal`, but on the arguments of `spec`: the conditions that a proof may assume."""
+        return ()
 
     def after_last_call(self, memory: dict[str, bytearray]) -> None:
         """For an output that can only be computed from all calls together."""
@@ -199,6 +216,10 @@ class Intrinsic:
     @property
     def has_model(self) -> bool:
         return type(self).model is not Intrinsic.model
+
+    @property
+    def has_spec(self) -> bool:
+        return type(self).spec is not Intrinsic.spec
 
     @property
     def reported_name(self) -> str:

@@ -167,10 +167,13 @@ class Signature:
         self.parameters, self.returns = parameters, returns
         self.arrays = [parameter for parameter in parameters if isinstance(parameter, Array)]
         numbers = {parameter.name for parameter in parameters if isinstance(parameter, Int)}
+        self.sizes: set[str] = set()
+        """The numbers that say where an array starts or ends."""
         for array in self.arrays:
             used = {name for size in (array.size, *(array.writes or ())) for name in _compiled(str(size)).co_names}
             if unknown := {*used, array.first} - {*numbers, ""}:
                 raise ValueError(f"{array.name} refers to {min(unknown)}, which is no Int or Long of this signature")
+            self.sizes |= {*used, array.first} - {""}
         if not returns and not any(array.output for array in self.arrays):
             raise ValueError("there is nothing to check: give `returns`, or mark an Array as `output`")
 

@@ -1,0 +1,207 @@
+"""The state of one path through the code: registers, memory, and the conditions that led here."""
+
+import copy
+import functools
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rvjdk.riscv.decoder import Instruction, Vtype, decode
+from rvjdk.riscv.demands import Memory
+from rvjdk.terms import FALSE, TRUE, Op, Term, concat, constant, ite, lookup, variable
+from rvjdk.terms.cells import Cells
+from rvjdk.terms.operations import runs_of
+
+_MOST_INDEX_BITS = 12
+_VILL = Vtype(1 << 63)
+
+
+@dataclass(frozen=True)
+class Program:
+    """`pieces` are code and constant tables. `halves_vl` says which vl the CPU grants between VLMAX and twice that."""
+
+    pieces: tuple[Memory, ...]
+    entry: int
+    vlen: int = 128
+    halves_vl: bool = False
+
+    def constants_from(self, address: int, size: int) -> bytes:
+        """Fewer bytes, or none, where the pieces end."""
+        for piece in self.pieces:
+            if 0 <= (start := address - piece.address) < len(piece.contents):
+                found = piece.contents[start : start + size]
+                return found + self.constants_from(address + len(found), size - len(found)) if size else b""
+        return b""
+
+    @functools.cached_property
+    def instruction_at(self) -> Callable[[int], Instruction | None]:
+        @functools.cache
+        def decoded(address: int) -> Instruction | None:
+            code = self.constants_from(address, 4)
+            size = 4 if code and code[0] & 3 == 3 else 2
+            return decode(int.from_bytes(code[:size], "little")) if len(code) >= size else None
+
+        return decoded
+
+
+class Unsupported(Exception):
+    """The interpreter cannot follow the code. That says nothing against the code."""
+
+    pc: int | None = None
+
+
+class Fork(Exception):
+    """The instruction must run again for each truth of `condition`. It has changed nothing yet."""
+
+    def __init__(self, condition: Term) -> None:
+        self.condition = condition
+
+
+class Fault(NamedTuple):
+    """Something that no right stub does. It happens at `pc` if `condition` holds."""
+
+    what: str
+    pc: int
+    condition: Term = TRUE
+
+
+class Area(NamedTuple):
+    addresses: range
+    is_writable: bool
+
+
+class Machine:
+    """Whoever makes one sets the arguments, and adds each buffer to `areas` and `memory`."""
+
+    def __init__(self, program: Program) -> None:
+        self.program, self.pc = program, program.entry
+        self.unknowns = itertools.count()
+        self.x = [constant(0, 64), *(variable(f"x{number} at the entry", 64) for number in range(1, 32))]
+        self.f = [variable(f"f{number} at the entry", 64) for number in range(32)]
+        self.memory = Cells(self._untouched)
+        self.vectors = Cells(lambda _, size: self.unknown(8 * size))
+        """The registers, one after another."""
+        self.vl, self.vtype, self.vxrm = 0, _VILL, variable("vxrm at the entry", 2)
+        self.areas: list[Area] = []
+        self.decided: dict[Term, bool] = {}
+        self.faults: list[Fault] = []
+        self.has_returned = False
+        self.trail: list[tuple[int, int]] = []
+        """For each instruction that ran: its address, and an id that lies below those of the terms that it made."""
+
+    def copy(self) -> "Machine":
+        other = copy.copy(self)
+        other.x, other.f, other.faults, other.trail = list(self.x), list(self.f), list(self.faults), list(self.trail)
+        other.memory, other.vectors, other.decided = self.memory.copy(), self.vectors.copy(), dict(self.decided)
+        return other
+
+    @property
+    def conditions(self) -> list[Term]:
+        return [condition if truth else ~condition for condition, truth in self.decided.items()]
+
+    def unknown(self, width: int) -> Term:
+        return variable(f"unknown {next(self.unknowns)}", width)
+
+    def choose(self, condition: Term) -> bool:
+        """An instruction must make all its choices before it changes anything."""
+        if condition.op is Op.CONSTANT:
+            return condition is TRUE
+        if condition.op is Op.XOR and condition.args[1] is TRUE:
+            return not self.choose(condition.args[0])
+        if condition not in self.decided:
+            raise Fork(condition)
+        return self.decided[condition]
+
+    def number(self, word: Term) -> int:
+        """A choice among all its values."""
+        low, high = word.low, word.high
+        while low < high:
+            middle = (low + high + 1) // 2
+            low, high = (low, middle - 1) if self.choose(word < middle) else (middle, high)
+        return low
+
+    def set_x(self, number: int, value: Term) -> None:
+        if number:
+            self.x[number] = value
+
+    def load(self, address: Term, size: int, condition: Term = TRUE) -> Term:
+        """`condition` says whether the access takes place."""
+        if address.op is not Op.CONSTANT and (found := self._look_up(address, size)) is not None:
+            return found
+        return self.load_at(self.number(address), size, condition)
+
+    def load_at(self, address: int, size: int, condition: Term = TRUE) -> Term:
+        if not self._is_readable(address, size):
+            self.faults.append(Fault("reads outside its arguments", self.pc, condition))
+        return self.memory.read(address, size)
+
+    def store_at(self, address: int, value: Term, condition: Term = TRUE) -> None:
+        size = value.width // 8
+        if condition is FALSE:
+            return
+        if (area := self._area_of(address, size)) is None or not area.is_writable:
+            self.faults.append(Fault("writes outside its outputs", self.pc, condition))
+        elif condition is TRUE:
+            self.memory.write(address, value)
+        else:
+            self.memory.write(address, ite(condition, value, self.memory.read(address, size)))
+
+    def _area_of(self, address: int, size: int) -> Area | None:
+        for area in self.areas:
+            if area.addresses.start <= address <= area.addresses.stop - size:
+                return area
+        return None
+
+    def _is_readable(self, address: int, size: int) -> bool:
+        return self._area_of(address, size) is not None or len(self.program.constants_from(address, size)) == size
+
+    def _untouched(self, address: int, size: int) -> Term:
+        known = self.program.constants_from(address, size)
+        parts = [constant(int.from_bytes(known, "little"), 8 * len(known))] if known else []
+        return concat([*parts, self.unknown(8 * (size - len(known)))] if len(known) < size else parts)
+
+    def _look_up(self, address: Term, size: int) -> Term | None:
+        """A load from a table. None unless the address is a number plus a few unknown bits, all within bounds."""
+        base, offset = _base_and_offset(address)
+        if not 0 < offset.maybe.bit_count() <= _MOST_INDEX_BITS:
+            return None
+        runs, offsets = runs_of(offset.maybe), [0]
+        for start, count in runs:
+            offsets = [value << start | lower for value in range(1 << count) for lower in offsets]
+        places = [(base + min(max(one, offset.low), offset.high)) % (1 << 64) for one in offsets]
+        index = concat([offset.bits(start, count) for start, count in runs])
+        if (numbers := _constant_table(self.program, tuple(places), size)) is not None:
+            return lookup(numbers, index, 8 * size)
+        if not all(self._is_readable(place, size) for place in places):
+            return None
+        return select([self.memory.read(place, size) for place in places], index)
+
+
+def select(entries: list[Term], index: Term) -> Term:
+    """There is an entry for each value of `index`."""
+    if all(entry.op is Op.CONSTANT for entry in entries):
+        return lookup([entry.data for entry in entries], index, entries[0].width)
+    for bit in index.split(1):
+        entries = [ite(bit, odd, even) for even, odd in zip(entries[::2], entries[1::2], strict=True)]
+    return entries[0]
+
+
+@functools.lru_cache(maxsize=256)
+def _constant_table(program: Program, places: tuple[int, ...], size: int) -> tuple[int, ...] | None:
+    entries = [program.constants_from(place, size) for place in places]
+    if any(len(entry) < size for entry in entries):
+        return None
+    return tuple(int.from_bytes(entry, "little") for entry in entries)
+
+
+def _base_and_offset(address: Term) -> tuple[int, Term]:
+    if address.op is Op.CONSTANT:
+        return address.data, address.like(0)
+    if address.op is Op.ADD:
+        (one, first), (other, second) = map(_base_and_offset, address.args)
+        return one + other, first + second
+    if address.op is Op.CONCAT:
+        numbers = concat([part if part.is_constant else part.like(0) for part in address.args])
+        return numbers.data, concat([part.like(0) if part.is_constant else part for part in address.args])
+    return 0, address

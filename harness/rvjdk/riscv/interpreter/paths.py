@@ -1,0 +1,76 @@
+"""Follows the code along each path that its data allows."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from rvjdk.riscv.decoder import Instruction
+from rvjdk.riscv.interpreter import scalar, vector_arithmetic, vector_masks, vector_memory, vector_moves
+from rvjdk.riscv.interpreter.machine import Fault, Fork, Machine, Unsupported
+from rvjdk.riscv.interpreter.vector import Vector, VectorHandler, why_refused
+from rvjdk.terms import Term
+from rvjdk.terms.term import next_id
+
+RETURN_ADDRESS = 0x7E57_0000_0000
+"""A path ends when it gets here."""
+_MOST_STEPS, _MOST_PATHS = 2_000_000, 400
+_VECTOR_HANDLERS: Mapping[str, VectorHandler] = {
+    **vector_arithmetic.HANDLERS,
+    **vector_masks.HANDLERS,
+    **vector_moves.HANDLERS,
+}
+
+
+def run(start: Machine, is_possible: Callable[[Sequence[Term]], bool]) -> Iterator[Machine]:
+    """The end of each path: it has returned, or its last fault stopped it. Raises Unsupported.
+
+    `is_possible` gets a path's conditions, and may say False only if they cannot all hold.
+    """
+    pending, paths, steps = [start], 1, 0
+    while pending:
+        machine = pending.pop()
+        try:
+            while machine.pc != RETURN_ADDRESS and step(machine):
+                if (steps := steps + 1) > _MOST_STEPS:
+                    raise Unsupported(f"the code runs more than {_MOST_STEPS:,} instructions")
+        except Fork as fork:
+            known, machine.trail[-1:] = machine.conditions, []
+            truths = [truth for truth in (False, True) if is_possible([*known, fork.condition.equals(truth)])]
+            for truth in truths:
+                pending.append(machine.copy() if len(truths) > 1 else machine)
+                pending[-1].decided[fork.condition] = truth
+            if (paths := paths + len(truths) - 1) > _MOST_PATHS or len(known) > _MOST_PATHS:
+                error = Unsupported(f"its branches on data make more than {_MOST_PATHS} paths")
+                error.pc = machine.pc
+                raise error from fork
+        except Unsupported as error:
+            error.pc = machine.pc
+            raise
+        else:
+            machine.has_returned = machine.pc == RETURN_ADDRESS
+            yield machine
+
+
+def step(machine: Machine) -> bool:
+    """Runs one instruction. False if it traps. Raises Fork and Unsupported."""
+    pc = machine.pc
+    if (instruction := machine.program.instruction_at(pc)) is None:
+        raise Unsupported("it goes to code that rvjdk does not have, or cannot decode")
+    machine.trail.append((pc, next_id()))
+    if not has_semantics(instruction):
+        raise Unsupported(f"the semantics has no {instruction.mnemonic}")
+    if not instruction.form.is_vector:
+        return scalar.handler_of(instruction)(machine)
+    if reason := why_refused(instruction.word, machine.vl, machine.vtype.raw, machine.program.vlen):
+        machine.faults.append(Fault(f"is illegal: {reason}", pc))
+        return False
+    handler = vector_memory.access if instruction.access else _VECTOR_HANDLERS[instruction.mnemonic]
+    handler(Vector(machine, instruction))
+    machine.pc += 4
+    return True
+
+
+def has_semantics(instruction: Instruction) -> bool:
+    if not instruction.form.is_vector:
+        return scalar.has_handler(instruction)
+    if instruction.access:
+        return not instruction.form.is_fault_only_first
+    return instruction.mnemonic in _VECTOR_HANDLERS

@@ -1,0 +1,1 @@
+"""The proof suite: a stub's own code on unknown data, against its specification."""
