@@ -4,6 +4,7 @@ import base64
 import itertools
 import random
 import re
+import string
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -16,9 +17,18 @@ from rvjdk.intrinsics import (
     Maker,
     Observed,
     Pointer,
+    Proof,
     Signature,
     Stub,
+    Term,
     Vector,
+    Words,
+    all_of,
+    big_endian,
+    constant,
+    integer,
+    ite,
+    lookup,
 )
 from rvjdk.intrinsics.kit import apicase, pool
 from rvjdk.intrinsics.kit.case import Case
@@ -29,6 +39,13 @@ _INDICES = ("from index 0", "from a later index")
 _ALPHABETS = {False: b"+/", True: b"-_"}
 _VALID = {is_url: re.compile(b"[A-Za-z0-9%s]*" % re.escape(extra)) for is_url, extra in _ALPHABETS.items()}
 _ILLEGAL = {is_url: valid.sub(b"", bytes(range(256))) for is_url, valid in _VALID.items()}
+# RFC 4648, tables 1 and 2, and their inverses.
+_LETTERS = {
+    is_url: (string.ascii_uppercase + string.ascii_lowercase + string.digits).encode() + extra
+    for is_url, extra in _ALPHABETS.items()
+}
+_VALUES = {is_url: tuple(map(letters.find, range(256))) for is_url, letters in _LETTERS.items()}
+_PAD = ord("=")
 _SOURCE = Array("src", "byte", "end - start", anywhere=True, first="start"), Int("start"), Int("end")
 # Too short for a vector loop, and long enough for one with groups of two registers at VLEN 1024.
 _SHORT_TEXT, _LONG_TEXT = 12, 1028
@@ -66,6 +83,7 @@ class Encode(Stub):
     )
     lengths = range(3, (3 << 20) + 1, 3)
     axes = (("basic", "URL-safe"), _INDICES)
+    concrete = ("url",)
     vectors = (_FOOBAR,)
     callers = ("java.util.Base64$Encoder::encode0",)
     java = """
@@ -93,6 +111,10 @@ class Encode(Stub):
 
     def model(self, source: memoryview, start: int, end: int, target: memoryview, at: int, is_url: int) -> None:
         target[:] = base64.b64encode(source, _ALPHABETS[bool(is_url)])
+
+    def spec(self, proof: Proof, source: Words, start: int, end: int, target: Words, at: int, is_url: int) -> None:
+        groups = [big_endian(source[first : first + 3]) for first in range(0, len(source), 3)]
+        target[:] = [lookup(_LETTERS[bool(is_url)], value, 8) for group in groups for value in group.split(6)[::-1]]
 
     def api_cases(self, chooser: random.Random) -> Iterator[ApiCase]:
         return _encodings(chooser)
@@ -126,6 +148,7 @@ class Decode(Stub):
         _INDICES,
         ("valid", "ends with =", "ends with ==", "= in the middle", "one illegal byte", "the other alphabet"),
     )
+    concrete = ("url", "mime")
     vectors = (_FOOBAR.reversed(),)
     callers = ("java.util.Base64$Decoder::decode0",)
     java = """
@@ -189,6 +212,45 @@ class Decode(Stub):
         target[: len(decoded)] = decoded
         return len(decoded)
 
+    def precondition(
+        self, source: Words, start: int, end: int, target: Words, at: int, is_url: int, is_mime: int
+    ) -> list[Term]:
+        """Only padding, or what MIME skips, makes the output too short for all whole groups."""
+        missing = len(source) // 4 * 3 - len(target)
+        if missing <= 0:
+            return []
+        if not is_mime:
+            return [letter.equals(_PAD) for letter in source[-missing:]]
+        count, has_ended = integer(0), constant(0, 1)
+        for letter in source:
+            has_ended |= letter.equals(_PAD)
+            count += (_is_value(lookup(_VALUES[False], letter, 8)) & ~has_ended).unsigned
+        return [count * 3 < 4 * len(target) + 4]
+
+    def spec(
+        self, proof: Proof, source: Words, start: int, end: int, target: Words, at: int, is_url: int, is_mime: int
+    ) -> Term:
+        assert proof.result is not None
+        made, whole = proof.result.signed, len(source) // 4 * 3
+        is_allowed = (made % 3).equals(0)
+        if len(source) % 4 == 0:
+            for padding in (1, 2):
+                is_allowed |= made.equals(whole - padding) & all_of(one.equals(_PAD) for one in source[-padding:])
+        proof.require("the result", is_allowed & (made >= 0) & (made <= min(whole, len(target))))
+        if len(source) >= self._MUST_PROGRESS_FROM and not is_mime:
+            first = [lookup(_VALUES[bool(is_url)], one, 8) for one in source[: self._MUST_PROGRESS_FROM]]
+            proof.require("progress", (made > 0) | ~all_of(map(_is_value, first)))
+        # Each byte comes from two neighbouring letters. What follows the last is free.
+        count, output = max(min(made.high, whole, len(target)), 0), target.got[:]
+        values = [lookup(_VALUES[bool(is_url)], letter, 8) for letter in source[: (4 * count + 2) // 3]]
+        for place in range(count):
+            high, low, is_made = values[place * 4 // 3], values[place * 4 // 3 + 1], made > place
+            proof.require(f"that dst[{place}] comes from valid letters", ~is_made | _is_value(high) & _is_value(low))
+            byte = big_endian([high.bits(0, 6), low.bits(0, 6)]).bits(4 - place % 3 * 2, 8)
+            output[place] = ite(is_made, byte, output[place])
+        target[:] = output
+        return proof.result
+
     def allow_in(self, case: Case, expected: Observed, got: Observed) -> None:
         target = case.calls[0][3]
         assert isinstance(target, Pointer)
@@ -209,6 +271,10 @@ class Decode(Stub):
                 yield replace(
                     case, input=text[:at] + odd + text[at + 1 :], expected=b"", exception="IllegalArgumentException"
                 )
+
+
+def _is_value(entry: Term) -> Term:
+    return entry < 64
 
 
 def _text(make: Maker, is_url: bool) -> list[pool.Piece]:

@@ -10,7 +10,21 @@ from collections.abc import Iterator
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from rvjdk.intrinsics import ApiCase, Arguments, Array, Budget, Int, Maker, Signature, Storage, Stub
+from rvjdk.intrinsics import (
+    ApiCase,
+    Arguments,
+    Array,
+    Budget,
+    Int,
+    Maker,
+    Proof,
+    Signature,
+    Storage,
+    Stub,
+    Term,
+    Words,
+    ite,
+)
 
 PRIME = 2**256 - 2**224 + 2**192 + 2**96 - 1
 _LIMB_BITS, _LIMB_MASK, _LIMBS = 52, (1 << 52) - 1, struct.Struct("<5q")
@@ -232,6 +246,9 @@ class Assign(Stub):
     def model(self, is_set: int, a: memoryview, b: memoryview, length: int) -> None:
         if is_set:
             a[:] = b
+
+    def spec(self, proof: Proof, is_set: Term, a: Words, b: Words, length: int) -> None:
+        a[:] = [ite(is_set.equals(1), new, old) for old, new in zip(a, b, strict=True)]
 
     def api_cases(self, chooser: random.Random) -> Iterator[ApiCase]:
         curve = ec.SECP256R1()

@@ -1,13 +1,36 @@
 """The loops of shiftLeft and shiftRight."""
 
+import itertools
 import random
 from collections.abc import Iterator
 
-from rvjdk.intrinsics import ApiCase, Arguments, Array, Budget, Int, Maker, Observed, Signature, Storage, Stub
+from rvjdk.intrinsics import (
+    ApiCase,
+    Arguments,
+    Array,
+    Budget,
+    Int,
+    Maker,
+    Observed,
+    Proof,
+    Signature,
+    Storage,
+    Stub,
+    Term,
+    Words,
+    big_endian,
+    ite,
+)
 from rvjdk.intrinsics.biginteger.callers import CLASS, api_case, direct_caller, squares, with_bits
 from rvjdk.intrinsics.biginteger.operands import MOST_INTS, NO_PROMISE, ints_of, number_of, operand, store
 
 _SEPARATE, _FROM_INDEX_1, _IN_PLACE = "to index 0", "to index 1", "in place"
+
+
+def _shifted_right(word: Term, distance: Term) -> Term:
+    for place, bit in enumerate(distance.split(1)):
+        word = ite(bit, word >> (1 << place), word)
+    return word
 
 
 class _ShiftWorker(Stub):
@@ -62,6 +85,13 @@ class _ShiftWorker(Stub):
 
     def model(self, new: memoryview, old: memoryview, start: int, shift: int, count: int) -> None:
         store((number_of(old) >> self._dropped(shift)) % (1 << 32 * count), new[start : start + count])
+
+    def spec(self, proof: Proof, new: Words, old: Words, start: int, shift: Term, count: int) -> None:
+        dropped = 32 - shift if self._is_left else shift
+        pairs = map(big_endian, itertools.pairwise(old))
+        new[start : start + count] = [_shifted_right(pair, dropped.bits(0, 5)).bits(0, 32) for pair in pairs]
+        if self._is_left and new.address != old.address:
+            new[-1] = new.got[-1]
 
     def api_cases(self, chooser: random.Random) -> Iterator[ApiCase]:
         for bits in (20, 33, 64, 200, 521, 1024, 2049, 4096, 16384):

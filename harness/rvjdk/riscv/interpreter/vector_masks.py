@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Callable, Mapping
 
 from rvjdk.riscv.interpreter.vector import Vector, VectorHandler
-from rvjdk.terms import FALSE, Term, constant, ite
+from rvjdk.terms import FALSE, Term, constant
 
 _LOGIC: Mapping[str, Callable[[Term, Term], Term]] = {
     "vmand": Term.__and__,
@@ -41,10 +41,9 @@ def _counts(vector: Vector, width: int) -> list[Term]:
 
 
 def _first(vector: Vector) -> None:
-    place = constant(-1, 64)
-    for number, bit in reversed(list(enumerate(vector.masked_off(vector.read("vs2"))))):
-        place = ite(bit, place.like(number), place)
-    vector.set_x(place)
+    """Code branches on the result, or sets vl by it. A fork on each bit keeps each condition to one element."""
+    bits = enumerate(vector.masked_off(vector.read("vs2")))
+    vector.set_x(constant(next((number for number, bit in bits if vector.machine.choose(bit)), -1), 64))
 
 
 HANDLERS: Mapping[str, VectorHandler] = {

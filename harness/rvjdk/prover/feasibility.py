@@ -1,0 +1,78 @@
+"""Whether a path's conditions can all hold, and values under which they do."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rvjdk.prover import cones, sampling, smt
+from rvjdk.prover.goal import Goal
+from rvjdk.terms import FALSE, Term, Values, variables_of
+
+_SAMPLES, _NEAR_TERMS = 2, 300
+
+
+def is_possible(conditions: Sequence[Term], examples: Sequence[Values] = ()) -> bool:
+    """False only if they cannot all hold. The last is the new one: the others are thought possible."""
+    if FALSE in conditions:
+        return False
+    if not conditions:
+        return True
+    if (part := _part_with_last(conditions)) is not None:
+        question = cones.Question(part)
+        if not question.is_known and _met_by_chance(part, examples):
+            return True
+        return question.answer() is not False
+    if _met_by_chance(conditions, examples):
+        return True
+    return not smt.is_impossible(conditions, smt.QUICK, smt.frontier(conditions, _NEAR_TERMS))
+
+
+def with_sample(goal: Goal) -> Goal:
+    """With one more example if none meets the assumptions, and such values can be found."""
+    if not goal.assumptions or sampling.meeting(goal.assumptions, goal.examples):
+        return goal
+    values = sample_of(goal.assumptions, goal.examples)
+    return goal if values is None else replace(goal, examples=(*goal.examples, values))
+
+
+def sample_of(conditions: Sequence[Term], examples: Sequence[Values] = ()) -> Values | None:
+    """Each independent part of the small conditions is met on its own. The large ones must then hold by chance."""
+    values: dict[Term, int] = {}
+    for part in _parts([one for one in conditions if cones.support(one)]):
+        met = _met_by_chance(part, examples)
+        found = met[0] if met else cones.Question(part).answer()
+        if isinstance(found, bool):
+            return None
+        values.update(found)
+    met = _met_by_chance(conditions, [values])
+    return met[0] if met else None
+
+
+def _met_by_chance(conditions: Sequence[Term], examples: Sequence[Values]) -> list[Values]:
+    goal = Goal(tuple(conditions), (), tuple(examples))
+    return sampling.meeting(conditions, sampling.candidates(goal, variables_of(conditions), _SAMPLES, random.Random(0)))
+
+
+def _part_with_last(conditions: Sequence[Term]) -> list[Term] | None:
+    """Those that shared variables link to the last. None if any condition is too large to tell."""
+    supports = [one for one in map(cones.support, conditions) if one is not None]
+    if len(supports) < len(conditions):
+        return None
+    variables = supports[-1]
+    while True:
+        places = [place for place, own in enumerate(supports[:-1]) if not own.isdisjoint(variables)]
+        linked = variables.union(*(supports[place] for place in places))
+        if linked == variables:
+            return [conditions[-1], *(conditions[place] for place in places)]
+        variables = linked
+
+
+def _parts(conditions: Sequence[Term]) -> list[list[Term]]:
+    """Of small conditions. No two parts share a variable."""
+    parts: dict[frozenset[int], list[Term]] = {}
+    for condition in conditions:
+        own = cones.support(condition) or frozenset()
+        linked = [variables for variables in parts if not own.isdisjoint(variables)]
+        members = [member for variables in linked for member in parts.pop(variables)]
+        parts[own.union(*linked)] = [condition, *members]
+    return list(parts.values())
