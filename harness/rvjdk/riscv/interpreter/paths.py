@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from rvjdk.riscv.decoder import Instruction
-from rvjdk.riscv.interpreter import scalar, vector_arithmetic, vector_masks, vector_memory, vector_moves
+from rvjdk.riscv.interpreter import scalar, vector_arithmetic, vector_masks, vector_memory, vector_moves, vector_sha
 from rvjdk.riscv.interpreter.machine import Fault, Fork, Machine, Unsupported
 from rvjdk.riscv.interpreter.vector import Vector, VectorHandler, why_refused
 from rvjdk.terms import Term
@@ -16,6 +16,7 @@ _VECTOR_HANDLERS: Mapping[str, VectorHandler] = {
     **vector_arithmetic.HANDLERS,
     **vector_masks.HANDLERS,
     **vector_moves.HANDLERS,
+    **vector_sha.HANDLERS,
 }
 
 
