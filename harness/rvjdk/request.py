@@ -60,6 +60,8 @@ class Request:
     by_set_only: tuple[str, ...] = ()
     """Those of `required` and `expected` that only a set stands for. `without_too_recent` settles them."""
     strict: bool = False
+    proves_every_path: bool = False
+    """Otherwise a proof takes only enough lengths to run each instruction."""
     seed: int = 1
     intrinsics: tuple[UserFile, ...] = field(default_factory=registry.user_files)
     upstream: UpstreamTests = UpstreamTests()
@@ -126,6 +128,7 @@ class Request:
             "required": self.required,
             "expected": self.expected,
             "strict": self.strict,
+            **({"proves_every_path": True} if self.proves_every_path else {}),
             "seed": self.seed,
             "tests": [*(test.path for test in upstream.from_groups), *upstream.named, *self.titles],
             "upstream": upstream.unshortened,

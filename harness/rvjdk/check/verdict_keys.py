@@ -12,7 +12,8 @@ from rvjdk.jvm import guestcode
 from rvjdk.jvm.probe import Probe
 from rvjdk.suites import seedcache
 from rvjdk.suites.context import Context
-from rvjdk.suites.protocol import Run
+from rvjdk.suites.protocol import Run, Trait
+from rvjdk.suites.registry import has_trait
 from rvjdk.tools.build import outside_stubs
 from rvjdk.tools.jdk import Jdk
 
@@ -24,7 +25,8 @@ def of_question(context: Context, run: Run, stubs: tuple[str, ...], inputs: str)
     target, described = context.target, registry.stubs()
     cpu = run.profile.spec, target.machine.cpu(run.profile), target.flags(run.profile)
     kept_cases = [file for stub in stubs for file in described[stub].case_files]
-    cases = context.seed, stubs, [registry.key_of(stub) for stub in stubs], cache.key_of_files(kept_cases)
+    depth = context.proves_every_path and has_trait(run.suite, Trait.PROVES)
+    cases = context.seed, depth, stubs, [registry.key_of(stub) for stub in stubs], cache.key_of_files(kept_cases)
     tools = target.machine.key, str(guestcode.agent()), _of_rvjdk(), context.timeout
     parts = run.suite, run.test, inputs, cpu, cases, tools, target.jdk.release
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]

@@ -114,6 +114,7 @@ def request_from(args: argparse.Namespace, *, has_jdk: bool = True) -> Request:
         suites=suites,
         profiles=tuple(profiles),
         auto=is_auto,
+        proves_every_path=bool(args.suite) and suite_with(Trait.PROVES) in suites,
         java_profiles=java_profiles,
         stubs=stubs,
         named=named_stubs([*args.stub, *args.require]),

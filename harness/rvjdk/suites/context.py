@@ -29,6 +29,8 @@ class Context:
     """By a profile's name: the value of --cpu that gives it again."""
     direct_calls: Callable[[Profile, str], list[Result]] | None = None
     """The stubs suite's results for a stub. Without them, no other suite can call a fault known."""
+    proves_every_path: bool = False
+    """Otherwise a proof takes only enough lengths to run each instruction."""
     is_isolated: bool = False
     """Whether the run's one stub is called with no JVM. isolation.py decides that."""
     probes: dict[Profile, Probe] = field(default_factory=dict)

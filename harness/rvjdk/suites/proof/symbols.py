@@ -45,6 +45,20 @@ class SymbolicCall:
         }
         self.elements = [element for buffer in case.buffers for element in self._elements_of(buffer)]
 
+    @property
+    def shape(self) -> str:
+        """In words: the numbers that are concrete, and where each array starts within 16 bytes."""
+        parts = []
+        for parameter, value in zip(self._signature.parameters, self._call, strict=True):
+            if isinstance(parameter, Array) and isinstance(value, Pointer):
+                count, place = len(self._span(parameter, value)) // _width(parameter), ""
+                if parameter.anywhere:
+                    place = f" at {value.buffer}+{value.offset}, {(self.addresses[value.buffer] + value.offset) % 16} mod 16"
+                parts.append(f"{parameter.name}[{count}]{place}")
+            elif parameter.name in self._concrete:
+                parts.append(f"{parameter.name} = {value}")
+        return "; ".join(parts)
+
     def machine(self, program: Program) -> Machine:
         """At the stub's entry."""
         machine = Machine(program)

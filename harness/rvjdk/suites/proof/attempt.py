@@ -1,0 +1,124 @@
+"""Proves one variant of a stub at each of its shapes, within limits of time and memory. It needs no emulator."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from rvjdk.base import ui
+from rvjdk.base.confined import Limits, run_confined
+from rvjdk.intrinsics import Stub
+from rvjdk.intrinsics.kit import oracle
+from rvjdk.intrinsics.kit.recipe import Recipe
+from rvjdk.jvm.stubmap import StubCode
+from rvjdk.prover import decision
+from rvjdk.prover.goal import Counterexample, Undecided
+from rvjdk.riscv.interpreter import Program, Unsupported
+from rvjdk.suites import aim
+from rvjdk.suites.coverage import Coverage, Surroundings
+from rvjdk.suites.proof import divergence, goals, shapes
+from rvjdk.suites.proof.symbols import SymbolicCall
+from rvjdk.suites.stubs import casejson
+from rvjdk.terms.term import forget_all
+
+QUICK_LIMITS, THOROUGH_LIMITS = Limits(30, 1900), Limits(180, 1900)
+_MOST_SETBACKS_IF_THOROUGH, _MOST_UNREACHED_SHOWN = 3, 3
+
+
+@dataclass(frozen=True)
+class Question:
+    """With `other`, the stub must equal that code, and needs no specification. `header` is an array's, in bytes."""
+
+    stub: Stub
+    program: Program
+    header: int = 16
+    is_thorough: bool = False
+    other: Program | None = None
+
+
+@dataclass(frozen=True)
+class Step:
+    """What became of one shape. It is proved unless it has an `obstacle`."""
+
+    length: int | None
+    """None for what is about no one shape."""
+    shape: str
+    obstacle: str = ""
+    case: dict[str, Any] | None = None
+    """A counterexample, as a case file has it. Nothing has run it yet."""
+    offset: int | None = None
+    """Of the instruction that the obstacle is about."""
+    is_limit: bool = False
+
+
+def attempt(question: Question) -> list[Step]:
+    """There is at least one. The stub is proved if none has an obstacle."""
+    if not question.stub.has_spec and question.other is None:
+        return [Step(None, "", "it has no specification")]
+    limits = THOROUGH_LIMITS if question.is_thorough else QUICK_LIMITS
+    steps, exceeded = run_confined(lambda: _Attempt(question).steps(), limits)
+    if exceeded:
+        steps.append(Step(None, "", f"its proof needs more than {exceeded}", is_limit=True))
+    return steps or [Step(None, "", "no case of it is a call that can be judged alone")]
+
+
+class _Attempt:
+    def __init__(self, question: Question) -> None:
+        self._question, self._stub, self._own = question, question.stub, question.program.pieces[0]
+        self._reached: set[int] = set()
+        self._setbacks = 0
+
+    def steps(self) -> Iterator[Step]:
+        stub, program, header = self._stub, self._question.program, self._question.header
+        yield from self._prove_all(shapes.choose_recipes(stub, program, header, is_thorough=self._question.is_thorough))
+        if self._setbacks or not self._reached:
+            return
+        coverage = self._coverage()
+        if wanted := coverage.possible - coverage.assertions:
+            yield from self._prove_all(aim.find_recipes(coverage, wanted, shapes.SEED, header))
+            unreached = [name for _, name in self._coverage().reach("").unexamined]
+            if unreached and not self._setbacks:
+                yield Step(None, "", f"no call that was proved reaches {ui.listed(unreached, _MOST_UNREACHED_SHOWN)}")
+
+    def _coverage(self) -> Coverage:
+        program = self._question.program
+        code = StubCode("", self._own.address, self._own.contents, program.entry - self._own.address)
+        callees = Surroundings({piece.address: piece.contents for piece in program.pieces[1:]})
+        return Coverage(self._stub, code, callees, frozenset(pc - code.address for pc in self._reached), program.vlen)
+
+    def _prove_all(self, recipes: Sequence[Recipe]) -> Iterator[Step]:
+        """After a setback another shape may yet be refuted, or show another fault."""
+        for recipe in recipes:
+            if self._setbacks >= (_MOST_SETBACKS_IF_THOROUGH if self._question.is_thorough else 1):
+                return
+            if case := shapes.case_of(self._stub, recipe):
+                forget_all()
+                step = self._prove(SymbolicCall(self._stub, case, self._question.header), recipe)
+                self._setbacks += bool(step.obstacle)
+                yield step
+
+    def _prove(self, call: SymbolicCall, recipe: Recipe) -> Step:
+        program, other = self._question.program, self._question.other
+        examples, step = shapes.examples_for(self._stub, recipe), Step(recipe.length, call.shape)
+        paths = goals.against_code(call, program, other, examples) if other else goals.against_spec(call, program, examples)
+        has_path = False
+        try:
+            for path in paths:
+                has_path = True
+                self._reached.update(pc for pc, _ in path.end.trail)
+                answer = decision.decide(path.goal)
+                if isinstance(answer, Counterexample):
+                    return self._refuted(step, call, path, answer)
+                if isinstance(answer, Undecided):
+                    return replace(step, obstacle=answer.reason)
+        except Unsupported as error:
+            offset = None if error.pc is None else error.pc - self._own.address
+            return replace(step, obstacle=str(error), offset=offset)
+        return step if has_path else replace(step, obstacle="its precondition allows no call")
+
+    def _refuted(self, step: Step, call: SymbolicCall, path: goals.PathGoal, found: Counterexample) -> Step:
+        case = replace(call.case_with(found.values), label=f"{call.shape}, with data that the prover found")
+        if not oracle.is_legal(self._stub, case):
+            return replace(step, obstacle=f"{found.claim.label} is wrong for arguments that no caller passes")
+        offset = divergence.find_instruction(path, found)
+        obstacle = f"the prover has a counterexample for {found.claim.label}"
+        return replace(step, obstacle=obstacle, case=casejson.to_json(case), offset=offset)
