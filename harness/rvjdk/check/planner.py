@@ -69,7 +69,9 @@ def start_context(request: Request, out: Path) -> Context:
     timeout = request.timeout or (UPSTREAM_TIMEOUT if request.upstream.unshortened else TIMEOUT)
     supplies.fetch(request)
     context = Context.start(request.target, out, seed=request.seed, timeout=timeout)
-    context = replace(context, replay=request.replay, proves_every_path=request.proves_every_path).with_library(request.stubs)
+    context = replace(context, replay=request.replay, proves_every_path=request.proves_every_path).with_library(
+        request.stubs
+    )
     userstubs.vet(request.chosen_stubs, request.seed)
     if request.has_suite(Trait.RUNS_UPSTREAM_TESTS):
         context = _with_upstream_tests(request, context)

@@ -34,7 +34,7 @@ def vet(intrinsic: Intrinsic, seed: int, twin: Intrinsic | None = None) -> None:
             member = "model" if right != oracle.expected(intrinsic, case) else _judging_member(intrinsic)
             raise mistakes.in_member(intrinsic, member, f"it rejects its own answer ({found.detail}), for {case.label}")
         require_right_model(intrinsic, case)
-        can_fail = can_fail or any(oracle.difference(intrinsic, case, wrong) for wrong in _spoiled(right))
+        can_fail = can_fail or any(oracle.difference(intrinsic, case, wrong) for wrong in spoiled(right))
     if not can_fail:
         problem = "it accepts every outcome, so a pass would prove nothing"
         raise mistakes.in_member(intrinsic, _judging_member(intrinsic), problem)
@@ -138,7 +138,7 @@ def _judging_member(intrinsic: Intrinsic) -> str:
     return "model" if intrinsic.has_model else "java"
 
 
-def _spoiled(right: Observed) -> Iterator[Observed]:
+def spoiled(right: Observed) -> Iterator[Observed]:
     """Where there are outputs, a result such as a count proves too little by itself."""
     if not right.memory:
         yield Observed([value ^ 1 for value in right.values], {})

@@ -7,7 +7,7 @@ from typing import Any
 from rvjdk.base import ui
 from rvjdk.base.confined import Limits, run_confined
 from rvjdk.intrinsics import Stub
-from rvjdk.intrinsics.kit import oracle
+from rvjdk.intrinsics.kit import mistakes, oracle
 from rvjdk.intrinsics.kit.recipe import Recipe
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.prover import decision
@@ -15,7 +15,7 @@ from rvjdk.prover.goal import Counterexample, Undecided
 from rvjdk.riscv.interpreter import Program, Unsupported
 from rvjdk.suites import aim
 from rvjdk.suites.coverage import Coverage, Surroundings
-from rvjdk.suites.proof import divergence, goals, shapes
+from rvjdk.suites.proof import divergence, goals, shapes, vetting
 from rvjdk.suites.proof.symbols import SymbolicCall
 from rvjdk.suites.stubs import casejson
 from rvjdk.terms.term import forget_all
@@ -66,18 +66,32 @@ class _Attempt:
         self._question, self._stub, self._own = question, question.stub, question.program.pieces[0]
         self._reached: set[int] = set()
         self._setbacks = 0
+        self._unexamined: dict[int, str] | None = None
 
     def steps(self) -> Iterator[Step]:
-        stub, program, header = self._stub, self._question.program, self._question.header
-        yield from self._prove_all(shapes.choose_recipes(stub, program, header, is_thorough=self._question.is_thorough))
-        if self._setbacks or not self._reached:
-            return
-        coverage = self._coverage()
-        if wanted := coverage.possible - coverage.assertions:
-            yield from self._prove_all(aim.find_recipes(coverage, wanted, shapes.SEED, header))
-            unreached = [name for _, name in self._coverage().reach("").unexamined]
-            if unreached and not self._setbacks:
-                yield Step(None, "", f"no call that was proved reaches {ui.listed(unreached, _MOST_UNREACHED_SHOWN)}")
+        header = self._question.header
+        survey = shapes.Survey(self._stub, self._question.program, header)
+        yield from self._prove_all(survey.short_calls())
+        if unreached := self._unreached():
+            yield from self._prove_all(survey.calls_reaching({self._own.address + offset for offset in unreached}))
+        if unreached := self._unreached():
+            yield from self._prove_all(aim.find_recipes(self._coverage(), set(unreached), shapes.SEED, header))
+        if self._question.is_thorough and self._goes_on():
+            yield from self._prove_all(survey.calls_for_every_path())
+        if not self._setbacks and (names := list(self._unreached().values())):
+            yield Step(None, "", f"no call that was proved reaches {ui.listed(names, _MOST_UNREACHED_SHOWN)}")
+
+    def _goes_on(self) -> bool:
+        """After a setback another shape may yet be refuted, or show another fault."""
+        return self._setbacks < (_MOST_SETBACKS_IF_THOROUGH if self._question.is_thorough else 1)
+
+    def _unreached(self) -> dict[int, str]:
+        """By offset: the instructions that no path has run, although nothing excuses that."""
+        if not self._reached or not self._goes_on():
+            return {}
+        if self._unexamined is None:
+            self._unexamined = dict(self._coverage().reach("").unexamined)
+        return {at: name for at, name in self._unexamined.items() if self._own.address + at not in self._reached}
 
     def _coverage(self) -> Coverage:
         program = self._question.program
@@ -86,12 +100,13 @@ class _Attempt:
         return Coverage(self._stub, code, callees, frozenset(pc - code.address for pc in self._reached), program.vlen)
 
     def _prove_all(self, recipes: Sequence[Recipe]) -> Iterator[Step]:
-        """After a setback another shape may yet be refuted, or show another fault."""
         for recipe in recipes:
-            if self._setbacks >= (_MOST_SETBACKS_IF_THOROUGH if self._question.is_thorough else 1):
+            if not self._goes_on():
                 return
             if case := shapes.case_of(self._stub, recipe):
                 forget_all()
+                if mistakes.is_users(self._stub) and self._question.other is None:
+                    vetting.require_agreement_with_model(self._stub, case)
                 step = self._prove(SymbolicCall(self._stub, case, self._question.header), recipe)
                 self._setbacks += bool(step.obstacle)
                 yield step
@@ -99,7 +114,9 @@ class _Attempt:
     def _prove(self, call: SymbolicCall, recipe: Recipe) -> Step:
         program, other = self._question.program, self._question.other
         examples, step = shapes.examples_for(self._stub, recipe), Step(recipe.length, call.shape)
-        paths = goals.against_code(call, program, other, examples) if other else goals.against_spec(call, program, examples)
+        paths = (
+            goals.against_code(call, program, other, examples) if other else goals.against_spec(call, program, examples)
+        )
         has_path = False
         try:
             for path in paths:

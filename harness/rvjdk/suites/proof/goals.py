@@ -22,27 +22,36 @@ class PathGoal(NamedTuple):
 
 def against_spec(call: SymbolicCall, program: Program, cases: Sequence[Case] = ()) -> Iterator[PathGoal]:
     """`cases` are examples of legal inputs. Raises Unsupported."""
-    stub, start, base = call.stub, call.machine(program), _base(call, program, cases)
+    start, base = call.machine(program), _base(call, cases)
     before = start.memory.copy()
     for end in _paths(start, base.assumptions, base.examples):
         claims = list(_faults(end))
         if end.has_returned:
-            proof, right = Proof(result_of(call, end)), before.copy()
-            with mistakes.blamed(stub, "spec", call.case.length):
-                value = stub.spec(proof, *call.arguments(right, end.memory))
-                if (value is None) != (proof.result is None):
-                    raise ValueError(f"it returns {value!r:.40}, but the signature is {stub.signature}")
-                if proof.result is not None and value is not None:
-                    claims.append(Claim("the result", proof.result.equals(value)))
-            claims += [*(Claim(*one) for one in proof.requirements), *_same_outputs(call, right, end.memory)]
+            claims += claims_of_spec(call, before, end.memory, result_of(call, end))
         yield PathGoal(end, _on_path(base, end.conditions, claims))
+
+
+def claims_of_spec(call: SymbolicCall, before: Cells, after: Cells, result: Term | None) -> list[Claim]:
+    stub, proof, right, claims = call.stub, Proof(result), before.copy(), []
+    with mistakes.blamed(stub, "spec", call.case.length):
+        value = stub.spec(proof, *call.arguments(right, after))
+        if result is not None and value is not None:
+            claims.append(Claim("the result", result.equals(value)))
+        elif result is not None or value is not None:
+            raise ValueError(f"it returns {value!r:.40}, but the signature is {stub.signature}")
+    return [*claims, *(Claim(*one) for one in proof.requirements), *_same_outputs(call, right, after)]
+
+
+def assumptions_of(call: SymbolicCall) -> tuple[Term, ...]:
+    with mistakes.blamed(call.stub, "precondition", call.case.length):
+        return tuple(map(FALSE.like, call.stub.precondition(*call.arguments(call.memory()))))
 
 
 def against_code(
     call: SymbolicCall, program: Program, other: Program, cases: Sequence[Case] = ()
 ) -> Iterator[PathGoal]:
     """Both must give the same result and outputs. `end` is that of `program`. Raises Unsupported."""
-    base = _base(call, program, cases)
+    base = _base(call, cases)
     for end in _paths(call.machine(program), base.assumptions, base.examples):
         start = call.machine(other)
         start.decided, start.unknowns = dict(end.decided), end.unknowns
@@ -63,11 +72,9 @@ def result_of(call: SymbolicCall, end: Machine) -> Term | None:
     return end.x[convention.number(convention.result)].bits(0, returns.bits) if returns else None
 
 
-def _base(call: SymbolicCall, program: Program, cases: Sequence[Case]) -> Goal:
-    with mistakes.blamed(call.stub, "precondition", call.case.length):
-        assumptions = tuple(map(FALSE.like, call.stub.precondition(*call.arguments(call.machine(program).memory))))
+def _base(call: SymbolicCall, cases: Sequence[Case]) -> Goal:
     examples = [values for values in map(call.values_in, (call.case, *cases)) if values is not None]
-    return Goal(assumptions, (), tuple(examples), call.round_keys)
+    return Goal(assumptions_of(call), (), tuple(examples), call.round_keys)
 
 
 def _paths(start: Machine, assumptions: Sequence[Term], examples: Sequence[Values]) -> Iterator[Machine]:

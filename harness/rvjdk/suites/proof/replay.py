@@ -57,7 +57,9 @@ def _result(context: Context, profile: Profile, stub: Stub, group: FaultGroup, f
     def control(other: Profile, flags: list[str]) -> bool:
         return _fault(context, other, stub, case, folder / "control") is None
 
-    seen = known.Sighting(casejson.FORM.suite, profile, stub.name, fault.kind, fault.symptom, case.length, is_direct=True)
+    seen = known.Sighting(
+        casejson.FORM.suite, profile, stub.name, fault.kind, fault.symptom, case.length, is_direct=True
+    )
     defect = known.defect_behind(context, seen, control)
     file = casefile.save(context.out, context.origin(profile), stub.name, case, f"{fault.kind}: {fault.symptom}")
     detail = "\n".join(filter(None, [fault.symptom, f"counterexample: {case.label}", fault.detail]))

@@ -5,8 +5,9 @@ Cases of rising length run on numbers, and the cheapest few that do all that any
 
 import itertools
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Sequence, Set
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from rvjdk.base.log import swallowed
 from rvjdk.intrinsics import Maker, Stub
@@ -14,7 +15,7 @@ from rvjdk.intrinsics.kit import selection, steering
 from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.recipe import ALIGNED, PATTERNS, Recipe
 from rvjdk.riscv import interpreter
-from rvjdk.riscv.decoder import Control
+from rvjdk.riscv.decoder import Control, Instruction
 from rvjdk.riscv.interpreter import Machine, Program, Unsupported
 from rvjdk.riscv.interpreter.machine import Fork
 from rvjdk.riscv.interpreter.vector import vlmax
@@ -22,10 +23,11 @@ from rvjdk.suites.proof.symbols import SymbolicCall
 
 SEED = 1
 """A proof is the same for every seed. This one draws its examples."""
-_LONGEST, _MOST_WORK, _MOST_TAG_SETS = 1 << 14, 400_000, 12
-_ODD_LAYOUTS = ("offset 1", "offset 2", "offset 4", "offset 7", "input at offset 1", "output at offset 4")
-# The lengths stop rising when they are so many times the last that showed something new, and at least so many steps.
-_PATIENCE, _LEAST_STEPS = 4, 4
+_LONGEST, _MOST_WORK, _MODEST_WORK, _MOST_TAG_SETS = 1 << 14, 400_000, 3000, 12
+_ODD_LAYOUTS = ("offset 1", "offset 2", "offset 3", "offset 4", "input at offset 1", "output at offset 1")
+# A loop's second round takes at most twice the length of its first, and the next rung may lie a little beyond that.
+_PATIENCE = 2.5
+_LEAST_STEPS = 2
 
 
 @dataclass(frozen=True)
@@ -35,23 +37,102 @@ class _Trial:
     recipe: Recipe
     features: frozenset[Hashable]
     work: int
-    gaps: dict[Hashable, int]
-    """Numbers that fall as a longer call comes nearer to doing something new."""
 
 
-def choose_recipes(stub: Stub, program: Program, header: int, *, is_thorough: bool) -> list[Recipe]:
-    """They run every instruction. Thorough ones also take each branch both ways, and each loop more than once."""
-    tag_sets, layouts = _tag_sets(stub), _layouts(stub)
-    survey = _Survey(stub, program, header)
-    quick = survey.climb(zip(tag_sets, itertools.cycle(layouts[-1:] + layouts[:-1])), _ladder(stub, is_fine=False))
-    chosen = _cover(quick, {one for trial in quick for one in trial.features if isinstance(one, int)})
-    if is_thorough:
-        count = max(len(tag_sets), len(layouts))
-        tracks = itertools.islice(zip(itertools.cycle(tag_sets), itertools.cycle(layouts)), count)
-        trials = [*quick, *survey.climb(tracks, _ladder(stub, is_fine=True))]
-        done = {one for trial in chosen for one in trial.features}
-        chosen += _cover(trials, {one for trial in trials for one in trial.features} - done)
-    return [trial.recipe for trial in chosen]
+class Survey:
+    """Each of its three questions gives further recipes, the cheapest first."""
+
+    def __init__(self, stub: Stub, program: Program, header: int) -> None:
+        self._stub, self._program, self._header, self._tag_sets = stub, program, header, _tag_sets(stub)
+        self._odd = _ODD_LAYOUTS if any(array.anywhere for array in stub.signature.arrays) else ()
+        self._trials: dict[Recipe, _Trial] = {}
+        self._seen: set[Hashable] = set()
+        self._longest_vl: dict[int, int] = {}
+        self._chosen: list[_Trial] = []
+
+    def short_calls(self) -> list[Recipe]:
+        """For each instruction that is reached before a longer call stops reaching more."""
+        for tags in self._tag_sets:
+            self._climb(tags, 0, is_fine=False)
+        return self._choose({feature for feature in self._seen if isinstance(feature, int)})
+
+    def calls_reaching(self, addresses: Set[int]) -> list[Recipe]:
+        for length in _ladder(self._stub, is_fine=False):
+            for tags in self._tag_sets:
+                if addresses <= self._seen:
+                    break
+                trial = self._try(self._recipe(length, tags, is_fine=False))
+                if trial and trial.work > _MOST_WORK // 2:
+                    return self._choose(self._seen & addresses)
+        return self._choose(self._seen & addresses)
+
+    def calls_for_every_path(self) -> list[Recipe]:
+        """They take each branch both ways and each loop more than once, and run all code in place if callers may."""
+        for tags in self._tag_sets:
+            lengths = [trial.recipe.length for trial in self._chosen if trial.recipe.tags == tags]
+            self._climb(tags, max(lengths, default=0), is_fine=True)
+        for trial, layout in itertools.product(self._chosen, self._stub.shared_layouts):
+            self._try(trial.recipe._replace(layout=layout))
+        by_work = sorted(self._chosen, key=lambda trial: trial.work)
+        modest = [trial for trial in by_work if trial.work <= _MODEST_WORK][-1:] or by_work[:1]
+        for trial, layout in itertools.product(modest, self._odd):
+            self._try(trial.recipe._replace(layout=layout))
+        return self._choose(self._seen)
+
+    def _choose(self, wanted: Set[Hashable]) -> list[Recipe]:
+        more = _cover(list(self._trials.values()), set(wanted).difference(*(one.features for one in self._chosen)))
+        self._chosen += more
+        return [trial.recipe for trial in more]
+
+    def _climb(self, tags: tuple[str, ...], last_news: int, *, is_fine: bool) -> None:
+        last_news = max(last_news, self._stub.lengths.start, _LEAST_STEPS * self._stub.lengths.step)
+        for length in _ladder(self._stub, is_fine=is_fine):
+            if length > _PATIENCE * last_news and self._trials:
+                return
+            known, longest = set(self._seen), dict(self._longest_vl)
+            if trial := self._try(self._recipe(length, tags, is_fine=is_fine)):
+                news = trial.features - known
+                has_grown = self._longest_vl != longest
+                if (is_fine and (news or has_grown)) or any(isinstance(feature, int) for feature in news):
+                    last_news = max(last_news, length)
+                if trial.work > _MOST_WORK // 2:
+                    return
+
+    def _recipe(self, length: int, tags: tuple[str, ...], *, is_fine: bool) -> Recipe:
+        layout = ALIGNED if is_fine or not self._odd else self._odd[0]
+        return (self._stub.own_recipes() or [Recipe(length, layout, "random", tags, salt=length)])[0]
+
+    def _try(self, recipe: Recipe) -> _Trial | None:
+        if recipe not in self._trials and (case := case_of(self._stub, recipe)):
+            machine = SymbolicCall(self._stub, case, self._header, keeps_data=True).machine(self._program)
+            features, work = self._follow(machine)
+            if recipe.layout in self._stub.shared_layouts:
+                features |= {(recipe.layout, feature) for feature in features if isinstance(feature, int)}
+            features |= {("tags", *recipe.tags), ("is aligned", recipe.layout == ALIGNED)}
+            self._trials[recipe] = _Trial(recipe, frozenset(features), work + case.length)
+            self._seen |= features
+        return self._trials.get(recipe)
+
+    def _follow(self, machine: Machine) -> tuple[set[Hashable], int]:
+        """A call that cannot be followed to its end counts with what it did until then. Its proof will say why."""
+        features: set[Hashable] = set()
+        runs: Counter[int] = Counter()
+        work = 0
+        try:
+            while (pc := machine.pc) != interpreter.RETURN_ADDRESS and work < _MOST_WORK:
+                runs[pc] += 1
+                instruction = machine.program.instruction_at(pc)
+                if not interpreter.step(machine) or instruction is None:
+                    break
+                work += 1 + (machine.vl if instruction.form.is_vector else 0)
+                if instruction.control is Control.BRANCH:
+                    features.add((pc, machine.pc))
+                elif instruction.sets_vtype:
+                    features.add((pc, "is vl full", machine.vl == vlmax(machine.vtype, machine.program.vlen)))
+                    self._longest_vl[pc] = max(machine.vl, self._longest_vl.get(pc, 0))
+        except (Fork, Unsupported) as error:
+            swallowed(error)
+        return features | runs.keys() | {(pc, "again") for pc, count in runs.items() if count > 1}, work
 
 
 def case_of(stub: Stub, recipe: Recipe) -> Case | None:
@@ -87,11 +168,6 @@ def _tag_sets(stub: Stub) -> list[tuple[str, ...]]:
     return [tuple(axis[number % len(axis)] for axis in axes) for number in range(max(map(len, axes)))]
 
 
-def _layouts(stub: Stub) -> list[str]:
-    can_be_odd = any(array.anywhere for array in stub.signature.arrays)
-    return [ALIGNED, *stub.shared_layouts, *(reversed(_ODD_LAYOUTS) if can_be_odd else ())]
-
-
 def _ladder(stub: Stub, *, is_fine: bool) -> list[int]:
     """One below a power of two leaves a remainder for each of a stub's smaller steps, and the power itself none."""
     step = stub.lengths.step
@@ -112,74 +188,3 @@ def _cover(trials: Sequence[_Trial], wanted: set[Hashable]) -> list[_Trial]:
             chosen.append(trial)
             left -= trial.features
     return chosen[::-1]
-
-
-@dataclass(frozen=True)
-class _Survey:
-    stub: Stub
-    program: Program
-    header: int
-
-    def climb(self, tracks: Iterable[tuple[tuple[str, ...], str]], lengths: Sequence[int]) -> list[_Trial]:
-        """For each pair of tags and a layout, the trials of rising length."""
-        if own := self.stub.own_recipes():
-            return list(filter(None, map(self._try, own[:1])))
-        return [trial for number, track in enumerate(tracks) for trial in self._climb(number, *track, lengths)]
-
-    def _climb(self, number: int, tags: tuple[str, ...], layout: str, lengths: Sequence[int]) -> Iterator[_Trial]:
-        seen: set[Hashable] = set()
-        least: dict[Hashable, int] = {}
-        last_news = _LEAST_STEPS * self.stub.lengths.step
-        for salt, length in enumerate(lengths, 100 * number):
-            if seen and length > _PATIENCE * last_news:
-                return
-            if (trial := self._try(Recipe(length, layout, "random", tags, salt=salt))) is None:
-                continue
-            yield trial
-            is_new = not trial.features <= seen
-            seen |= trial.features
-            nearer = {key: gap for key, gap in trial.gaps.items() if key not in seen and gap < least.get(key, 1 << 64)}
-            least |= nearer
-            if is_new or nearer:
-                last_news = max(last_news, length)
-            if trial.work > _MOST_WORK // 2:
-                return
-
-    def _try(self, recipe: Recipe) -> _Trial | None:
-        if (case := case_of(self.stub, recipe)) is None:
-            return None
-        machine = SymbolicCall(self.stub, case, self.header, keeps_data=True).machine(self.program)
-        features, gaps, work = _follow(machine)
-        features.add(("tags", recipe.tags))
-        if recipe.layout in self.stub.shared_layouts:
-            features |= {(recipe.layout, one) for one in features if isinstance(one, int)}
-        return _Trial(recipe, frozenset({*features, ("layout", recipe.layout)}), work + case.length, gaps)
-
-
-def _follow(machine: Machine) -> tuple[set[Hashable], dict[Hashable, int], int]:
-    """A call that cannot be followed to its end counts with what it did until then. Its proof will say why."""
-    features: set[Hashable] = set()
-    gaps: dict[Hashable, int] = {}
-    runs: Counter[int] = Counter()
-    work = 0
-    try:
-        while (pc := machine.pc) != interpreter.RETURN_ADDRESS and work < _MOST_WORK:
-            runs[pc] += 1
-            instruction = machine.program.instruction_at(pc)
-            if not interpreter.step(machine) or instruction is None:
-                break
-            work += 1 + (machine.vl if instruction.form.is_vector else 0)
-            if instruction.control is Control.BRANCH:
-                features.add((pc, machine.pc))
-                compared = [machine.x[operand.register.number] for operand in instruction.register_operands]
-                other = sum(pc + (distance or 0) for distance in instruction.successors) - machine.pc
-                if all(word.is_constant for word in compared):
-                    gap = abs(compared[0].signed.data - sum(word.signed.data for word in compared[1:]))
-                    gaps[pc, other] = min(gap, gaps.get((pc, other), gap))
-            elif instruction.sets_vtype:
-                is_full = machine.vl == vlmax(machine.vtype, machine.program.vlen)
-                features.add((pc, "a full vl" if is_full else "a shorter vl"))
-                gaps[pc, "a full vl"] = min(-machine.vl, gaps.get((pc, "a full vl"), 0))
-    except (Fork, Unsupported) as error:
-        swallowed(error)
-    return features | runs.keys() | {(pc, "again") for pc, count in runs.items() if count > 1}, gaps, work

@@ -48,13 +48,14 @@ class SymbolicCall:
     @property
     def shape(self) -> str:
         """In words: the numbers that are concrete, and where each array starts within 16 bytes."""
-        parts = []
+        parts, holders = [], dict[str, str]()
         for parameter, value in zip(self._signature.parameters, self._call, strict=True):
             if isinstance(parameter, Array) and isinstance(value, Pointer):
-                count, place = len(self._span(parameter, value)) // _width(parameter), ""
-                if parameter.anywhere:
-                    place = f" at {value.buffer}+{value.offset}, {(self.addresses[value.buffer] + value.offset) % 16} mod 16"
-                parts.append(f"{parameter.name}[{count}]{place}")
+                span, address = self._span(parameter, value), self.addresses[value.buffer] + value.offset
+                place = f" at {address % 16} mod 16" if parameter.anywhere else ""
+                if (first := holders.setdefault(value.buffer, parameter.name)) != parameter.name:
+                    place += f", sharing memory with {first}"
+                parts.append(f"{parameter.name}[{len(span) // _width(parameter)}]{place}")
             elif parameter.name in self._concrete:
                 parts.append(f"{parameter.name} = {value}")
         return "; ".join(parts)
@@ -79,6 +80,10 @@ class SymbolicCall:
                 machine.memory.write(start, constant(size // 4 - 1, 32))
             machine.areas.append(Area(range(start, start + size), buffer.writable))
         return machine
+
+    def memory(self) -> Cells:
+        """Before the call."""
+        return self.machine(Program((), 0)).memory
 
     def arguments(self, cells: Cells, after: Cells | None = None) -> list[Any]:
         """As a specification gets them."""
