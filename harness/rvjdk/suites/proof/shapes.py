@@ -7,7 +7,6 @@ import itertools
 from collections import Counter
 from collections.abc import Hashable, Sequence, Set
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from rvjdk.base.log import swallowed
 from rvjdk.intrinsics import Maker, Stub
@@ -15,7 +14,7 @@ from rvjdk.intrinsics.kit import selection, steering
 from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.recipe import ALIGNED, PATTERNS, Recipe
 from rvjdk.riscv import interpreter
-from rvjdk.riscv.decoder import Control, Instruction
+from rvjdk.riscv.decoder import Control
 from rvjdk.riscv.interpreter import Machine, Program, Unsupported
 from rvjdk.riscv.interpreter.machine import Fork
 from rvjdk.riscv.interpreter.vector import vlmax

@@ -28,6 +28,8 @@ class ProofSuite:
         results = []
         for name in context.present(run.profile, run.stubs):
             started = time.monotonic()
-            own = verdicts.results_for(context, run.profile, registry.stubs()[name], folder / name)
+            own = verdicts.results_for(
+                context, run.profile, registry.stubs()[name], folder if context.is_isolated else folder / name
+            )
             results += [replace(result, seconds=(time.monotonic() - started) / len(own)) for result in own]
         return results
