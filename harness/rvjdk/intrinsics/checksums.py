@@ -18,10 +18,14 @@ from rvjdk.intrinsics import (
     Int,
     Maker,
     Observed,
+    Proof,
     Signature,
     Storage,
     Stub,
+    Term,
     Vector,
+    Words,
+    concat,
 )
 from rvjdk.intrinsics.kit import apicase, pool
 from rvjdk.intrinsics.kit.recipe import ALIGNED, NOWHERE, Recipe
@@ -119,6 +123,21 @@ class Adler32(_Checksum):
 
     def update(self, value: int, data: bytes) -> int:
         return zlib.adler32(data, value)
+
+    def is_legal(self, value: int, data: memoryview, length: int) -> bool:
+        """Both halves are sums modulo 65521."""
+        return max(divmod(value & _ONES, 1 << 16)) < _ADLER_MODULUS
+
+    def precondition(self, value: Term, data: Words, length: int) -> list[Term]:
+        return [half < _ADLER_MODULUS for half in value.split(16)]
+
+    def spec(self, proof: Proof, value: Term, data: Words, length: int) -> Term:
+        """RFC 1950, section 2.2."""
+        s1, s2 = (half.unsigned for half in value.split(16))
+        for byte in data:
+            s1 += byte.unsigned
+            s2 += s1
+        return concat((total % _ADLER_MODULUS).wrap(16) for total in (s1, s2))
 
 
 class _Crc(_Checksum):

@@ -17,10 +17,16 @@ from rvjdk.intrinsics import (
     Int,
     Maker,
     Observed,
+    Proof,
     Signature,
     Storage,
     Stub,
+    Term,
     Vector,
+    Words,
+    all_of,
+    concat,
+    integer,
 )
 from rvjdk.intrinsics.kit import apicase, pool
 from rvjdk.intrinsics.kit.case import Case
@@ -68,6 +74,16 @@ def _limbs(value: int) -> bytes:
 
 def _number(limbs: bytearray | memoryview) -> int:
     return sum(int(limb) << _LIMB_BITS * n for n, limb in enumerate(struct.unpack("<5q", limbs)))
+
+
+def _value(limbs: Words) -> Term:
+    return sum((limb.signed << _LIMB_BITS * n for n, limb in enumerate(limbs)), integer(0))
+
+
+def _are_carried(limbs: Words) -> Term:
+    """As `is_legal` has it."""
+    *lower, top = limbs
+    return all_of(limb < 1 << _LIMB_BITS for limb in lower) & (top <= 1 << _LIMB_BITS)
 
 
 def _aimed_start(make: Maker, r: int, data: bytes) -> int:
@@ -126,6 +142,18 @@ class Poly1305(Stub):
 
     def model(self, data: memoryview, length: int, accumulator: memoryview, r: memoryview) -> None:
         accumulator.cast("B")[:] = _limbs(_absorbed(_number(r), _number(accumulator), bytes(data)))
+
+    def precondition(self, data: Words, length: int, accumulator: Words, r: Words) -> list[Term]:
+        return [_are_carried(accumulator)]
+
+    def spec(self, proof: Proof, data: Words, length: int, accumulator: Words, r: Words) -> None:
+        """RFC 8439, section 2.5. The limbs must meet the precondition again, or the next call would not be covered."""
+        total, key = _value(accumulator), _value(r)
+        for at in range(0, length, 16):
+            total = (total + concat(data[at : at + 16]).unsigned + (1 << 128)) * key % _PRIME
+        accumulator[:] = accumulator.got
+        proof.require("the accumulator's value", ((_value(accumulator) - total) % _PRIME).equals(0))
+        proof.require("the range of the accumulator's limbs", _are_carried(accumulator))
 
     def allow(self, expected: Observed, got: Observed) -> None:
         """The accumulator need not be fully reduced."""

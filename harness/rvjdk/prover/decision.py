@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from rvjdk.prover import feasibility, lanes, sampling, search, smt
+from rvjdk.prover import feasibility, lanes, polynomials, sampling, search, smt
 from rvjdk.prover.goal import Answer, Goal, Method, Proved, Undecided
 
 _METHODS: Sequence[Method] = (
     lanes.by_shape,
+    polynomials.by_polynomials,
     smt.by_solver,
 )
 _SAMPLES = 2

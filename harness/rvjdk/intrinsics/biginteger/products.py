@@ -1,9 +1,26 @@
 """The schoolbook products: multiplyToLen, squareToLen and mulAdd."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from rvjdk.intrinsics import ApiCase, Arguments, Array, Budget, Defect, Int, Maker, Observed, Signature, Storage, Stub
+from rvjdk.intrinsics import (
+    ApiCase,
+    Arguments,
+    Array,
+    Budget,
+    Defect,
+    Int,
+    Maker,
+    Observed,
+    Proof,
+    Signature,
+    Storage,
+    Stub,
+    Term,
+    Words,
+    big_endian,
+    integer,
+)
 from rvjdk.intrinsics.biginteger.callers import CLASS, api_case, direct_caller, powers, squares, with_bits
 from rvjdk.intrinsics.biginteger.odd_ints import excuse_odd_ints
 from rvjdk.intrinsics.biginteger.operands import (
@@ -30,6 +47,11 @@ SIGN_EXTENSION = Defect(
     explanation="The stub returns its carry zero-extended, while C2 takes every int in a register to be sign-extended. "
     "Compiled code that compares a carry of 2^31 or more goes wrong. BigInteger's own callers mask it first.",
 )
+
+
+def _value(ints: Iterable[Term]) -> Term:
+    parts = list(ints)
+    return big_endian(parts).unsigned if parts else integer(0)
 
 
 class MultiplyToLen(Stub):
@@ -74,6 +96,11 @@ class MultiplyToLen(Stub):
     def model(self, x: memoryview, xlen: int, y: memoryview, ylen: int, z: memoryview, zlen: int) -> None:
         store(number_of(x) * number_of(y), z)
 
+    def spec(self, proof: Proof, x: Words, xlen: int, y: Words, ylen: int, z: Words, zlen: Term) -> None:
+        product = _value(x) * _value(y)
+        z[:] = z.got
+        proof.require("the product in z", _value(z).equals(product))
+
     def api_cases(self, chooser: random.Random) -> Iterator[ApiCase]:
         for x_bits, y_bits in ((33, 64), (65, 96), (521, 255), (2048, 2048), (70, 16384), (2600, 2700)):
             x, y = with_bits(chooser, x_bits), -with_bits(chooser, y_bits)
@@ -115,6 +142,11 @@ class SquareToLen(Stub):
 
     def model(self, x: memoryview, length: int, z: memoryview, zlen: int) -> None:
         store(number_of(x) ** 2, z)
+
+    def spec(self, proof: Proof, x: Words, length: int, z: Words, zlen: int) -> None:
+        square = _value(x) * _value(x)
+        z[:] = z.got
+        proof.require("the square in z", _value(z).equals(square))
 
     def api_cases(self, chooser: random.Random) -> Iterator[ApiCase]:
         yield from squares(chooser, (32, 33, 96, 521, 4064, 4200))
@@ -163,6 +195,14 @@ class MulAdd(Stub):
         carry, low = divmod(number_of(part) + number_of(given[:length]) * (k & INT_ONES), 1 << 32 * length)
         store(low, part)
         return carry
+
+    def spec(self, proof: Proof, output: Words, given: Words, offset: int, length: int, k: Term) -> Term:
+        assert proof.result is not None
+        part = slice(offset - length, offset)
+        total = _value(output[part]) + _value(given[:length]) * k.unsigned
+        output[part] = output.got[part]
+        proof.require("the sum in the carry and the output", _value([proof.result, *output[part]]).equals(total))
+        return proof.result
 
     def diagnose(self, case: Case, got: Observed) -> str | None:
         right = oracle.expected(self, case)
