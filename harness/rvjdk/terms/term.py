@@ -129,7 +129,7 @@ class Term:
         _added_bits(self, width)
         if self.op is Op.CONSTANT:
             return constant(as_signed(self.data, self.width), width)
-        return node(Op.SEXT, width, self.args if self.op is Op.SEXT else (self,))
+        return node(Op.SEXT, width, self.args if self.op is Op.SEXT else (self,), maybe=self.maybe | -1 << self.width)
 
     def sra(self, count: int) -> Term:
         count = min(count, self.width - 1)

@@ -95,8 +95,9 @@ class Translation:
     def _finished(self, term: Term, value: Polynomial) -> Polynomial:
         if term in self._limits:
             low, high = self._limits[term]
-            exact = self.algebra.remainder(value, 1 << term.width) if term.width else value
-            value = self.algebra.narrowed(exact, low, high)
+            if term.width and high >> term.width - 1:
+                value = self.algebra.remainder(value, 1 << term.width)
+            value = self.algebra.narrowed(value, low, high)
             if low == high:
                 self.algebra.learn_zero(value - low)
                 return number(low)
