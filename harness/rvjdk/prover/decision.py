@@ -6,8 +6,8 @@ from rvjdk.prover import feasibility, lanes, polynomials, sampling, search, smt
 from rvjdk.prover.goal import Answer, Goal, Method, Proved, Undecided
 
 _METHODS: Sequence[Method] = (
-    lanes.by_shape,
     polynomials.by_polynomials,
+    lanes.by_shape,
     smt.by_solver,
 )
 _SAMPLES = 2

@@ -10,13 +10,17 @@ from rvjdk.prover.polynomials.suspects import suspects_in
 from rvjdk.prover.polynomials.translation import OPAQUE, Translation, conjuncts
 from rvjdk.terms import Op, Term, below
 
+# Its claims are about whole numbers. A goal with more has one for each lane or word.
+_MOST_CLAIMS = 24
 _MOST_FAILURES, _MOST_CARRIES, _LONGEST_QUESTION = 3, 6, 30
 
 
 def by_polynomials(goal: Goal) -> Goal:
+    if len(goal.claims) > _MOST_CLAIMS:
+        return goal
     terms = below([*goal.assumptions, *(claim.holds for claim in goal.claims)])
     operations = {term.op for term in terms}
-    if operations.isdisjoint((Op.MUL, Op.MOD, Op.UNSIGNED, Op.SIGNED)) or not operations.isdisjoint(OPAQUE):
+    if operations.isdisjoint((Op.MUL, Op.MOD)) or not operations.isdisjoint(OPAQUE):
         return goal
     try:
         return prove_claims(goal, Translation(terms, goal.assumptions))
