@@ -1,6 +1,6 @@
 """Describes the stub that own_intrinsic.patch adds. docs/own-intrinsic.md walks through it."""
 
-from rvjdk.intrinsics import Arguments, Array, Int, Maker, Signature, Stub
+from rvjdk.intrinsics import Arguments, Array, Int, Maker, Proof, Signature, Stub, Term, Words, constant, ite
 
 ELEMENTS = ("bytes", "chars", "ints", "longs")
 
@@ -44,6 +44,13 @@ class VectorizedMismatch(Stub):
         if claimed is not None and length - first <= ~claimed < 8 >> scale:
             return claimed
         return first if first < length else ~0
+
+    def spec(self, proof: Proof, a: Words, b: Words, length: int, scale: int) -> Term:
+        first, got = constant(length, 32), proof.result
+        for at in reversed(range(len(a))):
+            first = ite(a[at].equals(b[at]), first, at >> scale)
+        may_leave_the_rest = (length - first <= ~got) & (~got < 8 >> scale)
+        return ite(may_leave_the_rest, got, ite(first < length, first, ~0))
 
 
 INTRINSICS = [VectorizedMismatch()]

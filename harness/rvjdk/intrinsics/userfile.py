@@ -159,6 +159,11 @@ def _validate(stub: Stub) -> None:
         re.compile(stub.inlined_for)
     for member in ("inputs", "model", "allow", "allow_in", "after_last_call", "answer", "diagnose", "api_cases"):
         require(member, callable(getattr(stub, member)), f"{member} must be a method")
+    for member in ("spec", "precondition"):
+        require(member, callable(getattr(stub, member)), f"{member} must be a method")
+    names = [parameter.name for parameter in stub.signature.parameters]
+    has_names = _is_list_of(stub.concrete, str) and set(stub.concrete) <= set(names)
+    require("concrete", has_names, f"concrete must be a list of names among {', '.join(names)}")
     require("inputs", type(stub).inputs is not Intrinsic.inputs, "it needs a method inputs(self, make)")
     has_api_cases = type(stub).api_cases is not Intrinsic.api_cases and stub.callers
     require("java", isinstance(stub.java, str) and (stub.java or has_api_cases), "it needs a caller in `java`")

@@ -10,13 +10,15 @@ import pytest
 from rvjdk.base import resources
 from rvjdk.suites import seedcache
 
-# Files, errors and processes; the host's javac; what a maker says of a stub's code or CPU; and a run's settings.
+# Files, errors and processes; the host's javac; what a maker says of a stub's code or CPU; a run's settings;
+# and what only a specification uses.
 MAKE_NO_CASE = (
     "rvjdk.base",
     "rvjdk.tools",
     "rvjdk.riscv.analysis",
     "rvjdk.riscv.profiles",
     "rvjdk.suites.context",
+    "rvjdk.terms",
 )
 DISTRIBUTIONS = {"Crypto": "pycryptodome"}
 

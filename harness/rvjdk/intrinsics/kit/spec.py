@@ -60,14 +60,20 @@ class Proof:
     """One path through the stub."""
 
     def __init__(self, result: Term | None = None) -> None:
-        self.result = result
-        """What the stub returned."""
+        self._result = result
         self.requirements: list[tuple[str, Term]] = []
+
+    @property
+    def result(self) -> Term:
+        """What the stub returned."""
+        if self._result is None:
+            raise ValueError("the signature has no result")
+        return self._result
 
     @property
     def claimed(self) -> int | None:
         """`result` as a signed number, if it does not depend on the data. A model gets the same as `claimed`."""
-        return self.result.signed.data if self.result is not None and self.result.is_constant else None
+        return self._result.signed.data if self._result is not None and self._result.is_constant else None
 
     def require(self, what: str, condition: Term) -> None:
         """`what` names it in a message, as in `the accumulator's value`."""
