@@ -25,8 +25,6 @@ from rvjdk.intrinsics import (
     Words,
     all_of,
     big_endian,
-    constant,
-    integer,
     ite,
     lookup,
 )
@@ -221,11 +219,8 @@ class Decode(Stub):
             return []
         if not is_mime:
             return [letter.equals(_PAD) for letter in source[-missing:]]
-        count, has_ended = integer(0), constant(0, 1)
-        for letter in source:
-            has_ended |= letter.equals(_PAD)
-            count += (_is_value(lookup(_VALUES[False], letter, 8)) & ~has_ended).unsigned
-        return [count * 3 < 4 * len(target) + 4]
+        one_byte_more = source[: len(target) * 4 // 3 + 2]
+        return [~all_of(_is_value(lookup(_VALUES[False], letter, 8)) for letter in one_byte_more)]
 
     def spec(
         self, proof: Proof, source: Words, start: int, end: int, target: Words, at: int, is_url: int, is_mime: int
