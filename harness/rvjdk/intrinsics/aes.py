@@ -18,16 +18,22 @@ from rvjdk.intrinsics import (
     Maker,
     Observed,
     Pointer,
+    Proof,
     Signature,
     Storage,
     Stub,
+    Term,
     Vector,
+    Words,
+    big_endian,
+    concat,
     ghash,
 )
 from rvjdk.intrinsics.kit import apicase
 from rvjdk.intrinsics.kit.intrinsic import LONGEST
 from rvjdk.intrinsics.kit.maker import KEYS
 from rvjdk.intrinsics.kit.recipe import IN_PLACE, IN_PLACE_ODD, OVERLAP
+from rvjdk.terms.aes import INV_MIX_COLUMNS, INV_SHIFT_ROWS, INV_SUB_BYTES, MIX_COLUMNS, SHIFT_ROWS, SUB_BYTES
 
 _PROVIDER = "com.sun.crypto.provider"
 _SIZES = ("AES-128", "AES-192", "AES-256")
@@ -71,8 +77,8 @@ MISALIGNED_COUNTER = Defect(
 def aes(
     key: bytes | memoryview, mode: modes.ECB | modes.CBC | modes.CTR, data: bytes, *, decrypt: bool = False
 ) -> bytes:
-    cipher = Cipher(algorithms.AES(bytes(key)), mode)
-    return (cipher.decryptor() if decrypt else cipher.encryptor()).update(data)
+    context = Cipher(algorithms.AES(bytes(key)), mode)
+    return (context.decryptor() if decrypt else context.encryptor()).update(data)
 
 
 def aes_ctr32(key: bytes | memoryview, counter: bytes, data: bytes) -> bytes:
@@ -80,6 +86,38 @@ def aes_ctr32(key: bytes | memoryview, counter: bytes, data: bytes) -> bytes:
     before_wrap = 16 * ((1 << 32) - int.from_bytes(counter[12:]))
     wrapped = aes(key, modes.CTR(counter[:12] + bytes(4)), data[before_wrap:]) if len(data) > before_wrap else b""
     return aes(key, modes.CTR(counter), data[:before_wrap]) + wrapped
+
+
+def round_keys(key: Words) -> list[Term]:
+    """As blocks. Each int of the JDK's is one of the standard's big-endian words."""
+    words = [word.reverse_bytes() for word in key]
+    return [concat(words[at : at + 4]) for at in range(0, len(words), 4)]
+
+
+def cipher(block: Term, keys: Sequence[Term]) -> Term:
+    """FIPS 197, algorithm 1."""
+    state = block ^ keys[0]
+    for key in keys[1:-1]:
+        state = MIX_COLUMNS(SHIFT_ROWS(SUB_BYTES(state))) ^ key
+    return SHIFT_ROWS(SUB_BYTES(state)) ^ keys[-1]
+
+
+def inverse_cipher(block: Term, keys: Sequence[Term]) -> Term:
+    """FIPS 197, algorithm 3."""
+    state = block ^ keys[-1]
+    for key in reversed(keys[1:-1]):
+        state = INV_MIX_COLUMNS(INV_SUB_BYTES(INV_SHIFT_ROWS(state)) ^ key)
+    return INV_SUB_BYTES(INV_SHIFT_ROWS(state)) ^ keys[0]
+
+
+def _key_stream(key: Words, counter: Words, blocks: int, counting: int) -> list[Term]:
+    """Its bytes. The counter is big-endian, and only its last `counting` bytes count."""
+    keys, first = round_keys(key), big_endian(counter[-counting:])
+    stream = []
+    for number in range(1, blocks + 1):
+        stream += cipher(concat(counter), keys).split(8)
+        counter[-counting:] = reversed((first + number).split(8))
+    return stream
 
 
 def _sp_800_38a(part: str, answer: str, iv: str = "") -> Vector:
@@ -127,6 +165,10 @@ class _BlockMode(Stub):
         if self.decrypts:
             self.vectors = [vector.reversed() for vector in self.vectors]
 
+    def _each_block(self, source: Words, key: Words) -> list[Term]:
+        keys, direction = round_keys(key), inverse_cipher if self.decrypts else cipher
+        return [direction(block, keys) for block in source.as_words(128)]
+
     def api_cases(self, chooser: random.Random) -> Iterator[ApiCase]:
         for number, (data, all_ones) in enumerate(apicase.messages(chooser, _API_LENGTHS)):
             key, iv = _any_key(chooser), chooser.randbytes(16 if self.mode == "CBC" else 0)
@@ -160,6 +202,9 @@ class Block(_BlockMode):
     def model(self, source: memoryview, target: memoryview, key: memoryview) -> None:
         target[:] = aes(key, modes.ECB(), bytes(source), decrypt=self.decrypts)
 
+    def spec(self, proof: Proof, source: Words, target: Words, key: Words) -> None:
+        target.as_words(128)[:] = self._each_block(source, key)
+
 
 class Ecb(_BlockMode):
     """CipherCore never passes an empty input."""
@@ -177,6 +222,10 @@ class Ecb(_BlockMode):
 
     def model(self, source: memoryview, target: memoryview, key: memoryview, length: int) -> int:
         target[:] = aes(key, modes.ECB(), bytes(source), decrypt=self.decrypts)
+        return length
+
+    def spec(self, proof: Proof, source: Words, target: Words, key: Words, length: int) -> int:
+        target.as_words(128)[:] = self._each_block(source, key)
         return length
 
 
@@ -210,6 +259,16 @@ class Cbc(_BlockMode):
         chain[:] = (data if self.decrypts else result)[-16:]
         return length
 
+    def spec(self, proof: Proof, source: Words, target: Words, key: Words, chain: Words, length: int) -> int:
+        """SP 800-38A, 6.2."""
+        keys, last, results = round_keys(key), concat(chain), []
+        for block in source.as_words(128):
+            results.append(inverse_cipher(block, keys) ^ last if self.decrypts else cipher(block ^ last, keys))
+            last = block if self.decrypts else results[-1]
+        target.as_words(128)[:] = results
+        chain[:] = last.split(8)
+        return length
+
 
 class Ctr(Stub):
     """`saved` is the last key-stream block, of which `used` bytes are spent. The counter is 128 bits wide."""
@@ -238,6 +297,7 @@ class Ctr(Stub):
         ),
     )
     callers = (f"{_PROVIDER}.CounterMode::crypt",)
+    concrete = ("used",)
     benchmark = Benchmark("encrypt:AES/CTR/NoPadding")
 
     def inputs(self, make: Maker) -> list[Arguments]:
@@ -266,6 +326,28 @@ class Ctr(Stub):
         if blocks:
             saved[:] = stream[-16:]
         used[0] = 16 - (len(stream) - length)
+        return length
+
+    def spec(
+        self,
+        proof: Proof,
+        source: Words,
+        target: Words,
+        key: Words,
+        counter: Words,
+        length: int,
+        saved: Words,
+        used: Words,
+    ) -> int:
+        """SP 800-38A, 6.5, with the freedom of `allow`."""
+        spent = used.numbers[0]
+        blocks, now_spent = divmod(spent + length, 16)
+        if not now_spent and used.got[0].high:
+            blocks, now_spent = blocks - 1, 16
+        stream = [*saved, *_key_stream(key, counter, blocks, counting=16)]
+        target[:] = [byte ^ stream[at] for at, byte in enumerate(source, spent)]
+        saved[:] = [*saved.got[:now_spent], *stream[-16:][now_spent:]]
+        used[0] = now_spent
         return length
 
     def allow(self, expected: Observed, got: Observed) -> None:
@@ -354,14 +436,36 @@ class Gcm(Stub):
         counter: memoryview,
         claimed: int | None,
     ) -> int:
-        least = 16 if length >= self._MUST_PROGRESS else 0
-        if length in self._MUST_FINISH:
-            least = length
-        done = claimed if claimed is not None and claimed in range(least, length + 1, 16) else length // 16 * 16
+        done = self._done(length, claimed)
         target[:done] = aes_ctr32(key, bytes(counter), bytes(source[:done]))
         counter[12:] = _incremented(counter[12:], done // 16)
         ghash.absorb(state, subkeys, ciphertext[:done])
         return done
+
+    def spec(
+        self,
+        proof: Proof,
+        source: Words,
+        length: int,
+        ciphertext: Words,
+        target: Words,
+        key: Words,
+        state: Words,
+        subkeys: Words,
+        counter: Words,
+    ) -> int:
+        """SP 800-38D: GCTR, and GHASH of the ciphertext, which is either the source or the target."""
+        done = self._done(length, proof.claimed)
+        stream = _key_stream(key, counter, done // 16, counting=4)
+        target[:done] = map(Term.__xor__, source[:done], stream)
+        ghash.absorb_terms(state, subkeys, ciphertext.as_words(128)[: done // 16])
+        return done
+
+    def _done(self, length: int, claimed: int | None) -> int:
+        least = 16 if length >= self._MUST_PROGRESS else 0
+        if length in self._MUST_FINISH:
+            least = length
+        return claimed if claimed is not None and claimed in range(least, length + 1, 16) else length // 16 * 16
 
     def allow(self, expected: Observed, got: Observed) -> None:
         ghash.allow_own_tables(expected, got)

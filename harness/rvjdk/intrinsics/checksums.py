@@ -26,6 +26,7 @@ from rvjdk.intrinsics import (
     Vector,
     Words,
     concat,
+    lookup,
 )
 from rvjdk.intrinsics.kit import apicase, pool
 from rvjdk.intrinsics.kit.recipe import ALIGNED, NOWHERE, Recipe
@@ -140,7 +141,26 @@ class Adler32(_Checksum):
         return concat((total % _ADLER_MODULUS).wrap(16) for total in (s1, s2))
 
 
+@functools.cache
+def _remainders(polynomial: int) -> tuple[int, ...]:
+    """Of each byte, after eight steps of the division."""
+    values = list(range(256))
+    for _ in range(8):
+        values = [value >> 1 ^ polynomial * (value & 1) for value in values]
+    return tuple(values)
+
+
 class _Crc(_Checksum):
+    polynomial: int
+    """Its lowest bit is the coefficient of x to the 31."""
+
+    def spec(self, proof: Proof, value: Term, data: Words, *_: object) -> Term:
+        """The register is the inverse of the checksum."""
+        register = ~value ^ self.inversion
+        for byte in data:
+            register = register >> 8 ^ lookup(_remainders(self.polynomial), register.bits(0, 8) ^ byte, 32)
+        return ~register ^ self.inversion
+
     def table_recipes(self) -> list[Recipe]:
         """From one start value, the first step's indices take all values as the data does: for 1 to 16 tables."""
         return [Recipe(size, ALIGNED, "random", ("fresh checksum",), entry=n) for size in (1, 16) for n in range(256)]
@@ -148,6 +168,7 @@ class _Crc(_Checksum):
 
 class Crc32(_Crc):
     java_class = "CRC32"
+    polynomial = 0xEDB88320
     signature = Signature(Int("crc"), *_DATA, returns=Int)
     entries = (*_Checksum.entries, "Byte", "ByteCrowded")
     inlined_by = ("updateBytesCRC32", "updateByteBufferCRC32")
@@ -169,6 +190,8 @@ class Crc32(_Crc):
 
 class Crc32c(_Crc):
     java_class = "CRC32C"
+    polynomial = 0x82F63B78
+    concrete = ("table",)
     inversion = _ONES
     defects = (SIGN_EXTENSION,)
     # Only some ports use the table.

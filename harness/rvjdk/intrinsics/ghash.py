@@ -1,7 +1,7 @@
 """GHASH, and what the GCM stub has in common with it. The state and the subkey are big-endian pairs of longs."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from Crypto.Cipher import _mode_gcm
@@ -17,14 +17,19 @@ from rvjdk.intrinsics import (
     Maker,
     Observed,
     Pointer,
+    Proof,
     Signature,
     Storage,
     Stub,
+    Term,
     Vector,
+    Words,
+    big_endian,
 )
 from rvjdk.intrinsics.kit import apicase
 from rvjdk.intrinsics.kit.intrinsic import LONGEST
 from rvjdk.intrinsics.kit.maker import KEYS, STATES, swapped
+from rvjdk.terms.aes import BLOCK_PRODUCT
 
 STATE_AND_SUBKEYS = (
     Array("state", "long", 2, output=True, secret=True),
@@ -58,6 +63,15 @@ def state_and_subkeys(make: Maker, subkey: bytes) -> tuple[Pointer, Pointer]:
 
 def absorb(state: memoryview, subkeys: memoryview, blocks: memoryview) -> None:
     state.cast("B")[:] = swapped(ghash(swapped(subkeys[:2], "Q"), swapped(state, "Q"), bytes(blocks)), "Q")
+
+
+def absorb_terms(state: Words, subkeys: Words, blocks: Iterable[Term]) -> None:
+    """SP 800-38D, algorithm 2, with the freedom of `allow_own_tables`."""
+    value, subkey = (big_endian(longs[:2]).reverse_bytes() for longs in (state, subkeys))
+    for block in blocks:
+        value = BLOCK_PRODUCT(value ^ block, subkey)
+    state[:] = [half.reverse_bytes() for half in value.split(64)]
+    subkeys[2:] = subkeys.got[2:]
 
 
 def allow_own_tables(expected: Observed, got: Observed) -> None:
@@ -105,6 +119,9 @@ class Ghash(Stub):
 
     def model(self, state: memoryview, subkeys: memoryview, data: memoryview, blocks: int) -> None:
         absorb(state, subkeys, data)
+
+    def spec(self, proof: Proof, state: Words, subkeys: Words, data: Words, blocks: int) -> None:
+        absorb_terms(state, subkeys, data.as_words(128))
 
     def allow(self, expected: Observed, got: Observed) -> None:
         allow_own_tables(expected, got)

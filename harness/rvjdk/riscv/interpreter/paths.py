@@ -3,7 +3,15 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from rvjdk.riscv.decoder import Instruction
-from rvjdk.riscv.interpreter import scalar, vector_arithmetic, vector_masks, vector_memory, vector_moves, vector_sha
+from rvjdk.riscv.interpreter import (
+    aes,
+    scalar,
+    vector_arithmetic,
+    vector_masks,
+    vector_memory,
+    vector_moves,
+    vector_sha,
+)
 from rvjdk.riscv.interpreter.machine import Fault, Fork, Machine, Unsupported
 from rvjdk.riscv.interpreter.vector import Vector, VectorHandler, why_refused
 from rvjdk.terms import Term
@@ -13,6 +21,7 @@ RETURN_ADDRESS = 0x7E57_0000_0000
 """A path ends when it gets here."""
 _MOST_STEPS, _MOST_PATHS = 2_000_000, 400
 _VECTOR_HANDLERS: Mapping[str, VectorHandler] = {
+    **aes.HANDLERS,
     **vector_arithmetic.HANDLERS,
     **vector_masks.HANDLERS,
     **vector_moves.HANDLERS,

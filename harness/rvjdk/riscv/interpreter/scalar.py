@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 from rvjdk.riscv.analysis import semantics
 from rvjdk.riscv.decoder import Control, Instruction
-from rvjdk.riscv.interpreter import vector_sha, words
+from rvjdk.riscv.interpreter import aes, vector_sha, words
 from rvjdk.riscv.interpreter.machine import Fault, Machine, Unsupported
 from rvjdk.terms import Term, concat, constant
 
@@ -48,6 +48,7 @@ _WITH_WORD_FORMS: Mapping[str, Binary] = {
 }
 _RESULTS: Mapping[str, Binary] = {
     **_WITH_WORD_FORMS,
+    **aes.SCALAR_RESULTS,
     **{f"{name}w": _on_words(compute) for name, compute in _WITH_WORD_FORMS.items()},
     **vector_sha.SCALAR_RESULTS,
     "packh": lambda a, b: concat([a.bits(0, 8), b.bits(0, 8)]).zext(64),
