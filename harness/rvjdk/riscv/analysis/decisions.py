@@ -162,7 +162,7 @@ class _Machine:
             return self._vl
         if vtype is None or (asked := self._value(wanted)) is None:
             return None
-        most = invariants.vlmax(vtype, self._vlen)
+        most = vtype.vlmax(self._vlen)
         return asked if asked.number < most else Tracked(most)
 
     def _store(self, store: Instruction) -> None:

@@ -199,13 +199,7 @@ def _stored(store: Instruction, facts: Facts) -> Facts:
 def legal_vtype(setter: Instruction) -> Vtype | None:
     """None if it comes from a register, or if a CPU may refuse it."""
     raw = setter.immediate("vtype")
-    if raw is None or Vtype(raw).is_reserved or Vtype(raw).sew > 64 * Vtype(raw).lmul:
-        return None
-    return Vtype(raw)
-
-
-def vlmax(vtype: Vtype, vlen: int) -> int:
-    return int(vlen * vtype.lmul / vtype.sew)
+    return Vtype(raw) if raw is not None and Vtype(raw).is_portable else None
 
 
 def wanted_length(setter: Instruction) -> semantics.Value | None:
@@ -224,7 +218,7 @@ def _vector_length(setter: Instruction, facts: Facts, vlen: int) -> Range:
         return Range(0, vlen)
     if wanted is None:
         return ranges.exactly(facts.vl or 0)
-    most, asked = vlmax(vtype, vlen), facts.range_of(wanted)
+    most, asked = vtype.vlmax(vlen), facts.range_of(wanted)
     if asked.is_natural and asked.high <= most:
         return asked
     if not asked.base and (asked.low >= 2 * most or asked.high < 0):

@@ -248,7 +248,7 @@ class _Analysis:
         index = state.lanes(indexing.index_operands(instruction)[0])
         vector = next(state.lanes(operand) for operand in instruction.register_operands if operand.role == "vs2")
         # A greater index gives zero.
-        last = int(self._vlen * state.grouping.lmul) // state.grouping.sew - 1
+        last = state.grouping.vlmax(self._vlen) - 1
         within = index.number if index.number.is_natural else Range(0, last)
         self._reads[offset] = bits // 8, Value(within._replace(high=min(within.high, last)), index.is_data), vector
 

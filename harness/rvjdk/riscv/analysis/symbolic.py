@@ -134,7 +134,7 @@ class State:
         if vtype is None:
             self.vl = unknown()
         elif wanted is not None:
-            asked, most = self.value(wanted), word(invariants.vlmax(vtype, self._vlen))
+            asked, most = self.value(wanted), word(vtype.vlmax(self._vlen))
             # Between VLMAX and twice that a CPU may choose, but it must choose the same each time.
             self.vl = z3.If(z3.ULE(asked, most), asked, z3.If(z3.UGE(asked, 2 * most), most, _GRANTED(asked, most)))
         return self.vl

@@ -339,7 +339,7 @@ def _extent(instruction: Instruction, access: Access, machine: Machine) -> tuple
 
 @functools.cache
 def _elements(vtype: int, vlen: int) -> int:
-    return int(vlen * Vtype(vtype).lmul / Vtype(vtype).sew)
+    return Vtype(vtype).vlmax(vlen)
 
 
 def _set_vtype(instruction: Instruction, destination: int, machine: Machine) -> None:
