@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from rvjdk.terms.makers import lookup
 from rvjdk.terms.operations import Op, as_signed, carryless_product, reversed_bits
-from rvjdk.terms.term import Term, concat, constant, ite
+from rvjdk.terms.term import Term, concat, ite
 
 Values = Mapping[Term, int]
 """For variables. One that is missing has its lowest value."""
@@ -103,8 +103,7 @@ def function_of(term: Term) -> Callable[..., int]:
             return lambda condition, a, b: a if condition else b
         case Op.LOOKUP:
             return lambda index: data.entries[index]
-    compute: Callable[..., int] = data.compute
-    return compute
+    return lambda *args: data.compute(*args) & ones
 
 
 def _joiner(term: Term) -> Callable[..., int]:
@@ -132,11 +131,14 @@ def rebuilt(term: Term, args: Sequence[Term]) -> Term:
 
 
 def substitute(roots: Sequence[Term], replacements: Mapping[Term, Term | int]) -> list[Term]:
-    """The roots with other terms, or numbers, in the place of some of their parts."""
+    """The roots with other terms, or numbers, in the place of some of their parts.
+
+    Each must keep to the bounds of the part that it replaces, since the roots were simplified under those.
+    """
     new: dict[Term, Term] = {}
     for term in below(roots):
         if (other := replacements.get(term)) is not None:
-            new[term] = constant(other, term.width) if isinstance(other, int) else other
+            new[term] = term.like(other)
         elif any(arg in new for arg in term.args):
             new[term] = rebuilt(term, [new.get(arg, arg) for arg in term.args])
     return [new.get(root, root) for root in roots]

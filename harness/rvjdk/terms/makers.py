@@ -13,10 +13,14 @@ def variable(name: str, width: int, values: range | None = None, bits: int = -1)
     if values is not None and values[0] < 0:
         return integer_variable(name, values).wrap(width)
     low, high = (0, (1 << width) - 1) if values is None else (values[0], values[-1])
+    if not low <= high < 1 << width:
+        raise ValueError(f"{name} has {width} bits, and cannot take the values from {low} to {high}")
     return node(Op.VARIABLE, width, (), name, low, high, bits)
 
 
 def integer_variable(name: str, values: range) -> Term:
+    if values[0] > values[-1]:
+        raise ValueError(f"the values of {name} must rise, which those of {values} do not")
     return node(Op.VARIABLE, 0, (), name, values[0], values[-1])
 
 

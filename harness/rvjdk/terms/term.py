@@ -227,8 +227,8 @@ def concat(parts: Iterable[Term]) -> Term:
 
 
 def ite(condition: Term, then: Term, otherwise: Term | int) -> Term:
-    otherwise = then.like(otherwise)
-    if TRUE.like(condition).op is Op.CONSTANT or then is otherwise:
+    condition, otherwise = TRUE.like(condition), then.like(otherwise)
+    if condition.op is Op.CONSTANT or then is otherwise:
         return otherwise if condition is FALSE else then
     if condition.op is Op.XOR and condition.args[1] is TRUE:
         return ite(condition.args[0], otherwise, then)

@@ -13,18 +13,22 @@ from rvjdk.terms import FALSE, TRUE, Op, Term, concat, constant, ite, lookup, va
 from rvjdk.terms.cells import Cells
 from rvjdk.terms.operations import runs_of
 
-_MOST_INDEX_BITS = 12
+_MOST_INDEX_BITS, _MOST_SUMS = 12, 6
 _VILL = Vtype(1 << 63)
 
 
 @dataclass(frozen=True)
 class Program:
-    """`pieces` are code and constant tables. `halves_vl` says which vl the CPU grants between VLMAX and twice that."""
+    """`pieces` are code and constant tables. `halves_vl` says which vl the CPU grants between VLMAX and twice that.
+
+    `cache_block` is what cbo.zero clears, in bytes, or 0 if that is not known.
+    """
 
     pieces: tuple[Memory, ...]
     entry: int
     vlen: int = 128
     halves_vl: bool = False
+    cache_block: int = 0
 
     def constants_from(self, address: int, size: int) -> bytes:
         """Fewer bytes, or none, where the pieces end."""
@@ -82,7 +86,8 @@ class Machine:
         self.memory = Cells(self._untouched)
         self.vectors = Cells(lambda _, size: self.unknown(8 * size))
         """The registers, one after another."""
-        self.vl, self.vtype, self.vxrm = 0, _VILL, variable("vxrm at the entry", 2)
+        self.vl, self.vtype = 0, _VILL
+        self.vxrm, self.vxsat = variable("vxrm at the entry", 2), variable("vxsat at the entry", 1)
         self.areas: list[Area] = []
         self.decided: dict[Term, bool] = {}
         self.faults: list[Fault] = []
@@ -132,7 +137,7 @@ class Machine:
         return self.load_at(self.number(address), size, condition)
 
     def load_at(self, address: int, size: int, condition: Term = TRUE) -> Term:
-        if not self._is_readable(address, size):
+        if not self.is_readable(address, size):
             self.faults.append(Fault("reads outside its arguments", self.pc, condition))
         return self.memory.read(address, size)
 
@@ -153,7 +158,7 @@ class Machine:
                 return area
         return None
 
-    def _is_readable(self, address: int, size: int) -> bool:
+    def is_readable(self, address: int, size: int) -> bool:
         return self._area_of(address, size) is not None or len(self.program.constants_from(address, size)) == size
 
     def _untouched(self, address: int, size: int) -> Term:
@@ -173,7 +178,7 @@ class Machine:
         index = concat([offset.bits(start, count) for start, count in runs])
         if (numbers := _constant_table(self.program, tuple(places), size)) is not None:
             return lookup(numbers, index, 8 * size)
-        if not all(self._is_readable(place, size) for place in places):
+        if not all(self.is_readable(place, size) for place in places):
             return None
         return select([self.memory.read(place, size) for place in places], index)
 
@@ -187,6 +192,14 @@ def select(entries: list[Term], index: Term) -> Term:
     return entries[0]
 
 
+def element_at(source: list[Term], index: Term) -> Term:
+    """0 beyond the end. The number of elements is a power of two."""
+    zero, bits = source[0].like(0), min((len(source) - 1).bit_length(), index.high.bit_length())
+    if index.is_constant:
+        return source[index.data] if index.data < len(source) else zero
+    return ite(index < len(source), select(source[: 1 << bits], index.bits(0, bits)) if bits else source[0], zero)
+
+
 @functools.lru_cache(maxsize=256)
 def _constant_table(program: Program, places: tuple[int, ...], size: int) -> tuple[int, ...] | None:
     entries = [program.constants_from(place, size) for place in places]
@@ -195,11 +208,11 @@ def _constant_table(program: Program, places: tuple[int, ...], size: int) -> tup
     return tuple(int.from_bytes(entry, "little") for entry in entries)
 
 
-def _base_and_offset(address: Term) -> tuple[int, Term]:
+def _base_and_offset(address: Term, depth: int = 0) -> tuple[int, Term]:
     if address.op is Op.CONSTANT:
         return address.data, address.like(0)
-    if address.op is Op.ADD:
-        (one, first), (other, second) = map(_base_and_offset, address.args)
+    if address.op is Op.ADD and depth < _MOST_SUMS:
+        (one, first), (other, second) = (_base_and_offset(arg, depth + 1) for arg in address.args)
         return one + other, first + second
     if address.op is Op.CONCAT:
         numbers = concat([part if part.is_constant else part.like(0) for part in address.args])

@@ -6,7 +6,9 @@ from rvjdk.riscv.decoder import Instruction
 from rvjdk.riscv.interpreter import (
     aes,
     scalar,
+    shangmi,
     vector_arithmetic,
+    vector_fixed_point,
     vector_masks,
     vector_memory,
     vector_moves,
@@ -22,7 +24,9 @@ RETURN_ADDRESS = 0x7E57_0000_0000
 _MOST_STEPS, _MOST_PATHS = 2_000_000, 400
 _VECTOR_HANDLERS: Mapping[str, VectorHandler] = {
     **aes.HANDLERS,
+    **shangmi.HANDLERS,
     **vector_arithmetic.HANDLERS,
+    **vector_fixed_point.HANDLERS,
     **vector_masks.HANDLERS,
     **vector_moves.HANDLERS,
     **vector_sha.HANDLERS,
@@ -81,6 +85,4 @@ def step(machine: Machine) -> bool:
 def has_semantics(instruction: Instruction) -> bool:
     if not instruction.form.is_vector:
         return scalar.has_handler(instruction)
-    if instruction.access:
-        return not instruction.form.is_fault_only_first
-    return instruction.mnemonic in _VECTOR_HANDLERS
+    return instruction.access is not None or instruction.mnemonic in _VECTOR_HANDLERS

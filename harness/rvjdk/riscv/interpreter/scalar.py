@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 
 from rvjdk.riscv.analysis import semantics
 from rvjdk.riscv.decoder import Control, Instruction
-from rvjdk.riscv.interpreter import aes, vector_sha, words
-from rvjdk.riscv.interpreter.machine import Fault, Machine, Unsupported
-from rvjdk.terms import Term, concat, constant
+from rvjdk.riscv.interpreter import aes, shangmi, vector_sha, words
+from rvjdk.riscv.interpreter.machine import Fault, Machine, Unsupported, element_at
+from rvjdk.terms import Op, Term, concat, constant
 
 Handler = Callable[[Machine], bool]
 """It also moves pc on. False if the instruction traps."""
@@ -36,6 +36,10 @@ def _on_words(compute: Binary) -> Binary:
     return lambda a, b: compute(a.bits(0, 32), b.bits(0, 32)).sext(64)
 
 
+def _permute(width: int, table: Term, indexes: Term) -> Term:
+    return concat([element_at(table.split(width), index) for index in indexes.split(width)])
+
+
 _WITH_WORD_FORMS: Mapping[str, Binary] = {
     "div": words.divide,
     "divu": words.divide_unsigned,
@@ -54,13 +58,17 @@ _RESULTS: Mapping[str, Binary] = {
     "packh": lambda a, b: concat([a.bits(0, 8), b.bits(0, 8)]).zext(64),
     "orc.b": lambda a, _: concat([(~byte.equals(0)).sext(8) for byte in a.split(8)]),
     "brev8": lambda a, _: words.reverse_within_bytes(a),
+    "xperm4": functools.partial(_permute, 4),
+    "xperm8": functools.partial(_permute, 8),
+    "sm3p0": lambda a, _: shangmi.p0(a.bits(0, 32)).sext(64),
+    "sm3p1": lambda a, _: shangmi.p1(a.bits(0, 32)).sext(64),
     "clmul": Term.clmul,
     "clmulh": words.carryless_high,
     "clmulr": lambda a, b: a.zext(128).clmul(b.zext(128)).bits(63, 64),
 }
 _FLOAT_MOVES = {"fld": 64, "fldsp": 64, "flw": 32, "fsd": 64, "fsdsp": 64, "fsw": 32}
 _FLOAT_MOVES |= {"fmv.x.d": 64, "fmv.d.x": 64, "fmv.x.w": 32, "fmv.w.x": 32}
-_VXRM, _VL, _VTYPE, _VLENB = 0x00A, 0xC20, 0xC21, 0xC22
+_VXSAT, _VXRM, _VCSR, _VL, _VTYPE, _VLENB = 0x009, 0x00A, 0x00F, 0xC20, 0xC21, 0xC22
 
 
 def has_handler(instruction: Instruction) -> bool:
@@ -123,7 +131,7 @@ def _branch(instruction: Instruction) -> Handler:
 
 def _truth(flag: Term) -> Term:
     """`flag` is 0 or 1, and may have been XORed with 1."""
-    if len(flag.args) == 2 and flag.args[1] is constant(1, 64):
+    if flag.op is Op.XOR and flag.args[1] is constant(1, 64):
         return ~flag.args[0].bits(0)
     return flag.bits(0)
 
@@ -150,7 +158,12 @@ def _effect(instruction: Instruction) -> Callable[[Machine], None] | None:
     first, second = map(_compiled, semantics.sources(instruction))
     if compute := _RESULTS.get(name):
         return lambda machine: machine.set_x(rd, compute(first(machine.x), second(machine.x)))
+    if name in ("sm4ed", "sm4ks"):
+        step = functools.partial(shangmi.scalar_step, instruction)
+        return lambda machine: machine.set_x(rd, step(first(machine.x), second(machine.x)))
     address = _compiled(semantics.address(instruction))
+    if name == "cbo.zero":
+        return lambda machine: _zero_block(machine, address(machine.x))
     if semantics.is_load(instruction):
         size = semantics.width(instruction)
         extend = Term.sext if semantics.extension(instruction)[0] == "sext" else Term.zext
@@ -163,6 +176,14 @@ def _effect(instruction: Instruction) -> Callable[[Machine], None] | None:
     if name.startswith("csrr"):
         return functools.partial(_access_csr, instruction)
     return (lambda _: None) if name in ("fence", "fence.tso") else None
+
+
+def _zero_block(machine: Machine, address: Term) -> None:
+    if not (size := machine.program.cache_block):
+        raise Unsupported("the size of the block that cbo.zero clears is not known")
+    start = machine.number(address & -size)
+    for at in range(start, start + size, 8):
+        machine.store_at(at, constant(0, 64))
 
 
 def _move_float(instruction: Instruction, bits: int, machine: Machine) -> None:
@@ -186,10 +207,15 @@ def _access_csr(instruction: Instruction, machine: Machine) -> None:
     csr, source = instruction.register("csr"), instruction.register("rs1")
     assert csr is not None
     numbers = {_VL: machine.vl, _VTYPE: machine.vtype.raw, _VLENB: machine.program.vlen // 8}
-    if csr.number == _VXRM:
-        old = machine.vxrm
-        given = machine.x[source.number].bits(0, 2) if source else old.like(instruction.immediate() or 0)
-        machine.vxrm = {"w": given, "s": old | given, "c": old & ~given}[instruction.mnemonic[4]]
+    fields = {_VXSAT: machine.vxsat, _VXRM: machine.vxrm, _VCSR: concat([machine.vxsat, machine.vxrm])}
+    if csr.number in fields:
+        old = fields[csr.number]
+        given = machine.x[source.number].bits(0, old.width) if source else old.like(instruction.immediate() or 0)
+        new = {"w": given, "s": old | given, "c": old & ~given}[instruction.mnemonic[4]]
+        if csr.number != _VXRM:
+            machine.vxsat = new.bits(0)
+        if csr.number != _VXSAT:
+            machine.vxrm = new.bits(new.width - 2, 2)
     elif csr.number == _VLENB or (csr.number in numbers and not machine.vtype.is_reserved):
         old = constant(numbers[csr.number], 64)
     else:

@@ -18,6 +18,11 @@ class Place(NamedTuple):
     eew: int
     extent: Extent
     fields: int
+    is_agnostic: bool = False
+    """Of a destination that overlaps a source with another EEW: the ISA then ignores `tu` and `mu`."""
+
+    def overlaps(self, other: "Place") -> bool:
+        return -other.size * other.fields < other.start - self.start < self.size * self.fields
 
 
 class Vector:
@@ -29,7 +34,7 @@ class Vector:
 
     @property
     def vlmax(self) -> int:
-        return vlmax(self.machine.vtype, self.machine.program.vlen)
+        return self.machine.vtype.vlmax(self.machine.program.vlen)
 
     def read(self, role: str, count: int | None = None, *, width: int = 0, field: int = 0) -> list[Term]:
         """Its first `count` elements, or else vl. `width` replaces its EEW, for element groups."""
@@ -64,7 +69,7 @@ class Vector:
         """The body of vd, from element `first` on, under the mask. With a vl of 0, not even the tail changes."""
         if self.vl and "vm" in self.places:
             kept = self.read("vd", field=field)
-            if self.machine.vtype.is_mask_agnostic:
+            if self.machine.vtype.is_mask_agnostic or self.places["vd"].is_agnostic:
                 kept = [self.machine.unknown(one.width) for one in kept]
             elements = list(map(ite, self.active[first:], elements, kept[first:]))
         self.write_unmasked(elements, field=field, first=first)
@@ -82,7 +87,7 @@ class Vector:
         for element in elements:
             cells.write(address, element)
             address += element.width // 8
-        if place.extent is Extent.MASK or self.machine.vtype.is_tail_agnostic:
+        if place.extent is Extent.MASK or place.is_agnostic or self.machine.vtype.is_tail_agnostic:
             cells.forget(address, start + place.size)
 
     def masked_off(self, bits: Sequence[Term]) -> list[Term]:
@@ -90,15 +95,6 @@ class Vector:
 
 
 VectorHandler = Callable[[Vector], None]
-
-
-def vlmax(vtype: Vtype, vlen: int) -> int:
-    return _vlmax(vtype.raw, vlen)
-
-
-@functools.cache
-def _vlmax(raw: int, vlen: int) -> int:
-    return int(Vtype(raw).lmul * vlen / Vtype(raw).sew)
 
 
 def named(*names: str) -> list[str]:
@@ -128,4 +124,6 @@ def _places(instruction: Instruction, raw: int, vlen: int) -> dict[str, Place]:
             size = layout.group_size(vtype) * vlen // 8
             start, count = operand.register.number * vlen // 8, 1 if layout.extent is Extent.WHOLE else layout.count
             places[operand.role] = Place(start, size, layout.eew(vtype), layout.extent, count)
+    if (vd := places.get("vd")) and any(other.eew != vd.eew and other.overlaps(vd) for other in places.values()):
+        places["vd"] = vd._replace(is_agnostic=True)
     return places

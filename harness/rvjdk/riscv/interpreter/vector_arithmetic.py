@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 from rvjdk.riscv.interpreter import words
 from rvjdk.riscv.interpreter.vector import Vector, VectorHandler, named
-from rvjdk.terms import Term, ite
+from rvjdk.terms import FALSE, Term, ite
 
 Binary = Callable[[Term, Term], Term]
 Extend = Callable[[Term, int], Term]
@@ -123,12 +123,11 @@ def _with_carry(vector: Vector) -> None:
     """vadc and vsbc, or the carries out of them."""
     name, sew = vector.instruction.mnemonic, vector.sew
     width = sew + 1 if name.startswith("vm") else sew
+    combine = Term.__add__ if "adc" in name else Term.__sub__
+    carries = vector.read("v0") if "v0" in vector.places else [FALSE] * vector.vl
     results = []
-    for number, (a, b) in enumerate(zip(vector.read("vs2"), vector.second(), strict=True)):
-        total = a.zext(width) + b.zext(width) if "adc" in name else a.zext(width) - b.zext(width)
-        if "v0" in vector.places:
-            carry = vector.read("v0", number + 1)[number].zext(width)
-            total = total + carry if "adc" in name else total - carry
+    for a, b, carry in zip(vector.read("vs2"), vector.second(), carries, strict=True):
+        total = combine(combine(a.zext(width), b.zext(width)), carry.zext(width))
         results.append(total.bits(sew) if width > sew else total)
     vector.write(results)
 

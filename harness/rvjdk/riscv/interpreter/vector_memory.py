@@ -1,6 +1,9 @@
 """Vector loads and stores."""
 
+import itertools
+
 from rvjdk.riscv.decoder import Addressing, Extent
+from rvjdk.riscv.interpreter.machine import Unsupported
 from rvjdk.riscv.interpreter.vector import Vector
 from rvjdk.terms import FALSE, TRUE, Term, constant
 
@@ -16,12 +19,13 @@ def access(vector: Vector) -> None:
     size = place.eew // 8
     starts = _element_addresses(vector, size * place.fields)
     if how.is_store:
-        fields = [vector.read(role, field=field) for field in range(place.fields)]
-        numbers = [0 if on is FALSE else machine.number(start) for start, on in zip(starts, vector.active, strict=True)]
-        for start, on, *elements in zip(numbers, vector.active, *fields, strict=True):
-            for field, element in enumerate(elements):
-                machine.store_at(start + field * size, element, on)
+        _store(vector, starts)
         return
+    if vector.instruction.form.is_fault_only_first:
+        # A CPU may then lower vl, or trap, or neither. Within bounds, vl is taken to stay.
+        pairs = zip(starts, vector.active, strict=True)
+        if not all(on is FALSE or machine.is_readable(start.data, size * place.fields) for start, on in pairs):
+            raise Unsupported(f"{vector.instruction.mnemonic} reads outside the arguments")
 
     def load(address: Term, on: Term) -> Term:
         return constant(0, place.eew) if on is FALSE else machine.load(address, size, on)
@@ -29,6 +33,19 @@ def access(vector: Vector) -> None:
     fields = [[*map(load, (one + field * size for one in starts), vector.active)] for field in range(place.fields)]
     for field, elements in enumerate(fields):
         vector.write(elements, field=field)
+
+
+def _store(vector: Vector, starts: list[Term]) -> None:
+    machine, place, name = vector.machine, vector.places["vs3"], vector.instruction.mnemonic
+    size, fields = place.eew // 8, [vector.read("vs3", field=field) for field in range(place.fields)]
+    rows = [row for row in zip(vector.active, starts, *fields, strict=True) if row[0] is not FALSE]
+    addresses = [machine.number(row[1]) for row in rows]
+    pairs = itertools.pairwise(sorted(addresses))
+    if not name.startswith("vsox") and any(second - first < size * place.fields for first, second in pairs):
+        raise Unsupported(f"{name} stores elements that overlap, in an order that the ISA leaves open")
+    for address, (on, _, *elements) in zip(addresses, rows, strict=True):
+        for field, element in enumerate(elements):
+            machine.store_at(address + field * size, element, on)
 
 
 def _element_addresses(vector: Vector, segment: int) -> list[Term]:

@@ -3,18 +3,18 @@
 from collections.abc import Mapping
 
 from rvjdk.riscv.decoder import ZERO, Vtype
-from rvjdk.riscv.interpreter.machine import Unsupported, select
-from rvjdk.riscv.interpreter.vector import Vector, VectorHandler, named, vlmax
-from rvjdk.terms import Term, constant, ite
+from rvjdk.riscv.interpreter.machine import Unsupported, element_at
+from rvjdk.riscv.interpreter.vector import Vector, VectorHandler, named
+from rvjdk.terms import constant, ite
 
 
 def _set_vl(vector: Vector) -> None:
     machine, instruction = vector.machine, vector.instruction
     source, vlen = instruction.register("rs2"), machine.program.vlen
     vtype = Vtype(machine.number(machine.x[source.number]) if source else instruction.immediate("vtype") or 0)
-    if vtype.is_reserved or vtype.sew > 64 * vtype.lmul:
+    if not vtype.is_portable:
         raise Unsupported("it asks for a vtype that a CPU need not have")
-    most = vlmax(vtype, vlen)
+    most = vtype.vlmax(vlen)
     if instruction.register("rs1") != ZERO:
         asked = vector.scalar()
         wanted = 2 * most if machine.choose(asked >= 2 * most) else machine.number(asked)
@@ -39,15 +39,7 @@ def _move_whole(vector: Vector) -> None:
 def _gather(vector: Vector) -> None:
     source = vector.read("vs2", vector.vlmax)
     indexes = vector.read("vs1") if "vs1" in vector.places else [vector.scalar()] * vector.vl
-    vector.write([_element(source, index) for index in indexes])
-
-
-def _element(source: list[Term], index: Term) -> Term:
-    """0 beyond the end. The number of elements is a power of two."""
-    zero, bits = source[0].like(0), min((len(source) - 1).bit_length(), index.high.bit_length())
-    if index.is_constant:
-        return source[index.data] if index.data < len(source) else zero
-    return ite(index < len(source), select(source[: 1 << bits], index.bits(0, bits)) if bits else source[0], zero)
+    vector.write([element_at(source, index) for index in indexes])
 
 
 def _distance(vector: Vector) -> int:

@@ -9,8 +9,8 @@ def shifted(move: Callable[[Term, int], Term], word: Term, amount: Term) -> Term
     """By the low bits of `amount`, as many as can count within `word`."""
     if amount.op is Op.CONSTANT:
         return move(word, amount.data % word.width)
-    for place, bit in enumerate(amount.split(1)[: word.width.bit_length() - 1]):
-        word = ite(bit, move(word, 1 << place), word)
+    for place in range(word.width.bit_length() - 1):
+        word = ite(amount.bits(place), move(word, 1 << place), word)
     return word
 
 

@@ -11,4 +11,4 @@ def program_of(probe: Probe, name: str, profile: Profile) -> Program:
     code = probe.stubs[name]
     others = probe.closures[name].pieces[1:] if name in probe.closures else ()
     pieces = (Memory(code.address, code.code), *(Memory(piece.address, piece.content) for piece in others))
-    return Program(pieces, code.address + code.entry, profile.vlen, profile.halves_vl)
+    return Program(pieces, code.address + code.entry, profile.vlen, profile.halves_vl, profile.cboz_blocksize)
