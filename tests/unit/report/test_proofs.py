@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import replace
-from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
@@ -19,17 +18,8 @@ from rvjdk.report.model import Code
 from rvjdk.request import Request
 from rvjdk.results import AT_LIMIT
 from rvjdk.review import outcome
-from rvjdk.suites.protocol import Trait
-from rvjdk.suites.registry import SUITES
 
 MD5, WHY = "md5_implCompress", "the semantics lacks vfoo.vv"
-
-
-@pytest.fixture(autouse=True, scope="module")
-def _a_suite_that_proves():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(SUITES, "proof", SUITES.get("proof", SimpleNamespace(traits=Trait.PROVES)))
-        yield
 
 
 def proof(verdict, kind=None, stub=MD5, **fields):
