@@ -19,10 +19,13 @@ from rvjdk.intrinsics import (
     Int,
     Maker,
     Pointer,
+    Proof,
     Signature,
     Storage,
     Stub,
+    Term,
     Vector,
+    Words,
 )
 from rvjdk.intrinsics.digests import INDEXES, MULTI_BLOCK
 from rvjdk.intrinsics.kit import apicase, pool
@@ -96,6 +99,26 @@ def _absorb(state: memoryview, data: memoryview, block_size: int) -> int:
         lanes = permuted(mixed.to_bytes(_LANES.size, "little"))
     state.cast("B")[:] = lanes
     return whole
+
+
+def _keccak_f(a: list[Term]) -> list[Term]:
+    """FIPS 202, 3.2 and 3.3. The lane (x, y) is a[x + 5 * y]."""
+    for constant in _ROUND_CONSTANTS:
+        c = [a[x] ^ a[x + 5] ^ a[x + 10] ^ a[x + 15] ^ a[x + 20] for x in range(5)]
+        d = [c[(x - 1) % 5] ^ c[(x + 1) % 5].rotl(1) for x in range(5)]
+        b = [(a[lane] ^ d[lane % 5]).rotl(bits) for lane, bits in _SOURCES]
+        a = [b[x + 5 * y] ^ ~b[(x + 1) % 5 + 5 * y] & b[(x + 2) % 5 + 5 * y] for y in range(5) for x in range(5)]
+        a[0] ^= constant
+    return a
+
+
+def _absorb_words(state: Words, data: Words, block_size: int) -> int:
+    """As `_absorb`, on terms."""
+    lanes, rate, blocks = data.as_words(64), block_size // 8, len(data) // block_size
+    for block in range(blocks):
+        state[:rate] = [state[at] ^ lanes[block * rate + at] for at in range(rate)]
+        state[:] = _keccak_f(state[:])
+    return blocks * block_size
 
 
 def _empty_message(name: str, block_size: int, answer: str) -> Vector:
@@ -185,6 +208,9 @@ class OneBlock(_Sponge):
     def model(self, data: memoryview, state: memoryview, block_size: int) -> None:
         _absorb(state, data, block_size)
 
+    def spec(self, proof: Proof, data: Words, state: Words, block_size: int) -> None:
+        _absorb_words(state, data, block_size)
+
 
 class ManyBlocks(_Sponge):
     """It processes the blocks that start at the indices from `ofs` to `limit`, and returns the index after them."""
@@ -233,6 +259,9 @@ class ManyBlocks(_Sponge):
     def model(self, data: memoryview, state: memoryview, block_size: int, start: int, limit: int) -> int:
         return start + _absorb(state, data, block_size)
 
+    def spec(self, proof: Proof, data: Words, state: Words, block_size: int, start: int, limit: int) -> int:
+        return start + _absorb_words(state, data, block_size)
+
 
 class _Permutations(Stub):
     """SHA3Parallel passes whole arrays of its own, so no two states are the same array."""
@@ -247,6 +276,11 @@ class _Permutations(Stub):
         for state in states:
             state.cast("B")[:] = permuted(bytes(state))
         return 1 if claimed is None else claimed
+
+    def spec(self, proof: Proof, *states: Words) -> Term | None:
+        for state in states:
+            state[:] = _keccak_f(state[:])
+        return proof.result
 
 
 def _states(count: int) -> Signature:
