@@ -17,7 +17,6 @@ from rvjdk.riscv import interpreter
 from rvjdk.riscv.decoder import Control
 from rvjdk.riscv.interpreter import Machine, Program, Unsupported
 from rvjdk.riscv.interpreter.machine import Fork
-from rvjdk.riscv.interpreter.vector import vlmax
 from rvjdk.suites.proof.symbols import SymbolicCall
 
 SEED = 1
@@ -127,7 +126,7 @@ class Survey:
                 if instruction.control is Control.BRANCH:
                     features.add((pc, machine.pc))
                 elif instruction.sets_vtype:
-                    features.add((pc, "is vl full", machine.vl == vlmax(machine.vtype, machine.program.vlen)))
+                    features.add((pc, "is vl full", machine.vl == machine.vtype.vlmax(machine.program.vlen)))
                     self._longest_vl[pc] = max(machine.vl, self._longest_vl.get(pc, 0))
         except (Fork, Unsupported) as error:
             swallowed(error)
