@@ -34,7 +34,8 @@ class SymbolicCall:
         self.stub, self.case, self._signature = stub, replace(case, calls=case.calls[:1]), stub.signature
         self._call, self._contents = case.calls[0], _contents(case)
         everything = {parameter.name for parameter in stub.signature.parameters}
-        self._concrete = everything if keeps_data else {*stub.concrete, *stub.signature.sizes}
+        self._given_as_numbers = {*stub.concrete, *stub.signature.sizes}
+        self._concrete = everything if keeps_data else self._given_as_numbers
         self._numbers = oracle.numbers_of(stub.signature, self._call)
         self.addresses = {
             buffer.name: _FIRST_BUFFER + number * _BUFFER_DISTANCE + _offset(buffer, header)
@@ -95,7 +96,7 @@ class SymbolicCall:
                 address = self.addresses[value.buffer] + span.start
                 arguments.append(Words(cells, address, len(span) // width, 8 * width, after))
             else:
-                arguments.append(value if parameter.name in self._concrete else self.words[parameter.name])
+                arguments.append(value if parameter.name in self._given_as_numbers else self.words[parameter.name])
         return arguments
 
     def values_in(self, case: Case) -> dict[Term, int] | None:
