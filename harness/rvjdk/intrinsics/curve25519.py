@@ -12,7 +12,22 @@ from collections.abc import Iterator, Sequence
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 
-from rvjdk.intrinsics import ApiCase, Arguments, Array, Budget, Maker, Observed, Pointer, Signature, Storage, Stub
+from rvjdk.intrinsics import (
+    ApiCase,
+    Arguments,
+    Array,
+    Budget,
+    Maker,
+    Observed,
+    Pointer,
+    Proof,
+    Signature,
+    Storage,
+    Stub,
+    Term,
+    Words,
+    integer,
+)
 from rvjdk.intrinsics.kit.case import Case
 
 PRIME = 2**255 - 19
@@ -46,6 +61,10 @@ Bounds = Sequence[tuple[int, int]]
 
 def number(limbs: Sequence[int]) -> int:
     return sum(limb << _BITS * n for n, limb in enumerate(limbs))
+
+
+def _sum_of(limbs: Words) -> Term:
+    return sum((limb.signed << _BITS * n for n, limb in enumerate(limbs)), integer(0))
 
 
 def carried(value: int) -> list[int]:
@@ -223,6 +242,14 @@ class _Product(Stub):
     def is_legal(self, *arrays: memoryview) -> bool:
         """Larger operands come only from a stub that leaves larger limbs than Java."""
         return all(_is_within(operand, JAVAS_OPERANDS) for operand in arrays[:-1])
+
+    def spec(self, proof: Proof, *arrays: Words) -> None:
+        """For all operands that any right stub can lead to. A stub that takes only its own is not proved."""
+        product, r = _sum_of(arrays[0]) * _sum_of(arrays[-2]), arrays[-1]
+        r[:] = r.got
+        proof.require("r modulo the prime", ((_sum_of(r) - product) % PRIME).equals(0))
+        for place, limb in enumerate(r):
+            proof.require(f"the size of r[{place}]", (limb.signed >= -LARGEST_LIMB) & (limb.signed <= LARGEST_LIMB))
 
     def allow_in(self, case: Case, expected: Observed, got: Observed) -> None:
         """Any limbs will do that are right modulo the prime, and that Java can go on with."""

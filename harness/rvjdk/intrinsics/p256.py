@@ -23,6 +23,7 @@ from rvjdk.intrinsics import (
     Stub,
     Term,
     Words,
+    integer,
     ite,
 )
 
@@ -57,6 +58,10 @@ def _limbs(value: int) -> bytes:
 
 def _number(limbs: memoryview) -> int:
     return sum(limb << _LIMB_BITS * n for n, limb in enumerate(limbs))
+
+
+def _sum_of(limbs: Words) -> Term:
+    return sum((limb.unsigned << _LIMB_BITS * n for n, limb in enumerate(limbs)), integer(0))
 
 
 def _ones_and_zeros(chooser: random.Random, bits: int) -> int:
@@ -207,6 +212,17 @@ class MontgomeryMult(Stub):
 
     def model(self, a: memoryview, b: memoryview, r: memoryview) -> None:
         r.cast("B")[:] = _limbs(_number(a) * _number(b) * _R_INVERSE % PRIME)
+
+    def precondition(self, a: Words, b: Words, r: Words) -> list[Term]:
+        return [(_sum_of(a) <= LARGEST) & (_sum_of(b) <= LARGEST) | _sum_of(b).equals(_R * _R % PRIME)]
+
+    def spec(self, proof: Proof, a: Words, b: Words, r: Words) -> None:
+        product = _sum_of(a) * _sum_of(b)
+        r[:] = r.got
+        proof.require("r modulo the prime", ((_sum_of(r) * _R - product) % PRIME).equals(0))
+        proof.require("that r is below the prime", _sum_of(r) < PRIME)
+        for place, limb in enumerate(r):
+            proof.require(f"the size of r[{place}]", limb < 1 << _LIMB_BITS)
 
     def api_cases(self, chooser: random.Random) -> Iterator[ApiCase]:
         yield _agreement_on_a_small_secret(chooser)

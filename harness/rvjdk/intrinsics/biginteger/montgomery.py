@@ -5,7 +5,23 @@ import random
 from collections.abc import Iterator
 from typing import Any
 
-from rvjdk.intrinsics import ApiCase, Arguments, Array, Budget, Int, Long, Maker, Observed, Signature, Stub
+from rvjdk.intrinsics import (
+    ApiCase,
+    Arguments,
+    Array,
+    Budget,
+    Int,
+    Long,
+    Maker,
+    Observed,
+    Proof,
+    Signature,
+    Stub,
+    Term,
+    Words,
+    all_of,
+    big_endian,
+)
 from rvjdk.intrinsics.biginteger.callers import (
     CLASS,
     direct_caller,
@@ -34,6 +50,14 @@ from rvjdk.intrinsics.kit.case import Case
 
 _BESIDE, _UNREDUCED, _SHORT_MODULUS = "operands beside the modulus", "unreduced operands", "short modulus"
 _QUOTIENT, _RESULT = "quotient of extreme words", "result of extreme words"
+
+
+def _number(ints: Words) -> Term:
+    return big_endian(ints).unsigned
+
+
+def _are_operands(numbers: list[Term], n: Term, radix: int) -> Term:
+    return (4 * n > radix) | all_of(number < 2 * n for number in numbers)
 
 
 class _Montgomery(Stub):
@@ -130,6 +154,23 @@ class _Montgomery(Stub):
         mask = (1 << bits) - 1
         total = product + ((product & mask) * negated_inverse(n, bits) & mask) * n >> bits
         store(total - n if total >> bits else total, arguments[-1])
+
+    def precondition(self, *arguments: Any) -> list[Term]:
+        *factors, n = map(_number, arguments[:-3])
+        modulus, count, inverse = arguments[-4:-1]
+        return [
+            (big_endian(modulus[-2:]) * inverse).equals(-1),
+            n >= max(3, 1 << 32 * (count - 2)),
+            _are_operands(factors, n, 1 << 32 * count),
+        ]
+
+    def spec(self, proof: Proof, *arguments: Any) -> None:
+        """The product must be a legal operand in its turn. That is more than `allow` asks."""
+        *factors, n = map(_number, arguments[:-3])
+        product, radix = arguments[-1], 1 << 32 * len(arguments[-1])
+        product[:] = product.got
+        proof.require("the product modulo n", ((_number(product) * radix - factors[0] * factors[-1]) % n).equals(0))
+        proof.require("the product's size", _are_operands([_number(product)], n, radix))
 
     def allow(self, expected: Observed, got: Observed) -> None:
         """modPow reduces at its end. Before that the Java fallback may square the product, and subtract n in a loop."""
