@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from dilithium_py import ml_dsa
 
-from rvjdk.intrinsics import ApiCase, Arguments, Array, Budget, Int, Maker, Signature
+from rvjdk.intrinsics import ApiCase, Arguments, Array, Budget, Int, Maker, Proof, Signature, Term, Words, all_of, ite
 from rvjdk.intrinsics.kit.case import Case, Pointer
-from rvjdk.intrinsics.kit.lattice import SHAPES, N, PolynomialStub, Ring, assign, between, java_caller
+from rvjdk.intrinsics.kit.lattice import SHAPES, N, PolynomialStub, Ring, assign, between, integers, is_in, java_caller
 
 Q = 8380417
 RING = Ring(Q, root=1753, levels=8, bits=32)
@@ -18,6 +18,10 @@ _SIGNED = between(1 - Q, Q - 1)
 _SUMMABLE = between(_INTS[0] // N, _INTS[-1] // N)
 # The largest eta, which bounds a private key's coefficients, and the largest beta, which bounds c times those.
 _ETA, _BETA = 4, 196
+# Adding s2 must leave a value in [-2q, 2q), which is what vectorAddPos can reduce.
+_REDUCIBLE = between(-2 * Q + _ETA, 2 * Q - 1 - _ETA)
+# Verifying asks if a low part is positive. Signing subtracts c * s2, and reduces after adding 5 * 2^20.
+_POSITIVE_LOW, _OTHER_LOW = between(1, _INTS[-1] - (5 << 20) - _BETA), between(_INTS[0] + _BETA, 0)
 _R = (1 << 32) % Q
 AFTER_NTT, AFTER_INVERSE = _R, _R * pow(N, -1, Q) % Q
 """The constants that Java multiplies by."""
@@ -30,8 +34,8 @@ _SIGNING, _VERIFYING, _REJECTING = "making a key pair and signing", "verifying",
 _IDENTIFIERS = {44: 17, 65: 18, 87: 19}
 
 
-def _polynomial(name: str, *, output: bool = False) -> Array:
-    return Array(name, "int", N, output=output, secret=True)
+def _polynomial(name: str, values: range | None = None, *, output: bool = False) -> Array:
+    return Array(name, "int", N, output=output, secret=True, values=values)
 
 
 def _x509(size: int, public: bytes) -> bytes:
@@ -81,7 +85,8 @@ class _MlDsa(PolynomialStub):
 
 class AlmostNtt(_MlDsa):
     name = "dilithiumAlmostNtt"
-    signature = Signature(_polynomial("coeffs", output=True), Array("zetas", "int", len(RING.forward_table)))
+    signature = Signature(_polynomial("coeffs", _SIGNED, output=True), Array("zetas", "int", len(RING.forward_table)))
+    concrete = ("zetas",)
     java = java_caller(_CLASS, "implDilithiumAlmostNtt", signature)
     callers = (f"{_CLASS}::mlDsaNtt",)
     operations = ((87, _VERIFYING),)
@@ -94,12 +99,16 @@ class AlmostNtt(_MlDsa):
     def model(self, coeffs: memoryview, zetas: memoryview) -> None:
         assign(coeffs, map(RING.centred, RING.ntt(coeffs)))
 
+    def spec(self, proof: Proof, coeffs: Words, zetas: Words) -> None:
+        self.require_congruent(proof, coeffs, RING.ntt(integers(coeffs)))
+
 
 class AlmostInverseNtt(_MlDsa):
     """It leaves the division by 256 to its caller."""
 
     name = "dilithiumAlmostInverseNtt"
-    signature = Signature(_polynomial("coeffs", output=True), Array("zetas", "int", len(RING.inverse_table)))
+    signature = Signature(_polynomial("coeffs", _SIGNED, output=True), Array("zetas", "int", len(RING.inverse_table)))
+    concrete = ("zetas",)
     java = java_caller(_CLASS, "implDilithiumAlmostInverseNtt", signature)
     callers = (f"{_CLASS}::mlDsaInverseNtt",)
     operations = ((44, _VERIFYING),)
@@ -112,10 +121,15 @@ class AlmostInverseNtt(_MlDsa):
     def model(self, coeffs: memoryview, zetas: memoryview) -> None:
         assign(coeffs, map(RING.centred, RING.unscaled_inverse_ntt(coeffs)))
 
+    def spec(self, proof: Proof, coeffs: Words, zetas: Words) -> None:
+        self.require_congruent(proof, coeffs, RING.unscaled_inverse_ntt(integers(coeffs)))
+
 
 class NttMult(_MlDsa):
     name = "dilithiumNttMult"
-    signature = Signature(_polynomial("product", output=True), _polynomial("coeffs1"), _polynomial("coeffs2"))
+    signature = Signature(
+        _polynomial("product", output=True), _polynomial("coeffs1", _SIGNED), _polynomial("coeffs2", _SIGNED)
+    )
     java = java_caller(_CLASS, "implDilithiumNttMult", signature)
     callers = (f"{_CLASS}::mlDsaNttMultiply",)
     operations = ((44, _VERIFYING), (44, _REJECTING))
@@ -128,13 +142,18 @@ class NttMult(_MlDsa):
     def model(self, product: memoryview, first: memoryview, second: memoryview) -> None:
         assign(product, [RING.centred(a * b) for a, b in zip(first, second, strict=True)])
 
+    def spec(self, proof: Proof, product: Words, first: Words, second: Words) -> None:
+        """FIPS 204, algorithm 45."""
+        self.require_congruent(proof, product, map(Term.__mul__, integers(first), integers(second)))
+
 
 class MontMulByConstant(_MlDsa):
     name = "dilithiumMontMulByConstant"
     signature = Signature(
-        _polynomial("coeffs", output=True),
+        _polynomial("coeffs", _INTS, output=True),
         Int("constant", values=range(AFTER_INVERSE, AFTER_NTT + 1, AFTER_NTT - AFTER_INVERSE)),
     )
+    concrete = ("constant",)
     java = java_caller(_CLASS, "implDilithiumMontMulByConstant", signature)
     callers = (f"{_CLASS}::mlDsaNtt", f"{_CLASS}::mlDsaInverseNtt")
     operations = ((44, _SIGNING),)
@@ -163,19 +182,32 @@ class MontMulByConstant(_MlDsa):
             elif abs(value) <= _BETA:
                 yield between(value, value)
             else:
-                # Adding s2 must leave a value in [-2q, 2q), which is what vectorAddPos can reduce.
-                yield between(-2 * Q + _ETA, 2 * Q - 1 - _ETA)
+                yield _REDUCIBLE
+
+    def spec(self, proof: Proof, coeffs: Words, constant: int) -> None:
+        factor = constant * pow(_R, -1, Q) % Q
+        conditions = [
+            is_in(result, _SUMMABLE) if constant == AFTER_NTT else self._is_encodable(result)
+            for result in integers(coeffs.got)
+        ]
+        self.require_congruent(proof, coeffs, [value * factor for value in integers(coeffs)], conditions)
+
+    def _is_encodable(self, result: Term) -> Term:
+        """A small residue must be given as it is, with no multiple of q added."""
+        is_small = (is_in(result - multiple * Q, between(-_BETA, _BETA)) for multiple in (-2, -1, 1, 2))
+        return is_in(result, _REDUCIBLE) & all_of(~one for one in is_small)
 
 
 class DecomposePoly(_MlDsa):
     name = "dilithiumDecomposePoly"
     signature = Signature(
-        _polynomial("input"),
+        _polynomial("input", _SIGNED),
         _polynomial("lowPart", output=True),
         _polynomial("highPart", output=True),
         Int("twoGamma2", values=range((Q - 1) // 44, (Q - 1) // 16 + 1, (Q - 1) // 16 - (Q - 1) // 44)),
         Int("multiplier", values=range(8, 22 + 1, 22 - 8)),
     )
+    concrete = ("twoGamma2", "multiplier")
     # Two arguments that were one array arrive as equal copies.
     java = java_caller(
         _CLASS,
@@ -207,9 +239,19 @@ class DecomposePoly(_MlDsa):
             low[at], high[at] = (rest - 1, 0) if residue - rest == Q - 1 else (rest, (residue - rest) // divisor)
 
     def accepted(self, case: Case, right: Sequence[int]) -> Iterator[range]:
-        """Verifying asks if the low part is positive. Signing subtracts c * s2, and reduces after adding 5 * 2^20."""
-        positive, others = between(1, _INTS[-1] - (5 << 20) - _BETA), between(_INTS[0] + _BETA, 0)
-        return (positive if value > 0 else others for value in right)
+        return (_POSITIVE_LOW if value > 0 else _OTHER_LOW for value in right)
+
+    def spec(self, proof: Proof, values: Words, low: Words, high: Words, divisor: int, multiplier: int) -> None:
+        """FIPS 204, algorithm 36."""
+        right, conditions = [], []
+        for at, (value, given) in enumerate(zip(integers(values), integers(low.got), strict=True)):
+            residue = value % Q
+            rest = divisor // 2 - (divisor // 2 - residue) % divisor
+            is_last = (residue - rest).equals(Q - 1)
+            high[at] = ite(~is_last, (residue - rest) // divisor, 0).wrap(32)
+            right.append(ite(is_last, rest - 1, rest))
+            conditions.append(ite(right[-1] > 0, is_in(given, _POSITIVE_LOW), is_in(given, _OTHER_LOW)))
+        self.require_congruent(proof, low, right, conditions)
 
 
 INTRINSICS = [AlmostNtt(), AlmostInverseNtt(), NttMult(), MontMulByConstant(), DecomposePoly()]

@@ -6,9 +6,36 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from kyber_py import ml_kem
 
-from rvjdk.intrinsics import ApiCase, Arguments, Array, Budget, Int, Maker, Observed, Signature, Storage, Stub
+from rvjdk.intrinsics import (
+    ApiCase,
+    Arguments,
+    Array,
+    Budget,
+    Int,
+    Maker,
+    Observed,
+    Proof,
+    Signature,
+    Storage,
+    Stub,
+    Term,
+    Words,
+    all_of,
+    concat,
+)
 from rvjdk.intrinsics.kit.case import Case, Pointer
-from rvjdk.intrinsics.kit.lattice import CONSECUTIVE, SHAPES, N, PolynomialStub, Ring, assign, between, java_caller
+from rvjdk.intrinsics.kit.lattice import (
+    CONSECUTIVE,
+    SHAPES,
+    N,
+    PolynomialStub,
+    Ring,
+    assign,
+    between,
+    integers,
+    is_in,
+    java_caller,
+)
 
 Q = 3329
 RING = Ring(Q, root=17, levels=7, bits=16)
@@ -20,6 +47,8 @@ _TERMS = 4
 _MOST_ADDED = _SIGNED[-1] + Q
 # What a message bit of one becomes, and the largest value of a ciphertext's second part.
 _MESSAGE_BIT, _LARGEST_V = 1665, 3225
+# The largest decompressed value is q - 2.
+_SMALL, _DECOMPRESSED = between(-3, 3), between(0, Q - 2)
 _NOISE = "noise"
 _ENCAPSULATING, _DECAPSULATING, _REJECTING = "encapsulating", "decapsulating", "rejecting a changed ciphertext"
 
@@ -36,8 +65,8 @@ INVERSE_TABLE = RING.inverse_table
 PRODUCT_TABLE = _as_in_the_jdk(map(RING.times_r, _GAMMAS))
 
 
-def _polynomial(name: str, *, output: bool = False) -> Array:
-    return Array(name, "short", N, output=output, secret=True)
+def _polynomial(name: str, values: range | None = None, *, output: bool = False) -> Array:
+    return Array(name, "short", N, output=output, secret=True, values=values)
 
 
 def _api_case(size: int, operation: str, chooser: random.Random) -> ApiCase:
@@ -83,7 +112,10 @@ class _Arithmetic(_MlKem, PolynomialStub):
 
 class Ntt(_Arithmetic):
     name = "kyberNtt"
-    signature = Signature(_polynomial("poly", output=True), Array("zetas", "short", len(NTT_TABLE)))
+    signature = Signature(
+        _polynomial("poly", between(_SMALL[0], _DECOMPRESSED[-1]), output=True), Array("zetas", "short", len(NTT_TABLE))
+    )
+    concrete = ("zetas",)
     java = java_caller(_CLASS, "implKyberNtt", signature)
     callers = (f"{_CLASS}::mlKemNTT",)
     operations = ((512, _DECAPSULATING),)
@@ -92,16 +124,19 @@ class Ntt(_Arithmetic):
     results = _SHORTS
 
     def inputs(self, make: Maker) -> Arguments:
-        # The largest decompressed value is q - 2.
-        return RING.polynomial(make, between(-3, 3) if make.has(_NOISE) else between(0, Q - 2)), NTT_TABLE
+        return RING.polynomial(make, _SMALL if make.has(_NOISE) else _DECOMPRESSED), NTT_TABLE
 
     def model(self, poly: memoryview, zetas: memoryview) -> None:
         assign(poly, map(RING.centred, RING.ntt(poly)))
 
+    def spec(self, proof: Proof, poly: Words, zetas: Words) -> None:
+        self.require_congruent(proof, poly, RING.ntt(integers(poly)))
+
 
 class InverseNtt(_Arithmetic):
     name = "kyberInverseNtt"
-    signature = Signature(_polynomial("poly", output=True), Array("zetas", "short", len(INVERSE_TABLE)))
+    signature = Signature(_polynomial("poly", _REDUCED, output=True), Array("zetas", "short", len(INVERSE_TABLE)))
+    concrete = ("zetas",)
     java = java_caller(_CLASS, "implKyberInverseNtt", signature)
     callers = (f"{_CLASS}::mlKemInverseNTT",)
     operations = ((768, _DECAPSULATING),)
@@ -115,15 +150,20 @@ class InverseNtt(_Arithmetic):
         factor = pow(N // 2, -1, Q)
         assign(poly, [RING.centred(value * factor) for value in RING.unscaled_inverse_ntt(poly)])
 
+    def spec(self, proof: Proof, poly: Words, zetas: Words) -> None:
+        factor = pow(N // 2, -1, Q)
+        self.require_congruent(proof, poly, [value * factor for value in RING.unscaled_inverse_ntt(integers(poly))])
+
 
 class NttMult(_Arithmetic):
     name = "kyberNttMult"
     signature = Signature(
         _polynomial("result", output=True),
-        _polynomial("ntta"),
-        _polynomial("nttb"),
+        _polynomial("ntta", between(0, 4095)),
+        _polynomial("nttb", between(0, Q)),
         Array("zetas", "short", len(PRODUCT_TABLE)),
     )
+    concrete = ("zetas",)
     java = java_caller(_CLASS, "implKyberNttMult", signature)
     callers = (f"{_CLASS}::nttMult",)
     operations = ((1024, _ENCAPSULATING),)
@@ -142,6 +182,13 @@ class NttMult(_Arithmetic):
             result[at] = RING.centred(a[at] * b[at] + a[at + 1] * b[at + 1] * gamma)
             result[at + 1] = RING.centred(a[at] * b[at + 1] + a[at + 1] * b[at])
 
+    def spec(self, proof: Proof, result: Words, first: Words, second: Words, zetas: Words) -> None:
+        """FIPS 203, algorithms 11 and 12."""
+        a, b, right = integers(first), integers(second), []
+        for at, gamma in zip(range(0, N, 2), _GAMMAS, strict=True):
+            right += [a[at] * b[at] + a[at + 1] * b[at + 1] * gamma, a[at] * b[at + 1] + a[at + 1] * b[at]]
+        self.require_congruent(proof, result, right)
+
 
 class _AddPoly(_Arithmetic):
     """Every caller passes one array as both `result` and `a`."""
@@ -156,10 +203,12 @@ class _AddPoly(_Arithmetic):
 
 class AddTwo(_AddPoly):
     name = "kyberAddPoly_2"
-    signature = Signature(_polynomial("result", output=True), _polynomial("a"), _polynomial("b"))
+    _partial_sums = between(1 - Q, Q + (_TERMS - 1) * _MOST_ADDED)
+    signature = Signature(
+        _polynomial("result", _partial_sums, output=True), _polynomial("a", _partial_sums), _polynomial("b", _SIGNED)
+    )
     java = java_caller(_CLASS, "implKyberAddPoly", signature, "result, result, b")
     operations = ((768, _ENCAPSULATING),)
-    _partial_sums = between(1 - Q, Q + (_TERMS - 1) * _MOST_ADDED)
     budget = Budget(60, rare=len(_partial_sums) // N + 1, java=8, audited=2)
 
     def inputs(self, make: Maker) -> Arguments:
@@ -171,10 +220,26 @@ class AddTwo(_AddPoly):
             fewest_earlier = max(-((Q - a) // _MOST_ADDED), 0)
             yield between(1 - Q, _SHORTS[-1] - (_TERMS - 1 - fewest_earlier) * _MOST_ADDED)
 
+    def spec(self, proof: Proof, result: Words, a: Words, b: Words) -> None:
+        right = map(Term.__add__, integers(a), integers(b))
+        self.require_congruent(proof, result, right, map(self._leaves_room, integers(a), integers(result.got)))
+
+    def _leaves_room(self, a: Term, total: Term) -> Term:
+        """For the additions that remain, after each number of earlier ones that can have given `a`."""
+        return (total > -Q) & all_of(
+            (a > Q + earlier * _MOST_ADDED) | (total <= _SHORTS[-1] - (_TERMS - 1 - earlier) * _MOST_ADDED)
+            for earlier in range(_TERMS)
+        )
+
 
 class AddThree(_AddPoly):
     name = "kyberAddPoly_3"
-    signature = Signature(_polynomial("result", output=True), _polynomial("a"), _polynomial("b"), _polynomial("c"))
+    signature = Signature(
+        _polynomial("result", _SIGNED, output=True),
+        _polynomial("a", _SIGNED),
+        _polynomial("b", between(-2, 2)),
+        _polynomial("c", range(0, _MESSAGE_BIT + 1, _MESSAGE_BIT)),
+    )
     java = java_caller(_CLASS, "implKyberAddPoly", signature, "result, result, b, c")
     operations = ((512, _ENCAPSULATING),)
     budget = Budget(60, rare=len(_SIGNED) // N + 1, java=8, audited=2)
@@ -184,6 +249,12 @@ class AddThree(_AddPoly):
     def inputs(self, make: Maker) -> Arguments:
         message = [bit * _MESSAGE_BIT for bit in make.numbers(N, 0, 1)]
         return RING.polynomial(make, _SIGNED), Pointer("result"), make.numbers(N, -2, 2), message
+
+    def precondition(self, result: Words, a: Words, b: Words, c: Words) -> Iterator[Term]:
+        return (word.equals(0) | word.equals(_MESSAGE_BIT) for word in c)
+
+    def spec(self, proof: Proof, result: Words, *terms: Words) -> None:
+        self.require_congruent(proof, result, [a + b + c for a, b, c in zip(*map(integers, terms), strict=True)])
 
 
 class TwelveToSixteen(_MlKem):
@@ -213,6 +284,11 @@ class TwelveToSixteen(_MlKem):
         bits = int.from_bytes(condensed, "little")
         assign(parsed, [bits >> 12 * at & 0xFFF for at in range(count)])
 
+    def spec(self, proof: Proof, condensed: Words, index: int, parsed: Words, count: int) -> None:
+        """FIPS 203, algorithm 6, for d = 12 and without the reduction."""
+        parsed[:count] = [number.zext(16) for number in concat(condensed[: count // 2 * 3]).split(12)]
+        parsed[count:] = parsed.got[count:]
+
     def allow_in(self, case: Case, expected: Observed, got: Observed) -> None:
         """Nothing reads what lies beyond `parsedLength`."""
         end = 2 * case.number(self.signature, "parsedLength")
@@ -221,7 +297,7 @@ class TwelveToSixteen(_MlKem):
 
 class BarrettReduce(_Arithmetic):
     name = "kyberBarrettReduce"
-    signature = Signature(_polynomial("coeffs", output=True))
+    signature = Signature(_polynomial("coeffs", _SHORTS, output=True))
     java = java_caller(_CLASS, "implKyberBarrettReduce", signature)
     callers = (f"{_CLASS}::mlKemBarrettReduce",)
     operations = ((512, _DECAPSULATING), (512, _REJECTING))
@@ -238,6 +314,11 @@ class BarrettReduce(_Arithmetic):
     def accepted(self, case: Case, right: Sequence[int]) -> Iterator[range]:
         """Keys are encoded as they come out. Java gives q for a negative multiple, so its callers allow for that."""
         return (between(0, Q) if value < 0 else _REDUCED for value in memoryview(case.memory()["coeffs"]).cast("h"))
+
+    def spec(self, proof: Proof, coeffs: Words) -> None:
+        pairs = zip(integers(coeffs), integers(coeffs.got), strict=True)
+        are_reduced = [is_in(result, _REDUCED) | ((value < 0) & result.equals(Q)) for value, result in pairs]
+        self.require_congruent(proof, coeffs, integers(coeffs), are_reduced)
 
 
 INTRINSICS = [Ntt(), InverseNtt(), NttMult(), AddTwo(), AddThree(), TwelveToSixteen(), BarrettReduce()]

@@ -7,6 +7,9 @@ from rvjdk.intrinsics.kit import oracle, selection
 from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.maker import Maker
 from rvjdk.intrinsics.kit.recipe import ALIGNED, Recipe
+from rvjdk.suites.proof import goals
+from rvjdk.suites.proof.symbols import SymbolicCall
+from rvjdk.terms import TRUE, constant
 
 Q, DSA_Q = mlkem.Q, mldsa.Q
 
@@ -33,14 +36,26 @@ def test_decompose_meets_both_sides_of_every_boundary():
 
 
 def accepts(name, arguments, result):
-    """Whether a stub may give this as its first coefficient."""
+    """Whether a stub may give this as its first coefficient. The specification must say the same as the model."""
     stub = registry.stubs()[name]
     make = Maker(Recipe(stub.lengths[0], ALIGNED, "random", ()), 1)
     case = Case("", 0, make.buffers, [make.laid_out(stub.signature, arguments)], 1, 0)
     got = oracle.expected(stub, case)
     output = next(array for array in stub.signature.arrays if array.output)
     memoryview(got.memory[output.name]).cast(output.code)[0] = result
-    return oracle.difference(stub, case, got) is None
+    is_specified = meets_spec(stub, case, got)
+    assert is_specified == (oracle.difference(stub, case, got) is None)
+    return is_specified
+
+
+def meets_spec(stub, case, got):
+    call = SymbolicCall(stub, case, keeps_data=True)
+    before = call.memory()
+    after = before.copy()
+    for name, content in got.memory.items():
+        for address, byte in enumerate(content, call.addresses[name]):
+            after.write(address, constant(byte, 8))
+    return all(claim.holds is TRUE for claim in goals.claims_of_spec(call, before, after, None))
 
 
 def first(value):
@@ -53,6 +68,8 @@ def first(value):
         ("kyberInverseNtt", lambda r: ([r % Q, 0] * 128, mlkem.INVERSE_TABLE), -26213, 24442),
         ("kyberNttMult", lambda r: (None, first(r % Q), first(1), mlkem.PRODUCT_TABLE), -4161, 4030),
         ("kyberAddPoly_2", lambda r: (first(0), first(0), first(r % Q)), -3328, 12796),
+        ("kyberAddPoly_2", lambda r: (first(Q), first(Q), first(r % Q)), -3328, 12796),
+        ("kyberAddPoly_2", lambda r: (first(Q + 1), first(Q + 1), first((r - 1) % Q)), -3328, 19453),
         ("kyberBarrettReduce", lambda r: (first(r % Q),), 0, 3328),
         ("kyberBarrettReduce", lambda r: (first(r % Q - 2 * Q),), 0, 3329),
         ("dilithiumNttMult", lambda r: (None, first(r % DSA_Q), first(1)), -(1 << 23), (1 << 23) - 1),
@@ -70,3 +87,10 @@ def test_a_small_result_of_the_inverse_ntt_must_be_exact(residue, is_free):
     assert accepts("dilithiumMontMulByConstant", arguments, residue)
     assert accepts("dilithiumMontMulByConstant", arguments, residue + DSA_Q) == is_free
     assert not accepts("dilithiumMontMulByConstant", arguments, residue + 3 * DSA_Q)
+
+
+@pytest.mark.parametrize(("value", "low", "is_accepted"), [(1, 1, True), (0, 0, True), (-1, -1, True), (0, 1, False)])
+def test_a_low_part_may_grow_by_q_but_not_change_its_sign(value, low, is_accepted):
+    arguments, away = (first(value), None, None, 190464, 22), DSA_Q if low > 0 else -DSA_Q
+    assert accepts("dilithiumDecomposePoly", arguments, low + away) == is_accepted
+    assert not accepts("dilithiumDecomposePoly", arguments, low - away)

@@ -8,12 +8,15 @@ import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 from rvjdk.intrinsics.kit import oracle
 from rvjdk.intrinsics.kit.case import Case, Observed
 from rvjdk.intrinsics.kit.intrinsic import Stub
 from rvjdk.intrinsics.kit.maker import Maker
 from rvjdk.intrinsics.kit.signature import Signature
+from rvjdk.intrinsics.kit.spec import Proof, Words
+from rvjdk.terms import Term
 
 N = 256
 _ENDS, _STRIPES, _BESIDE, _SINGLE = "ends of the range", "ends in stripes", "beside multiples of q/2", "one coefficient"
@@ -21,10 +24,19 @@ SHAPES = ("anywhere in the range", _ENDS, _STRIPES, _BESIDE, _SINGLE)
 """The axis that `Ring.polynomial` follows."""
 CONSECUTIVE = "consecutive values"
 """One more value for that axis. As a rare tag, each of its cases takes the next 256 values of the range."""
+_Number = TypeVar("_Number", int, Term)
 
 
 def between(low: int, high: int) -> range:
     return range(low, high + 1)
+
+
+def integers(polynomial: Words) -> list[Term]:
+    return [word.signed for word in polynomial]
+
+
+def is_in(value: Term, legal: range) -> Term:
+    return (value >= legal[0]) & (value <= legal[-1])
 
 
 @dataclass(frozen=True)
@@ -63,7 +75,8 @@ class Ring:
     def inverse_table(self) -> list[int]:
         return [-zeta for zeta in reversed(self.forward_table)]
 
-    def ntt(self, polynomial: Iterable[int]) -> list[int]:
+    def ntt(self, polynomial: Iterable[_Number]) -> list[_Number]:
+        """FIPS 203, algorithm 9, and FIPS 204, algorithm 41."""
         result, q = list(polynomial), self.q
         for start, half, zeta in self._blocks:
             for at in range(start, start + half):
@@ -71,8 +84,8 @@ class Ring:
                 result[at], result[at + half] = result[at] + product, result[at] - product
         return result
 
-    def unscaled_inverse_ntt(self, polynomial: Iterable[int]) -> list[int]:
-        """It lacks the division by two at each level."""
+    def unscaled_inverse_ntt(self, polynomial: Iterable[_Number]) -> list[_Number]:
+        """FIPS 203, algorithm 10, and FIPS 204, algorithm 42, without the division by two for each level."""
         result, q = list(polynomial), self.q
         for start, half, inverse in self._inverse_blocks:
             for at in range(start, start + half):
@@ -135,6 +148,18 @@ class PolynomialStub(Stub):
     def accepted(self, case: Case, right: Sequence[int]) -> Iterable[range]:
         """The range of each coefficient, given the model's."""
         return itertools.repeat(self.results, N)
+
+    def require_congruent(
+        self, proof: Proof, output: Words, right: Iterable[Term], conditions: Iterable[Term] | None = None
+    ) -> None:
+        """As `allow_in`, for a spec. Each coefficient must meet its condition, or be among `results` if it has none."""
+        name, given = next(array.name for array in self.signature.arrays if array.output), integers(output.got)
+        if conditions is None:
+            conditions = [is_in(value, self.results) for value in given]
+        for at, (value, wanted, condition) in enumerate(zip(given, right, conditions, strict=True)):
+            proof.require(f"{name}[{at}] modulo q", ((value - wanted) % self.ring.q).equals(0))
+            proof.require(f"the range of {name}[{at}]", condition)
+        output[:] = output.got
 
     def allow_in(self, case: Case, expected: Observed, got: Observed) -> None:
         right, given = self._coefficients(expected), self._coefficients(got)
