@@ -3,25 +3,29 @@
 import json
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from checks import rvjdk
 from rvjdk.jvm.targetspec import TargetSpec
-from rvjdk.mutate import campaign, operators, proofs
+from rvjdk.mutate import campaign, operators, proofs, survivors
 from rvjdk.mutate.campaign import Campaign
 from rvjdk.mutate.operators import Change
 from rvjdk.mutate.trials import DirectTrial, JavaTrial, Mutant
 from rvjdk.riscv import disassembly, isa
 from rvjdk.riscv.profiles import Catalog
+from rvjdk.suites import casefile
 from rvjdk.suites.context import Context
 from rvjdk.suites.jtreg import groups, sources
+from rvjdk.suites.proof.attempt import Mutation, attempt
 
 pytestmark = pytest.mark.xdist_group("mutate")
 
 PROFILE = Catalog().cpu("zvkn,fill=ones")
 AES, ADLER, CRC32 = "aescrypt_encryptBlock", "updateBytesAdler32", "updateBytesCRC32"
+SHIFT = "bigIntegerLeftShiftWorker"
 
 
 @pytest.fixture(scope="module")
@@ -65,11 +69,15 @@ def test_a_harmless_mutant_at_the_entry_is_judged(context):
     assert killers(context, "bigIntegerLeftShiftWorker", r"\+0x0 beqz a4,\S+ -> nop") == [""]
 
 
-def killers(context, stub, wanted, profile=PROFILE, trial=None):
-    """What kills each mutant whose change matches."""
+def matching(context, stub, wanted, profile=PROFILE):
     variant, original = context.probe(profile).variants[stub], context.probe(profile).stubs[stub]
     changes = [change for own in operators.changes(original.code).values() for change in own]
-    mutants = [Mutant(stub, variant, original, c, (profile,)) for c in changes if re.fullmatch(wanted, str(c))]
+    return [Mutant(stub, variant, original, c, (profile,)) for c in changes if re.fullmatch(wanted, str(c))]
+
+
+def killers(context, stub, wanted, profile=PROFILE, trial=None):
+    """What kills each mutant whose change matches."""
+    mutants = matching(context, stub, wanted, profile)
     return [killer for _, killer in (trial or DirectTrial(context, stub)).kills(mutants)]
 
 
@@ -123,6 +131,51 @@ def test_jtreg_gets_the_mutant_too(context):
 def test_a_java_suite_gets_the_mutant_too(context):
     kills = JavaTrial(context, "api", AES).kills(mutants_at_entry(context, AES, 0x0000, 0x1141))
     assert [killer.partition(" ")[0] for _, killer in kills] == ["illegal-instruction", ""]
+
+
+def outcomes_of(context, mutants, suite="stubs"):
+    found = {}
+    campaign.Judging(Campaign(context, suite, [PROFILE], 1), mutants, found.__setitem__).run()
+    return [found[mutant] for mutant in mutants]
+
+
+def test_a_harmless_survivor_is_proved_equal_also_at_the_length_that_only_the_original_treats_apart(context):
+    """That is 4 bytes: one int, and so no round of the loop."""
+    (outcome,) = outcomes_of(context, matching(context, SHIFT, r"\+0x0 beqz a4,\S+ -> nop"))
+    assert outcome["against"] == "original"
+    assert re.fullmatch(r"it gives the original's results for all data, at lengths 4, .* VLEN 128", outcome["reason"])
+
+
+def test_a_survivor_that_fails_an_input_from_the_prover_gets_that_case(context, monkeypatch):
+    """The suite is made to miss it."""
+    monkeypatch.setattr(DirectTrial, "quick_kills", lambda *_: iter(()))
+    monkeypatch.setattr(DirectTrial, "thorough_kills", lambda *_: iter(()))
+    (mutant,) = matching(context, SHIFT, r"\S+ vor.vv .* -> nop")
+    (outcome,) = outcomes_of(context, [mutant])
+    assert outcome["fault"].startswith("it fails an input from the prover: wrong-result")
+    assert "against" not in outcome
+    assert DirectTrial(context, SHIFT).killing_case(mutant, [casefile.load(Path(outcome["case"])).case])
+
+
+def test_a_proof_whose_calls_never_run_the_change_excuses_nothing(context):
+    """The change lies behind the stub's last instruction."""
+    (harmless,) = matching(context, SHIFT, r"\+0x0 beqz a4,\S+ -> nop")
+    question = survivors.question_about(context, harmless, PROFILE)
+    behind = Mutation(question.program, len(harmless.original.code))
+    steps = attempt(replace(question, other=question.program, mutation=behind))
+    assert [step.obstacle for step in steps if step.obstacle] == [
+        "no call that was proved runs the changed instruction"
+    ]
+
+
+def test_a_proof_does_not_excuse_a_fault_of_the_abi_that_a_java_suite_misses(context, monkeypatch):
+    monkeypatch.setattr(JavaTrial, "kills", lambda _, mutants: ((mutant, "") for mutant in mutants))
+    (harmless,) = matching(context, SHIFT, r"\+0x0 beqz a4,\S+ -> nop")
+    li_s2_0 = bytes.fromhex("0149" if len(harmless.change.code) == 2 else "13090000")
+    mutant = replace(harmless, change=replace(harmless.change, code=li_s2_0))
+    assert isinstance(survivors.examine(context, DirectTrial(context, SHIFT), mutant), survivors.Equal)
+    (outcome,) = outcomes_of(context, [mutant], "api")
+    assert outcome["fault"] == "direct calls kill it: abi: does not preserve s2"
 
 
 def mutate(out, *arguments, status=0):

@@ -18,8 +18,8 @@ from rvjdk.base import cache, resources, ui, userfiles
 from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.kit.case import Case
-from rvjdk.mutate import carries, carry_solver, operators, proofs
-from rvjdk.mutate.trials import DirectTrial, JavaTrial, Mutant
+from rvjdk.mutate import carries, carry_solver, operators, proofs, survivors
+from rvjdk.mutate.trials import DirectTrial, JavaTrial, Mutant, StubFails
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.context import Context
 from rvjdk.suites.protocol import Trait
@@ -126,6 +126,7 @@ class Judging:
         if self._campaign.of_carries:
             self._prove(tries_hard=True)
             self._aim()
+        self._ask_prover()
 
     def _require_passes(self) -> None:
         """Each variant must pass as it is, even if a few of its cases would kill all its mutants."""
@@ -158,7 +159,7 @@ class Judging:
                 for mutant in group:
                     self._seconds[mutant] += (time.monotonic() - started) / len(group)
                 for mutant, killer in killers:
-                    if killer or not self._campaign.of_carries:
+                    if killer:
                         self._decide(mutant, by=killer)
 
         by_stub = [list(own) for _, own in itertools.groupby(self._open(), lambda mutant: mutant.stub)]
@@ -189,8 +190,32 @@ class Judging:
             self._seconds[mutant] += time.monotonic() - started
             if kill:
                 self._decide(mutant, by=kill[1], case=str(trial.saved(mutant, kill[0], "a carry mutant fails it")))
-            else:
-                self._decide(mutant)
+
+    def _ask_prover(self) -> None:
+        for mutant in self._open():
+            started = time.monotonic()
+            try:
+                outcome = self._outcome_of_survivor(mutant)
+            except (HarnessError, StubFails) as error:
+                # The suite's own verdict stands.
+                outcome = {"remark": f"the prover could not be asked: {error}"}
+            self._seconds[mutant] += time.monotonic() - started
+            self._decide(mutant, **outcome)
+
+    def _outcome_of_survivor(self, mutant: Mutant) -> dict[str, str]:
+        trial = self._direct(mutant.stub)
+        if not has_trait(self._campaign.suite, Trait.CALLS_DIRECTLY):
+            trial.require_pass(mutant.profiles[0])
+            if killer := dict(trial.kills([mutant]))[mutant]:
+                return {"fault": f"direct calls kill it: {killer}"}
+        finding = survivors.examine(self._campaign.context, trial, mutant)
+        if isinstance(finding, survivors.Equal):
+            return {"against": finding.against, "reason": finding.reason}
+        if isinstance(finding, survivors.Open):
+            return {"remark": f"the prover leaves it open: {finding.reason}"}
+        if self._campaign.of_carries:
+            return {"by": finding.symptom, "case": str(finding.file)}
+        return {"fault": f"it fails an input from the prover: {finding.symptom}", "case": str(finding.file)}
 
 
 def journal_of(campaign: Campaign) -> tuple[Path, Outcomes]:

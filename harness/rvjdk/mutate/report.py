@@ -16,8 +16,8 @@ from rvjdk.jvm.target import Target
 from rvjdk.mutate.campaign import Campaign, Equivalence
 from rvjdk.mutate.trials import Mutant
 
-FORMAT = 1
-Outcome = Literal["killed", "equivalent", "survived"]
+FORMAT = 2
+Outcome = Literal["killed", "equivalent", "equal-at-lengths", "survived"]
 Sources = Mapping[str, Mapping[int, Chain]]
 """By variant and offset."""
 
@@ -52,12 +52,17 @@ def make_entry(mutant: Mutant, found: dict[str, Any], equivalences: Sequence[Equ
     """`found` is the mutant's line in the journal."""
     change = str(mutant.change)
     listed = (entry.reason for entry in equivalences if mutant.stub in entry.stubs and entry.change.fullmatch(change))
-    reason = found.get("reason") or next(listed, None)
-    outcome: Outcome = "survived"
+    outcome: Outcome
     if found["by"]:
         outcome, reason = "killed", found["by"]
-    elif reason:
+    elif "fault" in found:
+        outcome, reason = "survived", found["fault"]
+    elif "against" in found:
+        outcome, reason = "equal-at-lengths", found["reason"]
+    elif reason := found.get("reason") or next(listed, None):
         outcome = "equivalent"
+    else:
+        outcome, reason = "survived", found.get("remark")
     return Entry(
         stub=registry.reported_name(mutant.stub),
         routine=mutant.stub,
@@ -66,7 +71,7 @@ def make_entry(mutant: Mutant, found: dict[str, Any], equivalences: Sequence[Equ
         change=change,
         outcome=outcome,
         reason=reason,
-        proof=found.get("proof"),
+        proof=found.get("proof") or found.get("against"),
         case=found.get("case"),
         seconds=found["seconds"],
     )

@@ -16,7 +16,7 @@ from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.recipe import Recipe
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.mutate.operators import Change
-from rvjdk.results import Result, Verdict
+from rvjdk.results import Kind, Result, Verdict
 from rvjdk.riscv import isa, legality
 from rvjdk.riscv.decoder import decode
 from rvjdk.riscv.profiles import Profile
@@ -79,6 +79,10 @@ def _symptoms(run: BatchRun) -> set[str]:
     return {f"{group.fault.kind}: {symptom}" for symptom, group in run.faults.items()}
 
 
+def _most_telling(symptoms: set[str]) -> str:
+    return min(symptoms, key=lambda symptom: (not symptom.startswith(Kind.WRONG_RESULT), symptom))
+
+
 def _earned_symptoms(run: BatchRun) -> set[str]:
     """For a run of all cases, which may lack symptoms only if it proves something."""
     if not run.faults and (gap := run.gap or run.audit_trouble):
@@ -127,7 +131,7 @@ class DirectTrial:
         for mutant, (_, run) in self._after_controls(profile, mutants, self._sample).items():
             # What the suite reports anyway is no kill.
             if new := _symptoms(run) - self._usual(profile):
-                yield mutant, min(new)
+                yield mutant, _most_telling(new)
 
     def thorough_kills(self, mutants: Sequence[Mutant]) -> Iterator[tuple[Mutant, str]]:
         """Each mutant with what killed it in the whole suite, on any of its profiles; empty if it survived."""
@@ -142,7 +146,7 @@ class DirectTrial:
                 run = plain[mutant, mutant.behaviour_on(profile)]
                 if (found := _earned_symptoms(run)) and (new := found - self._usual(profile)):
                     alive.remove(mutant)
-                    yield mutant, min(new)
+                    yield mutant, _most_telling(new)
         yield from ((mutant, "") for mutant in alive)
 
     def killing_case(self, mutant: Mutant, cases: Sequence[Case]) -> tuple[Case, str] | None:
@@ -158,7 +162,7 @@ class DirectTrial:
                 file = self.saved(mutant, case, min(_symptoms(control)))
                 ui.notice(f"{self._stub} itself fails on an input from the solver; if callers can pass it, see {file}")
             elif not control.gap and (new := found - _symptoms(control)):
-                return case, min(new)
+                return case, _most_telling(new)
         return None
 
     def saved(self, mutant: Mutant, case: Case, failure: str) -> Path:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from rvjdk.base import ui
 from rvjdk.base.confined import Limits, run_confined
@@ -24,6 +24,13 @@ QUICK_LIMITS, THOROUGH_LIMITS = Limits(30, 1900), Limits(180, 1900)
 _MOST_SETBACKS_IF_THOROUGH, _MOST_UNREACHED_SHOWN = 3, 3
 
 
+class Mutation(NamedTuple):
+    """A mutant's calls include those that `original` needs. They must run the instruction at `offset`, not all."""
+
+    original: Program
+    offset: int
+
+
 @dataclass(frozen=True)
 class Question:
     """With `other`, the stub must equal that code, and needs no specification. `header` is an array's, in bytes."""
@@ -33,6 +40,7 @@ class Question:
     header: int = 16
     is_thorough: bool = False
     other: Program | None = None
+    mutation: Mutation | None = None
 
 
 @dataclass(frozen=True)
@@ -65,12 +73,23 @@ class _Attempt:
     def __init__(self, question: Question) -> None:
         self._question, self._stub, self._own = question, question.stub, question.program.pieces[0]
         self._reached: set[int] = set()
+        self._tried: set[Recipe] = set()
         self._setbacks = 0
         self._unexamined: dict[int, str] | None = None
 
     def steps(self) -> Iterator[Step]:
+        yield from self._prove_calls_for(self._question.program)
+        if mutation := self._question.mutation:
+            if not self._setbacks:
+                yield from self._prove_calls_for(mutation.original)
+            if not self._setbacks and self._own.address + mutation.offset not in self._reached:
+                yield Step(None, "", "no call that was proved runs the changed instruction")
+        elif not self._setbacks and (names := list(self._unreached().values())):
+            yield Step(None, "", f"no call that was proved reaches {ui.listed(names, _MOST_UNREACHED_SHOWN)}")
+
+    def _prove_calls_for(self, program: Program) -> Iterator[Step]:
         header = self._question.header
-        survey = shapes.Survey(self._stub, self._question.program, header)
+        survey = shapes.Survey(self._stub, program, header)
         yield from self._prove_all(survey.short_calls())
         if unreached := self._unreached():
             yield from self._prove_all(survey.calls_reaching({self._own.address + offset for offset in unreached}))
@@ -78,8 +97,6 @@ class _Attempt:
             yield from self._prove_all(aim.find_recipes(self._coverage(), set(unreached), shapes.SEED, header))
         if self._question.is_thorough and self._goes_on():
             yield from self._prove_all(survey.calls_for_every_path())
-        if not self._setbacks and (names := list(self._unreached().values())):
-            yield Step(None, "", f"no call that was proved reaches {ui.listed(names, _MOST_UNREACHED_SHOWN)}")
 
     def _goes_on(self) -> bool:
         """After a setback another shape may yet be refuted, or show another fault."""
@@ -103,7 +120,8 @@ class _Attempt:
         for recipe in recipes:
             if not self._goes_on():
                 return
-            if case := shapes.case_of(self._stub, recipe):
+            if recipe not in self._tried and (case := shapes.case_of(self._stub, recipe)):
+                self._tried.add(recipe)
                 forget_all()
                 if mistakes.is_users(self._stub) and self._question.other is None:
                     vetting.require_agreement_with_model(self._stub, case)
