@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
-from rvjdk.prover import feasibility, lanes, polynomials, sampling, search, smt
+from rvjdk.prover import feasibility, lanes, polynomials, sampling, search, smt, sweeping
 from rvjdk.prover.goal import Answer, Goal, Method, Proved, Undecided
 
 _METHODS: Sequence[Method] = (
+    sweeping.for_two_versions,
     polynomials.by_polynomials,
     lanes.by_shape,
+    sweeping.for_a_specification,
     smt.by_solver,
 )
 _SAMPLES = 2

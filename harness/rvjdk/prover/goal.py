@@ -28,6 +28,8 @@ class Goal:
     """Conditions under which a method thinks that a claim fails, such as the overflow of a sum. They prove nothing."""
     obstacles: tuple[str, ...] = ()
     """Why the methods that took it up did not finish, each as a clause."""
+    compares_code: bool = False
+    """Its equations have two versions of some code as their sides, which mostly compute the same words."""
 
     def left_with(self, claims: Iterable[Claim], obstacle: str = "", suspects: Iterable[Term] = ()) -> "Goal":
         """`claims` must imply the old ones."""

@@ -1,6 +1,7 @@
 """From one call on unknowns to what must be proved on each path through the code."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from rvjdk.intrinsics import Proof
@@ -51,7 +52,7 @@ def against_code(
     call: SymbolicCall, program: Program, other: Program, cases: Sequence[Case] = ()
 ) -> Iterator[PathGoal]:
     """Both must give the same result and outputs. `end` is that of `program`. Raises Unsupported."""
-    base = _base(call, cases)
+    base = replace(_base(call, cases), compares_code=True)
     for end in _paths(call.machine(program), base.assumptions, base.examples):
         start = call.machine(other)
         start.decided, start.unknowns = dict(end.decided), end.unknowns
@@ -82,7 +83,7 @@ def _paths(start: Machine, assumptions: Sequence[Term], examples: Sequence[Value
 
 
 def _on_path(base: Goal, conditions: Sequence[Term], claims: Sequence[Claim]) -> Goal:
-    return Goal((*base.assumptions, *conditions), tuple(claims), base.examples, base.pinned)
+    return replace(base, assumptions=(*base.assumptions, *conditions), claims=tuple(claims))
 
 
 def _faults(end: Machine) -> Iterator[Claim]:
