@@ -20,13 +20,20 @@ def decide(goal: Goal) -> Answer:
     goal = lanes.without_known(goal.left_with(goal.claims))
     if not goal.claims:
         return Proved()
-    goal = left = feasibility.with_sample(goal)
+    goal = feasibility.with_sample(goal)
     if found := sampling.first_failure(goal, sampling.samples_of(goal, _SAMPLES)):
         return found
-    for method in _METHODS:
-        if not (left := method(left)).claims:
-            return Proved()
+    if not (left := apply_methods(goal)).claims:
+        return Proved()
     if found := search.find_counterexample(goal, left):
         return found
     why = "; ".join(dict.fromkeys(left.obstacles)) or "no method suits it"
     return Undecided(f"{left.claims[0].label} could not be shown to be right: {why}")
+
+
+def apply_methods(goal: Goal) -> Goal:
+    """What is left to prove."""
+    for method in _METHODS:
+        if not (goal := method(goal)).claims:
+            break
+    return goal
