@@ -43,6 +43,7 @@ def _s_box() -> bytes:
 
 
 S_BOX = _s_box()
+INV_S_BOX = bytes(map(S_BOX.index, range(256)))
 ROUND_CONSTANTS = bytes(byte_product(1 << power, 1) for power in range(10))
 
 
@@ -98,7 +99,7 @@ def _block_product(a: int, b: int) -> int:
 
 
 SUB_BYTES = _bytewise("SubBytes", S_BOX)
-INV_SUB_BYTES = _bytewise("InvSubBytes", bytes(map(S_BOX.index, range(256))))
+INV_SUB_BYTES = _bytewise("InvSubBytes", INV_S_BOX)
 SHIFT_ROWS = _linear("ShiftRows", lambda block: _shift_rows(block, 1))
 INV_SHIFT_ROWS = _linear("InvShiftRows", lambda block: _shift_rows(block, -1))
 MIX_COLUMNS = _linear("MixColumns", _mix_columns)
