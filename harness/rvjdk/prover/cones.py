@@ -4,12 +4,13 @@ import itertools
 import math
 from collections.abc import Hashable, Sequence
 
-from rvjdk.prover import smt
+from rvjdk.prover import smt, stretches
 from rvjdk.terms import Op, Term, Values, below, evaluate
 from rvjdk.terms.evaluation import function_of
 
 MOST_TERMS = 400
 _MOST_STEPS, _EFFORT, _MOST_KEPT = 4_000_000, 1_500_000, 50_000
+_FEW_ROWS = 1024
 
 # No id is used twice, and a shape holds no term. So these stay true after `forget_all`, and keep no graph alive.
 _supports: dict[int, frozenset[int] | None] = {}
@@ -53,7 +54,11 @@ class Question:
     def _solve(self) -> tuple[int, ...] | bool:
         terms = below(self._conditions)
         masks = _used_bits(terms)
-        if math.prod(_count(one, masks[one]) for one in self._variables) * len(terms) <= _MOST_STEPS:
+        rows = math.prod(_count(one, masks[one]) for one in self._variables)
+        is_long_walk = len(self._variables) == 1 and rows > _FEW_ROWS
+        if is_long_walk and (found := stretches.first_value(self._variables[0], terms, self._conditions)) is not True:
+            return found
+        if rows * len(terms) <= _MOST_STEPS:
             return self._try_all(terms, [_values(one, masks[one]) for one in self._variables])
         values = smt.solve(self._conditions, _EFFORT)
         if isinstance(values, bool):

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from rvjdk.prover import feasibility, gf2, lanes, polynomials, sampling, search, smt, sweeping
+from rvjdk.prover import feasibility, gf2, lanes, polynomials, residues, sampling, search, smt, sweeping
 from rvjdk.prover.goal import Answer, Goal, Method, Proved, Undecided
 
 _METHODS: Sequence[Method] = (
     gf2.by_linearity,
     gf2.by_xor_forms,
     sweeping.for_two_versions,
+    residues.by_residues,
     polynomials.by_polynomials,
     lanes.by_shape,
     sweeping.for_a_specification,
