@@ -8,7 +8,7 @@ from instructions import number
 from rvjdk.riscv.decoder import Addressing, Control, File, Vtype, decode
 from rvjdk.riscv.demands import Memory
 from rvjdk.riscv.interpreter import Machine, Program, step
-from rvjdk.riscv.interpreter.machine import Area, Fork
+from rvjdk.riscv.interpreter.machine import Fork
 from rvjdk.riscv.interpreter.vector import why_refused
 from rvjdk.terms import Op, below, constant, evaluate, simulate, variable
 from rvjdk.terms.cells import Cells
@@ -94,7 +94,7 @@ class Trial:
         self._fill(machine.vectors, "v", range(0, 32 * size, size))
         if not is_table:
             self._fill(machine.memory, "memory", WINDOW[::32])
-            machine.areas.append(Area(WINDOW, is_writable=True))
+            machine.readable = machine.writable = [WINDOW]
         for operand in instruction.register_operands:
             if operand.register.file is File.X:
                 value = chooser.choice((number(chooser), number(chooser), chooser.randrange(2 * self.vl + 3)))

@@ -15,6 +15,7 @@ from rvjdk.terms.operations import runs_of
 
 _MOST_INDEX_BITS, _MOST_SUMS = 12, 6
 _VILL = Vtype(1 << 63)
+_SP, _PAGE = 2, 4096
 
 
 @dataclass(frozen=True)
@@ -70,13 +71,8 @@ class Fault(NamedTuple):
     condition: Term = TRUE
 
 
-class Area(NamedTuple):
-    addresses: range
-    is_writable: bool
-
-
 class Machine:
-    """Whoever makes one sets the arguments, and adds each buffer to `areas` and `memory`."""
+    """Whoever makes one sets the arguments, and says what `memory` holds and where the code may touch it."""
 
     def __init__(self, program: Program) -> None:
         self.program, self.pc = program, program.entry
@@ -88,7 +84,10 @@ class Machine:
         """The registers, one after another."""
         self.vl, self.vtype = 0, _VILL
         self.vxrm, self.vxsat = variable("vxrm at the entry", 2), variable("vxsat at the entry", 1)
-        self.areas: list[Area] = []
+        self.readable: list[range] = []
+        self.writable: list[range] = []
+        self.stack = range(0)
+        """Only the part from sp up is the code's, since a signal handler may overwrite the rest."""
         self.decided: dict[Term, bool] = {}
         self.faults: list[Fault] = []
         self.has_returned = False
@@ -127,6 +126,8 @@ class Machine:
         return low
 
     def set_x(self, number: int, value: Term) -> None:
+        if number == _SP:
+            self.memory.forget(max(self.x[_SP].low, self.stack.start), min(value.high, self.stack.stop))
         if number:
             self.x[number] = value
 
@@ -145,21 +146,24 @@ class Machine:
         size = value.width // 8
         if condition is FALSE:
             return
-        if (area := self._area_of(address, size)) is None or not area.is_writable:
-            self.faults.append(Fault("writes outside its outputs", self.pc, condition))
+        if not self._is_within(self.writable, address, size):
+            is_stack_bang = not value.maybe and self.stack.start <= address <= self.x[_SP].low - _PAGE < self.stack.stop
+            if not is_stack_bang:
+                self.faults.append(Fault("writes outside its outputs", self.pc, condition))
         elif condition is TRUE:
             self.memory.write(address, value)
         else:
             self.memory.write(address, ite(condition, value, self.memory.read(address, size)))
 
-    def _area_of(self, address: int, size: int) -> Area | None:
-        for area in self.areas:
-            if area.addresses.start <= address <= area.addresses.stop - size:
-                return area
-        return None
+    def _is_within(self, areas: list[range], address: int, size: int) -> bool:
+        """One of these, or the stack."""
+        for area in areas:
+            if area.start <= address <= area.stop - size:
+                return True
+        return max(self.stack.start, self.x[_SP].high) <= address <= self.stack.stop - size
 
     def is_readable(self, address: int, size: int) -> bool:
-        return self._area_of(address, size) is not None or len(self.program.constants_from(address, size)) == size
+        return self._is_within(self.readable, address, size) or len(self.program.constants_from(address, size)) == size
 
     def _untouched(self, address: int, size: int) -> Term:
         known = self.program.constants_from(address, size)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from rvjdk.intrinsics import Proof
 from rvjdk.intrinsics.kit import mistakes
 from rvjdk.intrinsics.kit.case import Case
-from rvjdk.prover import decision
+from rvjdk.prover import decision, sampling
 from rvjdk.prover.goal import Claim, Goal
 from rvjdk.riscv import interpreter
-from rvjdk.riscv.interpreter import Machine, Program
+from rvjdk.riscv.interpreter import Machine, Program, Unsupported
 from rvjdk.suites.proof.symbols import SymbolicCall
 from rvjdk.terms import FALSE, Term, Values
 from rvjdk.terms.cells import Cells
@@ -75,7 +75,10 @@ def result_of(call: SymbolicCall, end: Machine) -> Term | None:
 
 def _base(call: SymbolicCall, cases: Sequence[Case]) -> Goal:
     examples = [values for values in map(call.values_in, (call.case, *cases)) if values is not None]
-    return Goal(assumptions_of(call), (), tuple(examples), call.round_keys)
+    assumptions = assumptions_of(call)
+    if not sampling.meeting(assumptions, examples):
+        raise Unsupported("its precondition rules out every example, and so may allow no call")
+    return Goal(assumptions, (), tuple(examples), call.round_keys)
 
 
 def _paths(start: Machine, assumptions: Sequence[Term], examples: Sequence[Values]) -> Iterator[Machine]:

@@ -7,6 +7,7 @@ import itertools
 from collections import Counter
 from collections.abc import Hashable, Sequence, Set
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from rvjdk.base.log import swallowed
 from rvjdk.intrinsics import Maker, Stub
@@ -26,6 +27,13 @@ _ODD_LAYOUTS = ("offset 1", "offset 2", "offset 3", "offset 4", "input at offset
 # A loop's second round takes at most twice the length of its first, and the next rung may lie a little beyond that.
 _PATIENCE = 2.5
 _LEAST_STEPS = 2
+
+
+class _Ran(NamedTuple):
+    """With these tags, the instruction at `pc` ran."""
+
+    tags: tuple[str, ...]
+    pc: int
 
 
 @dataclass(frozen=True)
@@ -49,10 +57,10 @@ class Survey:
         self._chosen: list[_Trial] = []
 
     def short_calls(self) -> list[Recipe]:
-        """For each instruction that is reached before a longer call stops reaching more."""
+        """With each key size and mode: for each instruction that runs before a longer call stops reaching more."""
         for tags in self._tag_sets:
             self._climb(tags, 0, is_fine=False)
-        return self._choose({feature for feature in self._seen if isinstance(feature, int)})
+        return self._choose({feature for feature in self._seen if isinstance(feature, int | _Ran)})
 
     def calls_reaching(self, addresses: Set[int]) -> list[Recipe]:
         for length in _ladder(self._stub, is_fine=False):
@@ -91,7 +99,7 @@ class Survey:
             if trial := self._try(self._recipe(length, tags, is_fine=is_fine)):
                 news = trial.features - known
                 has_grown = self._longest_vl != longest
-                if (is_fine and (news or has_grown)) or any(isinstance(feature, int) for feature in news):
+                if (is_fine and (news or has_grown)) or any(isinstance(feature, _Ran) for feature in news):
                     last_news = max(last_news, length)
                 if trial.work > _MOST_WORK // 2:
                     return
@@ -104,9 +112,10 @@ class Survey:
         if recipe not in self._trials and (case := case_of(self._stub, recipe)):
             machine = SymbolicCall(self._stub, case, self._header, keeps_data=True).machine(self._program)
             features, work = self._follow(machine)
+            reached = [feature for feature in features if isinstance(feature, int)]
             if recipe.layout in self._stub.shared_layouts:
-                features |= {(recipe.layout, feature) for feature in features if isinstance(feature, int)}
-            features |= {("tags", *recipe.tags), ("is aligned", recipe.layout == ALIGNED)}
+                features |= {(recipe.layout, pc) for pc in reached}
+            features |= {_Ran(recipe.tags, pc) for pc in reached} | {("is aligned", recipe.layout == ALIGNED)}
             self._trials[recipe] = _Trial(recipe, frozenset(features), work + case.length)
             self._seen |= features
         return self._trials.get(recipe)

@@ -9,8 +9,8 @@ from rvjdk.intrinsics.kit import contract, oracle
 from rvjdk.intrinsics.kit.case import AT_END, AT_START, Buffer, Case
 from rvjdk.intrinsics.kit.signature import signed
 from rvjdk.riscv.interpreter import RETURN_ADDRESS, Machine, Program
-from rvjdk.riscv.interpreter.machine import Area
 from rvjdk.riscv.round_keys import expand_key
+from rvjdk.suites.stubs import ranges
 from rvjdk.terms import Term, Values, constant, variable
 from rvjdk.terms.cells import Cells
 
@@ -65,7 +65,7 @@ class SymbolicCall:
         """At the stub's entry."""
         machine = Machine(program)
         machine.x[1], machine.x[2] = constant(RETURN_ADDRESS, 64), constant(_STACK.stop, 64)
-        machine.areas.append(Area(_STACK, is_writable=True))
+        machine.stack = _STACK
         registers = contract.registers_of(self.stub.convention)
         for register, parameter, value in zip(registers, self._signature.parameters, self._call, strict=False):
             if isinstance(value, Pointer):
@@ -75,11 +75,11 @@ class SymbolicCall:
         for element in self.elements:
             machine.memory.write(self.addresses[element.buffer] + element.offset, element.word)
         for buffer in self.case.buffers:
-            start, size = self.addresses[buffer.name], len(self._contents[buffer.name])
             if buffer.storage == Storage.AES_KEY:
-                start, size = start - 4, size + 4
-                machine.memory.write(start, constant(size // 4 - 1, 32))
-            machine.areas.append(Area(range(start, start + size), buffer.writable))
+                length = constant(len(self._contents[buffer.name]) // 4, 32)
+                machine.memory.write(self.addresses[buffer.name] - 4, length)
+        for allowed in ranges.of_call(self._signature, self.case, self._call):
+            (machine.writable if allowed.is_for_stores else machine.readable).append(self._addresses_of(allowed))
         return machine
 
     def memory(self) -> Cells:
@@ -148,6 +148,16 @@ class SymbolicCall:
             for parameter, value in zip(self._signature.parameters, self._call, strict=True)
         )
         return replace(self.case, buffers=buffers, calls=[call])
+
+    def _addresses_of(self, allowed: ranges.Range) -> range:
+        """By the rules of the audit, as `allow_range` in guest/runner.c has them."""
+        base, start, end = self.addresses[allowed.buffer], allowed.start, allowed.end
+        if allowed.is_for_stores:
+            return range(base + start, base + end)
+        storage = next(buffer.storage for buffer in self.case.buffers if buffer.name == allowed.buffer)
+        if storage != Storage.BYTES:
+            start, end = -4 if storage == Storage.AES_KEY else 0, len(self._contents[allowed.buffer])
+        return range(base + start & -8, base + end + 7 & -8)
 
     def _word(self, number: Int) -> Term:
         if number.name in self._concrete:
