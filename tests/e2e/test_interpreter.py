@@ -20,12 +20,14 @@ from rvjdk.riscv.interpreter import Unsupported, has_semantics, paths, vector
 from rvjdk.terms.term import forget_all
 from rvjdk.tools import toolchain
 from rvjdk.tools.qemu import find_qemu
-from trials import FIELDS, TEXT, Cpu, random_trial
+from trials import FIELDS, TEXT, VTYPES, Cpu, random_trial
 
 SEED, SCALE = int(os.environ.get("INTERPRETER_SEED", "1")), int(os.environ.get("INTERPRETER_SCALE", "1"))
 CPUS = [Cpu(128, halves_vl=False, cache_block=64), Cpu(256, halves_vl=True, cache_block=128)]
 # Each is a matter of chance here, and the only reason for which a drawn trial may be dropped.
 RESERVED = ("keeps vl and changes VLMAX", "a vtype that a CPU need not have", "stores elements that overlap")
+
+WITH_ROUND_NUMBERS = ("vaeskf1.vi", "vaeskf2.vi", "aes64ks1i", "vsm4k.vi", "vsm3c.vi")
 
 
 @pytest.fixture(scope="module")
@@ -56,17 +58,30 @@ def is_accepted(form):
     return has_semantics(next(one for one in map(decode, words) if one and one.form is form))
 
 
-def trials_of(form, count, cpu, chooser):
-    found = []
-    for trial in filter(None, (random_trial(form, cpu, chooser) for _ in range(2000 * count))):
+def has_elements(trial):
+    return trial.vl > 0 or not trial.instruction.form.is_vector
+
+
+def trials_with(sew, form, cpu, chooser):
+    """Until one has elements, since a vl of 0 shows little. There is none if the form cannot have this SEW."""
+    for trial in filter(None, (random_trial(form, cpu, chooser, sew) for _ in range(400))):
         try:
             trial.run()
         except Unsupported as error:
             if not any(reason in str(error) for reason in RESERVED):
                 raise
         else:
-            found.append(trial)
-        if len(found) == count:
+            yield trial
+            if has_elements(trial):
+                return
+
+
+def trials_of(form, count, cpu, chooser):
+    """The widths take turns."""
+    found, sews = [], chooser.sample(sorted(form.sews), len(form.sews))
+    for sew in sews * 4 * count:
+        found += trials_with(sew, form, cpu, chooser)
+        if sum(map(has_elements, found)) == count:
             break
     return found
 
@@ -99,7 +114,11 @@ def differences(trials, cpu, qemu):
 
 
 def count_of(form):
-    """The hundreds of vector loads and stores share one handler."""
+    """The hundreds of vector loads and stores share one handler. A round's number picks a constant."""
+    if form.mnemonic in WITH_ROUND_NUMBERS:
+        return 60
+    if form.group_elements > 1:
+        return 10
     if form.mnemonic.startswith(("vset", "csr")):
         return 20
     return 1 if form.is_vector and form.memory else 4
@@ -114,8 +133,25 @@ def test_qemu_agrees_on_every_accepted_form(qemu, cpu):
         forget_all()
     wrong = list(differences(trials, cpu, qemu))
     assert not wrong, "\n".join(wrong)
-    assert Counter(trial.instruction.form for trial in trials) == wanted
+    assert Counter(trial.instruction.form for trial in trials if has_elements(trial)) == wanted
+    assert {form.mnemonic for form in wanted} >= paths._VECTOR_HANDLERS.keys()
     assert len(wanted) > 700
+    require_every_setting([trial for trial in trials if trial.instruction.form.is_vector])
+
+
+def require_every_setting(trials):
+    """Each width with each group, policy and filling of the vector, and each group and policy masked and not."""
+    settings = [(trial.vtype, trial.instruction.is_masked) for trial in trials if trial.vl]
+    assert len({(vtype.sew, vtype.lmul) for vtype, _ in settings}) == len(VTYPES)
+    assert len({(vtype.lmul, is_masked) for vtype, is_masked in settings}) == 2 * 7
+    assert len({(vtype.sew, vtype.raw >> 6, is_masked) for vtype, is_masked in settings}) == 2 * 4 * 4
+    fillings = {(trial.vtype.sew, trial.vl > 0, trial.vl == trial.vtype.vlmax(trial.cpu.vlen)) for trial in trials}
+    assert len(fillings) == 4 * 3
+    crypto = [trial for trial in trials if trial.instruction.form.group_elements > 1]
+    for form in {trial.instruction.form for trial in crypto}:
+        own = [trial for trial in crypto if trial.instruction.form is form]
+        assert {trial.vtype.sew for trial in own if trial.vl} == set(form.sews), form.mnemonic
+        assert any(trial.vl > form.group_elements for trial in own), form.mnemonic
 
 
 def swapped(name):

@@ -20,7 +20,8 @@ FIELDS = {"code": 0, "pc": 8, "vl": 16, "vtype": 24, "vcsr": 32, "x": 64, "f": 3
 WINDOW = range(TEXT + 0x1000 + FIELDS["memory"], TEXT + 0x1000 + FIELDS["v"])
 _REGISTERS = (0, 1, 2, 8, 9, 10, 15, 31)
 _CSRS = (0x009, 0x00A, 0x00F, 0xC20, 0xC21, 0xC22)
-_VTYPES = [Vtype(raw) for raw in range(32) if Vtype(raw).is_portable]
+VTYPES = [Vtype(raw) for raw in range(32) if Vtype(raw).is_portable]
+_VTYPES_BY_SEW = {sew: [vtype for vtype in VTYPES if vtype.sew == sew] for sew in (8, 16, 32, 64)}
 _REACH = 440
 
 
@@ -61,8 +62,8 @@ def _random_instruction(form, chooser):
     return instruction if instruction and instruction.form is form else None
 
 
-def _random_vtype(chooser):
-    return Vtype(chooser.choice(_VTYPES).raw | chooser.getrandbits(2) << 6)
+def _random_vtype(chooser, vtypes=VTYPES):
+    return Vtype(chooser.choice(vtypes).raw | chooser.getrandbits(2) << 6)
 
 
 def _random_vl(form, most, chooser):
@@ -223,12 +224,12 @@ class Trial:
         return image, unknown
 
 
-def random_trial(form, cpu, chooser):
+def random_trial(form, cpu, chooser, sew):
     """None if what was drawn is illegal, or does not fit."""
-    instruction, vtype = _random_instruction(form, chooser), _random_vtype(chooser)
+    instruction, vtype = _random_instruction(form, chooser), _random_vtype(chooser, _VTYPES_BY_SEW[sew])
     vl = _random_vl(form, vtype.vlmax(cpu.vlen), chooser)
     # Long vectors cost the most, and get a smaller share.
-    if instruction is None or vtype.sew not in form.sews or chooser.random() * vl > 12:
+    if instruction is None or chooser.random() * vl > 12:
         return None
     if form.is_vector and why_refused(instruction.word, vl, vtype.raw, cpu.vlen):
         return None

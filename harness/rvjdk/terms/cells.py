@@ -11,11 +11,15 @@ LONGEST = 32
 class Cells:
     """A word stays whole until something overlaps it. `fill(address, size)` gives bytes that nobody has written."""
 
-    def __init__(self, fill: Callable[[int, int], Term], words: dict[int, Term] | None = None) -> None:
-        self._fill, self._words = fill, words or {}
+    def __init__(self, fill: Callable[[int, int], Term]) -> None:
+        self._fill, self._words = fill, dict[int, Term]()
+        self._longest = 1
+        """No word here has more bytes, so a search for a byte's word need not go further back."""
 
     def copy(self) -> "Cells":
-        return Cells(self._fill, dict(self._words))
+        other = Cells(self._fill)
+        other._words, other._longest = dict(self._words), self._longest
+        return other
 
     def read(self, address: int, size: int) -> Term:
         word = self._words.get(address)
@@ -28,6 +32,7 @@ class Cells:
                 stop = next((at for at in range(address + 1, end) if at in self._words), end)
                 stop = min(stop, address + LONGEST)
                 word = self._words[address] = self._fill(address, stop - address)
+                self._longest = max(self._longest, stop - address)
             stop = min(start + word.width // 8, end)
             parts.append(word.bits(8 * (address - start), 8 * (stop - address)))
             start = address = stop
@@ -39,6 +44,7 @@ class Cells:
             if word.width % 8 or not 0 < word.width <= 8 * LONGEST:
                 raise ValueError(f"a write has 1 to {LONGEST} whole bytes, not {word.width} bits")
             self.forget(address, address + word.width // 8)
+            self._longest = max(self._longest, word.width // 8)
         self._words[address] = word
 
     def forget(self, start: int, end: int) -> None:
@@ -51,7 +57,7 @@ class Cells:
 
     def _start_of(self, address: int) -> int:
         """Of the word that holds this byte, if any does."""
-        for start in range(address, address - LONGEST, -1):
+        for start in range(address, address - self._longest, -1):
             if (word := self._words.get(start)) is not None:
                 return start if start + word.width // 8 > address else address
         return address

@@ -12,6 +12,7 @@ from rvjdk.terms.operations import Op, as_signed, carryless_product, reversed_bi
 _MOST_RUNS = 9
 _numbers = itertools.count()
 _made: dict[tuple[object, ...], Term] = {}
+_constants: dict[tuple[int, int], Term] = {}
 
 
 class Term:
@@ -196,8 +197,8 @@ class Term:
 def constant(value: int, width: int) -> Term:
     if width:
         value &= (1 << width) - 1
-    if (found := _made.get((width, value))) is None:
-        found = _made[width, value] = Term(Op.CONSTANT, width, (), value, value, value, value)
+    if (found := _constants.get((width, value))) is None:
+        found = _constants[width, value] = Term(Op.CONSTANT, width, (), value, value, value, value)
     return found
 
 
@@ -245,9 +246,7 @@ def next_id() -> int:
 
 def forget_all() -> None:
     """Frees the memory. An earlier term other than a constant must not meet a later one, or two would be equal."""
-    constants = [(key, term) for key, term in _made.items() if term.op is Op.CONSTANT]
     _made.clear()
-    _made.update(constants)
 
 
 def node(

@@ -1,5 +1,6 @@
 """The rules and the bounds of terms, against plain arithmetic on every input."""
 
+import itertools
 import random
 
 import pytest
@@ -46,6 +47,16 @@ def test_a_number_in_place_of_one_variable_keeps_the_values():
         new = substitute(list(pool.values), {unknown: value})
         columns = simulate(below(new), [pool.inputs[row] for row in rows])
         assert [columns[term] for term in new] == [[values[row] for row in rows] for values in pool.values.values()]
+
+
+def test_an_integer_of_any_range_wraps_and_is_read_back():
+    for low, high in itertools.combinations(range(-10, 11), 2):
+        number = integer_variable("a", range(low, high + 1))
+        values, word = range(low, high + 1), number.wrap(3)
+        columns = simulate(below([word.unsigned, word.signed]), [{number: value} for value in values])
+        assert columns[word.unsigned] == [value % 8 for value in values]
+        assert columns[word.signed] == [(value + 4) % 8 - 4 for value in values]
+        assert all(term.low <= value <= term.high for term, column in columns.items() for value in column)
 
 
 @pytest.mark.parametrize("number", [-1, 8, 9])
