@@ -60,7 +60,8 @@ class Question:
             return found
         if rows * len(terms) <= _MOST_STEPS:
             return self._try_all(terms, [_values(one, masks[one]) for one in self._variables])
-        values = smt.solve(self._conditions, _EFFORT)
+        has_wide_product = any(one.op is Op.MUL and one.width > 64 for one in terms)
+        values = smt.solve(self._conditions, smt.QUICK if has_wide_product else _EFFORT)
         if isinstance(values, bool):
             return values
         # z3 may have made up the values of a function that has no definition.

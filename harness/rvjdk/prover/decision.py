@@ -10,6 +10,7 @@ _METHODS: Sequence[Method] = (
     gf2.by_xor_forms,
     sweeping.for_two_versions,
     residues.by_residues,
+    polynomials.by_division,
     polynomials.by_polynomials,
     lanes.by_shape,
     sweeping.for_a_specification,

@@ -4,27 +4,30 @@ import random
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rvjdk.prover import cones, sampling, smt
+from rvjdk.prover import cones, polynomials, sampling, smt
 from rvjdk.prover.goal import Goal
 from rvjdk.terms import FALSE, Term, Values, variables_of
 
 _SAMPLES, _NEAR_TERMS = 2, 300
 
 
-def is_possible(conditions: Sequence[Term], examples: Sequence[Values] = ()) -> bool:
-    """False only if they cannot all hold. The last is the new one: the others are thought possible."""
-    if FALSE in conditions:
-        return False
-    if not conditions:
-        return True
-    if (part := _part_with_last(conditions)) is not None:
-        question = cones.Question(part)
-        if not question.is_known and _met_by_chance(part, examples):
+def is_possible(conditions: Sequence[Term], examples: Sequence[Values] = ()) -> bool | None:
+    """False only if they cannot all hold, and None if it cannot tell. All but the last are thought possible."""
+    if not conditions or FALSE in conditions:
+        return not conditions
+    part = _part_with_last(conditions)
+    question = cones.Question(part or ())
+    if part is None or not question.is_known:
+        if _met_by_chance(part or conditions, examples):
             return True
-        return question.answer() is not False
-    if _met_by_chance(conditions, examples):
-        return True
-    return not smt.is_impossible(conditions, smt.QUICK, smt.frontier(conditions, _NEAR_TERMS))
+        if polynomials.rules_out_last(conditions):
+            return False
+    if part is not None:
+        answer = question.answer()
+        return None if answer is True else answer is not False
+    if cones.support(conditions[-1]) is None:
+        return False if smt.is_impossible(conditions, smt.QUICK, smt.frontier(conditions, _NEAR_TERMS)) else None
+    return is_possible([one for one in conditions if cones.support(one) is not None], examples)
 
 
 def with_sample(goal: Goal) -> Goal:

@@ -8,5 +8,6 @@ A method with lemmas of its own makes a `Translation`, tells its algebra what it
 """
 
 from rvjdk.prover.polynomials.claims import by_polynomials
+from rvjdk.prover.polynomials.reduction import by_division, rules_out_last
 
-__all__ = ["by_polynomials"]
+__all__ = ["by_division", "by_polynomials", "rules_out_last"]

@@ -199,6 +199,9 @@ class Translation:
         for _ in range(_MOST_ADDENDS):
             if (opened := self._opened(opened)).is_constant:
                 break
+            least, most = algebra.bounds(opened)
+            if least >= 0 or most < 0:
+                return number(int(most < 0))
             whole, rest = opened.split(radix)
             if whole.is_constant:
                 continue

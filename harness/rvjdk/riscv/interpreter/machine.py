@@ -89,6 +89,8 @@ class Machine:
         self.stack = range(0)
         """Only the part from sp up is the code's, since a signal handler may overwrite the rest."""
         self.decided: dict[Term, bool] = {}
+        self.doubts: tuple[int, ...] = ()
+        """The addresses of the forks at which it went a way that no data is known to take."""
         self.faults: list[Fault] = []
         self.has_returned = False
         self.trail: list[tuple[int, int]] = []

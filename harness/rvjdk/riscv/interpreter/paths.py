@@ -21,7 +21,7 @@ from rvjdk.terms.term import next_id
 
 RETURN_ADDRESS = 0x7E57_0000_0000
 """A path ends when it gets here."""
-_MOST_STEPS, _MOST_PATHS = 2_000_000, 400
+_MOST_STEPS, _MOST_PATHS, _MOST_DOUBTS = 2_000_000, 400, 3
 _VECTOR_HANDLERS: Mapping[str, VectorHandler] = {
     **aes.HANDLERS,
     **shangmi.HANDLERS,
@@ -33,25 +33,24 @@ _VECTOR_HANDLERS: Mapping[str, VectorHandler] = {
 }
 
 
-def run(start: Machine, is_possible: Callable[[Sequence[Term]], bool]) -> Iterator[Machine]:
+def run(start: Machine, is_possible: Callable[[Sequence[Term]], bool | None]) -> Iterator[Machine]:
     """The end of each path: it has returned, or its last fault stopped it. Raises Unsupported.
 
-    `is_possible` gets a path's conditions, and may say False only if they cannot all hold.
+    `is_possible` gets a path's conditions, and may say False only if they cannot all hold. None is for a doubt.
     """
     pending, paths, steps = [start], 1, 0
     while pending:
         machine = pending.pop()
         try:
+            if machine.doubts.count(machine.pc) > _MOST_DOUBTS:
+                raise Unsupported("it loops on data, and no bound shows that the loop ends")
             while machine.pc != RETURN_ADDRESS and step(machine):
                 if (steps := steps + 1) > _MOST_STEPS:
                     raise Unsupported(f"the code runs more than {_MOST_STEPS:,} instructions")
         except Fork as fork:
-            known, machine.trail[-1:] = machine.conditions, []
-            truths = [truth for truth in (False, True) if is_possible([*known, fork.condition.equals(truth)])]
-            for truth in truths:
-                pending.append(machine.copy() if len(truths) > 1 else machine)
-                pending[-1].decided[fork.condition] = truth
-            if (paths := paths + len(truths) - 1) > _MOST_PATHS or len(known) > _MOST_PATHS:
+            branches = _branches(machine, fork.condition, is_possible)
+            pending += branches
+            if (paths := paths + len(branches) - 1) > _MOST_PATHS or len(machine.decided) > _MOST_PATHS:
                 error = Unsupported(f"its branches on data make more than {_MOST_PATHS} paths")
                 error.pc = machine.pc
                 raise error from fork
@@ -61,6 +60,21 @@ def run(start: Machine, is_possible: Callable[[Sequence[Term]], bool]) -> Iterat
         else:
             machine.has_returned = machine.pc == RETURN_ADDRESS
             yield machine
+
+
+def _branches(machine: Machine, condition: Term, is_possible: Callable[[Sequence[Term]], bool | None]) -> list[Machine]:
+    """Each is about to run the instruction again."""
+    known, machine.trail[-1:] = machine.conditions, []
+    answers = {truth: is_possible([*known, condition.equals(truth)]) for truth in (False, True)}
+    branches = []
+    for truth, answer in answers.items():
+        if answer is not False:
+            branch = machine.copy() if answers[not truth] is not False else machine
+            branch.decided[condition] = truth
+            if answer is None and answers[not truth] is not False:
+                branch.doubts = (*branch.doubts, machine.pc)
+            branches.append(branch)
+    return branches
 
 
 def step(machine: Machine) -> bool:
