@@ -81,17 +81,25 @@ class Encoding:
             case Op.ITE:
                 return z3.If(args[0] == 1, _resized(args[1], size), _resized(args[2], size))
             case Op.LOOKUP:
-                entries = [z3.BitVecVal(entry, size) for entry in term.data.entries]
-                for at in range(term.args[0].width):
-                    is_set = z3.Extract(at, at, args[0]) == 1
-                    entries = [z3.If(is_set, odd, even) for even, odd in zip(entries[::2], entries[1::2], strict=True)]
-                return entries[0]
+                index, entry = _table(term.data.entries, size)
+                return z3.substitute(entry, (index, args[0]))
             case Op.APPLY:
                 if term.data.definition:
                     return args[0]
                 sorts = [*(arg.sort() for arg in args), z3.BitVecSort(size)]
                 return z3.Function(f"{term.data.name} {id(term.data)}", *sorts)(*args)
         return _binary(term, *args)
+
+
+@functools.lru_cache(maxsize=32)
+def _table(entries: tuple[int, ...], size: int) -> tuple[Expression, Expression]:
+    """An index, and the entry there. To make it takes far longer than to put another index in."""
+    index = z3.BitVec("index", len(entries).bit_length() - 1)
+    choices = [z3.BitVecVal(entry, size) for entry in entries]
+    for at in range(index.size()):
+        is_set, pairs = z3.Extract(at, at, index) == 1, zip(choices[::2], choices[1::2], strict=True)
+        choices = [even if even.eq(odd) else z3.If(is_set, odd, even) for even, odd in pairs]
+    return index, choices[0]
 
 
 def _parts(term: Term) -> Sequence[Term]:

@@ -79,7 +79,11 @@ class Montgomery:
     def inputs(self):
         values, words = range(1 << self.inverse.width), [*self.a, *self.b, *self.n]
         rows = (dict(zip(words, row, strict=True)) for row in itertools.product(values, repeat=len(words)))
-        return [{**row, self.inverse: -pow(row[self.n[0]], -1, len(values)) % len(values)} for row in rows if row[self.n[0]] % 2]
+        return [
+            {**row, self.inverse: -pow(row[self.n[0]], -1, len(values)) % len(values)}
+            for row in rows
+            if row[self.n[0]] % 2
+        ]
 
     def can_meet(self, conditions):
         columns = simulate(below(conditions), self.inputs)

@@ -91,8 +91,8 @@ class _Attempt:
         header = self._question.header
         survey = shapes.Survey(self._stub, program, header)
         yield from self._prove_all(survey.short_calls())
-        if unreached := self._unreached():
-            yield from self._prove_all(survey.calls_reaching({self._own.address + offset for offset in unreached}))
+        while recipes := survey.calls_reaching({self._own.address + offset for offset in self._unreached()}):
+            yield from self._prove_all(recipes)
         if unreached := self._unreached():
             yield from self._prove_all(aim.find_recipes(self._coverage(), set(unreached), shapes.SEED, header))
         if self._question.is_thorough and self._goes_on():

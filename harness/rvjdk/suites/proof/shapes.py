@@ -4,6 +4,7 @@ Cases of rising length run on numbers, and the cheapest few that do all that any
 """
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Hashable, Sequence, Set
 from dataclasses import dataclass
@@ -63,13 +64,16 @@ class Survey:
         return self._choose({feature for feature in self._seen if isinstance(feature, int | _Ran)})
 
     def calls_reaching(self, addresses: Set[int]) -> list[Recipe]:
-        for length in _ladder(self._stub, is_fine=False):
-            for tags in self._tag_sets:
-                if addresses <= self._seen:
+        """It stops soon after it finds some, since their proof may reach the rest by branching on data."""
+        wanted, last_news = set(addresses).difference(*(one.features for one in self._chosen)), math.inf
+        for length, tags in itertools.product(_ladder(self._stub, is_fine=False), self._tag_sets):
+            if not wanted or length > _PATIENCE * last_news:
+                break
+            if trial := self._try(self._recipe(length, tags, is_fine=False)):
+                if wanted & trial.features:
+                    wanted, last_news = wanted - trial.features, length
+                if trial.work > _MOST_WORK // 2:
                     break
-                trial = self._try(self._recipe(length, tags, is_fine=False))
-                if trial and trial.work > _MOST_WORK // 2:
-                    return self._choose(self._seen & addresses)
         return self._choose(self._seen & addresses)
 
     def calls_for_every_path(self) -> list[Recipe]:
