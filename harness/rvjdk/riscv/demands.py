@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from rvjdk.riscv import isa, legality
+from rvjdk.riscv.analysis import semantics
 from rvjdk.riscv.decoder import ZERO, Control, File, Instruction, Register, Vtype, decode
 from rvjdk.riscv.profiles import Profile
 from rvjdk.riscv.profiles import extensions as table
@@ -214,11 +215,15 @@ def _registers(word: int) -> tuple[list[Register], list[Register]]:
 def _constant(instruction: Instruction, address: int, sources: list[int]) -> int | None:
     """For the instructions with which HotSpot builds an address."""
     name = instruction.mnemonic.removeprefix("c.")
-    if name in ("lui", "li", "mv", "add", "addi", "addiw"):
-        return sum(sources) + (instruction.immediate() or 0)
     if name == "auipc":
         return address + (instruction.immediate() or 0)
-    return sources[0] << (instruction.immediate() or 0) if name == "slli" else None
+    if (
+        name not in ("lui", "li", "mv", "add", "addi", "addiw", "slli")
+        or (term := semantics.result(instruction)) is None
+    ):
+        return None
+    numbers = (register.number for register in _registers(instruction.word)[0])
+    return semantics.signed(semantics.concrete(term, dict(zip(numbers, sources, strict=True)).__getitem__))
 
 
 def _vtype_set_by(instruction: Instruction) -> int | None:

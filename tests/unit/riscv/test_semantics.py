@@ -8,6 +8,10 @@ from instructions import A0, A1, A2, instances, number
 from rvjdk.riscv.analysis import liveness, ranges, semantics, symbolic
 from rvjdk.riscv.analysis.semantics import ONES, signed
 from rvjdk.riscv.decoder import Control, all_forms
+from rvjdk.riscv.demands import Memory
+from rvjdk.riscv.dryrun import values
+from rvjdk.riscv.interpreter import Machine, Program, step
+from rvjdk.terms import constant
 
 
 def test_the_solver_computes_what_python_does():
@@ -47,6 +51,26 @@ def test_ranges_contain_every_result_and_dead_bits_change_none():
         liveness.demand(term, wanted, bits)
         others = {n: value ^ chooser.getrandbits(64) & ~bits[n] for n, value in registers.items()}
         assert (semantics.concrete(term, others.get) ^ result) & wanted == 0, str(instruction)
+
+
+def interpreted(instruction, registers):
+    machine = Machine(Program((Memory(0, instruction.word.to_bytes(instruction.length, "little")),), 0))
+    for register, value in registers.items():
+        machine.set_x(register, constant(value, 64))
+    step(machine)
+    return machine.x[A0].data
+
+
+def test_a_dry_run_has_the_interpreters_result_or_a_bound_on_it():
+    chooser, bounded = random.Random(5), 0
+    for instruction in instances(chooser, lambda each: values.computation(each) and each.register("rd"), 40):
+        registers = {n: number(chooser) for n in (A0, A1, A2)}
+        known = {n: chooser.choice([value, value, ~(value | number(chooser))]) for n, value in registers.items()}
+        a, b = (semantics.concrete(source, known.get) for source in semantics.sources(instruction))
+        value, right = values.computation(instruction)(a, b)[0], interpreted(instruction, registers)
+        assert value == right if value >= 0 else right <= ~value, (str(instruction), registers, known)
+        bounded += values.UNKNOWN < value < 0
+    assert bounded > 100
 
 
 def test_a_branch_rules_out_only_operands_that_go_the_other_way():

@@ -7,16 +7,12 @@ from collections.abc import Callable
 from rvjdk.riscv.analysis import semantics
 from rvjdk.riscv.analysis.semantics import ONES, signed
 from rvjdk.riscv.decoder import Instruction
+from rvjdk.riscv.interpreter.scalar import result_on_numbers
 
 UNKNOWN = ~ONES
 # A narrower mask picks a field out of data. It does not cut a sum short.
 _NARROWEST_SUM = 0xFFFF
 _SIGN = 1 << 63
-_COUNTS: dict[str, Callable[[int, int], int]] = {
-    "clz": lambda word, bits: bits - word.bit_length(),
-    "ctz": lambda word, bits: (word & -word).bit_length() - 1 if word else bits,
-    "cpop": lambda word, _: word.bit_count(),
-}
 Computation = Callable[[int, int], tuple[int, bool]]
 """From the values of an instruction's two sources: its result, and whether something did not fit into it."""
 
@@ -79,8 +75,8 @@ def computation(instruction: Instruction) -> Computation | None:
     bits = 32 if name.endswith("w") else 64
     if name.startswith(("div", "rem")):
         return functools.partial(_divide, name, bits)
-    if count := _COUNTS.get(name.removesuffix("w")):
-        return lambda a, _: (count(a % (1 << bits), bits) if a >= 0 else ~bits, False)
+    if name.removesuffix("w") in ("clz", "ctz", "cpop"):
+        return lambda a, _: (result_on_numbers(name, a, 0) if a >= 0 else ~bits, False)
     if (term := semantics.result(instruction)) is None:
         return None
     first = semantics.sources(instruction)[0]
@@ -107,7 +103,8 @@ def _divide(name: str, bits: int, a: int, b: int) -> tuple[int, bool]:
         is_cut = most(a) >> bits - is_signed > 0
         if is_signed and is_cut:
             return UNKNOWN, a != UNKNOWN
-        return ~(b - 1 if is_remainder else most(a) // b), is_cut and a != UNKNOWN
-    a, b = (signed(word, bits) if is_signed else word % (1 << bits) for word in (a, b))
-    quotient = abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
-    return signed(a - quotient * b if is_remainder else quotient, bits) & ONES, False
+        bound = b - 1 if is_remainder else most(a) // b
+        # The divisor may be negative, or a word's result may be extended with ones.
+        has_sign = max(b, bound) >> bits - 1 > 0
+        return UNKNOWN if has_sign else ~bound, is_cut and a != UNKNOWN
+    return result_on_numbers(name, a, b), False

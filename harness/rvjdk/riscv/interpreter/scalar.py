@@ -71,6 +71,11 @@ _FLOAT_MOVES |= {"fmv.x.d": 64, "fmv.d.x": 64, "fmv.x.w": 32, "fmv.w.x": 32}
 _VXSAT, _VXRM, _VCSR, _VL, _VTYPE, _VLENB = 0x009, 0x00A, 0x00F, 0xC20, 0xC21, 0xC22
 
 
+def result_on_numbers(name: str, a: int, b: int) -> int:
+    """Of an instruction that semantics.py has no term for, such as a division. `name` is as it gives it."""
+    return int(_RESULTS[name](constant(a, 64), constant(b, 64)).data)
+
+
 def has_handler(instruction: Instruction) -> bool:
     return _handler(instruction) is not None
 

@@ -99,9 +99,16 @@ VectorHandler = Callable[[Vector], None]
 
 def named(*names: str) -> list[str]:
     """The mnemonics that have one of these before their dot."""
-    return [
-        form.mnemonic for form in all_forms().values() if form.is_vector and form.mnemonic.partition(".")[0] in names
-    ]
+    return [mnemonic for name in names for mnemonic in _mnemonics()[name]]
+
+
+@functools.cache
+def _mnemonics() -> dict[str, list[str]]:
+    by_name: dict[str, list[str]] = {}
+    for form in all_forms().values():
+        if form.is_vector:
+            by_name.setdefault(form.mnemonic.partition(".")[0], []).append(form.mnemonic)
+    return by_name
 
 
 @functools.lru_cache(maxsize=1 << 14)

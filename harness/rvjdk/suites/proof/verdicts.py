@@ -55,7 +55,7 @@ def _once(question: Question, found: Probe, folder: Path) -> list[Step]:
     code = found.closures[name].key if name in found.closures else program.pieces
     vector_unit = (program.vlen, program.halves_vl) if uses_vectors(found, name) else None
     asked = registry.key_of(name), question.header, question.is_thorough, resources.source_key()
-    file = folder / f"{name}-{cache.key_of(code, vector_unit, asked)}.json"
+    file = folder / f"{name}-{cache.key_of(code, vector_unit, program.cache_block, asked)}.json"
     folder.mkdir(parents=True, exist_ok=True)
     with cache.locked(file, quiet=True):
         if not file.exists():
