@@ -20,7 +20,8 @@ _SAMPLES = 2
 is_possible = feasibility.is_possible
 
 
-def decide(goal: Goal) -> Answer:
+def decide(goal: Goal, *, is_thorough: bool = False) -> Answer:
+    """`is_thorough` lets the search for a counterexample go on for longer."""
     goal = lanes.without_known(goal.left_with(goal.claims))
     if not goal.claims:
         return Proved()
@@ -29,7 +30,7 @@ def decide(goal: Goal) -> Answer:
         return found
     if not (left := apply_methods(goal)).claims:
         return Proved()
-    if found := search.find_counterexample(goal, left):
+    if found := search.find_counterexample(goal, left, search.THOROUGH if is_thorough else search.QUICK):
         return found
     why = "; ".join(dict.fromkeys(left.obstacles)) or "no method suits it"
     return Undecided(f"{left.claims[0].label} could not be shown to be right: {why}")

@@ -39,11 +39,11 @@ def first_failure(goal: Goal, samples: Iterable[Values]) -> Counterexample | Non
     columns = simulate(terms, pinned)
     for number, sample in enumerate(pinned):
         failed = [claim for claim in goal.claims if not columns[claim.holds][number]]
-        is_legal = all(_allows(variable, columns[variable][number]) for variable in variables)
+        is_legal = all(allows(variable, columns[variable][number]) for variable in variables)
         if failed and is_legal and all(columns[assumption][number] for assumption in goal.assumptions):
             return Counterexample(failed[0], sample)
     return None
 
 
-def _allows(variable: Term, value: int) -> bool:
+def allows(variable: Term, value: int) -> bool:
     return variable.low <= value <= variable.high and not (variable.width and value & ~variable.maybe)

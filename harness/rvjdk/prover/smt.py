@@ -139,6 +139,13 @@ def solve(conditions: Sequence[Term], effort: int, cuts: Collection[Term] = ()) 
     return encoding.values(solver.model()) if answer == z3.sat else bool(answer != z3.unsat)
 
 
+def effort_so_far() -> int:
+    """Of all questions in this process."""
+    solver = z3.SimpleSolver()
+    solver.check()
+    return int(solver.statistics().get_key_value("rlimit count"))
+
+
 def is_impossible(conditions: Sequence[Term], effort: int = QUICK, cuts: Collection[Term] = ()) -> bool:
     """False also if z3 gives up."""
     return solve(conditions, effort, cuts) is False
