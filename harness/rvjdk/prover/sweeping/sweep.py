@@ -99,7 +99,7 @@ class _Sweep:
         members = self._classes.setdefault(signature, [])
         if members and word.args and _is_telling(signature[1:]):
             # The other side's own words come first, and the latest among them.
-            ranked = sorted(members[::-1], key=lambda member: self._new_sides[member[0]] != _BOTH - side)
+            ranked = sorted(members, key=lambda member: (self._new_sides[member[0]] != _BOTH - side, -member[0].id))
             kept = [(member, first ^ own) for member, own in ranked if word.width or first == own][:_MOST_TRIED]
             others = [member ^ flipped if flipped else member for member, flipped in kept]
             if word in others:
