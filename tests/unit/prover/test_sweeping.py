@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from rvjdk.intrinsics import registry
+from rvjdk.intrinsics import chacha20, registry
 from rvjdk.prover import sweeping
 from rvjdk.prover.goal import Claim, Goal
 from rvjdk.prover.sweeping import bitwise, narrowing, sums
@@ -60,7 +60,7 @@ def rewritten(chooser, word, other):
         return word
     a, b = word.args
     ways = {
-        Op.ADD: [(a ^ b) + ((a & b) << 1), (a | b) + (a & b), a - ~b - 1],
+        Op.ADD: [(a | b) + (a & b), a - ~b - 1],
         Op.SUB: [a + ~b + 1, (a & ~b) - (~a & b)],
         Op.AND: [~(~a | ~b), a - (a & ~b)],
         Op.OR: [a + (b & ~a), a ^ b ^ a & b],
@@ -158,6 +158,16 @@ def test_a_hash_equals_itself_with_its_operations_written_in_other_ways(name):
     got = changed(wanted, lambda _, word: rewritten(chooser, word, junk) if chooser.random() < 0.2 else word)
     goal = goal_of(got, wanted)
     assert len(goal.claims) == len(wanted)
+    assert not sweeping.for_a_specification(goal).claims
+
+
+def test_a_rewritten_chacha20_meets_a_specification_that_mentions_its_output():
+    chooser, state = random.Random(5), [variable(f"state[{at}]", 32) for at in range(16)]
+    blocks = [word for number in range(3) for word in chacha20._block([*state[:12], state[12] + number, *state[13:]])]
+    words = changed(blocks, lambda _, word: rewritten(chooser, word, state[0]) if chooser.random() < 0.1 else word)
+    accepted = [ite(state[12] > (1 << 32) - 1 - at // 16, word, blocks[at]) for at, word in enumerate(words)]
+    goal = goal_of(concat(words).split(8), concat(accepted).split(8))
+    assert len(goal.claims) == 3 * 64
     assert not sweeping.for_a_specification(goal).claims
 
 

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from rvjdk.prover import sampling
 from rvjdk.prover.goal import Claim, Goal
 from rvjdk.prover.sweeping import bitwise, narrowing, sums
+from rvjdk.prover.sweeping.sides import BOTH, LEFT, RIGHT, sides_of
 from rvjdk.prover.sweeping.windows import Windows
 from rvjdk.terms import FALSE, TRUE, Op, Term, Values, below, simulate
 
-_LEFT, _RIGHT, _BOTH = 1, 2, 3
-"""The sides of the claims' equations that a term lies below."""
 _SAMPLES, _LEAST_CHANGES, _MOST_TRIED = 6, 16, 3
-_MOST_IN_A_ROW, _MOST_FAILURES, _MOST_SPARE_FAILURES = 3, 10, 4
+_MOST_IN_A_ROW, _MOST_SPARE_FAILURES, _MOST_WASTED, _MOST_WASTED_FOR_SPARE = 3, 40, 60, 12
 
 
 def for_two_versions(goal: Goal) -> Goal:
@@ -37,7 +36,7 @@ class _Sweep:
     def __init__(self, goal: Goal) -> None:
         self._goal, self._roots = goal, [*goal.assumptions, *(claim.holds for claim in goal.claims)]
         self._terms = below(self._roots)
-        self._sides = _sides(self._terms, goal.claims)
+        self._sides = sides_of(goal.claims)
         self._new: dict[Term, Term] = {}
         self._merged: dict[Term, Term] = {}
         self._new_sides: dict[Term, int] = {}
@@ -88,7 +87,7 @@ class _Sweep:
             return True
         below_it = max((self._in_a_row.get(arg, 0) for arg in term.args), default=0)
         self._in_a_row[term] = below_it + len(self._failures) - failures
-        return self._in_a_row[term] < _MOST_IN_A_ROW and len(self._failures) < _MOST_FAILURES
+        return self._in_a_row[term] < _MOST_IN_A_ROW and self._windows.wasted < _MOST_WASTED
 
     def _representative(self, word: Term, side: int, column: list[int]) -> Term:
         """An earlier term that equals it, or else itself."""
@@ -99,7 +98,7 @@ class _Sweep:
         members = self._classes.setdefault(signature, [])
         if members and word.args and _is_telling(signature[1:]):
             # The other side's own words come first, and the latest among them.
-            ranked = sorted(members, key=lambda member: (self._new_sides[member[0]] != _BOTH - side, -member[0].id))
+            ranked = sorted(members, key=lambda member: (self._new_sides[member[0]] != BOTH - side, -member[0].id))
             kept = [(member, first ^ own) for member, own in ranked if word.width or first == own][:_MOST_TRIED]
             others = [member ^ flipped if flipped else member for member, flipped in kept]
             if word in others:
@@ -110,15 +109,18 @@ class _Sweep:
         return word
 
     def _equal_among(self, word: Term, side: int, others: list[Term], first_side: int) -> Term | None:
+        is_across = (side, first_side) in ((RIGHT, LEFT), (LEFT, RIGHT), (RIGHT, BOTH))
+        if side == BOTH or (not is_across and len(self._spare_failures) >= _MOST_SPARE_FAILURES):
+            return None
         for other in others:
             if self._are_equal_by_algebra(word, other):
                 return other
-        is_needed = (side, first_side) in ((_RIGHT, _LEFT), (_LEFT, _RIGHT), (_RIGHT, _BOTH))
-        if not is_needed and (side == _BOTH or len(self._spare_failures) >= _MOST_SPARE_FAILURES):
-            return None
-        for other in others if is_needed else others[:1]:
-            if self._windows.prove(word.equals(other), self._facts()):
-                return other
+        # The upper bits of two counters agree on most samples, and so do parts of what is computed from them.
+        is_needed = is_across and word.op is not Op.EXTRACT
+        if is_needed or self._windows.wasted < _MOST_WASTED_FOR_SPARE:
+            for other in others if is_needed else others[:1]:
+                if self._windows.prove(word.equals(other), self._facts()):
+                    return other
         (self._failures if is_needed else self._spare_failures).append(~word.equals(others[0]))
         return None
 
@@ -134,28 +136,11 @@ class _Sweep:
         return [self._new.get(assumption, assumption) for assumption in self._goal.assumptions]
 
     def _is_shared(self, term: Term) -> bool:
-        return self._new_sides.get(term) == _BOTH
+        return self._new_sides.get(term) == BOTH
 
     def _rank(self, term: Term) -> tuple[bool, int]:
         """What both sides have should cancel as it is, so it is opened last."""
         return not self._is_shared(term), term.id
-
-
-def _sides(terms: Sequence[Term], claims: Sequence[Claim]) -> dict[Term, int]:
-    """They only guide the effort. An equation has its older term on the left."""
-    sides: dict[Term, int] = {}
-    for _, holds in claims:
-        if holds.op is Op.EQ:
-            for term, side in zip(holds.args, (_LEFT, _RIGHT), strict=True):
-                sides[term] = sides.get(term, 0) | side
-    # A specification that accepts any value in some cases has the code's own output among its terms.
-    outputs = set(sides)
-    for term in reversed(terms):
-        if side := sides.get(term, 0):
-            for arg in term.args:
-                if arg not in outputs:
-                    sides[arg] = sides.get(arg, 0) | side
-    return sides
 
 
 def _is_telling(changes: Sequence[int]) -> bool:
