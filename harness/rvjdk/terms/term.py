@@ -21,11 +21,12 @@ class Term:
     Operators take a term of the same width, or a number. Words shift and compare as unsigned numbers.
     """
 
-    __slots__ = ("args", "data", "high", "id", "low", "maybe", "op", "width")
+    __slots__ = ("args", "data", "high", "id", "is_constant", "low", "maybe", "op", "width")
 
     def __init__(self, op: Op, width: int, args: tuple[Term, ...], data: Any, low: int, high: int, maybe: int) -> None:
         self.op, self.width, self.args, self.data = op, width, args, data
         self.low, self.high, self.maybe, self.id = low, high, maybe, next(_numbers)
+        self.is_constant = low == high
 
     def __bool__(self) -> NoReturn:
         raise TypeError("a term is neither true nor false: choose between values with ite()")
@@ -33,10 +34,6 @@ class Term:
     def __repr__(self) -> str:
         shown = [f"#{arg.id}" for arg in self.args] + ([f"{self.data!r:.40}"] if self.data is not None else [])
         return f"#{self.id}:{self.op.name}{self.width or ''}({', '.join(shown)})"
-
-    @property
-    def is_constant(self) -> bool:
-        return self.op is Op.CONSTANT
 
     def like(self, other: Term | int) -> Term:
         if isinstance(other, int):
@@ -83,14 +80,16 @@ class Term:
     def __lshift__(self, count: int) -> Term:
         if not self.width:
             return self * (1 << count)
-        if count >= self.width:
-            return constant(0, self.width)
+        if count >= self.width or self.is_constant:
+            return constant(self.low << min(count, self.width), self.width)
         return concat([constant(0, count), self.bits(0, self.width - count)]) if count else self
 
     def __rshift__(self, count: int) -> Term:
         if not self.width:
             return self // (1 << count)
-        return self.bits(count, self.width - count).zext(self.width) if count < self.width else constant(0, self.width)
+        if count >= self.width or self.is_constant:
+            return constant(self.low >> count, self.width)
+        return self.bits(count, self.width - count).zext(self.width)
 
     def __lt__(self, other: Term | int) -> Term:
         return _less(*self._compared(other))
@@ -122,13 +121,16 @@ class Term:
         return [self.bits(start, width) for start in range(0, _word(self).width, width)]
 
     def zext(self, width: int) -> Term:
-        return self if width == self.width else concat([self, constant(0, _added_bits(self, width))])
+        if width == self.width:
+            return self
+        added = _added_bits(self, width)
+        return constant(self.data, width) if self.is_constant else concat([self, constant(0, added)])
 
     def sext(self, width: int) -> Term:
         if width == self.width or not self.maybe >> _word(self).width - 1:
             return self.zext(width)
         _added_bits(self, width)
-        if self.op is Op.CONSTANT:
+        if self.is_constant:
             return constant(as_signed(self.data, self.width), width)
         return node(Op.SEXT, width, self.args if self.op is Op.SEXT else (self,), maybe=self.maybe | -1 << self.width)
 
@@ -147,7 +149,7 @@ class Term:
         return concat(self.split(8)[::-1])
 
     def reverse_bits(self) -> Term:
-        if _word(self).op is Op.CONSTANT:
+        if _word(self).is_constant:
             return constant(reversed_bits(self.data, self.width), self.width)
         if self.op is Op.REVERSE:
             return self.args[0]
@@ -155,7 +157,7 @@ class Term:
 
     def clmul(self, other: Term | int) -> Term:
         a, b = _ordered(_word(self), self.like(other))
-        if a.op is Op.CONSTANT or not a.maybe or not b.maybe:
+        if a.is_constant or not a.maybe or not b.maybe:
             return constant(carryless_product(a.maybe, b.maybe), a.width)
         return node(Op.CLMUL, a.width, (a, b), maybe=(1 << a.maybe.bit_length() + b.maybe.bit_length() - 1) - 1)
 
@@ -184,7 +186,7 @@ class Term:
         """An integer's low bits, as a word."""
         if self.width:
             raise TypeError(f"wrap() is for an integer, not {_kind(self)}: use bits(), zext() or sext()")
-        if self.op is Op.CONSTANT:
+        if self.is_constant:
             return constant(self.data, width)
         if self.op in (Op.UNSIGNED, Op.SIGNED):
             word = self.args[0]
@@ -229,11 +231,11 @@ def concat(parts: Iterable[Term]) -> Term:
 
 def ite(condition: Term, then: Term, otherwise: Term | int) -> Term:
     condition, otherwise = TRUE.like(condition), then.like(otherwise)
-    if condition.op is Op.CONSTANT or then is otherwise:
+    if condition.is_constant or then is otherwise:
         return otherwise if condition is FALSE else then
     if condition.op is Op.XOR and condition.args[1] is TRUE:
         return ite(condition.args[0], otherwise, then)
-    if then.width and then.op is otherwise.op is Op.CONSTANT and {then.data, otherwise.data} == {0, 1}:
+    if then.width and then.is_constant and otherwise.is_constant and {then.data, otherwise.data} == {0, 1}:
         return (condition if then.data else ~condition).zext(then.width)
     low, high = min(then.low, otherwise.low), max(then.high, otherwise.high)
     return node(Op.ITE, then.width, (condition, then, otherwise), None, low, high, then.maybe | otherwise.maybe)
@@ -290,7 +292,7 @@ def _added_bits(term: Term, width: int) -> int:
 
 def _ordered(a: Term, b: Term) -> tuple[Term, Term]:
     """A constant comes second."""
-    return (b, a) if a.op is Op.CONSTANT or (b.op is not Op.CONSTANT and b.id < a.id) else (a, b)
+    return (b, a) if a.is_constant or (not b.is_constant and b.id < a.id) else (a, b)
 
 
 def _low_zeros(term: Term) -> int:
@@ -298,7 +300,7 @@ def _low_zeros(term: Term) -> int:
 
 
 def _adjacent(low: Term, high: Term) -> Term | None:
-    if low.op is high.op is Op.CONSTANT:
+    if low.is_constant and high.is_constant:
         return constant(low.data | high.data << low.width, low.width + high.width)
     if low.op is high.op is Op.EXTRACT and low.args[0] is high.args[0] and low.data + low.width == high.data:
         return _extract(low.args[0], low.data, low.width + high.width)
@@ -353,11 +355,11 @@ def _disjoint(a: Term, b: Term) -> Term | None:
 
 def _and(a: Term, b: Term) -> Term:
     a, b = _ordered(a, b)
-    if a.op is Op.CONSTANT or not a.maybe & b.maybe:
+    if a.is_constant or not a.maybe & b.maybe:
         return constant(a.maybe & b.maybe, a.width)
-    if a is b or (b.op is Op.CONSTANT and not a.maybe & ~b.data):
+    if a is b or (b.is_constant and not a.maybe & ~b.data):
         return a
-    if b.op is Op.CONSTANT and (pieced := _pieced(constant(0, a.width), a, b.data)) is not None:
+    if b.is_constant and (pieced := _pieced(constant(0, a.width), a, b.data)) is not None:
         return pieced
     for mask, other in ((a, b), (b, a)):
         if mask.op is Op.SEXT and mask.args[0].width == 1:
@@ -367,7 +369,7 @@ def _and(a: Term, b: Term) -> Term:
 
 def _or(a: Term, b: Term) -> Term:
     a, b = _ordered(a, b)
-    if a.op is Op.CONSTANT or (b.op is Op.CONSTANT and not a.maybe & ~b.data):
+    if a.is_constant or (b.is_constant and not a.maybe & ~b.data):
         return constant(a.maybe | b.maybe, a.width)
     if a is b or not b.maybe:
         return a
@@ -377,11 +379,11 @@ def _or(a: Term, b: Term) -> Term:
 
 def _xor(a: Term, b: Term) -> Term:
     a, b = _ordered(a, b)
-    if a.op is Op.CONSTANT or a is b:
+    if a.is_constant or a is b:
         return constant(a.maybe ^ b.maybe, a.width)
     if not b.maybe:
         return a
-    if b.op is Op.CONSTANT and a.op is Op.XOR and a.args[1].op is Op.CONSTANT:
+    if b.is_constant and a.op is Op.XOR and a.args[1].is_constant:
         return _xor(a.args[0], _xor(a.args[1], b))
     for one, other in ((a, b), (b, a)):
         if one.op is Op.XOR and other in one.args:
@@ -395,10 +397,10 @@ def _xor(a: Term, b: Term) -> Term:
 
 def _add(a: Term, b: Term) -> Term:
     a, b = _ordered(a, b)
-    if b.op is Op.CONSTANT:
-        if a.op is Op.CONSTANT or not b.data:
+    if b.is_constant:
+        if a.is_constant or not b.data:
             return constant(a.data + b.data, a.width) if b.data else a
-        if a.op is Op.ADD and a.args[1].op is Op.CONSTANT:
+        if a.op is Op.ADD and a.args[1].is_constant:
             return _add(a.args[0], _add(a.args[1], b))
     elif (joined := _disjoint(a, b)) is not None:
         return joined
@@ -406,7 +408,7 @@ def _add(a: Term, b: Term) -> Term:
 
 
 def _subtract(a: Term, b: Term) -> Term:
-    if b.op is Op.CONSTANT:
+    if b.is_constant:
         return _add(a, constant(-b.data, a.width))
     if a is b:
         return constant(0, a.width)
@@ -417,8 +419,8 @@ def _subtract(a: Term, b: Term) -> Term:
 
 def _multiply(a: Term, b: Term) -> Term:
     a, b = _ordered(a, b)
-    if b.op is Op.CONSTANT:
-        if a.op is Op.CONSTANT or not b.data:
+    if b.is_constant:
+        if a.is_constant or not b.data:
             return constant(a.low * b.data, a.width)
         if b.data == 1 or (a.width and b.data.bit_count() == 1):
             return a << b.data.bit_length() - 1 if a.width else a
@@ -429,8 +431,8 @@ def _multiply(a: Term, b: Term) -> Term:
 def _divide(op: Op, a: Term, b: Term) -> Term:
     if a.width:
         raise TypeError("only integers divide: take a word's `unsigned` or `signed` first")
-    if b.op is not Op.CONSTANT or b.data < 0:
-        if a.op is b.op is Op.CONSTANT:
+    if not b.is_constant or b.data < 0:
+        if a.is_constant and b.is_constant:
             return integer(a.data // b.data if op is Op.DIV else a.data % b.data)
         most = max(-a.low, a.high) if op is Op.DIV else max(-b.low, b.high)
         return node(op, 0, (a, b), None, 0 if min(a.low, b.low) >= 0 else -most, most)
@@ -455,14 +457,14 @@ def _is_extended(word: Term) -> bool:
 
 
 def _used_bits(word: Term) -> int:
-    return max(word.data.bit_length(), 1) if word.op is Op.CONSTANT else word.width
+    return max(word.data.bit_length(), 1) if word.is_constant else word.width
 
 
 def _equal(a: Term, b: Term) -> Term:
     if a is b or a.high < b.low or b.high < a.low:
         return TRUE if a is b else FALSE
     a, b = _ordered(*_narrowed(a, b))
-    if b.op is Op.CONSTANT and a.width:
+    if b.is_constant and a.width:
         if a.width == 1:
             return a if b.data else ~a
         if not b.data and a.op in (Op.XOR, Op.SUB):
@@ -475,6 +477,6 @@ def _less(a: Term, b: Term) -> Term:
         return TRUE if a.high < b.low else FALSE
     if a.width and not a.maybe:
         return ~_equal(b, a)
-    if a.width and b.op is Op.CONSTANT and b.data == 1:
+    if a.width and b.is_constant and b.data == 1:
         return _equal(a, constant(0, a.width))
     return node(Op.LT, 1, _narrowed(a, b))

@@ -111,7 +111,7 @@ class Machine:
 
     def choose(self, condition: Term) -> bool:
         """An instruction must make all its choices before it changes anything."""
-        if condition.op is Op.CONSTANT:
+        if condition.is_constant:
             return condition is TRUE
         if condition.op is Op.XOR and condition.args[1] is TRUE:
             return not self.choose(condition.args[0])
@@ -135,7 +135,7 @@ class Machine:
 
     def load(self, address: Term, size: int, condition: Term = TRUE) -> Term:
         """`condition` says whether the access takes place."""
-        if address.op is not Op.CONSTANT and (found := self._look_up(address, size)) is not None:
+        if not address.is_constant and (found := self._look_up(address, size)) is not None:
             return found
         return self.load_at(self.number(address), size, condition)
 
@@ -177,12 +177,9 @@ class Machine:
         base, offset = _base_and_offset(address)
         if not 0 < offset.maybe.bit_count() <= _MOST_INDEX_BITS:
             return None
-        runs, offsets = runs_of(offset.maybe), [0]
-        for start, count in runs:
-            offsets = [value << start | lower for value in range(1 << count) for lower in offsets]
-        places = [(base + min(max(one, offset.low), offset.high)) % (1 << 64) for one in offsets]
-        index = concat([offset.bits(start, count) for start, count in runs])
-        if (numbers := _constant_table(self.program, tuple(places), size)) is not None:
+        places = _places(base, offset.maybe, offset.low, offset.high)
+        index = concat([offset.bits(start, count) for start, count in runs_of(offset.maybe)])
+        if (numbers := _constant_table(self.program, places, size)) is not None:
             return lookup(numbers, index, 8 * size)
         if not all(self.is_readable(place, size) for place in places):
             return None
@@ -191,7 +188,7 @@ class Machine:
 
 def select(entries: list[Term], index: Term) -> Term:
     """There is an entry for each value of `index`."""
-    if all(entry.op is Op.CONSTANT for entry in entries):
+    if all(entry.is_constant for entry in entries):
         return lookup([entry.data for entry in entries], index, entries[0].width)
     for bit in index.split(1):
         entries = [ite(bit, odd, even) for even, odd in zip(entries[::2], entries[1::2], strict=True)]
@@ -207,6 +204,15 @@ def element_at(source: list[Term], index: Term) -> Term:
 
 
 @functools.lru_cache(maxsize=256)
+def _places(base: int, bits: int, low: int, high: int) -> tuple[int, ...]:
+    """For each value of an offset's `bits`. One beyond its bounds cannot occur, and gets the nearest that can."""
+    offsets = [0]
+    for start, count in runs_of(bits):
+        offsets = [value << start | lower for value in range(1 << count) for lower in offsets]
+    return tuple((base + min(max(one, low), high)) % (1 << 64) for one in offsets)
+
+
+@functools.lru_cache(maxsize=256)
 def _constant_table(program: Program, places: tuple[int, ...], size: int) -> tuple[int, ...] | None:
     entries = [program.constants_from(place, size) for place in places]
     if any(len(entry) < size for entry in entries):
@@ -215,7 +221,7 @@ def _constant_table(program: Program, places: tuple[int, ...], size: int) -> tup
 
 
 def _base_and_offset(address: Term, depth: int = 0) -> tuple[int, Term]:
-    if address.op is Op.CONSTANT:
+    if address.is_constant:
         return address.data, address.like(0)
     if address.op is Op.ADD and depth < _MOST_SUMS:
         (one, first), (other, second) = (_base_and_offset(arg, depth + 1) for arg in address.args)

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from rvjdk.terms import Op, Term, concat, constant, integer, ite
+from rvjdk.terms import Term, concat, constant, integer, ite
 
 
 def shifted(move: Callable[[Term, int], Term], word: Term, amount: Term) -> Term:
     """By the low bits of `amount`, as many as can count within `word`."""
-    if amount.op is Op.CONSTANT:
+    if amount.is_constant:
         return move(word, amount.data % word.width)
     for place in range(word.width.bit_length() - 1):
         word = ite(amount.bits(place), move(word, 1 << place), word)
