@@ -34,7 +34,7 @@ def test_no_path_that_an_input_takes_is_called_impossible(monkeypatch, most_term
     monkeypatch.setattr(cones, "MOST_TERMS", most_terms)
     pruned = 0
     for conditions, rows in problems(300):
-        is_possible = feasibility.is_possible(conditions)
+        is_possible = feasibility.is_possible(conditions) is not False
         assert is_possible or not rows
         pruned += not is_possible and not any(one.is_constant for one in conditions)
     assert pruned > 10
