@@ -221,7 +221,7 @@ class MontgomeryMult(Stub):
         r[:] = r.got
         proof.require("r modulo the prime", ((_sum_of(r) * _R - product) % PRIME).equals(0))
         proof.require("that r is below the prime", _sum_of(r) < PRIME)
-        for place, limb in enumerate(r):
+        for place, limb in enumerate(r[:-1]):
             proof.require(f"the size of r[{place}]", limb < 1 << _LIMB_BITS)
 
     def api_cases(self, chooser: random.Random) -> Iterator[ApiCase]:

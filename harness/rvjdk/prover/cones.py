@@ -9,6 +9,7 @@ from rvjdk.terms import Op, Term, Values, below, evaluate
 from rvjdk.terms.evaluation import function_of
 
 MOST_TERMS = 400
+_MOST_WIDE_PRODUCTS = 1
 _MOST_STEPS, _EFFORT, _MOST_KEPT = 4_000_000, 1_500_000, 50_000
 _FEW_ROWS = 1024
 
@@ -60,8 +61,10 @@ class Question:
             return found
         if rows * len(terms) <= _MOST_STEPS:
             return self._try_all(terms, [_values(one, masks[one]) for one in self._variables])
-        has_wide_product = any(one.op is Op.MUL and one.width > 64 for one in terms)
-        values = smt.solve(self._conditions, smt.QUICK if has_wide_product else _EFFORT)
+        # z3 takes seconds to turn these into gates, whatever its limit.
+        if sum(one.op is Op.MUL and one.width > 64 for one in terms) > _MOST_WIDE_PRODUCTS:
+            return True
+        values = smt.solve(self._conditions, _EFFORT)
         if isinstance(values, bool):
             return values
         # z3 may have made up the values of a function that has no definition.

@@ -116,6 +116,8 @@ class Algebra:
     def _new_quotient(self, dividend: Polynomial, divisor: int) -> Polynomial:
         if (index := dividend.as_atom) is not None and (inner := self.atoms[index].dividend) is not None:
             return self.quotient(inner, self.atoms[index].divisor * divisor)
+        if index is not None and (exact := self._exact_quotient(self.atoms[index], divisor)) is not None:
+            return exact
         whole, rest = dividend.split(divisor)
         low, high = self.bounds(rest)
         if low // divisor == high // divisor:
@@ -132,6 +134,12 @@ class Algebra:
             self._flags[excess], self._flags[-1 - excess] = flag, 1 - flag
         return self._flags[excess] + least
 
+    def _exact_quotient(self, atom: Atom, divisor: int) -> Polynomial | None:
+        if atom.definition is None or atom.scale != 1:
+            return None
+        whole, rest = atom.definition.split(divisor)
+        return None if rest else self.narrowed(whole, atom.low // divisor, atom.high // divisor)
+
     def learn_zero(self, polynomial: Polynomial) -> None:
         """The caller has shown that it is 0. If it can be solved for its latest atom, that gets a definition."""
         self.facts += [polynomial, -polynomial]
@@ -143,6 +151,9 @@ class Algebra:
                 return
             if atom.definition is None:
                 atom.definition, atom.scale = (-rest, factor) if factor > 0 else (rest, -factor)
+                if atom.dividend is not None and rest.is_constant and atom.scale == 1:
+                    remainder = atom.dividend.plus(atom.definition, -atom.divisor)
+                    self.facts += [remainder, atom.divisor - 1 - remainder]
                 return
             polynomial = (rest * atom.scale).plus(atom.definition, factor)
 

@@ -15,10 +15,17 @@ class Reach(NamedTuple):
     definitions: int
     is_exact: bool
     effort: int
+    is_for_flags: bool = False
+    """It defines only atoms with two values, such as the borrows by which code compares long numbers."""
 
 
 NEAR = Reach(14, is_exact=False, effort=30_000)
-FAR = (NEAR, Reach(60, is_exact=False, effort=200_000), Reach(60, is_exact=True, effort=200_000))
+FAR = (
+    NEAR,
+    Reach(30, is_exact=False, effort=30_000, is_for_flags=True),
+    Reach(60, is_exact=False, effort=200_000),
+    Reach(60, is_exact=True, effort=200_000),
+)
 _LONGEST_DEFINITION, _MOST_FACTS = 40, 20
 
 
@@ -27,13 +34,20 @@ class _Question:
 
     def __init__(self, atoms: list[Atom], *, is_exact: bool) -> None:
         self._atoms, self._is_exact = atoms, is_exact
-        self.names: dict[Monomial, str] = {}
+        self._names: dict[Monomial, str] = {}
         self.met: list[int] = []
         self.lines: list[str] = []
 
     def sum_of(self, polynomial: Polynomial) -> str:
         parts = [f"(* {_numeral(factor)} {self._name(atoms)})" for atoms, factor in polynomial.coefficients.items()]
         return f"(+ 0 {' '.join(parts)})"
+
+    def state_near(self, facts: Sequence[Polynomial]) -> list[Polynomial]:
+        """States and gives the latest that share an unknown with the question so far."""
+        near = [fact for fact in facts if not self._names.keys().isdisjoint(fact.coefficients)][-_MOST_FACTS:]
+        for fact in near:
+            self.lines.append(f"(assert (>= {self.sum_of(fact)} 0))")
+        return near
 
     def define(self, index: int) -> bool:
         """False if there is nothing to say."""
@@ -48,9 +62,9 @@ class _Question:
     def _name(self, monomial: Monomial) -> str:
         if not monomial:
             return "1"
-        if monomial in self.names:
-            return self.names[monomial]
-        name = self.names[monomial] = f"x{len(self.names)}"
+        if monomial in self._names:
+            return self._names[monomial]
+        name = self._names[monomial] = f"x{len(self._names)}"
         low, high = monomial_bounds(self._atoms, monomial)
         self.lines.append(f"(declare-const {name} {'Int' if self._is_exact else 'Real'})")
         if high - low == 1:
@@ -72,14 +86,14 @@ def is_never_negative(atoms: list[Atom], facts: Sequence[Polynomial], polynomial
     """None of `facts` is negative. False also if z3 gives up."""
     question = _Question(atoms, is_exact=reach.is_exact)
     question.lines.append(f"(assert (<= {question.sum_of(polynomial)} (- 1)))")
+    stated = question.state_near(facts)
     defined = 0
     for index in question.met:
-        defined += question.define(index)
+        if not reach.is_for_flags or atoms[index].high - atoms[index].low <= 1:
+            defined += question.define(index)
         if defined == reach.definitions:
             break
-    near = [fact for fact in facts if any(monomial in question.names for monomial in fact.coefficients)]
-    for fact in near[-_MOST_FACTS:]:
-        question.lines.append(f"(assert (>= {question.sum_of(fact)} 0))")
+    question.state_near([fact for fact in facts if fact not in stated])
     return _is_impossible("\n".join(question.lines), reach.effort)
 
 

@@ -151,7 +151,11 @@ class Translation:
         return number(as_signed(term.data, term.width)) if term.is_constant and term.width else self._values[term]
 
     def _product(self, a: Polynomial, b: Polynomial) -> Polynomial:
-        return a * b if a.is_constant or b.is_constant else self.algebra.named(a) * self.algebra.named(b)
+        return a * b if a.is_constant or b.is_constant else self._factor(a) * self._factor(b)
+
+    def _factor(self, value: Polynomial) -> Polynomial:
+        """A multiple of one atom. The low zeros of a shifted factor stay in sight, so its product can be cut there."""
+        return value if len(value) == 1 and len(next(iter(value.coefficients))) == 1 else self.algebra.named(value)
 
     def _choice(self, flag: Polynomial, then: Polynomial, otherwise: Polynomial) -> Polynomial:
         ends = (*self.algebra.bounds(then), *self.algebra.bounds(otherwise))

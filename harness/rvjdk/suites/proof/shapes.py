@@ -66,7 +66,9 @@ class Survey:
     def calls_reaching(self, addresses: Set[int]) -> list[Recipe]:
         """It stops soon after it finds some, since their proof may reach the rest by branching on data."""
         wanted, last_news = set(addresses).difference(*(one.features for one in self._chosen)), math.inf
-        for length, tags in itertools.product(_ladder(self._stub, is_fine=False), self._tag_sets):
+        # Each rung has an odd number of steps, and some code runs only for an even one.
+        lengths = sorted({self._stub.nearest_length(2 * self._stub.lengths.step), *_ladder(self._stub, is_fine=False)})
+        for length, tags in itertools.product(lengths, self._tag_sets):
             if not wanted or length > _PATIENCE * last_news:
                 break
             if trial := self._try(self._recipe(length, tags, is_fine=False)):
