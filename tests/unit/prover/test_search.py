@@ -66,6 +66,14 @@ def hash_rounds(spoil):
     return [a, b, c, d]
 
 
+def majority_rounds(spoil):
+    """As in SHA-2, one AND of each round is also the next round's."""
+    a, b, c, d = words("state", 4, 32)
+    for step in range(24):
+        a, b, c, d = d + (a & b ^ a & c ^ b & c) + (a.rotr(2) ^ a.rotr(13)) + (MAGIC >> step), a, b, c
+    return [spoil(a)]
+
+
 def cipher(spoil):
     state = concat(words("text", 16, 8))
     for number, key in enumerate(words("key", 6, 128)):
@@ -123,7 +131,7 @@ def test_each_form_of_a_fault_is_found(code, form):
     refuted(goal_for(code, form))
 
 
-@pytest.mark.parametrize("code", [cipher, checksum, long_product, butterflies])
+@pytest.mark.parametrize("code", [majority_rounds, cipher, checksum, long_product, butterflies])
 def test_a_fault_is_found_behind_each_kind_of_arithmetic(code):
     refuted(goal_for(code, by_xor))
 
