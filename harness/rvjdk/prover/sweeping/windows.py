@@ -33,7 +33,9 @@ class Windows:
             near = self._facts_near(window, facts)
             for fact in near:
                 window |= self._fact_windows[fact]
-            wrong, *assumed = _cut_out([~condition, *near], {**window, ~condition: None})
+            if (~condition).args:
+                window[~condition] = None
+            wrong, *assumed = _cut_out([~condition, *near], window)
             if (question := all_of([wrong, *assumed])) not in self._answers:
                 self._answers[question] = self._is_impossible(question)
             # A larger window may rule a model out, but is no easier for z3.
