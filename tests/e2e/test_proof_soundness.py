@@ -4,6 +4,7 @@ import pytest
 
 from assembler import assemble
 from rvjdk.intrinsics import Array, Int, Signature, Stub
+from rvjdk.intrinsics.biginteger.shifts import LeftShiftWorker
 from rvjdk.riscv.demands import Memory
 from rvjdk.riscv.interpreter import Program
 from rvjdk.suites.proof import attempt
@@ -137,3 +138,14 @@ def test_each_mode_is_proved_although_it_reaches_no_further_instruction(prove):
     loop = "1: slliw a0, a0, 1; addi a1, a1, -1; bgtz a1, 1b; ret"
     assert prove(loop, Shifts) == ""
     assert "the result" in prove(f"andi a1, a1, 3; {loop}", Shifts)
+
+
+@pytest.mark.parametrize(("advance", "is_proved"), [("add a1, a1, t1", True), ("nop", False)])
+def test_a_thorough_proof_runs_a_vector_loop_twice(tmp_path, advance, is_proved):
+    source = f"""beqz a4, 2f; slli a2, a2, 2; add a0, a0, a2; neg a5, a3
+        1: vsetvli t0, a4, e32, m4, ta, ma; addi t1, a1, 4; vle32.v v4, (a1); vle32.v v8, (t1)
+        vsll.vx v4, v4, a3; vsrl.vx v8, v8, a5; vor.vv v4, v4, v8; vse32.v v4, (a0)
+        slli t1, t0, 2; add a0, a0, t1; {advance}; sub a4, a4, t0; bnez a4, 1b; 2: ret"""
+    program = Program((Memory(ADDRESS, assemble(source, tmp_path)),), ADDRESS)
+    question = attempt.Question(LeftShiftWorker(), program, is_thorough=True)
+    assert all(not step.obstacle for step in attempt.attempt(question)) == is_proved

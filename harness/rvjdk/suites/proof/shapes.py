@@ -55,6 +55,8 @@ class Survey:
         self._trials: dict[Recipe, _Trial] = {}
         self._seen: set[Hashable] = set()
         self._longest_vl: dict[int, int] = {}
+        self._last_growth = 0
+        """The longest call that gave some instruction a longer vl. Its loop's second round lies beyond that."""
         self._chosen: list[_Trial] = []
 
     def short_calls(self) -> list[Recipe]:
@@ -82,7 +84,7 @@ class Survey:
         """They take each branch both ways and each loop more than once, and run all code in place if callers may."""
         for tags in self._tag_sets:
             lengths = [trial.recipe.length for trial in self._chosen if trial.recipe.tags == tags]
-            self._climb(tags, max(lengths, default=0), is_fine=True)
+            self._climb(tags, max([*lengths, self._last_growth]), is_fine=True)
         for trial, layout in itertools.product(self._chosen, self._stub.shared_layouts):
             self._try(trial.recipe._replace(layout=layout))
         by_work = sorted(self._chosen, key=lambda trial: trial.work)
@@ -104,7 +106,8 @@ class Survey:
             known, longest = set(self._seen), dict(self._longest_vl)
             if trial := self._try(self._recipe(length, tags, is_fine=is_fine)):
                 news = trial.features - known
-                has_grown = self._longest_vl != longest
+                if has_grown := self._longest_vl != longest:
+                    self._last_growth = max(self._last_growth, length)
                 if (is_fine and (news or has_grown)) or any(isinstance(feature, _Ran) for feature in news):
                     last_news = max(last_news, length)
                 if trial.work > _MOST_WORK // 2:
