@@ -109,6 +109,7 @@ def _request(args: argparse.Namespace) -> Request:
         suites=check_options.chosen_suites(args.suite, _SUITES) or _SUITES,
         stubs=tuple(registry.select(args.stub)),
         named=check_options.named_stubs(args.stub),
+        proves_every_path=True,
         seed=args.seed,
         upstream=UpstreamTests(root=args.test_root and sources.given_root(args.test_root)),
         workers=args.jobs,

@@ -15,6 +15,7 @@ from rvjdk.report.model import Report, results_of
 from rvjdk.request import ANY_STUB, Request
 from rvjdk.results import Result
 from rvjdk.riscv.profiles import Profile
+from rvjdk.suites.casefile import AnyCase
 from rvjdk.suites.context import Context
 from rvjdk.suites.protocol import Trait
 from rvjdk.suites.registry import SUITES, has_trait, suite_with
@@ -81,6 +82,13 @@ def check_both(
     rest = {cpu: pairs - early[cpu] - flags[cpu] for cpu, pairs in late.items()}
     checks.bases += _check(base.in_folder("upstream"), rest)
     return checks
+
+
+def replay(request: Request, side: Context, profile: Profile, stub: str, case: AnyCase, out: Path) -> Report:
+    """A check of one direct call."""
+    direct = suite_with(Trait.CALLS_DIRECTLY)
+    one = replace(request, suites=(direct,), stubs=(stub,), named=(), profiles=(profile,), selections={})
+    return run_check(replace(one, auto=False, replay=case).on_jdk(side.target.jdk.argument, side.spec.source), out)
 
 
 def needed_of_base(selections: Selections, changed: Collection[str], results: Sequence[Result]) -> Selections:

@@ -1,4 +1,4 @@
-"""Keeps counts of instructions by all that decides them, so that the base is measured once for a branch."""
+"""Keeps counts and proofs by all that decides them, so that the base is measured once for a branch."""
 
 from collections.abc import Callable
 from pathlib import Path

@@ -11,7 +11,7 @@ from rvjdk.base.log import ignoring, remove_tree
 from rvjdk.check import outfolder
 from rvjdk.intrinsics import registry
 from rvjdk.report.model import results_of
-from rvjdk.review import outcome, page, stub_table
+from rvjdk.review import outcome, page, proof_table, stub_table
 from rvjdk.review.pipeline import Review
 
 FORMAT = 1
@@ -83,6 +83,9 @@ def _routine(review: Review, stub: str, discloses: bool) -> dict[str, object]:
         "profiles": [profile.spec for profile in review.places[stub]],
         "coverage": [stub_table.covered(reports, stub) for reports in (review.bases, review.heads)],
         "timing": stub_table.timings(review.bases, review.heads, stub, discloses=discloses),
+        "proofs": [
+            {**proof._asdict(), "profile": proof.profile.spec} for proof in proof_table.list_proofs(review, stub)
+        ],
         "counts": [
             {"profile": one.profile, "instructions": one.sizes, "bytes": one.length, "executed": one.executed}
             for one in review.measures

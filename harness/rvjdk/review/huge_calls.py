@@ -2,18 +2,16 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from rvjdk.base import ui
-from rvjdk.check.driver import run_check
 from rvjdk.intrinsics import registry
-from rvjdk.intrinsics.kit.large import LargeCase
 from rvjdk.report import gate
 from rvjdk.report.model import Report
 from rvjdk.request import Request
 from rvjdk.results import Kind, Result, Verdict
-from rvjdk.review import code_diff, scope
+from rvjdk.review import checks, code_diff, scope
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.context import Context
 from rvjdk.suites.stubs.large import pace
@@ -74,10 +72,10 @@ def _call(
     found.made.append(HugeCall(stub, profile.name, case.length, limit))
     suffix = f"huge-{len(found.made)}"
     with ui.progress(f"Calling {stub} with {case.length:,} bytes on {profile.name}"):
-        found.heads.append(_check(request, head, profile, stub, case, folder / f"head-{suffix}"))
+        found.heads.append(checks.replay(request, head, profile, stub, case, folder / f"head-{suffix}"))
     is_wrong = any(result.is_fault for result in found.heads[-1].results)
     if is_wrong and code_diff.code_of(base, profile, stub):
-        found.bases.append(_check(request, base, profile, stub, case, folder / f"base-{suffix}"))
+        found.bases.append(checks.replay(request, base, profile, stub, case, folder / f"base-{suffix}"))
     return is_wrong
 
 
@@ -94,8 +92,3 @@ def _variants(
     chosen = sorted(by_code.values(), key=lambda cpu: len(cpu.extensions))
     for profile in chosen[-1:] + chosen[:-1]:
         yield profile, profile.name in judged - wrong
-
-
-def _check(request: Request, side: Context, profile: Profile, stub: str, case: LargeCase, out: Path) -> Report:
-    one = replace(request, suites=(scope.DIRECT,), stubs=(stub,), named=(), profiles=(profile,), selections={})
-    return run_check(replace(one, auto=False, replay=case).on_jdk(side.target.jdk.argument, side.spec.source), out)

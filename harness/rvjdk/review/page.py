@@ -7,15 +7,16 @@ from rvjdk.base.ui import all_listed, counted, listed, printable
 from rvjdk.cycles import estimate
 from rvjdk.jvm.probe import DOES_NOT_START
 from rvjdk.report import disclosure, limits, local_paths, source
-from rvjdk.report.cpu_words import describe_cpu
+from rvjdk.report.cpu_words import count_cpus, describe_cpu
 from rvjdk.report.markdown import as_code, escaped, fenced
 from rvjdk.report.measured import Facts
 from rvjdk.results import Result, Verdict
-from rvjdk.review import code_diff, entries, excerpt, outcome, scope_notes, stub_table
+from rvjdk.review import code_diff, entries, excerpt, outcome, proof_table, scope_notes, stub_table
 from rvjdk.review.code_diff import Measure
 from rvjdk.review.entries import Entry, Standing
 from rvjdk.review.pipeline import Review
 from rvjdk.review.stub_table import Row, pair
+from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.protocol import Trait
 from rvjdk.suites.registry import has_trait
 from rvjdk.tools.build.history import Revision
@@ -164,13 +165,20 @@ def _stubs(review: Review, rows: Sequence[Row], size: int) -> Iterator[str]:
     yield _table(stub_table.TITLES, cells[:_OPEN_ROWS], _OPEN_ROWS)
     if rest := cells[_OPEN_ROWS:]:
         yield _fold(counted(len(rest), "more changed stub"), [_table(stub_table.TITLES, rest, 10 * size)])
+    if legend := " ".join(_legend(review)):
+        yield f"*{legend}*"
+
+
+def _legend(review: Review) -> Iterator[str]:
+    proofs = [proof for stub in review.places for proof in proof_table.list_proofs(review, stub)]
+    if any(proof.answer == proof_table.PROVED for proof in proofs):
+        yield "A proof is for all data, at the lengths and VLENs in the last fold."
     if any(one.length for one in review.measures):
-        kinds = ["No time was measured. Speed is the instructions of one call, counted under QEMU"]
-        if any(all(one.figures) for one in review.cycles):
-            kinds.append(", and its cycles as LLVM's models estimate them")
+        has_cycles = any(all(one.figures) for one in review.cycles)
+        cycles = ", and its cycles as LLVM's models estimate them" if has_cycles else ""
+        yield f"No time was measured. Speed is the instructions of one call, counted under QEMU{cycles}."
         if review.beside_java:
-            kinds.append(". Beside Java, both counts are of a whole call of the Java API, compiled by C2")
-        yield f"*{''.join(kinds)}.*"
+            yield "Beside Java, both counts are of a whole call of the Java API, compiled by C2."
 
 
 def _cells(row: Row) -> list[str]:
@@ -256,6 +264,7 @@ def _folds(review: Review, size: int) -> Iterator[str]:
     yield _fold("The changed code that runs most often", blocks)
     notes = [*scope_notes.list_details(review), *scope_notes.list_unchanged(review)]
     blocks = [
+        _proofs(review, 10 * size),
         _counts(review, 10 * size),
         *_cycles(review, 10 * size),
         _bullets(_first([*map(_plain, notes)], 8 * size)),
@@ -273,6 +282,16 @@ def _listing(review: Review, measure: Measure) -> list[str]:
     if measure.times:
         title += f" The counts are for one call with {measure.length:,} bytes."
     return [escaped(title), _code_block(excerpt.make_excerpt(measure.rows, measure.times, measure.chains), "diff")]
+
+
+def _proofs(review: Review, most: int) -> str:
+    cpus: dict[tuple[str, ...], list[Profile]] = {}
+    for stub in review.places:
+        for proof in proof_table.list_proofs(review, stub):
+            words = f"{proof.answer}{' ' if proof.answer == proof_table.PROVED else ': '}{proof.words}"
+            cpus.setdefault((stub, proof.against, words.removesuffix(": ")), []).append(proof.profile)
+    rows = [[stub, count_cpus(own), against, words] for (stub, against, words), own in cpus.items()]
+    return _table(["stub", "on", "against the", "proof"], [list(map(_plain, row)) for row in rows], most)
 
 
 def _counts(review: Review, most: int) -> str:

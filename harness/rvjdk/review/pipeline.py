@@ -16,11 +16,12 @@ from rvjdk.cycles.cores import Core
 from rvjdk.intrinsics import registry
 from rvjdk.jvm.buffers import Rooms
 from rvjdk.report.diff import Diff, diff
-from rvjdk.report.model import Report
+from rvjdk.report.model import Report, results_of
 from rvjdk.request import ANY_STUB, Request, UpstreamTests
 from rvjdk.results import Result
 from rvjdk.review import (
     asked_tests,
+    base_proofs,
     checks,
     code_diff,
     comparison,
@@ -32,6 +33,7 @@ from rvjdk.review import (
     surroundings,
 )
 from rvjdk.review.asked_tests import AskedTest
+from rvjdk.review.base_proofs import BaseProof
 from rvjdk.review.checks import Checks, Side
 from rvjdk.review.code_diff import Measure
 from rvjdk.review.cycle_table import Cycles
@@ -78,6 +80,7 @@ class Review:
     """The cores for which neither JDK generates a changed stub."""
     cycles: list[Cycles] = field(default_factory=list)
     huge: HugeCalls = field(default_factory=HugeCalls)
+    base_proofs: list[BaseProof] = field(default_factory=list)
     heads: list[Report] = field(default_factory=list)
     bases: list[Report] = field(default_factory=list)
     unrepeated: list[Result] = field(default_factory=list)
@@ -199,6 +202,10 @@ def _compare_and_check(
     if library:
         chosen = {cpu: {(scope.DIRECT, name) for name in library} for cpu in scope.named(scope.LIBRARY_SPREAD)}
         _take_over(review, checks.check_both(*sides("-library"), chosen, review.places))
+    if request.has_suite(Trait.PROVES):
+        found = base_proofs.prove_equal(request, (base, head), review.places, results_of(review.heads), folder)
+        review.base_proofs = found.made
+        _take_over(review, Checks(found.heads, found.bases))
 
 
 def _make_huge_calls(

@@ -16,6 +16,7 @@ _SUITES_IN_WORDS = {
     Trait.CALLS_DIRECTLY: "direct calls",
     Trait.CALLS_FROM_JAVA: "calls from Java",
     Trait.FOLLOWS_SECRETS: "the search for timing leaks",
+    Trait.PROVES: "the prover",
     Trait.JUDGES_FLAGS: "the JVM's flags",
 }
 _MOST_TESTS = 8

@@ -1,4 +1,4 @@
-"""What is said of each changed stub: its variants and CPUs, coverage, timing and speed."""
+"""What is said of each changed stub: its variants and CPUs, proof, coverage, timing and speed."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -9,12 +9,12 @@ from rvjdk.intrinsics.kit import secrets
 from rvjdk.report import cpu_words, gate, remarks
 from rvjdk.report.model import Report, results_of
 from rvjdk.results import Kind, Result, Verdict
-from rvjdk.review import outcome
+from rvjdk.review import outcome, proof_table
 from rvjdk.review.pipeline import Review
 from rvjdk.suites.protocol import Trait
 from rvjdk.suites.registry import has_trait
 
-TITLES = ("stub", "variants and CPUs", "coverage", "timing", "speed")
+TITLES = ("stub", "variants and CPUs", "proof", "coverage", "timing", "speed")
 _LEAKS, _NOT_JUDGED = "leaks", "not judged"
 
 
@@ -24,6 +24,7 @@ class Row(NamedTuple):
     stub: str
     states: list[str]
     variants: list[str]
+    proof: list[str]
     coverage: list[str]
     timing: list[str]
     speed: list[str]
@@ -33,7 +34,7 @@ def build_rows(review: Review, *, discloses: bool) -> list[Row]:
     """Those that broke come first, and then those that were not judged."""
     broke, unjudged = outcome.stubs_of(review.diff.broke), _unjudged(review)
     rows = [_row(review, stub, discloses) for stub in review.places]
-    rows += [Row(stub, ["changed", _NOT_JUDGED], ["unknown to rvjdk"], [], [], []) for stub in review.unknown]
+    rows += [Row(stub, ["changed", _NOT_JUDGED], ["unknown to rvjdk"], [], [], [], []) for stub in review.unknown]
     return sorted(rows, key=lambda row: (row.stub not in broke, row.stub not in unjudged))
 
 
@@ -59,13 +60,14 @@ def _row(review: Review, stub: str, discloses: bool) -> Row:
     }
     states = [state for state, holds in holding.items() if holds]
     if is_gone:
-        return Row(stub, states, list(filter(None, [review.audiences.get(stub)])), [], [], [])
+        return Row(stub, states, list(filter(None, [review.audiences.get(stub)])), [], [], [], [])
     coverage = _count_coverage(review.heads, stub)
     before, after = timings(review.bases, review.heads, stub, discloses=discloses)
     return Row(
         stub,
         states,
         list(_variants(review, stub, coverage.variants)),
+        proof_table.describe_proofs(review, stub),
         [f"{coverage.ran:,} of {coverage.total:,} instructions" if coverage.variants else "not measured"],
         _timing_cell(review, stub, after if is_new or before == _NOT_JUDGED else pair(before, after)),
         list(_speed(review, stub)) or ["not measured"],
@@ -76,7 +78,7 @@ def _variants(review: Review, stub: str, count: int) -> Iterator[str]:
     if audience := review.audiences.get(stub):
         yield f"for {audience}"
     own = [r for r in results_of(review.heads) if r.routine == stub and not has_trait(r.suite, Trait.JUDGES_FLAGS)]
-    names = {result.profile for result in own if result.verdict != Verdict.ABSENT}
+    names = {result.profile for result in own if result.verdict not in (Verdict.ABSENT, Verdict.UNDECIDED)}
     cpus = {cpu for report in review.heads for cpu in report.cpus if cpu.name in names}
     if cpus:
         yield f"{counted(count, 'variant') + ' ' if count else ''}tested on {cpu_words.count_cpus(cpus)}"

@@ -67,7 +67,7 @@ def test_the_first_screen_has_the_commits_the_stub_its_lines_and_what_did_not_ru
     shown = "\n".join(open_lines(text))
     wanted = ["BROKE", "b" * 10, "c" * 10, "not committed", f"`{GENERATOR}:2671`", "40 iterations in place of 100,000"]
     assert [words for words in (*wanted, "tier1", "fastdebug", "board") if words not in shown] == []
-    stub, variants, _, _, speed = row_of(text, CTR)
+    stub, variants, _, _, _, speed = row_of(text, CTR)
     assert (stub, variants) == (f"{CTR} new, broke", "for all CPUs with Zvkned; tested on 1 CPU (VLEN 256)")
     assert speed == "60.0x fewer instructions than Java; 45,000 → 750, for 1,024 bytes"
     assert len(open_lines(text)) <= 40

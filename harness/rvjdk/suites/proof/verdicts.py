@@ -1,7 +1,6 @@
 """From the steps of a proof to results."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -11,7 +10,7 @@ from rvjdk.intrinsics import Stub, registry
 from rvjdk.jvm import headers
 from rvjdk.jvm.probe import Probe
 from rvjdk.jvm.stubmap import StubCode
-from rvjdk.results import Result, Verdict
+from rvjdk.results import AT_LIMIT, Result, Verdict
 from rvjdk.riscv import isa
 from rvjdk.riscv.profiles import Profile
 from rvjdk.suites.context import Context
@@ -73,7 +72,7 @@ def verdict_without_fault(stub: Stub, steps: Sequence[Step], code: StubCode, vle
             detail += f" ({code.instruction(setback.offset)})"
         if setback.length is not None and len(stub.lengths) > 1:
             detail = f"at length {setback.length:,}, {detail}"
-        return replace(Result(stub.name, Verdict.UNDECIDED, detail=detail), symptom="limit" if setback.is_limit else "")
+        return Result(stub.name, Verdict.UNDECIDED, detail=detail, symptom=AT_LIMIT if setback.is_limit else "")
     extent = describe_extent(stub, steps, vlen)
     return Result(stub.name, Verdict.PASS, detail=f"proved {extent}", proved=extent)
 

@@ -1,0 +1,59 @@
+"""`--suite proof` on real JDKs."""
+
+import json
+
+import pytest
+
+from checks import DEBIANS_QEMU, arguments_of, rvjdk
+from ownstubs import CRC32, write_crc32
+from pages import row_of
+from rvjdk.intrinsics import registry
+
+LOST = {
+    "poly1305_processBlocks": "poly1305-lost-carry",
+    "montgomeryMultiply": "montgomery-lost-carry",
+    CRC32: "crc32-vector-tail",
+}
+
+
+def test_three_defects_of_jdk_26_are_refuted_with_cases_that_fail(check):
+    checked = check("--cpu", "rv64gcv_zvbc", "--suite", "proof", "--stub", ",".join([*LOST, "md5_implCompress"]))
+    assert checked.status == 0, checked.text
+    (right,) = checked.results("md5_implCompress")
+    assert (right["verdict"], right["proved"].startswith("for all data")) == ("pass", True)
+    for stub, defect in LOST.items():
+        (result,) = checked.results(stub, defect=defect)
+        assert (result["verdict"], result["kind"]) == ("known", "wrong-result")
+        assert defect in {one["defect"] for one in check("--case", result["case"], *DEBIANS_QEMU).results(stub)}
+    assert check(*arguments_of(result["reproduce"])).status == 1
+
+
+def test_an_undecided_proof_decides_the_exit_status_only_alone(check, tmp_path):
+    arguments = ["--cpu", "rv64gc", "--stub", CRC32, "--intrinsics", write_crc32(tmp_path)]
+    alone, beside = (check(*arguments, "--suite", suites) for suites in ("proof", "stubs,proof"))
+    assert (alone.status, beside.status) == (3, 0), alone.text + beside.text
+    assert alone.verdicts() == beside.verdicts(suite="proof") == {"undecided"}
+    assert "it has no specification" in alone.text
+
+
+@pytest.mark.slow
+def test_the_series_is_proved(check):
+    checked = check("--jdk", "patched", "--cpu", "max,vlen=128", "--suite", "stubs,proof", "--stub", "core")
+    assert checked.status == 0, checked.text
+    assert {r["routine"] for r in checked.results(suite="proof", verdict="pass")} == set(registry.select(["core"]))
+    assert "13 proved" in checked.text.splitlines()[-1]
+
+
+@pytest.mark.slow
+def test_a_review_proves_against_the_specification_or_else_against_the_base(tmp_path):
+    arguments = ["--stub", f"{CRC32},aescrypt_encryptBlock", "--suite", "proof,stubs", "--core", "x60"]
+    arguments += ["--intrinsics", write_crc32(tmp_path), "--out", tmp_path / "out"]
+    finished = rvjdk("review", "--base-jdk", "26", "--jdk", "patched", *arguments)
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    page = (tmp_path / "out/review.md").read_text()
+    assert row_of(page, "aescrypt_encryptBlock")[2] == "proved against its specification"
+    assert "proved equal to the base's code on" in row_of(page, CRC32)[2]
+    proofs = json.loads((tmp_path / "out/review.json").read_text())["routines"][CRC32]["proofs"]
+    answers = {proof["answer"] for proof in proofs if proof["against"] == "base"}
+    # The base's vector code is wrong, so the two must differ there.
+    assert answers == {"proved", "undecided"}
