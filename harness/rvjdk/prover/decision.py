@@ -30,6 +30,8 @@ def decide(goal: Goal, *, is_thorough: bool = False) -> Answer:
         return found
     if not (left := apply_methods(goal)).claims:
         return Proved()
+    if left.counterexample and (found := sampling.first_failure(goal, [left.counterexample.values])):
+        return found
     if found := search.find_counterexample(goal, left, search.THOROUGH if is_thorough else search.QUICK):
         return found
     why = "; ".join(dict.fromkeys(left.obstacles)) or "no method suits it"
@@ -39,6 +41,6 @@ def decide(goal: Goal, *, is_thorough: bool = False) -> Answer:
 def apply_methods(goal: Goal) -> Goal:
     """What is left to prove."""
     for method in _METHODS:
-        if not (goal := method(goal)).claims:
+        if not (goal := method(goal)).claims or goal.counterexample:
             break
     return goal

@@ -30,6 +30,8 @@ class Goal:
     """Why the methods that took it up did not finish, each as a clause."""
     compares_code: bool = False
     """Its equations have two versions of some code as their sides, which mostly compute the same words."""
+    counterexample: "Counterexample | None" = None
+    """One that a method came upon. No other method need take the goal up then."""
 
     def left_with(self, claims: Iterable[Claim], obstacle: str = "", suspects: Iterable[Term] = ()) -> "Goal":
         """`claims` must imply the old ones."""

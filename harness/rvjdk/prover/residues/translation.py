@@ -4,18 +4,20 @@ import operator
 
 from rvjdk.prover.residues.atoms import Atoms
 from rvjdk.prover.residues.forms import ONE, ZERO, Form, form_of
-from rvjdk.terms import Op, Term
+from rvjdk.terms import Op, Term, Values
 from rvjdk.terms.operations import as_signed
 
 _LONGEST_SUM, _LONGEST_FORM, _HIGHEST_DEGREE = 6, 40, 6
 
 
 class Translation:
-    def __init__(self, modulus: int) -> None:
+    """`assumed` gives some terms a number. That suits a search, and no proof."""
+
+    def __init__(self, modulus: int, assumed: Values | None = None) -> None:
         self.atoms = Atoms(modulus)
         self.origins: list[Term] = []
         """For each atom, the term that first needed it."""
-        self._forms: dict[Term, Form] = {}
+        self._forms = {term: form_of(number) for term, number in (assumed or {}).items()}
 
     def form(self, root: Term) -> Form:
         forms, new, pending = self._forms, set(), [root]
@@ -91,6 +93,9 @@ class Translation:
         first, second = term.args
         if term.op is Op.XOR and second.is_constant and second.data == (1 << term.width) - 1:
             return (ONE if term.width == 1 else form_of(-1)).plus(self._forms[first], -1)
+        for zero, other in (term.args, reversed(term.args)):
+            if not self._forms[zero].numerator:
+                return ZERO if term.op is Op.AND else self._forms[other]
         if term.width > 1:
             return self._masked(term) if term.op is Op.AND else self._unknown(term)
         a, b = self._value(first), self._value(second)
