@@ -9,7 +9,6 @@ from rvjdk.terms import Op, Term, Values, below, evaluate
 from rvjdk.terms.evaluation import function_of
 
 MOST_TERMS = 400
-_MOST_WIDE_PRODUCTS = 1
 _MOST_STEPS, _EFFORT, _MOST_KEPT = 4_000_000, 1_500_000, 50_000
 _FEW_ROWS = 1024
 
@@ -61,8 +60,7 @@ class Question:
             return found
         if rows * len(terms) <= _MOST_STEPS:
             return self._try_all(terms, [_values(one, masks[one]) for one in self._variables])
-        # z3 takes seconds to turn these into gates, whatever its limit.
-        if sum(one.op is Op.MUL and one.width > 64 for one in terms) > _MOST_WIDE_PRODUCTS:
+        if smt.has_wide_products(terms):
             return True
         values = smt.solve(self._conditions, _EFFORT)
         if isinstance(values, bool):

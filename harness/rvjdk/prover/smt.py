@@ -1,18 +1,18 @@
 """Small questions for z3. Effort is in z3's own steps, so that no answer depends on the host's speed or load."""
 
 import functools
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import z3
 
 from rvjdk.prover.goal import Goal
-from rvjdk.terms import Op, Term, Values, all_of
+from rvjdk.terms import Op, Term, Values, all_of, below
 
 Expression = Any
 """z3 has no types."""
 QUICK, THOROUGH = 100_000, 3_000_000
-_MOST_TERMS = 3000
+_MOST_TERMS, _WIDEST_PRODUCT = 3000, 96
 
 
 class Encoding:
@@ -151,6 +151,12 @@ def is_impossible(conditions: Sequence[Term], effort: int = QUICK, cuts: Collect
     return solve(conditions, effort, cuts) is False
 
 
+def has_wide_products(terms: Iterable[Term]) -> bool:
+    """z3 takes seconds to turn several into gates, whatever its limit, and then gives up."""
+    products = [term for term in terms if term.op is Op.MUL and not term.args[1].is_constant]
+    return sum(_size(term) > _WIDEST_PRODUCT for term in products) > 1
+
+
 def frontier(roots: Sequence[Term], most: int) -> set[Term]:
     """Cuts that leave about `most` terms between them and the roots. It is empty if there are no more than that."""
     seen, layer = set(roots), list(roots)
@@ -163,6 +169,6 @@ def frontier(roots: Sequence[Term], most: int) -> set[Term]:
 def by_solver(goal: Goal) -> Goal:
     """The last method, for small goals."""
     wrong = ~all_of(claim.holds for claim in goal.claims)
-    if frontier([wrong, *goal.assumptions], _MOST_TERMS):
+    if frontier([wrong, *goal.assumptions], _MOST_TERMS) or has_wide_products(below([wrong])):
         return goal
     return goal.left_with(()) if is_impossible([wrong, *goal.assumptions], THOROUGH) else goal

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from rvjdk.intrinsics import chacha20, registry
+from rvjdk.intrinsics import chacha20, registry, sha3
 from rvjdk.prover import sweeping
 from rvjdk.prover.goal import Claim, Goal
 from rvjdk.prover.sweeping import bitwise, narrowing, sums
@@ -169,6 +169,28 @@ def test_a_rewritten_chacha20_meets_a_specification_that_mentions_its_output():
     goal = goal_of(concat(words).split(8), concat(accepted).split(8))
     assert len(goal.claims) == 3 * 64
     assert not sweeping.for_a_specification(goal).claims
+
+
+def keccak_in_place(lanes, order):
+    """Chi overwrites each row in this order. That is right if lane x + 2 still has its old value at x's turn."""
+    a = list(lanes)
+    for number in sha3._ROUND_CONSTANTS:
+        c = [a[x + 20] ^ a[x + 10] ^ (a[x] ^ a[x + 5]) ^ a[x + 15] for x in range(5)]
+        a = [(a[at] ^ c[(at + 1) % 5].rotl(1) ^ c[(at - 1) % 5]).rotl(bits) for at, bits in sha3._SOURCES]
+        for row in range(0, 25, 5):
+            last = a[row] & ~a[row + 4]
+            for x in order:
+                a[row + x] ^= a[row + (x + 2) % 5] & ~a[row + (x + 1) % 5]
+            a[row + 3] ^= last
+        a[0] ^= number
+    return a
+
+
+@pytest.mark.parametrize(("order", "is_right"), [((0, 2, 4, 1), True), ((0, 4, 2, 1), False)])
+def test_keccak_with_chi_in_place_is_proved_only_in_a_right_order(order, is_right):
+    lanes = [variable(f"state[{at}]", 64) for at in range(25)]
+    goal = goal_of(keccak_in_place(lanes, order), sha3._keccak_f(lanes))
+    assert len(sweeping.for_a_specification(goal).claims) == (0 if is_right else 25)
 
 
 def test_a_local_change_between_products_is_proved_with_no_algebra_for_them():

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from rvjdk.prover.polynomials.polynomial import Atom, Polynomial
+from rvjdk.prover.polynomials.algebra import Algebra
+from rvjdk.prover.polynomials.polynomial import Atom, Polynomial, of_atom
 from rvjdk.prover.polynomials.translation import Translation
-from rvjdk.terms import Term, integer
+from rvjdk.terms import Term, all_of, integer
 
 _MOST_SUSPECTS = 6
 
@@ -16,7 +17,19 @@ def suspects_in(translation: Translation, residues: Sequence[Polynomial]) -> lis
     excesses = [translation.missed_carries[index] for index in left if index in translation.missed_carries]
     excesses += [excess for index in left for excess in _rare_sides(translation, atoms[index])]
     known: dict[int, Term] = {}
-    return [term_of(atoms, excess, known) >= 0 for excess in excesses[:_MOST_SUSPECTS]]
+    return [_never_negative(translation.algebra, excess, known) for excess in excesses[:_MOST_SUSPECTS]]
+
+
+def _never_negative(algebra: Algebra, excess: Polynomial, known: dict[int, Term]) -> Term:
+    """A sum that only just reaches 0 needs each addend at its extreme, which gives the search words to aim at."""
+    if algebra.bounds(excess)[1] or any(len(monomial) > 1 for monomial in excess.coefficients):
+        return term_of(algebra.atoms, excess, known) >= 0
+    conditions = []
+    for index in excess.atoms:
+        atom = algebra.atoms[index]
+        term = term_of(algebra.atoms, of_atom(index), known) if atom.origin is None else atom.origin
+        conditions.append(term.equals(atom.high if excess.coefficients[index,] > 0 else atom.low))
+    return all_of(conditions)
 
 
 def _rare_sides(translation: Translation, atom: Atom) -> Iterator[Polynomial]:

@@ -105,7 +105,7 @@ class _Hunt:
         if smt.frontier(conditions, _MOST_TERMS):
             return None
         terms = below(conditions)
-        if any(term.op is Op.APPLY for term in terms):
+        if any(term.op is Op.APPLY for term in terms) or smt.has_wide_products(terms):
             return None
         values = self._budget.solve(conditions, size_for_z3(terms), smt.THOROUGH)
         return None if values is None else {**(self._starts or self._random)[0], **values}

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Sequence
 
-from rvjdk.prover import sampling
+from rvjdk.prover import sampling, smt
 from rvjdk.prover.goal import Claim, Goal
 from rvjdk.prover.sweeping import bitwise, narrowing, sums
 from rvjdk.prover.sweeping.sides import BOTH, LEFT, RIGHT, sides_of
@@ -24,7 +24,7 @@ def for_two_versions(goal: Goal) -> Goal:
 
 def for_a_specification(goal: Goal) -> Goal:
     """Once the methods for a family's own algebra have had their turn."""
-    if goal.compares_code:
+    if goal.compares_code or smt.has_wide_products(below(claim.holds for claim in goal.claims)):
         return goal
     sweep = _Sweep(goal)
     return sweep.left_with(goal.claims[sweep.run() :])
