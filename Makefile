@@ -25,7 +25,8 @@ test-slow: setup-dev
 	$(BIN)/pytest -n auto --dist loadgroup -m slow
 
 BENCHMARKS = jtreg_cpu_time check_times both_qemus matrices mainline instruction_counts cycle_estimates mutation_rates \
-	quad_keccak host_faults debug_review report_scale source_lines proof_times unit_tests $(if $(EARLIER),against_release)
+	proof_soundness proof_times rare_faults quad_keccak host_faults debug_review report_scale source_lines unit_tests \
+	$(if $(EARLIER),against_release)
 
 # A script that misses its target does not keep the later ones from running.
 benchmarks: setup-dev

@@ -1,9 +1,10 @@
 """Proves mutants equivalent, from their code and the legal inputs that their intrinsic declares."""
 
 import functools
+from collections.abc import Callable
 
-from rvjdk.intrinsics import Signature, registry
-from rvjdk.intrinsics.kit.contract import contract_of
+from rvjdk.intrinsics import Stub, registry
+from rvjdk.intrinsics.kit.contract import contracts_for_reach
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.mutate.trials import Mutant
 from rvjdk.riscv import legality
@@ -22,12 +23,15 @@ def proof_of(mutant: Mutant, *, tries_hard: bool = False) -> Proof | None:
         return None
     proof, reaches = None, equivalence.FAR if tries_hard else equivalence.NEAR
     for vlen in mutant.vlens:
-        prover = _prover(mutant.original, registry.stubs()[mutant.stub].signature, vlen)
-        if (proof := prover.prove(mutant.change.offset, new, reaches)) is None:
+        provers = _provers(mutant.original, registry.stubs()[mutant.stub], vlen)
+        found = (prover().prove(mutant.change.offset, new, reaches) for prover in provers)
+        if (proof := next(filter(None, found), None)) is None:
             return None
     return proof
 
 
 @functools.lru_cache(maxsize=4)
-def _prover(stub: StubCode, signature: Signature, vlen: int) -> Prover:
-    return Prover(Graph(stub.code, stub.entry), contract_of(signature, vlen))
+def _provers(code: StubCode, stub: Stub, vlen: int) -> list[Callable[[], Prover]]:
+    """One for each thing that the analysis can know of a pointer: the values behind it, or its own."""
+    graph, contracts = Graph(code.code, code.entry), contracts_for_reach(stub.signature, vlen, stub.convention)
+    return [functools.cache(functools.partial(Prover, graph, contract)) for contract in contracts]
