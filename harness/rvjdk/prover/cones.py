@@ -82,7 +82,7 @@ class Question:
 
 def _cone(roots: Sequence[Term], most: int) -> dict[Term, int] | None:
     """Each term's place, in an order that depends only on the structure. None if there are more than `most`."""
-    places, order = {}, []
+    places, order = dict[Term, int](), list[Term]()
     for term in itertools.chain(roots, (arg for parent in order for arg in parent.args)):
         if term not in places:
             if len(order) == most:
