@@ -139,7 +139,7 @@ def test_code_for_one_length_is_found_and_refuted(prove):
 
 def test_a_proof_that_meets_its_limit_is_undecided(prove, monkeypatch):
     monkeypatch.setattr(attempt, "THOROUGH_LIMITS", Limits(30, 1000))
-    monkeypatch.setattr(attempt.decision, "decide", lambda goal: bytearray(1 << 31))
+    monkeypatch.setattr(attempt.decision, "decide", lambda *_, **__: bytearray(1 << 31))
     _, result = prove(SCALAR)
     assert (result.verdict, result.symptom) == (Verdict.UNDECIDED, AT_LIMIT)
     assert "1,000 MB" in result.detail

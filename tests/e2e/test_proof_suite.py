@@ -1,13 +1,20 @@
 """`--suite proof` on real JDKs."""
 
 import json
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
-from checks import DEBIANS_QEMU, arguments_of, rvjdk
+from checks import DEBIANS_QEMU, arguments_of, run_check, rvjdk
 from ownstubs import CRC32, write_crc32
 from pages import row_of
 from rvjdk.intrinsics import registry
+from rvjdk.jvm import headers
+from rvjdk.jvm.targetspec import TargetSpec
+from rvjdk.riscv.profiles import Catalog
+from rvjdk.suites.context import Context
+from rvjdk.suites.proof import attempt, programs, replay, shapes
 
 LOST = {
     "poly1305_processBlocks": "poly1305-lost-carry",
@@ -17,20 +24,42 @@ LOST = {
 
 
 def test_three_defects_of_jdk_26_are_refuted_with_cases_that_fail(check):
-    checked = check("--cpu", "rv64gcv_zvbc", "--suite", "proof", "--stub", ",".join([*LOST, "md5_implCompress"]))
+    checked = check("--cpu", "rv64gcv", "--suite", "proof", "--stub", ",".join([*LOST, "md5_implCompress"]))
     assert checked.status == 0, checked.text
     (right,) = checked.results("md5_implCompress")
     assert (right["verdict"], right["proved"].startswith("for all data")) == ("pass", True)
     for stub, defect in LOST.items():
         (result,) = checked.results(stub, defect=defect)
         assert (result["verdict"], result["kind"]) == ("known", "wrong-result")
-        assert defect in {one["defect"] for one in check("--case", result["case"], *DEBIANS_QEMU).results(stub)}
+        assert "fail wrong-result" in check("--case", result["case"], "--strict", *DEBIANS_QEMU).verdicts(stub)
     assert check(*arguments_of(result["reproduce"])).status == 1
 
 
+def test_a_case_that_needs_filled_tails_names_such_a_cpu_when_its_verdict_is_reused(tmp_path):
+    for reuses in (False, True):
+        checked = run_check(tmp_path / str(reuses), "--cpu=rv64gcv", "--suite=proof", "--stub", CRC32, reuses=reuses)
+        (result,) = checked.results(CRC32)
+        assert json.loads(Path(result["case"]).read_text())["cpu"] == "rv64gcv,fill=ones"
+    assert result["reused"]
+
+
+def test_they_are_refuted_with_no_help_from_the_cases_that_aim_at_them(tmp_path, monkeypatch):
+    monkeypatch.setattr(shapes, "examples_for", lambda stub, recipe: [])
+    context, (cpu,) = (
+        Context.start(TargetSpec(jdk="26"), tmp_path, seed=1, timeout=600),
+        Catalog().select(["rv64gcv"], []),
+    )
+    probe = context.early_probe(cpu)
+    context = replace(context, probes={cpu: probe})
+    for name, defect in LOST.items():
+        stub, header = registry.stubs()[name], headers.size(context.target, probe.flags)
+        steps = attempt.attempt(attempt.Question(stub, programs.program_of(probe, name, cpu), header))
+        assert replay.confirm(context, cpu, stub, steps[-1], tmp_path / name).defect == defect
+
+
 def test_an_undecided_proof_decides_the_exit_status_only_alone(check, tmp_path):
-    arguments = ["--cpu", "rv64gc", "--stub", CRC32, "--intrinsics", write_crc32(tmp_path)]
-    alone, beside = (check(*arguments, "--suite", suites) for suites in ("proof", "stubs,proof"))
+    arguments = ["--cpu", "zba", "--stub", CRC32, "--intrinsics", write_crc32(tmp_path)]
+    alone, beside = (check(*arguments, "--suite", suites) for suites in ("proof", "api,proof"))
     assert (alone.status, beside.status) == (3, 0), alone.text + beside.text
     assert alone.verdicts() == beside.verdicts(suite="proof") == {"undecided"}
     assert "it has no specification" in alone.text

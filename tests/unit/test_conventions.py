@@ -21,12 +21,15 @@ COINCIDENCES = {
     # Keys in JSON and TOML files.
     ("debug/driver.py", "stubs"): 1,
     ("debug/session.py", "stubs"): 1,
+    ("mutate/report.py", "proof"): 1,
     ("report/html.py", "stubs"): 1,
     ("request.py", "stubs"): 1,
     ("review/files.py", "timing"): 1,
     # A kind of fault.
     ("results.py", "flags"): 1,
-    # A column's title.
+    # Columns' titles.
+    ("review/page.py", "proof"): 1,
+    ("review/stub_table.py", "proof"): 1,
     ("review/stub_table.py", "timing"): 1,
 }
 # Parsing the package takes a second.

@@ -30,6 +30,14 @@ class Vtype:
         return Fraction(2) ** (((self.raw & 7) ^ 4) - 4)
 
     @property
+    def is_portable(self) -> bool:
+        """Whether every CPU with V has it."""
+        return not self.is_reserved and self.sew <= 64 * self.lmul
+
+    def vlmax(self, vlen: int) -> int:
+        return (vlen << ((self.raw & 7) ^ 4)) // (16 * self.sew)
+
+    @property
     def is_tail_agnostic(self) -> bool:
         return self.raw & 64 != 0
 

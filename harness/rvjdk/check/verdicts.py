@@ -5,6 +5,7 @@ closures and the source outside the stubs for a test of call sites, and otherwis
 """
 
 import functools
+import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -162,7 +163,10 @@ class _Keeper:
     def _restored(self, result: Result, record: Record) -> Result:
         context, profile = self._context, self._run.profile
         if result.case:
-            file = casefile.save_again(context.out, context.origin(profile), result.case, record.cases[result.case])
+            text = record.cases[result.case]
+            # A proof's counterexample may fail only where agnostic elements are filled.
+            cpu = profile.filled if json.loads(text)["cpu"] == profile.filled.spec else profile
+            file = casefile.save_again(context.out, context.origin(cpu), result.case, text)
             result = replace(result, case=str(file))
         if result.coverage and result.routine:
             result = replace(

@@ -102,7 +102,7 @@ def _confirmed(
     stub = registry.stubs()[mutant.stub]
     found = [casejson.from_json(stub, step.case, "a counterexample") for step in steps if step.case]
     cases = [replace(case, seed=context.seed) for case in found]
-    filled = profile if mutant.is_scalar else replace(profile, tail_ones=True, mask_ones=True)
+    filled = profile if mutant.is_scalar else profile.filled
     for cpu in dict.fromkeys([profile, filled]) if cases else ():
         there = replace(mutant, profiles=(cpu,))
         if kill := trial.killing_case(there, cases):

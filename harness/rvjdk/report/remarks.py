@@ -14,6 +14,7 @@ from rvjdk.results import Result, Verdict
 from rvjdk.suites.protocol import Trait
 from rvjdk.suites.registry import has_trait
 
+_MOST_UNDECIDED_SHOWN = 3
 _HOW_TO_CHECK = "`rvjdk intrinsics --new NAME > FILE.py` prints a starting file for checking one with --intrinsics."
 _MOST_TESTS_NAMED = 12
 _INSTRUCTION = re.compile(r"\+0x[0-9a-f]+ [a-z]")
@@ -135,15 +136,22 @@ def circumstances(report: Report, cite: Cite = source.cite_here) -> Iterator[str
         yield f"Some results come from another profile's run. {report.sharing}"
 
 
+def _undecided_proofs(report: Report) -> Iterator[str]:
+    first = {str(result.routine): result for result in reversed(report.results) if result.is_undecided}
+    stubs = grid.in_row_order(set(first))
+    if len(stubs) > _MOST_UNDECIDED_SHOWN:
+        yield f"proof undecided for {len(stubs)} stubs ({listed(stubs)}); report.html and report.json say why"
+    else:
+        yield from (f"proof undecided for {stub} on {first[stub].profile}: {first[stub].detail}" for stub in stubs)
+
+
 def open_points(report: Report, cite: Cite = source.cite_here) -> Iterator[str]:
     """What the run leaves open, in more detail than the headline has room for."""
     yield from _plain_passes(report)
     for stub, reasons in find_unexamined(report.results).items():
         gap, blames = gate.join_reasons(reasons)
         yield cite(f"{stub} is not fully tested: {gap}", blames)
-    if undecided := grid.in_row_order({str(result.routine) for result in report.results if result.is_undecided}):
-        count = ui.counted(len(undecided), "stub")
-        yield f"proof undecided for {count} ({listed(undecided)}); report.html and report.json say why"
+    yield from _undecided_proofs(report)
     untested = headline.untested_stubs(report)
     if untested and not report.is_narrowed:
         yield f"generated but not tested: {', '.join(untested)}"

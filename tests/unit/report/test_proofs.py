@@ -186,6 +186,11 @@ def test_undecided_proofs_take_one_line_of_the_screen(capsys, count):
     assert sum(line.startswith(f"proof undecided for {count} stubs (") for line in lines) == 1
 
 
+def test_one_undecided_proof_gives_its_reason_on_the_screen(capsys):
+    terminal.show(report_of(PASS, UNDECIDED))
+    assert f"proof undecided for {UNDECIDED.routine} on {UNDECIDED.profile}: {WHY}" in capsys.readouterr().out
+
+
 def test_a_report_with_proofs_is_read_back(tmp_path):
     report = replace(report_of(PROVED, on_scalar(UNDECIDED)), out=str(tmp_path))
     files.write(report)

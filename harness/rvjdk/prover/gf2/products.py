@@ -10,6 +10,7 @@ import functools
 from collections.abc import Sequence
 from typing import TypeVar
 
+from rvjdk.base.log import swallowed
 from rvjdk.prover.gf2.affine import Diagonals, set_bits, shifted
 from rvjdk.prover.gf2.forms import ONE, Atom, Form, add_to, used_bits
 from rvjdk.terms import Op
@@ -164,7 +165,8 @@ def are_zero(parts: Sequence[Form], atoms: Sequence[Atom]) -> bool:
                 for number, atom in enumerate(atoms):
                     if atom.function is function and atom.term.width <= len(own_weights.elements):
                         equations.add_product(number, atom, own_weights)
-        except TooLarge:
+        except TooLarge as error:
+            swallowed(error)
             continue
         if not equations.value_of(_vector(block, _BLOCK)):
             return True

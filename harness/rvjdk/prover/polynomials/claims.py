@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from rvjdk.base.log import swallowed
 from rvjdk.prover.goal import Claim, Goal
 from rvjdk.prover.polynomials.algebra import Algebra, TooLargeError
 from rvjdk.prover.polynomials.polynomial import Polynomial, of_atom
@@ -24,7 +25,8 @@ def by_polynomials(goal: Goal) -> Goal:
         return goal
     try:
         return prove_claims(goal, Translation(terms, goal.assumptions))
-    except TooLargeError:
+    except TooLargeError as error:
+        swallowed(error)
         return goal.left_with(goal.claims, "its polynomials grow too large")
 
 

@@ -6,6 +6,7 @@ A congruence is proved by polynomial division. The quotient's bounds then give t
 import itertools
 from collections.abc import Iterator, Sequence
 
+from rvjdk.base.log import swallowed
 from rvjdk.prover.goal import Claim, Goal
 from rvjdk.prover.polynomials import magnitudes
 from rvjdk.prover.polynomials.algebra import TooLargeError
@@ -31,7 +32,8 @@ def by_division(goal: Goal) -> Goal:
                 labels = {claim.label for claim in left.claims}
                 claims = sorted(goal.claims, key=lambda claim: claim.label not in labels)
                 return goal.left_with(claims, left.obstacles[-1], left.suspects)
-    except TooLargeError:
+    except TooLargeError as error:
+        swallowed(error)
         return goal.left_with(goal.claims, "its polynomials grow too large")
     return goal.left_with(())
 
@@ -48,7 +50,8 @@ def rules_out_last(conditions: Sequence[Term]) -> bool:
     try:
         translation = TranslationWithInverses(below(conditions), known)
         excess = translation.unsigned(comparison.args[0]) - translation.unsigned(comparison.args[1])
-    except TooLargeError:
+    except TooLargeError as error:
+        swallowed(error)
         return False
     least, most = -ceiling(translation.algebra, -excess), ceiling(translation.algebra, excess)
     if comparison.op is Op.LT:

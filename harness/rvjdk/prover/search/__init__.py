@@ -1,7 +1,8 @@
 """Looks for a counterexample that random values miss.
 
 `rarities` lists the conditions that no sample meets, `targets` turns each into words with wanted values, and
-`inversion` finds inputs that give those. Nothing here proves anything, and each find is checked on numbers.
+`inversion` finds inputs that give those. `extremes` makes inputs that aim at nothing. Nothing here proves
+anything, and each find is checked on numbers.
 """
 
 from rvjdk.prover.search.budget import QUICK, THOROUGH

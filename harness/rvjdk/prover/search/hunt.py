@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sequence
 
 from rvjdk.prover import sampling, smt
 from rvjdk.prover.goal import Counterexample, Goal
-from rvjdk.prover.search import inversion, rarities
-from rvjdk.prover.search.budget import THOROUGH, Budget, size_for_z3
+from rvjdk.prover.search import extremes, inversion, rarities
+from rvjdk.prover.search.budget import THOROUGH, Budget, size_for_z3, size_of
 from rvjdk.prover.search.solvers import distance
 from rvjdk.prover.search.targets import Target, independent_groups, targets_of
 from rvjdk.terms import Op, Term, Values, all_of, below, simulate, variables_of
 
 _SAMPLES, _STARTS, _MOST_SHAPES, _MOST_OF_A_SHAPE = 20, 6, 64, 8
 _MOST_TERMS, _MOST_GUARD_TERMS, _LEAST_TESTED_BITS = 3000, 60, 24
+_MOST_EXTREMES, _STEPS_FOR_EXTREMES = 256, 2_000_000
 
 
 def find_counterexample(goal: Goal, left: Goal, steps: int = THOROUGH) -> Counterexample | None:
@@ -53,6 +54,7 @@ class _Hunt:
         others += rarities.unseen_carries(self._terms, columns)[:_MOST_SHAPES]
         del columns
         yield from self._turn(tests, 0)
+        yield self._among_extremes()
         yield from map(self._by_z3, self._left.suspects)
         yield from self._turn(tests, 1)
         yield from self._turn(others, 0)
@@ -60,6 +62,17 @@ class _Hunt:
         for number in range(1, _STARTS + _MOST_OF_A_SHAPE):
             yield from self._turn(tests, number + 1)
             yield from self._turn(others, number)
+
+    def _among_extremes(self) -> Values | None:
+        """A variable that an assumed equation ties down, as a modulus is tied to its inverse, keeps its value."""
+        tied = set(self._goal.pinned).union(*(own for guard, own in self._guards.items() if guard.op is Op.EQ))
+        free = sorted({*variables_of(self._terms)} - tied, key=lambda variable: variable.id)
+        starts, chooser = self._starts or self._random, random.Random(0)
+        count = min(_MOST_EXTREMES, _STEPS_FOR_EXTREMES // size_of(self._terms))
+        samples = [extremes.with_runs(starts[number % len(starts)], free, chooser) for number in range(count)]
+        self._budget.walk(self._terms, 1 + count // _SAMPLES)
+        found = sampling.first_failure(self._goal, samples)
+        return found.values if found else None
 
     def _turn(self, shapes: Sequence[Sequence[Term]], number: int) -> Iterator[Values | None]:
         """Each turn takes a further suspect of each shape, and a further start for each earlier one."""

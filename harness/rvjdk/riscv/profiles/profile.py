@@ -58,6 +58,12 @@ class Profile:
         grouped = {name for name in self.extensions if self.half_vl and table.EXTENSIONS[name].grouped}
         return replace(self, extensions=self.extensions & {"v", *grouped})
 
+    @property
+    def filled(self) -> "Profile":
+        """The same CPU, if it filled agnostic elements with ones. Where that is another CPU, it has another name."""
+        other = replace(self, tail_ones=True, mask_ones=True).normalised()
+        return self if other == self else replace(other, name=other.spec, description="")
+
     def normalised(self) -> "Profile":
         """With implied extensions added, and settings dropped where their extension is lacking."""
         profile = replace(self, extensions=table.with_implied(self.extensions))

@@ -140,7 +140,7 @@ class _Attempt:
             for path in paths:
                 has_path = True
                 self._reached.update(pc for pc, _ in path.end.trail)
-                answer = decision.decide(path.goal, is_thorough=self._question.is_thorough)
+                answer = decision.decide(path.goal, is_thorough=self._question.is_thorough and not self._setbacks)
                 if isinstance(answer, Counterexample):
                     return self._refuted(step, call, path, answer)
                 if isinstance(answer, Undecided):

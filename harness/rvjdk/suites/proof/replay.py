@@ -22,8 +22,7 @@ _KINDS = (Kind.WRONG_RESULT, Kind.OUT_OF_BOUNDS, Kind.ILLEGAL_INSTRUCTION, Kind.
 def confirm(context: Context, profile: Profile, stub: Stub, step: Step, folder: Path) -> Result | None:
     """None if it passes. Agnostic elements are unknown to a proof, so the same CPU may also fill them with ones."""
     case = replace(casejson.from_json(stub, step.case, "a counterexample"), seed=context.seed)
-    filled = replace(profile, tail_ones=True, mask_ones=True) if profile.has_vector else profile
-    for number, cpu in enumerate(dict.fromkeys([profile, filled])):
+    for number, cpu in enumerate(dict.fromkeys([profile, profile.filled])):
         if group := _fault(context, cpu, stub, case, folder / str(number)):
             result = _result(context, cpu, stub, group, folder)
             lines = [result.detail]
