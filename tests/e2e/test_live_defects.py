@@ -67,6 +67,7 @@ def test_poly1305_loses_a_carry_in_direct_calls_and_through_the_api(check):
     assert {(r["suite"], r["defect"]) for r in checked.results()} == {
         ("stubs", "poly1305-lost-carry"),
         ("api", "poly1305-lost-carry"),
+        ("proof", "poly1305-lost-carry"),
         ("timing", None),
     }
 

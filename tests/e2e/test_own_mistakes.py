@@ -44,7 +44,7 @@ def edited(text, *changes):
     ("changes", "line", "words"),
     [
         (("(Stub):", "(Stub)"), "class ", "expected ':'"),
-        (("Maker, Signature", "Maker, Signatur"), "from rvjdk", "cannot import name 'Signatur'"),
+        (("Proof, Signature", "Proof, Signatur"), "from rvjdk", "cannot import name 'Signatur'"),
         (("ELEMENTS = ", "import my_helpers\nELEMENTS = "), "my_helpers", "put its folder on PYTHONPATH"),
         (("ELEMENTS = ", "raise SystemExit\nELEMENTS = "), "raise", "SystemExit"),
         (("[VectorizedMismatch()]", "[VectorizedMismatch]"), "INTRINSICS", "as in [MyStub()]"),
