@@ -3,7 +3,7 @@
 import pytest
 
 from assembler import assemble
-from rvjdk.prover import decision
+from rvjdk.prover import decision, feasibility
 from rvjdk.prover.goal import Claim, Counterexample, Goal
 from rvjdk.riscv import interpreter
 from rvjdk.riscv.demands import Memory
@@ -37,7 +37,7 @@ def named(source, specification, folder):
     code = assemble(f".option norvc\n{source}; ret", folder)
     start = Machine(Program((Memory(START, code),), START))
     start.x[1], start.x[10], start.x[11] = constant(RETURN_ADDRESS, 64), X, Y
-    for end in interpreter.run(start, decision.is_possible):
+    for end in interpreter.run(start, feasibility.is_possible):
         right = specification()
         got = concat(end.x[10:12]).bits(0, right.width)
         goal = Goal(tuple(end.conditions), (Claim("the result", got.equals(right)),))

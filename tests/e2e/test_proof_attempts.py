@@ -112,6 +112,33 @@ def test_a_wrong_stub_gets_a_counterexample(prove, source, old, new):
     assert result.verdict == Verdict.UNDECIDED
 
 
+def in_two_parts(fault=""):
+    """As in counter mode, data says where the first part ends. That is seldom before the input does."""
+    return f"""
+        beqz a2, 4f
+        ld t3, (a1)
+        not t3, t3
+        bltu t3, a2, 3f
+        mv t3, a2
+    3:  sub t4, a2, t3
+        mv a2, t3
+        {fault}
+        {VECTOR.replace("ret", "mv a2, t4; li t4, 0; bnez a2, 1b")}
+    4:  ret
+    """
+
+
+def test_a_length_that_depends_on_data_is_followed_for_each_of_its_values(prove):
+    assert prove(in_two_parts())[1].verdict == Verdict.PASS
+    steps, _ = prove(in_two_parts("addi t5, t3, -3; seqz t5, t5; snez t6, t4; and t5, t5, t6; sub t4, t4, t5"))
+    assert memoryview(list(first_case(steps).memory().values())[1]).cast("q")[0] == ~3
+
+
+def test_the_plain_check_proves_more_than_one_element_of_a_vector_loop(prove):
+    steps, result = prove(VECTOR, is_thorough=False)
+    assert (result.verdict, max(step.length for step in steps)) == (Verdict.PASS, 32)
+
+
 @pytest.mark.parametrize(
     ("source", "stub", "reason"),
     [

@@ -17,7 +17,6 @@ _METHODS: Sequence[Method] = (
     smt.by_solver,
 )
 _SAMPLES = 2
-is_possible = feasibility.is_possible
 
 
 def decide(goal: Goal, *, is_thorough: bool = False) -> Answer:

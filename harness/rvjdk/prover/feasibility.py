@@ -8,7 +8,7 @@ from rvjdk.prover import cones, polynomials, sampling, smt
 from rvjdk.prover.goal import Goal
 from rvjdk.terms import FALSE, Term, Values, variables_of
 
-_SAMPLES, _NEAR_TERMS = 2, 300
+_SAMPLES, _NEAR_TERMS, _MOST_SOLUTIONS = 2, 300, 160
 
 
 def is_possible(conditions: Sequence[Term], examples: Sequence[Values] = ()) -> bool | None:
@@ -28,6 +28,17 @@ def is_possible(conditions: Sequence[Term], examples: Sequence[Values] = ()) -> 
     if cones.support(conditions[-1]) is None:
         return False if smt.is_impossible(conditions, smt.QUICK, smt.frontier(conditions, _NEAR_TERMS)) else None
     return is_possible([one for one in conditions if cones.support(one) is not None], examples)
+
+
+def few_solutions(conditions: Sequence[Term], word: Term) -> list[Values] | None:
+    """Every way to give its variables values that the conditions may allow. None if there are many, or it cannot tell.
+
+    A length that depends on data, such as the blocks until a counter wraps, then makes one path for each.
+    """
+    if (own := cones.support(word)) is None:
+        return None
+    near = [one for one in conditions if (support := cones.support(one)) is not None and support <= own]
+    return smt.all_solutions(near, variables_of([word]), _MOST_SOLUTIONS) if near else None
 
 
 def with_sample(goal: Goal) -> Goal:

@@ -139,6 +139,18 @@ def solve(conditions: Sequence[Term], effort: int, cuts: Collection[Term] = ()) 
     return encoding.values(solver.model()) if answer == z3.sat else bool(answer != z3.unsat)
 
 
+def all_solutions(conditions: Sequence[Term], variables: Sequence[Term], most: int) -> list[Values] | None:
+    """Each way to meet the conditions with values for these variables. None if there are more, or z3 gives up."""
+    encoding, solver, found = Encoding(()), z3.Solver(), list[Values]()
+    solver.set("rlimit", THOROUGH)
+    solver.add(*[encoding.holds(condition) for condition in conditions], *encoding.bounds)
+    while (answer := solver.check()) == z3.sat and len(found) < most:
+        values = encoding.values(solver.model())
+        found.append({one: values.get(one, one.low) for one in variables})
+        solver.add(encoding.holds(~all_of(one.equals(value) for one, value in found[-1].items())), *encoding.bounds)
+    return found if answer == z3.unsat else None
+
+
 def effort_so_far() -> int:
     """Of all questions in this process."""
     solver = z3.SimpleSolver()

@@ -40,6 +40,15 @@ def test_no_path_that_an_input_takes_is_called_impossible(monkeypatch, most_term
     assert pruned > 10
 
 
+def test_the_few_solutions_include_each_input_that_meets_the_conditions():
+    listed = 0
+    for conditions, rows in problems(100):
+        if (solutions := feasibility.few_solutions(conditions, conditions[0])) is not None:
+            assert all(any(values.items() <= row.items() for values in solutions) for row in rows)
+            listed += bool(rows)
+    assert listed > 20
+
+
 def test_a_sample_meets_its_conditions():
     for conditions, rows in problems(300):
         values = feasibility.sample_of(conditions)

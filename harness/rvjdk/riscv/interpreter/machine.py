@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rvjdk.riscv.decoder import Instruction, Vtype, decode
 from rvjdk.riscv.demands import Memory
-from rvjdk.terms import FALSE, TRUE, Op, Term, concat, constant, ite, lookup, variable
+from rvjdk.terms import FALSE, TRUE, Op, Term, Values, concat, constant, evaluate, ite, lookup, variable, variables_of
 from rvjdk.terms.cells import Cells
 from rvjdk.terms.operations import runs_of
 
@@ -57,10 +57,13 @@ class Unsupported(Exception):
 
 
 class Fork(Exception):
-    """The instruction must run again for each truth of `condition`. It has changed nothing yet."""
+    """The instruction must run again for each truth of `condition`. It has changed nothing yet.
 
-    def __init__(self, condition: Term) -> None:
-        self.condition = condition
+    With a `word`, the condition is only the first of several that will find that word's value.
+    """
+
+    def __init__(self, condition: Term, word: Term | None = None) -> None:
+        self.condition, self.word = condition, word
 
 
 class Fault(NamedTuple):
@@ -89,6 +92,8 @@ class Machine:
         self.stack = range(0)
         """Only the part from sp up is the code's, since a signal handler may overwrite the rest."""
         self.decided: dict[Term, bool] = {}
+        self.settled: Values = {}
+        """The variables that this path's conditions leave with one value."""
         self.doubts: tuple[int, ...] = ()
         """The addresses of the forks at which it went a way that no data is known to take."""
         self.faults: list[Fault] = []
@@ -115,17 +120,32 @@ class Machine:
             return condition is TRUE
         if condition.op is Op.XOR and condition.args[1] is TRUE:
             return not self.choose(condition.args[0])
-        if condition not in self.decided:
+        if condition in self.decided:
+            return self.decided[condition]
+        if (truth := self._settled_value(condition)) is None:
             raise Fork(condition)
-        return self.decided[condition]
+        return bool(truth)
 
     def number(self, word: Term) -> int:
         """A choice among all its values."""
         low, high = word.low, word.high
+        if low < high and (value := self._settled_value(word)) is not None:
+            return value
+        if low < high and (first := word < (low + high + 1) // 2) not in self.decided and not first.is_constant:
+            raise Fork(first, word)
         while low < high:
             middle = (low + high + 1) // 2
             low, high = (low, middle - 1) if self.choose(word < middle) else (middle, high)
         return low
+
+    def settle(self, values: Values) -> None:
+        self.settled = {**self.settled, **values}
+        self.decided |= {unknown.equals(value): True for unknown, value in values.items()}
+
+    def _settled_value(self, term: Term) -> int | None:
+        if self.settled and all(unknown in self.settled for unknown in variables_of([term])):
+            return evaluate([term], self.settled)[0]
+        return None
 
     def set_x(self, number: int, value: Term) -> None:
         if number == _SP:

@@ -16,7 +16,7 @@ from rvjdk.riscv.interpreter import (
 )
 from rvjdk.riscv.interpreter.machine import Fault, Fork, Machine, Unsupported
 from rvjdk.riscv.interpreter.vector import Vector, VectorHandler, why_refused
-from rvjdk.terms import Term
+from rvjdk.terms import Term, Values
 from rvjdk.terms.term import next_id
 
 RETURN_ADDRESS = 0x7E57_0000_0000
@@ -33,10 +33,15 @@ _VECTOR_HANDLERS: Mapping[str, VectorHandler] = {
 }
 
 
-def run(start: Machine, is_possible: Callable[[Sequence[Term]], bool | None]) -> Iterator[Machine]:
+def run(
+    start: Machine,
+    is_possible: Callable[[Sequence[Term]], bool | None],
+    few_solutions: Callable[[Sequence[Term], Term], Sequence[Values] | None] = lambda conditions, word: None,
+) -> Iterator[Machine]:
     """The end of each path: it has returned, or its last fault stopped it. Raises Unsupported.
 
     `is_possible` gets a path's conditions, and may say False only if they cannot all hold. None is for a doubt.
+    `few_solutions` may list all the values that those conditions leave to the variables of a word.
     """
     pending, paths, steps = [start], 1, 0
     while pending:
@@ -48,7 +53,12 @@ def run(start: Machine, is_possible: Callable[[Sequence[Term]], bool | None]) ->
                 if (steps := steps + 1) > _MOST_STEPS:
                     raise Unsupported(f"the code runs more than {_MOST_STEPS:,} instructions")
         except Fork as fork:
-            branches = _branches(machine, fork.condition, is_possible)
+            solutions = None if fork.word is None else few_solutions(machine.conditions, fork.word)
+            del machine.trail[-1:]
+            if solutions is None:
+                branches = _branches(machine, fork.condition, is_possible)
+            else:
+                branches = [_settled(machine, values) for values in solutions]
             pending += branches
             if (paths := paths + len(branches) - 1) > _MOST_PATHS or len(machine.decided) > _MOST_PATHS:
                 error = Unsupported(f"its branches on data make more than {_MOST_PATHS} paths")
@@ -64,7 +74,7 @@ def run(start: Machine, is_possible: Callable[[Sequence[Term]], bool | None]) ->
 
 def _branches(machine: Machine, condition: Term, is_possible: Callable[[Sequence[Term]], bool | None]) -> list[Machine]:
     """Each is about to run the instruction again."""
-    known, machine.trail[-1:] = machine.conditions, []
+    known = machine.conditions
     answers = {truth: is_possible([*known, condition.equals(truth)]) for truth in (False, True)}
     branches = []
     for truth, answer in answers.items():
@@ -75,6 +85,12 @@ def _branches(machine: Machine, condition: Term, is_possible: Callable[[Sequence
                 branch.doubts = (*branch.doubts, machine.pc)
             branches.append(branch)
     return branches
+
+
+def _settled(machine: Machine, values: Values) -> Machine:
+    branch = machine.copy()
+    branch.settle(values)
+    return branch
 
 
 def step(machine: Machine) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rvjdk.intrinsics import Proof
 from rvjdk.intrinsics.kit import mistakes
 from rvjdk.intrinsics.kit.case import Case
-from rvjdk.prover import decision, sampling
+from rvjdk.prover import feasibility, sampling
 from rvjdk.prover.goal import Claim, Goal
 from rvjdk.riscv import interpreter
 from rvjdk.riscv.interpreter import Machine, Program, Unsupported
@@ -55,7 +55,7 @@ def against_code(
     base = replace(_base(call, cases), compares_code=True)
     for end in _paths(call.machine(program), base.assumptions, base.examples):
         start = call.machine(other)
-        start.decided, start.unknowns = dict(end.decided), end.unknowns
+        start.decided, start.settled, start.unknowns = dict(end.decided), end.settled, end.unknowns
         for right in _paths(start, base.assumptions, base.examples):
             claims = list(_faults(end))
             if not right.has_returned:
@@ -82,7 +82,11 @@ def _base(call: SymbolicCall, cases: Sequence[Case]) -> Goal:
 
 
 def _paths(start: Machine, assumptions: Sequence[Term], examples: Sequence[Values]) -> Iterator[Machine]:
-    return interpreter.run(start, lambda conditions: decision.is_possible([*assumptions, *conditions], examples))
+    return interpreter.run(
+        start,
+        lambda conditions: feasibility.is_possible([*assumptions, *conditions], examples),
+        lambda conditions, word: feasibility.few_solutions([*assumptions, *conditions], word),
+    )
 
 
 def _on_path(base: Goal, conditions: Sequence[Term], claims: Sequence[Claim]) -> Goal:

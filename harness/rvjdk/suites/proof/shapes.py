@@ -27,7 +27,8 @@ _LONGEST, _MOST_WORK, _MODEST_WORK, _MOST_TAG_SETS = 1 << 14, 400_000, 3000, 12
 _ODD_LAYOUTS = ("offset 1", "offset 2", "offset 3", "offset 4", "input at offset 1", "output at offset 1")
 # A loop's second round takes at most twice the length of its first, and the next rung may lie a little beyond that.
 _PATIENCE = 2.5
-_LEAST_STEPS = 2
+_LEAST_STEPS, _BEYOND = 2, 8
+_FEW_BLOCKS, _HAS_BLOCKS = 35, "has a few blocks"
 
 
 class _Ran(NamedTuple):
@@ -63,13 +64,17 @@ class Survey:
         """With each key size and mode: for each instruction that runs before a longer call stops reaching more."""
         for tags in self._tag_sets:
             self._climb(tags, 0, is_fine=False)
-        return self._choose({feature for feature in self._seen if isinstance(feature, int | _Ran)})
+        # A vector loop runs all its instructions for a single byte, which would say nothing of its other lanes.
+        self._try(self._recipe(self._stub.nearest_length(_FEW_BLOCKS), self._tag_sets[0], is_fine=False))
+        return self._choose({_HAS_BLOCKS, *(feature for feature in self._seen if isinstance(feature, int | _Ran))})
 
     def calls_reaching(self, addresses: Set[int]) -> list[Recipe]:
         """It stops soon after it finds some, since their proof may reach the rest by branching on data."""
         wanted, last_news = set(addresses).difference(*(one.features for one in self._chosen)), math.inf
         # Each rung has an odd number of steps, and some code runs only for an even one.
-        lengths = sorted({self._stub.nearest_length(2 * self._stub.lengths.step), *_ladder(self._stub, is_fine=False)})
+        even, rungs = 2 * self._stub.lengths.step, _ladder(self._stub, is_fine=False)
+        # A wide loop starts near a power of two. A call just beyond that has half the data, and half the paths.
+        lengths = sorted({*rungs, *map(self._stub.nearest_length, [even, *(rung + _BEYOND for rung in rungs)])})
         for length, tags in itertools.product(lengths, self._tag_sets):
             if not wanted or length > _PATIENCE * last_news:
                 break
@@ -125,6 +130,8 @@ class Survey:
             if recipe.layout in self._stub.shared_layouts:
                 features |= {(recipe.layout, pc) for pc in reached}
             features |= {_Ran(recipe.tags, pc) for pc in reached} | {("is aligned", recipe.layout == ALIGNED)}
+            if recipe.length >= self._stub.nearest_length(_FEW_BLOCKS):
+                features.add(_HAS_BLOCKS)
             self._trials[recipe] = _Trial(recipe, frozenset(features), work + case.length)
             self._seen |= features
         return self._trials.get(recipe)
