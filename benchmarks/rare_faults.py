@@ -20,7 +20,7 @@ from stopwatch import OUT, RVJDK, chosen, cost_of, print_table
 PATCH = Path(__file__).parents[1] / "tests/data/faults/rare-faults.patch"
 RESULTS = OUT.absolute() / "rare-faults"
 # ChaCha20 has only one stub. It is rewritten where the CPU has Zvbb, and faulty elsewhere.
-CPU, WITHOUT_ZVBB = "max,vlen=128", "rv64gcv"
+CPU, WITHOUT_ZVBB = "max,vlen=256", "rv64gcv,vlen=256"
 NAMED = re.compile(r"parts from the specification at \S+ (\S+)")
 
 
@@ -34,7 +34,7 @@ class Fault(NamedTuple):
     cpu: str = CPU
 
 
-_SCALAR, _VECTOR = ("sltiu",), ("vminu.vx", "vxor.vi")
+_SCALAR, _VECTOR = ("seqz",), ("vminu.vx", "vxor.vi")
 FAULTS = (
     Fault("checksums", "updateBytesCRC32C", "32 bits after the whole words", _SCALAR),
     Fault("Poly1305", "poly1305_processBlocks", "64 bits of the reduced product", _SCALAR),
@@ -47,7 +47,7 @@ FAULTS = (
     Fault("ChaCha20", "chacha20Block", "a sum of 32 bits saturates after a double round", ("vsaddu.vv",), WITHOUT_ZVBB),
     Fault("digests", "sha1_implCompress", "32 bits in round 50", _SCALAR),
     Fault("Base64", "base64_encodeBlock", "8 letters of the output", _VECTOR),
-    Fault("BigInteger", "mulAdd", "one sum of 64 bits loses its carry", ("sltu", "sub")),
+    Fault("BigInteger", "mulAdd", "one sum of 64 bits loses its carry", ("snez", "sub")),
     Fault("SHA-3", "sha3_implCompress", "64 bits in round 9", _SCALAR),
     Fault("ML-KEM", "kyberNtt", "4 differences of butterflies", _VECTOR),
     Fault("ML-DSA", "dilithiumAlmostInverseNtt", "2 products of butterflies", _VECTOR),

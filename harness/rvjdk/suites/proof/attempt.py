@@ -21,7 +21,7 @@ from rvjdk.suites.stubs import casejson
 from rvjdk.terms.term import forget_all
 
 QUICK_LIMITS, THOROUGH_LIMITS = Limits(30, 1900), Limits(180, 1900)
-_MOST_SETBACKS_IF_THOROUGH, _MOST_UNREACHED_SHOWN = 3, 3
+_MOST_SETBACKS_IF_THOROUGH, _MOST_UNDECIDED_PATHS, _MOST_UNREACHED_SHOWN = 3, 3, 3
 
 
 class Mutation(NamedTuple):
@@ -135,7 +135,7 @@ class _Attempt:
         paths = (
             goals.against_code(call, program, other, examples) if other else goals.against_spec(call, program, examples)
         )
-        has_path = False
+        has_path, doubts = False, []
         try:
             for path in paths:
                 has_path = True
@@ -143,11 +143,16 @@ class _Attempt:
                 answer = decision.decide(path.goal, is_thorough=self._question.is_thorough and not self._setbacks)
                 if isinstance(answer, Counterexample):
                     return self._refuted(step, call, path, answer)
+                # A rare path leaves the search few inputs to choose, so another may still be refuted.
                 if isinstance(answer, Undecided):
-                    return replace(step, obstacle=answer.reason)
+                    doubts.append(answer.reason)
+                    if len(doubts) == _MOST_UNDECIDED_PATHS:
+                        break
         except Unsupported as error:
             offset = None if error.pc is None else error.pc - self._own.address
             return replace(step, obstacle=str(error), offset=offset)
+        if doubts:
+            return replace(step, obstacle=doubts[0])
         return step if has_path else replace(step, obstacle="its precondition allows no call")
 
     def _refuted(self, step: Step, call: SymbolicCall, path: goals.PathGoal, found: Counterexample) -> Step:
