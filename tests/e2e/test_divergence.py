@@ -57,6 +57,8 @@ def named(source, specification, folder):
             mixed,
             "srli t0,t0,63",
         ),
+        # The path that is proved first has made the same terms.
+        ("xor a0,a0,a1; bgez a0,1f; nop; 1: xori t0,a0,7; seqz t0,t0; add a0,a0,a1; xor a0,a0,t0", mixed, "seqz t0,t0"),
         ("srli t0,a1,63; add t1,a0,a1; add a0,t1,t0; sltu a1,a0,a1", sum_with_carry, "sltu a1,a0,a1"),
         ("nop; addi a0,a0,1", incremented, "addi a0,a0,1"),
         ("add t0,a0,a1; sltu a1,t0,a0; addi a0,t0,1", sum_of_three, "addi a0,t0,1"),

@@ -99,11 +99,14 @@ class Machine:
         self.faults: list[Fault] = []
         self.has_returned = False
         self.trail: list[tuple[int, int]] = []
-        """For each instruction that ran: its address, and an id that lies below those of the terms that it made."""
+        """For each instruction that ran: its address, and an id that lies below those of the terms that it made.
+
+        All paths from one start share it, as they share terms. What follows the end of a path has the address 0.
+        """
 
     def copy(self) -> "Machine":
         other = copy.copy(self)
-        other.x, other.f, other.faults, other.trail = list(self.x), list(self.f), list(self.faults), list(self.trail)
+        other.x, other.f, other.faults = list(self.x), list(self.f), list(self.faults)
         other.memory, other.vectors, other.decided = self.memory.copy(), self.vectors.copy(), dict(self.decided)
         return other
 

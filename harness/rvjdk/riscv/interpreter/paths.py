@@ -54,7 +54,6 @@ def run(
                     raise Unsupported(f"the code runs more than {_MOST_STEPS:,} instructions")
         except Fork as fork:
             solutions = None if fork.word is None else few_solutions(machine.conditions, fork.word)
-            del machine.trail[-1:]
             if solutions is None:
                 branches = _branches(machine, fork.condition, is_possible)
             else:
@@ -69,6 +68,7 @@ def run(
             raise
         else:
             machine.has_returned = machine.pc == RETURN_ADDRESS
+            machine.trail.append((0, next_id()))
             yield machine
 
 

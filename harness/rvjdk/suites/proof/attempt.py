@@ -135,11 +135,11 @@ class _Attempt:
         paths = (
             goals.against_code(call, program, other, examples) if other else goals.against_spec(call, program, examples)
         )
-        has_path, doubts = False, []
+        seen, doubts = 0, []
         try:
             for path in paths:
-                has_path = True
-                self._reached.update(pc for pc, _ in path.end.trail)
+                self._reached.update(pc for pc, _ in path.end.trail[seen:] if pc)
+                seen = len(path.end.trail)
                 answer = decision.decide(path.goal, is_thorough=self._question.is_thorough and not self._setbacks)
                 if isinstance(answer, Counterexample):
                     return self._refuted(step, call, path, answer)
@@ -153,7 +153,7 @@ class _Attempt:
             return replace(step, obstacle=str(error), offset=offset)
         if doubts:
             return replace(step, obstacle=doubts[0])
-        return step if has_path else replace(step, obstacle="its precondition allows no call")
+        return step if seen else replace(step, obstacle="its precondition allows no call")
 
     def _refuted(self, step: Step, call: SymbolicCall, path: goals.PathGoal, found: Counterexample) -> Step:
         case = replace(call.case_with(found.values), label=f"{call.shape}, with data that the prover found")

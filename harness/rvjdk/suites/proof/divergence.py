@@ -33,10 +33,11 @@ def _address(path: PathGoal, found: Counterexample) -> int | None:
     evidence, trail = _Evidence(path.goal, found), path.end.trail
     if len(evidence.passing) < _FEWEST_PASSING:
         return None
-    # The terms that were made after the last instruction are the specification's.
-    own = [term for term in evidence.terms if term.args and trail[0][1] < term.id < trail[-1][1]]
+    # The terms that no instruction made are the specification's.
+    makers = {term: trail[bisect.bisect(trail, term.id, key=lambda step: step[1]) - 1][0] for term in evidence.terms}
+    own = [term for term, address in makers.items() if term.args and address]
     culprits = evidence.rare_value(own) or evidence.wrong_tie(own) or evidence.lost_carries(own)
-    addresses = {trail[bisect.bisect(trail, term.id, key=lambda step: step[1]) - 1][0] for term in culprits}
+    addresses = {makers[term] for term in culprits}
     return addresses.pop() if len(addresses) == 1 else None
 
 
