@@ -1,6 +1,7 @@
 """`--suite proof` on real JDKs."""
 
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -31,6 +32,7 @@ def test_three_defects_of_jdk_26_are_refuted_with_cases_that_fail(check):
     for stub, defect in LOST.items():
         (result,) = checked.results(stub, defect=defect)
         assert (result["verdict"], result["kind"]) == ("known", "wrong-result")
+        assert stub == CRC32 or re.search(r"parts from the specification at \S+ sltu ", result["detail"])
         assert "fail wrong-result" in check("--case", result["case"], "--strict", *DEBIANS_QEMU).verdicts(stub)
     assert check(*arguments_of(result["reproduce"])).status == 1
 

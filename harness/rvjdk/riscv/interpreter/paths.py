@@ -21,7 +21,7 @@ from rvjdk.terms.term import next_id
 
 RETURN_ADDRESS = 0x7E57_0000_0000
 """A path ends when it gets here."""
-_MOST_STEPS, _MOST_PATHS, _MOST_DOUBTS = 2_000_000, 400, 3
+_MOST_STEPS, _MOST_PATHS, _MOST_DOUBTS = 2_000_000, 1000, 3
 _VECTOR_HANDLERS: Mapping[str, VectorHandler] = {
     **aes.HANDLERS,
     **shangmi.HANDLERS,
@@ -60,7 +60,7 @@ def run(
                 branches = [_settled(machine, values) for values in solutions]
             pending += branches
             if (paths := paths + len(branches) - 1) > _MOST_PATHS or len(machine.decided) > _MOST_PATHS:
-                error = Unsupported(f"its branches on data make more than {_MOST_PATHS} paths")
+                error = Unsupported(f"its branches on data make more than {_MOST_PATHS:,} paths")
                 error.pc = machine.pc
                 raise error from fork
         except Unsupported as error:

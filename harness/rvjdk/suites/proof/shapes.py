@@ -64,9 +64,10 @@ class Survey:
         """With each key size and mode: for each instruction that runs before a longer call stops reaching more."""
         for tags in self._tag_sets:
             self._climb(tags, 0, is_fine=False)
+        shortest = self._choose({feature for feature in self._seen if isinstance(feature, int | _Ran)})
         # A vector loop runs all its instructions for a single byte, which would say nothing of its other lanes.
         self._try(self._recipe(self._stub.nearest_length(_FEW_BLOCKS), self._tag_sets[0], is_fine=False))
-        return self._choose({_HAS_BLOCKS, *(feature for feature in self._seen if isinstance(feature, int | _Ran))})
+        return [*shortest, *self._choose({_HAS_BLOCKS})]
 
     def calls_reaching(self, addresses: Set[int]) -> list[Recipe]:
         """It stops soon after it finds some, since their proof may reach the rest by branching on data."""
