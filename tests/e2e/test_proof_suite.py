@@ -22,6 +22,15 @@ LOST = {
     "montgomeryMultiply": "montgomery-lost-carry",
     CRC32: "crc32-vector-tail",
 }
+MUL_ADD_WITHOUT_SPEC = """
+from rvjdk.intrinsics import Stub
+from rvjdk.intrinsics.biginteger.products import MulAdd
+
+class Mine(MulAdd):
+    spec = Stub.spec
+
+INTRINSICS = [Mine()]
+"""
 
 
 def test_three_defects_of_jdk_26_are_refuted_with_cases_that_fail(check):
@@ -72,19 +81,18 @@ def test_the_series_is_proved(check):
     checked = check("--jdk", "patched", "--cpu", "max,vlen=128", "--suite", "stubs,proof", "--stub", "core")
     assert checked.status == 0, checked.text
     assert {r["routine"] for r in checked.results(suite="proof", verdict="pass")} == set(registry.select(["core"]))
-    assert "13 proved" in checked.text.splitlines()[-1]
+    assert "13 of them proved" in checked.text.splitlines()[-1]
 
 
 @pytest.mark.slow
 def test_a_review_proves_against_the_specification_or_else_against_the_base(tmp_path):
-    arguments = ["--stub", f"{CRC32},aescrypt_encryptBlock", "--suite", "proof,stubs", "--core", "x60"]
-    arguments += ["--intrinsics", write_crc32(tmp_path), "--out", tmp_path / "out"]
+    (tmp_path / "mine.py").write_text(MUL_ADD_WITHOUT_SPEC)
+    arguments = ["--stub", "mulAdd,poly1305_processBlocks", "--suite", "proof,stubs", "--core", "x60"]
+    arguments += ["--intrinsics", tmp_path / "mine.py", "--out", tmp_path / "out"]
     finished = rvjdk("review", "--base-jdk", "26", "--jdk", "patched", *arguments)
     assert finished.returncode == 0, finished.stdout + finished.stderr
     page = (tmp_path / "out/review.md").read_text()
-    assert row_of(page, "aescrypt_encryptBlock")[2] == "proved against its specification"
-    assert "proved equal to the base's code on" in row_of(page, CRC32)[2]
-    proofs = json.loads((tmp_path / "out/review.json").read_text())["routines"][CRC32]["proofs"]
-    answers = {proof["answer"] for proof in proofs if proof["against"] == "base"}
-    # The base's vector code is wrong, so the two must differ there.
-    assert answers == {"proved", "undecided"}
+    assert row_of(page, "poly1305_processBlocks")[2] == "proved against its specification"
+    assert re.fullmatch(r"proved equal to the base's code on \d CPUs", row_of(page, "mulAdd")[2])
+    proofs = json.loads((tmp_path / "out/review.json").read_text())["routines"]["mulAdd"]["proofs"]
+    assert {(one["against"], one["answer"]) for one in proofs} == {("specification", "undecided"), ("base", "proved")}
