@@ -155,12 +155,17 @@ def test_what_cannot_be_proved_is_undecided_with_its_reason(prove, source, stub,
 
 
 def test_code_for_longer_calls_than_any_that_was_proved_keeps_a_stub_from_being_proved(prove):
-    _, result = prove(f"li t0, 1 << 24; bltu a2, t0, 1f; sd zero, (a0); {SCALAR}", is_thorough=False)
+    _, result = prove(f"li t0, 1 << 24; bltu a2, t0, 1f; sd zero, (a0); {SCALAR}")
     assert (result.verdict, "no call that was proved reaches" in result.detail) == (Verdict.UNDECIDED, True)
 
 
+def test_the_plain_check_says_what_its_short_calls_leave_out(prove):
+    _, result = prove(f"li t0, 100; bltu a2, t0, 1f; sd zero, (a0); {SCALAR}", is_thorough=False)
+    assert result.proved.endswith("; these calls leave out 1 instruction")
+
+
 def test_code_for_one_length_is_found_and_refuted(prove):
-    steps, _ = prove(f"li t0, 301; bne a2, t0, 1f; sd zero, (a0); {SCALAR}", is_thorough=False)
+    steps, _ = prove(f"li t0, 301; bne a2, t0, 1f; sd zero, (a0); {SCALAR}")
     assert first_case(steps).length == 301 * 8
 
 

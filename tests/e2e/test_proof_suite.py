@@ -64,8 +64,9 @@ def test_they_are_refuted_with_no_help_from_the_cases_that_aim_at_them(tmp_path,
     context = replace(context, probes={cpu: probe})
     for name, defect in LOST.items():
         stub, header = registry.stubs()[name], headers.size(context.target, probe.flags)
-        steps = attempt.attempt(attempt.Question(stub, programs.program_of(probe, name, cpu), header))
-        assert replay.confirm(context, cpu, stub, steps[-1], tmp_path / name).defect == defect
+        steps = attempt.attempt(attempt.Question(stub, programs.program_of(probe, name, cpu), header, name == CRC32))
+        refuted = next(step for step in steps if step.case)
+        assert replay.confirm(context, cpu, stub, refuted, tmp_path / name).defect == defect
 
 
 def test_an_undecided_proof_decides_the_exit_status_only_alone(check, tmp_path):

@@ -56,6 +56,8 @@ class Step:
     offset: int | None = None
     """Of the instruction that the obstacle is about."""
     is_limit: bool = False
+    unreached: int = 0
+    """The instructions that the calls of a quick proof leave out."""
 
 
 def attempt(question: Question) -> list[Step]:
@@ -85,17 +87,22 @@ class _Attempt:
             if not self._setbacks and self._own.address + mutation.offset not in self._reached:
                 yield Step(None, "", "no call that was proved runs the changed instruction")
         elif not self._setbacks and (names := list(self._unreached().values())):
-            yield Step(None, "", f"no call that was proved reaches {ui.listed(names, _MOST_UNREACHED_SHOWN)}")
+            if self._question.is_thorough:
+                yield Step(None, "", f"no call that was proved reaches {ui.listed(names, _MOST_UNREACHED_SHOWN)}")
+            else:
+                yield Step(None, "", unreached=len(names))
 
     def _prove_calls_for(self, program: Program) -> Iterator[Step]:
         header = self._question.header
-        survey = shapes.Survey(self._stub, program, header)
+        survey = shapes.Survey(self._stub, program, header, is_thorough=self._question.is_thorough)
         yield from self._prove_all(survey.short_calls())
         while recipes := survey.calls_reaching({self._own.address + offset for offset in self._unreached()}):
             yield from self._prove_all(recipes)
+        if not self._question.is_thorough:
+            return
         if unreached := self._unreached():
             yield from self._prove_all(aim.find_recipes(self._coverage(), set(unreached), shapes.SEED, header))
-        if self._question.is_thorough and self._goes_on():
+        if self._goes_on():
             yield from self._prove_all(survey.calls_for_every_path())
 
     def _goes_on(self) -> bool:

@@ -28,6 +28,8 @@ _ODD_LAYOUTS = ("offset 1", "offset 2", "offset 3", "offset 4", "input at offset
 # A loop's second round takes at most twice the length of its first, and the next rung may lie a little beyond that.
 _PATIENCE = 2.5
 _LEAST_STEPS, _BEYOND = 2, 8
+_LONGEST_IF_QUICK = 300
+"""It takes most vector loops through a round at VLEN 256. Longer calls would double the time of all proofs."""
 _FEW_BLOCKS, _HAS_BLOCKS = 35, "has a few blocks"
 
 
@@ -50,7 +52,8 @@ class _Trial:
 class Survey:
     """Each of its three questions gives further recipes, the cheapest first."""
 
-    def __init__(self, stub: Stub, program: Program, header: int) -> None:
+    def __init__(self, stub: Stub, program: Program, header: int, *, is_thorough: bool) -> None:
+        self._is_thorough = is_thorough
         self._stub, self._program, self._header, self._tag_sets = stub, program, header, _tag_sets(stub)
         self._odd = _ODD_LAYOUTS if any(array.anywhere for array in stub.signature.arrays) else ()
         self._trials: dict[Recipe, _Trial] = {}
@@ -76,7 +79,7 @@ class Survey:
         even, rungs = 2 * self._stub.lengths.step, _ladder(self._stub, is_fine=False)
         # A wide loop starts near a power of two. A call just beyond that has half the data, and half the paths.
         lengths = sorted({*rungs, *map(self._stub.nearest_length, [even, *(rung + _BEYOND for rung in rungs)])})
-        for length, tags in itertools.product(lengths, self._tag_sets):
+        for length, tags in itertools.product(lengths, self._tag_sets if self._is_thorough else self._tag_sets[:1]):
             if not wanted or length > _PATIENCE * last_news:
                 break
             if trial := self._try(self._recipe(length, tags, is_fine=False)):
@@ -124,6 +127,8 @@ class Survey:
         return (self._stub.own_recipes() or [Recipe(length, layout, "random", tags, salt=length)])[0]
 
     def _try(self, recipe: Recipe) -> _Trial | None:
+        if self._trials and not self._is_thorough and recipe.length > self._stub.nearest_length(_LONGEST_IF_QUICK):
+            return self._trials.get(recipe)
         if recipe not in self._trials and (case := case_of(self._stub, recipe)):
             machine = SymbolicCall(self._stub, case, self._header, keeps_data=True).machine(self._program)
             features, work = self._follow(machine)

@@ -30,7 +30,8 @@ def results_for(context: Context, profile: Profile, stub: Stub, folder: Path) ->
     else:
         steps = _once(question, found, context.logs / "proofs")
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / _LOG).write_text("".join(f"{step.shape or stub.name}: {step.obstacle or 'proved'}\n" for step in steps))
+    lines = [f"{step.shape or stub.name}: {step.obstacle or 'proved'}\n" for step in steps if not step.unreached]
+    (folder / _LOG).write_text("".join(lines))
     faults: dict[tuple[object, ...], Result] = {}
     for number, step in enumerate(steps):
         if step.case and (result := replay.confirm(context, profile, stub, step, folder / f"replay-{number}")):
@@ -82,4 +83,7 @@ def describe_extent(stub: Stub, steps: Sequence[Step], vlen: int | None) -> str:
     places = [f"VLEN {vlen}"] if vlen else []
     if len(stub.lengths) > 1:
         places.insert(0, f"length{'s' if len(lengths) > 1 else ''} {ui.all_listed(list(map(str, lengths)))}")
-    return f"for all data, at {', and '.join(places)}" if places else "for all data"
+    extent = f"for all data, at {', and '.join(places)}" if places else "for all data"
+    if unreached := sum(step.unreached for step in steps):
+        extent += f"; these calls leave out {ui.counted(unreached, 'instruction')}"
+    return extent
