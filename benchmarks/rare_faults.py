@@ -4,7 +4,7 @@ Usage: .venv/bin/python benchmarks/rare_faults.py [faults] [rewrites]
 
 No fault has a branch, and each is wrong for one value of 32 bits or more. `stubs` must pass it, `proof` must refute
 it, and the saved case must fail again by itself. Each rewrite must be proved. The patched JDK has no stub for
-Curve25519, so that family has no fault.
+Curve25519, which is left to tests/e2e/test_proof_compiled.py.
 """
 
 import json

@@ -62,6 +62,9 @@ _RESULTS: Mapping[str, Binary] = {
     "xperm8": functools.partial(_permute, 8),
     "sm3p0": lambda a, _: shangmi.p0(a.bits(0, 32)).sext(64),
     "sm3p1": lambda a, _: shangmi.p1(a.bits(0, 32)).sext(64),
+    # semantics.py corrects an unsigned product, from which the prover could not tell the size of the signed one.
+    "mulh": lambda a, b: words.high_half(a.sext(128), b.sext(128)),
+    "mulhsu": lambda a, b: words.high_half(a.sext(128), b.zext(128)),
     "clmul": Term.clmul,
     "clmulh": words.carryless_high,
     "clmulr": lambda a, b: a.zext(128).clmul(b.zext(128)).bits(63, 64),
@@ -155,7 +158,7 @@ def _jump(instruction: Instruction) -> Handler:
 
 def _effect(instruction: Instruction) -> Callable[[Machine], None] | None:
     name, rd = semantics.name(instruction), semantics.destination(instruction)
-    if (value := semantics.result(instruction)) is not None:
+    if name not in _RESULTS and (value := semantics.result(instruction)) is not None:
         result = _compiled(value)
         return lambda machine: machine.set_x(rd, result(machine.x))
     if name in _FLOAT_MOVES:
