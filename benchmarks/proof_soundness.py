@@ -38,10 +38,9 @@ KEPT, DROPPED, OUT_OF_TIME = "not proved", "proved", "met the limit"
 
 
 class Asked(NamedTuple):
-    """The prover's last answer about a mutant. `kind` is what killed it."""
+    """The prover's last answer about a mutant."""
 
     mutant: Mutant
-    kind: str
     question: Question
     steps: Sequence[Step]
     answer: str
@@ -51,15 +50,15 @@ def cpu_seconds() -> float:
     return sum(sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
 
 
-def killed_mutants(context: Context) -> Iterator[tuple[Mutant, str]]:
-    """Each with the kind of its fault. One that gives a wrong result has that kind, whatever else it does."""
+def killed_mutants(context: Context) -> Iterator[Mutant]:
+    """Those that give a wrong result, whatever else they do."""
     entries, _ = mutate(CAMPAIGN, CPUS, "--stub", "crypto", "--count", COUNT)
     plan = campaign.Campaign(context, "stubs", Catalog().select(CPUS, []), 1)
     for mutant, entry in zip(campaign.chosen(plan, registry.select(["crypto"]), COUNT), entries, strict=True):
         if (mutant.stub, str(mutant.change)) != (entry["routine"], entry["change"]):
             sys.exit(f"mutants.json has {entry['change']} in place of {mutant.change}")
-        if entry["outcome"] == "killed":
-            yield mutant, entry["reason"].partition(":")[0]
+        if entry["outcome"] == "killed" and entry["reason"].startswith(Kind.WRONG_RESULT):
+            yield mutant
 
 
 def wrong_lengths(context: Context, mutant: Mutant, profile: Profile) -> set[int]:
@@ -67,42 +66,41 @@ def wrong_lengths(context: Context, mutant: Mutant, profile: Profile) -> set[int
     with tempfile.TemporaryDirectory(dir=context.logs) as folder:
         run = execution.execute(context, profile, [whole], Path(folder))[mutant.stub]
     groups = [group for group in run.faults.values() if group.fault.kind == Kind.WRONG_RESULT]
-    return {whole.case(number)[1].length for group in groups for number in group.numbers}
+    cases = [whole.case(number)[1] for group in groups for number in group.numbers]
+    # A case that is split into updates has calls of other lengths than its own.
+    return {case.length for case in cases if len(case.calls) == 1}
 
 
-def ask(context: Context, mutant: Mutant, kind: str) -> Asked:
+def ask(context: Context, mutant: Mutant) -> Asked:
     """A wrong result may show on only one of its CPUs, so a proof on the first does not end the search."""
-    for profile in mutant.profiles if kind == Kind.WRONG_RESULT else mutant.profiles[:1]:
+    for profile in mutant.profiles:
         question = survivors.question_about(context, mutant, profile)
         steps = attempt(question)
         if any(step.obstacle for step in steps):
-            return Asked(mutant, kind, question, steps, ANSWERS[0 if any(step.case for step in steps) else 1])
+            return Asked(mutant, question, steps, ANSWERS[0 if any(step.case for step in steps) else 1])
         if wrong_lengths(context, mutant, profile) & {step.length for step in steps}:
-            return Asked(mutant, kind, question, steps, ANSWERS[3])
-    return Asked(mutant, kind, question, steps, ANSWERS[2])
+            return Asked(mutant, question, steps, ANSWERS[3])
+    return Asked(mutant, question, steps, ANSWERS[2])
 
 
 @functools.cache
 def answers() -> list[Asked]:
-    """A mutant that only hangs would cost the prover its whole limit."""
     context = Context.start(TargetSpec(jdk="patched"), (OUT / "soundness").resolve(), seed=int(SEED), timeout=1800)
     killed = list(killed_mutants(context))
     started = cpu_seconds()
-    asked = [ask(context, mutant, kind) for mutant, kind in killed if kind != Kind.HANG]
-    print(f"seed {SEED}: {len(killed)} killed, {len(asked)} asked about, in {cpu_seconds() - started:.0f} CPU-s")
+    asked = [ask(context, mutant) for mutant in killed]
+    print(f"seed {SEED}: {len(asked)} mutants with a wrong result, in {cpu_seconds() - started:.0f} CPU-s")
     return asked
 
 
 def proofs() -> bool:
     """The plain check's proof of each killed mutant, against its specification."""
-    counts = Counter((one.kind, one.answer) for one in answers())
-    kinds = Counter(one.kind for one in answers()).most_common()
-    rows = [[kind, count, *(counts[kind, answer] for answer in ANSWERS)] for kind, count in kinds]
-    print_table(["killed by", "mutants", *ANSWERS], rows)
+    counts = Counter(one.answer for one in answers())
+    print_table(["mutants", *ANSWERS], [[counts.total(), *(counts[answer] for answer in ANSWERS)]])
     for one in answers():
         if one.answer in ANSWERS[2:]:
             lengths = sorted({step.length for step in one.steps if step.length is not None})
-            print(f"{one.answer}: {one.mutant.stub} {one.mutant.change}, at {lengths}; killed by {one.kind}")
+            print(f"{one.answer}: {one.mutant.stub} {one.mutant.change}, at {lengths}")
     return not any(one.answer == ANSWERS[3] for one in answers())
 
 
@@ -122,7 +120,7 @@ def methods_on_false_claim(asked: Asked) -> Iterator[str]:
 
 def methods() -> bool:
     """Trial on numbers refutes nearly all mutants before a method sees them, so here the methods get no such help."""
-    refuted = [one for one in answers() if one.kind == Kind.WRONG_RESULT and one.answer == ANSWERS[0]]
+    refuted = [one for one in answers() if one.answer == ANSWERS[0]]
     counts, started = Counter[str](), cpu_seconds()
     for one in refuted[:MOST_FOR_METHODS]:
         said = run_confined(functools.partial(methods_on_false_claim, one), METHOD_LIMITS).items

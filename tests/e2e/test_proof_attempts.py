@@ -134,6 +134,16 @@ def test_a_length_that_depends_on_data_is_followed_for_each_of_its_values(prove)
     assert memoryview(list(first_case(steps).memory().values())[1]).cast("q")[0] == ~3
 
 
+def test_a_mask_that_clears_a_high_bit_of_an_address_is_refuted(prove):
+    class Anywhere(AddLongs):
+        signature = Signature(
+            Array("sums", "long", "count", output=True), Array("more", "long", "count", anywhere=True), Int("count")
+        )
+
+    assert prove(SCALAR, stub=Anywhere, is_thorough=False)[1].verdict == Verdict.PASS
+    assert any(step.case for step in prove(f"andi a1, a1, -33; {SCALAR}", stub=Anywhere, is_thorough=False)[0])
+
+
 def test_the_plain_check_proves_more_than_one_element_of_a_vector_loop(prove):
     steps, result = prove(VECTOR, is_thorough=False)
     assert (result.verdict, max(step.length for step in steps)) == (Verdict.PASS, 32)

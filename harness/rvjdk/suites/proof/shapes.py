@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from rvjdk.base.log import swallowed
-from rvjdk.intrinsics import Maker, Stub
+from rvjdk.intrinsics import Maker, Storage, Stub
 from rvjdk.intrinsics.kit import selection, steering
 from rvjdk.intrinsics.kit.case import Case
 from rvjdk.intrinsics.kit.recipe import ALIGNED, PATTERNS, Recipe
@@ -30,6 +30,7 @@ _PATIENCE = 2.5
 _LEAST_STEPS, _BEYOND = 2, 8
 _LONGEST_IF_QUICK = 300
 """It takes most vector loops through a round at VLEN 256. Longer calls would double the time of all proofs."""
+_END_OF_PAGE = 0xFF0
 _FEW_BLOCKS, _HAS_BLOCKS = 35, "has a few blocks"
 
 
@@ -80,7 +81,7 @@ class Survey:
         # A wide loop starts near a power of two. A call just beyond that has half the data, and half the paths.
         lengths = sorted({*rungs, *map(self._stub.nearest_length, [even, *(rung + _BEYOND for rung in rungs)])})
         for length, tags in itertools.product(lengths, self._tag_sets if self._is_thorough else self._tag_sets[:1]):
-            if not wanted or length > _PATIENCE * last_news:
+            if not wanted or length > _PATIENCE * last_news or self._is_too_long(length):
                 break
             if trial := self._try(self._recipe(length, tags, is_fine=False)):
                 if wanted & trial.features:
@@ -110,7 +111,7 @@ class Survey:
     def _climb(self, tags: tuple[str, ...], last_news: int, *, is_fine: bool) -> None:
         last_news = max(last_news, self._stub.lengths.start, _LEAST_STEPS * self._stub.lengths.step)
         for length in _ladder(self._stub, is_fine=is_fine):
-            if length > _PATIENCE * last_news and self._trials:
+            if (length > _PATIENCE * last_news or self._is_too_long(length)) and self._trials:
                 return
             known, longest = set(self._seen), dict(self._longest_vl)
             if trial := self._try(self._recipe(length, tags, is_fine=is_fine)):
@@ -122,13 +123,19 @@ class Survey:
                 if trial.work > _MOST_WORK // 2:
                     return
 
+    def _is_too_long(self, length: int) -> bool:
+        return not self._is_thorough and length > self._stub.nearest_length(_LONGEST_IF_QUICK)
+
     def _recipe(self, length: int, tags: tuple[str, ...], *, is_fine: bool) -> Recipe:
         layout = ALIGNED if is_fine or not self._odd else self._odd[0]
-        return (self._stub.own_recipes() or [Recipe(length, layout, "random", tags, salt=length)])[0]
+        recipe = (self._stub.own_recipes() or [Recipe(length, layout, "random", tags, salt=length)])[0]
+        if is_fine or not (case := case_of(self._stub, recipe)):
+            return recipe
+        # A wrong mask of an address does no harm where the bits that it clears are clear already.
+        loose = [buffer for buffer in case.buffers if buffer.storage == Storage.BYTES and buffer.place > 0]
+        return recipe._replace(places=tuple((buffer.name, buffer.place | _END_OF_PAGE) for buffer in loose))
 
     def _try(self, recipe: Recipe) -> _Trial | None:
-        if self._trials and not self._is_thorough and recipe.length > self._stub.nearest_length(_LONGEST_IF_QUICK):
-            return self._trials.get(recipe)
         if recipe not in self._trials and (case := case_of(self._stub, recipe)):
             machine = SymbolicCall(self._stub, case, self._header, keeps_data=True).machine(self._program)
             features, work = self._follow(machine)
@@ -194,7 +201,10 @@ def _tag_sets(stub: Stub) -> list[tuple[str, ...]]:
     combinations = list(itertools.product(*axes))
     if len(combinations) <= _MOST_TAG_SETS:
         return combinations
-    return [tuple(axis[number % len(axis)] for axis in axes) for number in range(max(map(len, axes)))]
+    # Each value comes twice, with other values of the other axes.
+    picks = itertools.product(range(2), range(max(map(len, axes))))
+    sets = (tuple(axis[(pick + turn * place) % len(axis)] for place, axis in enumerate(axes)) for turn, pick in picks)
+    return list(dict.fromkeys(sets))
 
 
 def _ladder(stub: Stub, *, is_fine: bool) -> list[int]:
