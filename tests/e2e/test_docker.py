@@ -114,6 +114,7 @@ def test_a_mounted_jdk_passes_a_faulty_one_fails_and_the_files_are_the_callers(i
     """The faulty one is Debian's own, with its live defects."""
     faulty = target.jdk.home.parents[3]
     check = ["rvjdk", "check", "--jdk", "/jdk", "--cpu", "v128-ones", "--stub", "updateBytesCRC32", "--strict"]
+    check += ["--suite", "stubs,api,proof"]
     for jdk, status, verdicts in ((patched_jdk(), 0, {"pass"}), (faulty, 1, {"fail abi", "fail wrong-result"})):
         run(image, *check, options=["-v", f"{work}:/work", "-v", f"{jdk}:/jdk:ro"], status=status)
         assert Checked(status, "", work / "rvjdk-out").verdicts() == verdicts

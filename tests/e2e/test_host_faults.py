@@ -101,6 +101,15 @@ def test_a_trace_that_meets_a_full_disk_is_no_stub_that_never_ran(site):
     assert_error(checked(site, "--", "-k", "standard", hook=hook, check="api"), "No space left")
 
 
+def test_a_crash_of_qemu_itself_costs_no_verdict_unless_it_comes_again(site, tmp_path):
+    crash = "echo 'qemu-riscv64: QEMU internal SIGSEGV {code=MAPERR, addr=0x20}' >&2; kill -SEGV $$"
+    once = f'case "$*" in *ApiCheck*) if mkdir {tmp_path}/crashed; then {crash}; fi;; esac'
+    assert checked(site, "--", "-k", "standard", hook=once, check="api").verdicts() == {"pass"}
+    assert (tmp_path / "crashed").exists()
+    always = f'case "$*" in *ApiCheck*) {crash};; esac'
+    assert_error(checked(site, "--", "-k", "standard", hook=always, check="api"), "QEMU internal SIGSEGV")
+
+
 def test_a_hole_in_what_the_api_guest_wrote_passes_nothing(target, tmp_path, monkeypatch):
     (tmp_path / "api.txt").write_text("begin 1\nend 5 5\n")
     death = Result(None, "error", detail="java.io.IOException: cannot write api.txt")

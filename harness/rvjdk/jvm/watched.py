@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rvjdk.base import process
 from rvjdk.base.errors import HarnessError
+from rvjdk.base.log import remove_tree
 from rvjdk.base.resources import GUEST
 from rvjdk.intrinsics import registry
 from rvjdk.jvm import buffers, deaths, evidence, guestcode, inputs
@@ -19,6 +20,7 @@ from rvjdk.riscv.profiles.profile import UNLOCK_FLAGS
 QUICK_START = [f"-Djava.security.properties={GUEST / 'providers.security'}"]
 STOP_EARLY = "-Drvjdk.stopEarly=true"
 _NEVER = 1_000_000_000
+_QEMU_CRASHED = "QEMU internal SIG"
 COMPILES_ON_REQUEST = [
     "-XX:+WhiteBoxAPI",
     "-Xbatch",
@@ -69,6 +71,9 @@ def run(
     (folder / "command.txt").write_text(f"{line}\n", errors="surrogateescape")
     given = set(folder.iterdir())
     first = _once(target, profile, java, folder, timeout, traced)
+    if first.death and _QEMU_CRASHED in first.finished.output:
+        _remove(set(folder.iterdir()) - given)
+        first = _once(target, profile, java, folder, timeout, traced)
     if first.death is None or first.death.symptom != deaths.UNEXPLAINED:
         return first
     again = folder / "again"
@@ -79,6 +84,14 @@ def run(
     return (
         first if second and second.kind == first.death.kind else replace(first, death=deaths.unconfirmed(first.death))
     )
+
+
+def _remove(entries: set[Path]) -> None:
+    for entry in entries:
+        if entry.is_dir():
+            remove_tree(entry)
+        else:
+            entry.unlink()
 
 
 def _once(

@@ -30,7 +30,7 @@ class Context:
     direct_calls: Callable[[Profile, str], list[Result]] | None = None
     """The stubs suite's results for a stub. Without them, no other suite can call a fault known."""
     proves_every_path: bool = False
-    """Otherwise a proof takes only enough lengths to run each instruction."""
+    """Otherwise a proof takes only short calls."""
     is_isolated: bool = False
     """Whether the run's one stub is called with no JVM. isolation.py decides that."""
     probes: dict[Profile, Probe] = field(default_factory=dict)
