@@ -60,6 +60,12 @@ class AddLongs(Unspecified):
         sums[:] = [a + b for a, b in zip(sums, more, strict=True)]
 
 
+class Anywhere(AddLongs):
+    signature = Signature(
+        Array("sums", "long", "count", output=True), Array("more", "long", "count", anywhere=True), Int("count")
+    )
+
+
 @pytest.fixture
 def prove(tmp_path):
     def program(source):
@@ -134,12 +140,12 @@ def test_a_length_that_depends_on_data_is_followed_for_each_of_its_values(prove)
     assert memoryview(list(first_case(steps).memory().values())[1]).cast("q")[0] == ~3
 
 
-def test_a_mask_that_clears_a_high_bit_of_an_address_is_refuted(prove):
-    class Anywhere(AddLongs):
-        signature = Signature(
-            Array("sums", "long", "count", output=True), Array("more", "long", "count", anywhere=True), Int("count")
-        )
+def test_code_that_branches_on_alignment_is_proved_at_each(prove):
+    source = f"andi t0, a1, 63; beqz t0, 3f; addi t0, t0, -40; seqz t0, t0; sub a2, a2, t0; 3: {SCALAR}"
+    assert any(step.case for step in prove(source, stub=Anywhere, is_thorough=False)[0])
 
+
+def test_a_mask_that_clears_a_high_bit_of_an_address_is_refuted(prove):
     assert prove(SCALAR, stub=Anywhere, is_thorough=False)[1].verdict == Verdict.PASS
     assert any(step.case for step in prove(f"andi a1, a1, -33; {SCALAR}", stub=Anywhere, is_thorough=False)[0])
 

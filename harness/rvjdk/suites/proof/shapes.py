@@ -27,11 +27,13 @@ _LONGEST, _MOST_WORK, _MODEST_WORK, _MOST_TAG_SETS = 1 << 14, 400_000, 3000, 12
 _ODD_LAYOUTS = ("offset 1", "offset 2", "offset 3", "offset 4", "input at offset 1", "output at offset 1")
 # A loop's second round takes at most twice the length of its first, and the next rung may lie a little beyond that.
 _PATIENCE = 2.5
+_ALIGNMENTS = (ALIGNED, *(f"offset {offset}" for offset in range(1, 8)))
 _LEAST_STEPS, _BEYOND = 2, 8
 _LONGEST_IF_QUICK = 300
 """It takes most vector loops through a round at VLEN 256. Longer calls would double the time of all proofs."""
 _END_OF_PAGE = 0xFF0
-_FEW_BLOCKS, _HAS_BLOCKS = 35, "has a few blocks"
+_FEW_BLOCKS = 35
+_HAS_BLOCKS, _IS_ALIGNED, _IS_ODD = "has a few blocks", "is aligned", "is not aligned"
 
 
 class _Ran(NamedTuple):
@@ -70,8 +72,17 @@ class Survey:
             self._climb(tags, 0, is_fine=False)
         shortest = self._choose({feature for feature in self._seen if isinstance(feature, int | _Ran)})
         # A vector loop runs all its instructions for a single byte, which would say nothing of its other lanes.
-        self._try(self._recipe(self._stub.nearest_length(_FEW_BLOCKS), self._tag_sets[0], is_fine=False))
-        return [*shortest, *self._choose({_HAS_BLOCKS})]
+        blocks = self._recipe(self._stub.nearest_length(_FEW_BLOCKS), self._tag_sets[0], is_fine=False)
+        self._try(blocks)
+        return [*shortest, *self._choose({_HAS_BLOCKS}), *self._at_each_alignment(blocks)]
+
+    def _at_each_alignment(self, odd: Recipe) -> list[Recipe]:
+        """Only for code that takes another path where its data is aligned."""
+        recipes = [odd._replace(layout=layout, places=()) for layout in _ALIGNMENTS]
+        if not self._odd or not (one := self._try(odd)) or not (aligned := self._try(recipes[0])):
+            return []
+        is_alike = one.work == aligned.work and one.features ^ aligned.features <= {_IS_ALIGNED, _IS_ODD}
+        return [] if is_alike else recipes
 
     def calls_reaching(self, addresses: Set[int]) -> list[Recipe]:
         """It stops soon after it finds some, since their proof may reach the rest by branching on data."""
@@ -142,7 +153,9 @@ class Survey:
             reached = [feature for feature in features if isinstance(feature, int)]
             if recipe.layout in self._stub.shared_layouts:
                 features |= {(recipe.layout, pc) for pc in reached}
-            features |= {_Ran(recipe.tags, pc) for pc in reached} | {("is aligned", recipe.layout == ALIGNED)}
+            features |= {_Ran(recipe.tags, pc) for pc in reached} | {
+                _IS_ALIGNED if recipe.layout == ALIGNED else _IS_ODD
+            }
             if recipe.length >= self._stub.nearest_length(_FEW_BLOCKS):
                 features.add(_HAS_BLOCKS)
             self._trials[recipe] = _Trial(recipe, frozenset(features), work + case.length)
