@@ -82,7 +82,7 @@ def test_the_series_is_proved(check):
     checked = check("--jdk", "patched", "--cpu", "max,vlen=128", "--suite", "stubs,proof", "--stub", "core")
     assert checked.status == 0, checked.text
     assert {r["routine"] for r in checked.results(suite="proof", verdict="pass")} == set(registry.select(["core"]))
-    assert "13 of them proved" in checked.text.splitlines()[-1]
+    assert "13 of them proved" in checked.report["headline"]
 
 
 @pytest.mark.slow

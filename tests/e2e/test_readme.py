@@ -53,7 +53,7 @@ def test_the_commands_for_the_readers_own_tree(tmp_path):
     (tmp_path / "rvjdk.toml").write_text('jdk = "patched"\n[check]\ncpu = ["max"]\n[review]\nbase-jdk = "patched"\n')
     assert OWN_WORK[0] == "cd ~/jdk"
     plain, debug, upstream, review = OWN_WORK[1:]
-    assert "PASSED: 48 stubs tested on 1 profile: 48 right." in run(plain, tmp_path)
+    assert "PASSED: 48 stubs tested on 1 profile: 48 right (48 of them proved" in run(plain, tmp_path)
     assert passed_stubs(tmp_path) == {name for name, stub in registry.built_in().items() if not stub.since}
     assert re.search(r"(?s)updateBytesCRC32.*\n  len = \d+", run(debug, tmp_path))
     run(upstream, tmp_path)
