@@ -69,6 +69,7 @@ class MultiplyToLen(Stub):
     )
     lengths = range(8, 4 * MOST_INTS + 1, 4)
     budget = Budget(2000, short=72, audited=16)
+    concrete = ("zlen",)
     axes = (WORDS, ("y as long as it can be", "x shorter", "y shorter", "y is x"))
     java = direct_caller(
         "implMultiplyToLen",
@@ -96,7 +97,7 @@ class MultiplyToLen(Stub):
     def model(self, x: memoryview, xlen: int, y: memoryview, ylen: int, z: memoryview, zlen: int) -> None:
         store(number_of(x) * number_of(y), z)
 
-    def spec(self, proof: Proof, x: Words, xlen: int, y: Words, ylen: int, z: Words, zlen: Term) -> None:
+    def spec(self, proof: Proof, x: Words, xlen: int, y: Words, ylen: int, z: Words, zlen: int) -> None:
         product = _value(x) * _value(y)
         z[:] = z.got
         proof.require("the product in z", _value(z).equals(product))
