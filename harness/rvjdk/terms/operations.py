@@ -46,6 +46,10 @@ class Op(enum.IntEnum):
     """`data` is a Function."""
 
 
+WIRING = frozenset({Op.EXTRACT, Op.CONCAT, Op.SEXT, Op.UNSIGNED, Op.SIGNED, Op.WRAP})
+"""These only move bits, or read a word as a number."""
+
+
 def as_signed(word: int, width: int) -> int:
     return word - (word >> width - 1 << width)
 

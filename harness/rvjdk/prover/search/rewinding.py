@@ -12,15 +12,15 @@ from rvjdk.prover.search.solvers import Problem
 from rvjdk.prover.search.targets import Target
 from rvjdk.terms import Op, Term, Values
 from rvjdk.terms.evaluation import rebuilt
+from rvjdk.terms.operations import WIRING
 from rvjdk.terms.term import node
 
-_WIRING = frozenset({Op.EXTRACT, Op.CONCAT, Op.SEXT, Op.UNSIGNED, Op.SIGNED, Op.WRAP})
 _EFFORT, _EFFORT_PER_BIT, _MOST_EXCESS = 100_000, 2000, 32
 
 
 def rewind(problem: Problem, least: int, budget: Budget) -> Values | None:
     """Each window has at least `least` operations. None also if one window would hold them all."""
-    steps = [term for term in reversed(problem.terms) if term.args and term.op not in _WIRING]
+    steps = [term for term in reversed(problem.terms) if term.args and term.op not in WIRING]
     ends = _ends_of_windows(problem.targets, steps, least)
     budget.walk(problem.terms, 10)
     if len(ends) < 2:
@@ -91,7 +91,7 @@ def _sources(term: Term, mask: int) -> Iterator[tuple[Term, int]]:
     mask = mask & term.maybe if term.width else (1 << (term.high - term.low).bit_length()) - 1
     if term.is_constant or not mask:
         return
-    if term.op not in _WIRING:
+    if term.op not in WIRING:
         yield term, mask
     elif term.op is Op.EXTRACT:
         yield from _sources(term.args[0], mask << term.data)
@@ -153,7 +153,7 @@ def _copies(roots: Sequence[Term], cuts: Mapping[Term, Term], undone: Set[Term])
         term = pending[-1]
         if term in copies:
             pending.pop()
-        elif term not in undone and term.op not in _WIRING:
+        elif term not in undone and term.op not in WIRING:
             copies[term] = term.like(term.low)
         elif missing := [arg for arg in term.args if arg not in copies]:
             pending += missing

@@ -5,6 +5,7 @@ Their XOR is kept as an XOR of monomials. One term after another is replaced by 
 
 from collections.abc import Callable
 
+from rvjdk.prover.gf2.affine import shifted
 from rvjdk.terms import Op, Term
 
 _Monomial = frozenset[tuple[Term, int]]
@@ -68,21 +69,17 @@ def _definition(term: Term) -> _Form:
 
 
 def _bits(word: Term, offset: int = 0, mask: int = -1) -> _Form:
-    mask &= _shifted(word.maybe, offset)
+    mask &= shifted(word.maybe, -offset)
     if not mask:
         return {}
     return {_ONE if word.op is Op.CONSTANT else frozenset([(word, offset)]): mask}
-
-
-def _shifted(mask: int, offset: int) -> int:
-    return mask >> offset if offset >= 0 else mask << -offset
 
 
 def _moved(form: _Form, offset: int) -> _Form:
     if not offset:
         return form
     return {
-        frozenset([(term, own + offset) for term, own in monomial]): _shifted(mask, offset)
+        frozenset([(term, own + offset) for term, own in monomial]): shifted(mask, -offset)
         for monomial, mask in form.items()
     }
 

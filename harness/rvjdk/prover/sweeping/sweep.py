@@ -18,14 +18,17 @@ def for_two_versions(goal: Goal) -> Goal:
     """Before any other method, since a local change needs no algebra. The claims that it leaves are unchanged."""
     if not goal.compares_code:
         return goal
-    sweep = _Sweep(goal)
-    return sweep.left_with(goal.claims[sweep.run() :])
+    return _swept(goal)
 
 
 def for_a_specification(goal: Goal) -> Goal:
     """Once the methods for a family's own algebra have had their turn."""
     if goal.compares_code or smt.has_wide_products(below(claim.holds for claim in goal.claims)):
         return goal
+    return _swept(goal)
+
+
+def _swept(goal: Goal) -> Goal:
     sweep = _Sweep(goal)
     return sweep.left_with(goal.claims[sweep.run() :])
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from rvjdk.prover import sampling, smt
 from rvjdk.terms import Op, Term, all_of, below, simulate
 from rvjdk.terms.evaluation import function_of, rebuilt
+from rvjdk.terms.operations import WIRING
 from rvjdk.terms.term import node
 
 # Each window in turn: how many operations it goes into what both sides share, and its most terms.
@@ -13,7 +14,6 @@ _SIZES = ((0, 40), (2, 100), (6, 250))
 _EFFORT, _SAMPLES = 600_000, 12
 _COST_OF_A_MODEL, _COST_OF_GIVING_UP = 1, 6
 _FACT_TERMS, _MOST_FACTS = 24, 12
-_WIRING = frozenset({Op.EXTRACT, Op.CONCAT, Op.SEXT, Op.UNSIGNED, Op.SIGNED, Op.WRAP})
 
 
 class Windows:
@@ -66,7 +66,7 @@ class Windows:
         for term, left in pending:
             if len(window) == most:
                 break
-            is_shared = term.op not in _WIRING and self._is_shared(term)
+            is_shared = term.op not in WIRING and self._is_shared(term)
             if term.args and term not in window and not (is_shared and (not left or _is_hard(term))):
                 window[term] = None
                 pending += [(arg, left - is_shared) for arg in term.args]
@@ -89,7 +89,7 @@ def _needless(terms: Sequence[Term], columns: dict[Term, list[int]], chooser: ra
     for place in reversed(range(len(terms) - 1)):
         if (term := terms[place]) not in read or not term.args:
             continue
-        if term.width > 1 and term.op not in _WIRING:
+        if term.width > 1 and term.op not in WIRING:
             changed = {term: [sampling.random_value(term, chooser) for _ in range(_SAMPLES)]}
             for above in terms[place + 1 :]:
                 if above not in cuts and not changed.keys().isdisjoint(above.args):
