@@ -26,6 +26,10 @@ class GuestLost(HarnessError):
     """A system-mode guest's kernel, or its QEMU, failed."""
 
 
+class BoardLost(HarnessError):
+    """The connection to a board, or the board itself, failed."""
+
+
 def unwritable(place: object, error: OSError) -> RvjdkError:
     """The error for a place that the user named. A full or failing disk is the host's fault, not the name's."""
     blame = HarnessError if error.errno in _DISK_TROUBLE else BadInput

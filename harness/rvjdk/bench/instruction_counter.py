@@ -23,7 +23,8 @@ from rvjdk.intrinsics.kit import caller, mistakes
 from rvjdk.jvm import guestcode, stubmap, watched
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.jvm.target import Target
-from rvjdk.machines.system.guest import Guest, Streams
+from rvjdk.machines.peer import Streams
+from rvjdk.machines.system.guest import Guest
 from rvjdk.machines.system.machine import SystemMachine
 from rvjdk.machines.user import UserMachine
 from rvjdk.riscv.profiles import Profile

@@ -14,8 +14,8 @@ from rvjdk.base import process
 from rvjdk.base.errors import HarnessError, RvjdkError
 from rvjdk.base.log import ignoring
 from rvjdk.debug.relay import Relay
+from rvjdk.machines.peer import Streams
 from rvjdk.machines.protocol import Machine, UserMode
-from rvjdk.machines.system.guest import Streams
 from rvjdk.machines.system.machine import SystemMachine
 from rvjdk.riscv.profiles import Profile
 

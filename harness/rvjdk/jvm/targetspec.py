@@ -6,8 +6,9 @@ from pathlib import Path
 from rvjdk.base import cache
 from rvjdk.base.resources import GUEST
 from rvjdk.jvm.target import Target
+from rvjdk.machines import shares
 from rvjdk.machines.protocol import Machine
-from rvjdk.machines.system import image, shares
+from rvjdk.machines.system import image
 from rvjdk.machines.system.machine import BOOT_TIMEOUT, DEFAULT_MEMORY, SystemMachine
 from rvjdk.machines.user import UserMachine
 from rvjdk.tools import jdk

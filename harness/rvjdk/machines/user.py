@@ -20,6 +20,7 @@ from rvjdk.tools.qemu import KERNEL, PLUGIN, STRICT_PROPERTY, Qemu
 @dataclass(frozen=True)
 class UserMachine:
     backend: ClassVar[str] = "user"
+    board: ClassVar[None] = None
     emulator: Qemu
     sysroot: Path
     kernel: str = KERNEL

@@ -1,6 +1,6 @@
 """Which files system mode shares with its guest."""
 
-from rvjdk.machines.system import shares
+from rvjdk.machines import shares
 
 
 def test_arguments_name_the_files_that_are_shared(tmp_path):

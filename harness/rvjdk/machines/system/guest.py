@@ -2,26 +2,20 @@
 
 import contextlib
 import json
-import math
 import os
 import re
-import select
-import signal
 import socket
-import struct
 import subprocess
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 from rvjdk.base import process
 from rvjdk.base.errors import GuestLost
-from rvjdk.base.log import ignoring, swallowed
-from rvjdk.machines.system.channel import LONGEST_INPUT, Channel, Message, Request
+from rvjdk.base.log import ignoring
+from rvjdk.machines.channel import Channel, Request
+from rvjdk.machines.peer import Peer, Streams
 
-_ANSWER_TIMEOUT = 30
-_POLL_SECONDS = 0.2
 _CAUSES = {
     r"Out of memory|out of memory|deadlocked on memory": "ran out of memory (--memory gives it more)",
     r"rvjdk init: (.*)": "could not start: {}",
@@ -30,17 +24,7 @@ _CAUSES = {
 }
 
 
-@dataclass(frozen=True)
-class Streams:
-    """The host's descriptors for a command. It is killed when `lifeline` becomes readable."""
-
-    output: int
-    error_output: int
-    input: int | None = None
-    lifeline: int | None = None
-
-
-class Guest:
+class Guest(Peer):
     def __init__(self, command: Callable[[int, int, int], Sequence[str]], console: Path, timeout: float) -> None:
         """Boot. `command` gives QEMU's arguments for the descriptors of the channel, the monitor and the trace."""
         self.console = console
@@ -59,6 +43,7 @@ class Guest:
                     command(*descriptors), pass_fds=descriptors, env=process.environment(), **streams
                 )
                 self._qemu = stack.enter_context(started)
+                self._pid = self._qemu.pid
             self._stack = stack.pop_all()
         try:
             self._await_hello()
@@ -70,39 +55,8 @@ class Guest:
         self.is_lost = True
         self._stack.close()
 
-    def send(self, message: Message, content: bytes = b"") -> None:
-        try:
-            self._channel.send(message, content)
-        except OSError:
-            raise self._lost("") from None
-
     def execute(self, request: Request, streams: Streams, timeout: float | None = None) -> int | None:
-        """Run a command. Its status is negative for a signal, and None if it had to be killed."""
-        self.send(Message.RUN, request.encoded())
-        if streams.input is None:
-            self.send(Message.INPUT)
-        source, may_send = streams.input, True
-        clock, deadline, is_killed = process.Stopwatch(), timeout or math.inf, False
-        while True:
-            watched = [source if may_send else None, None if is_killed else streams.lifeline]
-            messages, ready = self._wait([descriptor for descriptor in watched if descriptor is not None])
-            for message, content in messages:
-                if message == Message.EXIT:
-                    return None if is_killed else os.waitstatus_to_exitcode(struct.unpack("<i", content)[0])
-                may_send |= message == Message.ACCEPTED
-                if content and not _write(
-                    streams.output if message == Message.OUTPUT else streams.error_output, content
-                ):
-                    self.send(Message.KILL, bytes([signal.SIGPIPE]))
-                    deadline = min(deadline, clock.read() + 1)
-            if source is not None and source in ready:
-                self.send(Message.INPUT, data := _read(source))
-                source, may_send = source if data else None, False
-            if clock.read(self._qemu.pid) > deadline or streams.lifeline in ready:
-                if is_killed:
-                    raise self._lost("stopped answering")
-                self.send(Message.KILL, bytes([signal.SIGKILL]))
-                deadline, is_killed = clock.read() + _ANSWER_TIMEOUT, True
+        return self.relay(request.encoded(), streams, timeout)
 
     def take_trace(self, destination: IO[bytes]) -> None:
         """Move what QEMU has logged since the last call. QEMU writes on at its own position, past a hole."""
@@ -116,28 +70,22 @@ class Guest:
         self._trace.seek(0)
         return self._trace
 
-    def tell_qemu(self, command: str) -> None:
-        """Run a command of QEMU's human monitor, and wait until it is done."""
+    def tell_qemu(self, command: str) -> str:
+        """Run a command of QEMU's human monitor, and wait for what it prints."""
         requests = [
             {"execute": "qmp_capabilities"},
             {"execute": "human-monitor-command", "arguments": {"command-line": command}, "id": command},
         ]
         self._monitor.sendall("".join(map(json.dumps, requests)).encode())
         with self._monitor.makefile() as answers:
-            next((answer for answer in answers if json.loads(answer).get("id") == command), None)
+            own = (answer for answer in map(json.loads, answers) if answer.get("id") == command)
+            return str(next(own, {}).get("return", ""))
 
     def _await_hello(self) -> None:
         clock = process.Stopwatch()
         while not self._wait([])[0]:
             if clock.read(self._qemu.pid) > self._timeout:
                 raise self._lost(f"did not boot within {self._timeout:.0f} s")
-
-    def _wait(self, others: list[int]) -> tuple[list[tuple[Message, bytes]], list[int]]:
-        try:
-            ready = select.select([self._channel.fileno(), *others], [], [], _POLL_SECONDS)[0]
-            return self._channel.receive() if self._channel.fileno() in ready else [], ready
-        except (OSError, ValueError):
-            raise self._lost("") from None
 
     def _lost(self, symptom: str) -> GuestLost:
         with ignoring(subprocess.TimeoutExpired):
@@ -150,21 +98,3 @@ class Guest:
         ]
         cause = next(iter(causes), symptom or f"was lost: QEMU {ending}")
         return GuestLost(f"the guest {cause.strip()}; its console is in {self.console}")
-
-
-def _read(descriptor: int) -> bytes:
-    try:
-        return os.read(descriptor, LONGEST_INPUT)
-    except OSError as error:
-        swallowed(error)
-        return b""
-
-
-def _write(descriptor: int, data: bytes) -> bool:
-    try:
-        while data:
-            data = data[os.write(descriptor, data) :]
-    except (BrokenPipeError, ConnectionResetError) as error:
-        swallowed(error)
-        return False
-    return True

@@ -20,6 +20,7 @@ from rvjdk.tools.debian import parts
 INIT, LOCALES = "rvjdk-init", ".locales"
 _NESTED = ("", "images", "output/images")
 _MODULES = ("virtio_mmio", "virtio_console", "9pnet_virtio", "9p")
+_NETWORK_MODULES = ("virtio_mmio", "virtio_console", "virtio_net")
 _LIBRARIES = (
     "ld-*",
     "libc.so*",
@@ -73,18 +74,21 @@ def from_folder(given: Path) -> Image:
     return Image((folder / "Image").resolve(), entry / "initramfs", str(given.absolute()), shelf.name + entry.name)
 
 
-def from_debian(user_mode: UserMachine) -> Image:
-    """The guest gets the same C library as user mode."""
+def from_debian(user_mode: UserMachine, *, with_ssh: bool = False) -> Image:
+    """The guest gets the same C library as user mode. One `with_ssh` has no driver for the host's folders."""
     kernel, tools = parts.fetch("kernel").root, parts.fetch("guest-tools").root
+    dropbear = parts.fetch("dropbear").root if with_ssh else None
+    modules = _NETWORK_MODULES if with_ssh else _MODULES
 
     def assemble(side: Path) -> None:
         with ui.progress("Assembling the guest image"):
             packed = next(kernel.glob("boot/vmlinu*")).read_bytes()
             (side / "Image").write_bytes(gzip.decompress(packed) if packed.startswith(b"\x1f\x8b") else packed)
-            files = {**_additions(), **_programs(tools, user_mode), **_modules(kernel)}
+            files = {**_additions(), **_programs(tools, user_mode), **_modules(kernel, modules)}
+            files |= _ssh_server(dropbear) if dropbear else {}
             (side / "initramfs").write_bytes(cpio.archive(files))
 
-    key = cache.key_of(kernel, tools, user_mode.sysroot, _init(), _MODULES, _LIBRARIES)
+    key = cache.key_of(kernel, tools, user_mode.sysroot, _init(), modules, _LIBRARIES, dropbear)
     entry = cache.build_once(cache.root() / "images" / f"debian-{key}", assemble)
     return Image(entry / "Image", entry / "initramfs", "", entry.name)
 
@@ -112,7 +116,13 @@ def _programs(tools: Path, user_mode: UserMachine) -> dict[str, bytes | str]:
     return files | {"bin": "usr/bin", "lib": "usr/lib", "etc/passwd": b"root::0:0::/root:/bin/sh\n"}
 
 
-def _modules(kernel: Path) -> dict[str, bytes]:
+def _ssh_server(dropbear: Path) -> dict[str, bytes | str]:
+    files = {f"usr/bin/{Path(name).name}": dropbear / name for name in ("usr/sbin/dropbear", "usr/bin/dropbearkey")}
+    files |= {f"usr/lib/{library.name}": library for library in dropbear.glob("usr/lib/*/lib*.so.*")}
+    return {name: file.readlink().name if file.is_symlink() else file.read_bytes() for name, file in files.items()}
+
+
+def _modules(kernel: Path, names: tuple[str, ...]) -> dict[str, bytes]:
     """Those that are not built in, numbered so that each follows the ones that it depends on."""
     available = {file.name.partition(".")[0].replace("-", "_"): file for file in kernel.rglob("*.ko*")}
     ordered: dict[str, bytes] = {}
@@ -127,7 +137,7 @@ def _modules(kernel: Path) -> dict[str, bytes]:
                 add(dependency.replace("-", "_"))
             ordered[name] = content
 
-    for module in _MODULES:
+    for module in names:
         add(module)
     return {f".modules/{number:02}-{name}": content for number, (name, content) in enumerate(ordered.items())}
 

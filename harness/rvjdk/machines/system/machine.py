@@ -2,14 +2,9 @@
 
 import contextlib
 import functools
-import json
 import os
 import re
-import signal
-import socket
-import sys
 import tempfile
-import threading
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -17,10 +12,11 @@ from pathlib import Path
 from typing import ClassVar
 
 from rvjdk.base import cache, process
-from rvjdk.base.log import swallowed
-from rvjdk.machines.system import shares
-from rvjdk.machines.system.channel import Request
-from rvjdk.machines.system.guest import Guest, Streams
+from rvjdk.machines import shares
+from rvjdk.machines.channel import Request
+from rvjdk.machines.peer import Streams, note_signal
+from rvjdk.machines.server import Call, serving
+from rvjdk.machines.system.guest import Guest
 from rvjdk.machines.system.image import INIT, LOCALES, Image
 from rvjdk.machines.trace import TRACE_FILE, trace_options
 from rvjdk.machines.user import UserMachine
@@ -31,10 +27,8 @@ DEFAULT_MEMORY = 1536
 BOOT_TIMEOUT = 90
 # The JVM refuses Sv57, which QEMU would choose.
 _PRIVILEGED = "s=true,u=true,mmu=true,pmp=true,sv39=true,sstc=true,svadu=true,priv_spec=v1.12.0"
-# norandmaps keeps the code cache where the trace expects it. A panic, or no memory, ends QEMU.
-_KERNEL_ARGUMENTS = (
-    f"console=ttyS0 earlycon quiet norandmaps panic=-1 oops=panic sysctl.vm.panic_on_oom=1 rdinit=/{INIT}"
-)
+# A panic, or no memory, ends QEMU.
+_KERNEL_ARGUMENTS = f"console=ttyS0 earlycon quiet panic=-1 oops=panic sysctl.vm.panic_on_oom=1 rdinit=/{INIT}"
 _ENVIRONMENT = {
     "PATH": "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin",
     "HOME": "/tmp",
@@ -51,6 +45,7 @@ class SystemMachine:
     """Guest commands can write to `writable` only, and see `shared` and the files that their arguments name."""
 
     backend: ClassVar[str] = "system"
+    board: ClassVar[None] = None
     emulator: Qemu
     image: Image
     user_mode: UserMachine
@@ -66,7 +61,7 @@ class SystemMachine:
         return cache.key_of(self.emulator.key, self.image.fingerprint, self.memory)
 
     def cpu(self, profile: Profile) -> str:
-        return f"{profile.qemu_cpu_with(self.emulator.properties)},{_PRIVILEGED}"
+        return _cpu(self.emulator, profile)
 
     def with_folder(self, folder: Path) -> "SystemMachine":
         return replace(self, shared=(*self.shared, folder))
@@ -77,7 +72,7 @@ class SystemMachine:
         with self._guest(profile, trace) as guest, process.memory_file() as log:
             started = time.monotonic()
             status = guest.execute(self.request(command, folder), Streams(log.fileno(), log.fileno()), timeout)
-            _note_signal(status, log.fileno())
+            note_signal(status, log.fileno())
             if trace is not None:
                 with (folder / TRACE_FILE).open("wb") as destination:
                     guest.take_trace(destination)
@@ -87,27 +82,13 @@ class SystemMachine:
 
     @contextlib.contextmanager
     def launcher(self, profile: Profile, trace: range) -> Iterator[list[str]]:
-        failures: list[Exception] = []
+        def serve(call: Call) -> int | None:
+            status = guest.execute(self.request(call.arguments, call.folder, call.environment), call.streams)
+            guest.take_trace(call.trace)
+            return status
 
-        def serve(guest: Guest) -> None:
-            while connection := _accept(listener):
-                with connection:
-                    try:
-                        if not failures:
-                            self._serve_client(guest, connection)
-                    except Exception as error:
-                        failures.append(error)
-
-        with self._guest(profile, trace) as guest, process.private_listener() as listener:
-            server = threading.Thread(target=serve, args=[guest], daemon=True)
-            server.start()
-            try:
-                yield [sys.executable, "-I", "-S", str(Path(__file__).with_name("client.py")), listener.getsockname()]
-            finally:
-                listener.shutdown(socket.SHUT_RDWR)
-                server.join()
-        if failures:
-            raise failures[0]
+        with self._guest(profile, trace) as guest, serving(serve) as command:
+            yield command
 
     def request(self, command: process.Command, folder: Path, environment: Mapping[str, str] | None = None) -> Request:
         arguments, variables = list(map(str, command)), {**(environment or {}), **_ENVIRONMENT}
@@ -141,57 +122,35 @@ class SystemMachine:
             guest.close()
             raise
 
-    def _serve_client(self, guest: Guest, connection: socket.socket) -> None:
-        output, error_output, trace = socket.recv_fds(connection, 1, 3)[1]
-        with open(output, "wb"), open(error_output, "wb"), open(trace, "wb") as destination:  # noqa: PTH123
-            asked = json.loads(connection.makefile("rb").readline())
-            request = self.request(asked["arguments"], Path(asked["folder"]), asked["environment"])
-            status = guest.execute(request, Streams(output, error_output, lifeline=connection.fileno()))
-            _note_signal(status, error_output)
-            guest.take_trace(destination)
-        if status is not None:
-            connection.sendall(bytes([process.shell_status(status)]))
-
     def _command(self, profile: Profile, logging: list[str], channel: int, monitor: int, log: int) -> list[str]:
         # With two virtual CPUs, a busy host makes the guest many times slower.
-        command = [
-            str(self.emulator.path),
-            "-machine",
-            "virt",
-            "-cpu",
-            self.cpu(profile),
-            "-smp",
-            "1",
-            "-m",
-            str(self.memory),
-        ]
-        command += firmware_options(self.emulator)
-        command += ["-nodefaults", "-no-user-config", "-display", "none", "-nic", "none", "-no-reboot"]
-        command += ["-kernel", str(self.image.kernel), "-initrd", str(self.image.initramfs)]
-        command += ["-append", _KERNEL_ARGUMENTS, "-serial", "stdio", "-chardev", f"socket,id=channel,fd={channel}"]
-        command += ["-device", "virtio-serial-device,max_ports=2", "-device", "virtserialport,chardev=channel,nr=1"]
+        command = [*bare_command(self.emulator, self.image, profile, self.memory, channel, monitor), "-smp", "1"]
         for tag, folder, access in (("host", "/", "on"), ("writable", str(self.writable), "off")):
             export = f"local,id={tag},path={folder.replace(',', ',,')},readonly={access}"
             command += ["-fsdev", f"{export},security_model=none,multidevs=remap"]
             command += ["-device", f"virtio-9p-device,fsdev={tag},mount_tag={tag}"]
-        command += ["-chardev", f"socket,id=monitor,fd={monitor}", "-qmp", "chardev:monitor"]
         return [*command, *logging, "-D", f"/dev/fd/{log}"]
+
+
+def _cpu(qemu: Qemu, profile: Profile) -> str:
+    return f"{profile.qemu_cpu_with(qemu.properties)},{_PRIVILEGED}"
+
+
+def bare_command(
+    qemu: Qemu, image: Image, profile: Profile, memory: int, channel: int, monitor: int, *, has_exports: bool = True
+) -> list[str]:
+    """A guest with a console and a channel, and nothing else of the host's."""
+    # norandmaps keeps the code cache where the trace expects it. Init gets the other word as a variable.
+    arguments = _KERNEL_ARGUMENTS + (" norandmaps" if has_exports else " RVJDK_NO_EXPORTS=1")
+    command = [str(qemu.path), "-machine", "virt", "-cpu", _cpu(qemu, profile), "-m", str(memory)]
+    command += firmware_options(qemu)
+    command += ["-nodefaults", "-no-user-config", "-display", "none", "-nic", "none", "-no-reboot"]
+    command += ["-kernel", str(image.kernel), "-initrd", str(image.initramfs)]
+    command += ["-append", arguments, "-serial", "stdio", "-chardev", f"socket,id=channel,fd={channel}"]
+    command += ["-device", "virtio-serial-device,max_ports=2", "-device", "virtserialport,chardev=channel,nr=1"]
+    return [*command, "-chardev", f"socket,id=monitor,fd={monitor}", "-qmp", "chardev:monitor"]
 
 
 def firmware_options(qemu: Qemu) -> list[str]:
     """Debian's build looks for its firmware in /usr only."""
     return ["-L", str(qemu.path.parent.parent / "share/qemu")]
-
-
-def _accept(listener: socket.socket) -> socket.socket | None:
-    try:
-        return listener.accept()[0]
-    except OSError as error:
-        swallowed(error)
-        return None
-
-
-def _note_signal(status: int | None, descriptor: int) -> None:
-    """In the words of QEMU's user mode, so that one rule tells a guest's fatal signal from the emulator's."""
-    if status is not None and status < 0:
-        os.write(descriptor, f"guest: uncaught target signal {-status} ({signal.strsignal(-status)})\n".encode())

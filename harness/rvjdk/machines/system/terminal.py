@@ -11,8 +11,9 @@ from dataclasses import replace
 
 from rvjdk.base import process
 from rvjdk.base.log import ignoring
-from rvjdk.machines.system.channel import Message
-from rvjdk.machines.system.guest import Guest, Streams
+from rvjdk.machines.channel import Message
+from rvjdk.machines.peer import Streams
+from rvjdk.machines.system.guest import Guest
 from rvjdk.machines.system.machine import SystemMachine
 from rvjdk.riscv.profiles import Profile
 

@@ -1,5 +1,5 @@
 /* Process 1 of the guest. It runs one command at a time for the host, over a virtio-serial port.
-   system/channel.py describes the messages. */
+   machines/channel.py describes the messages. */
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -30,6 +30,7 @@ struct __attribute__((packed)) header {
 };
 
 static int port, child_signals;
+static bool has_exports;
 static char message[LONGEST_MESSAGE + 1];
 
 void fail(const char *what, const char *subject) {
@@ -93,7 +94,8 @@ static void set_up(void) {
     if (symlink("/proc/self/fd", "/dev/fd") != 0) fail("make", "/dev/fd");
     load_modules();
     port = open_port();
-    mount_host();
+    has_exports = getenv("RVJDK_NO_EXPORTS") == NULL;
+    if (has_exports) mount_host();
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGPIPE);
@@ -138,7 +140,8 @@ static pid_t start(int streams[3]) {
         sigprocmask(SIG_SETMASK, &(sigset_t){0}, NULL);
         has_terminal ? login_tty(far[0]) : setsid();
         for (int i = 0; i < 3 && !has_terminal; i++) dup2(far[i], i);
-        enter_view(take_list(&cursor));
+        char **binds = take_list(&cursor);
+        if (has_exports) enter_view(binds);
         if (chdir(settings[1]) != 0) fail("enter", settings[1]);
         environ = take_list(&cursor);
         char **arguments = take_list(&cursor);
@@ -206,7 +209,7 @@ int main(void) {
     for (;;) {
         if (receive_message().type != 'R') continue;
         int streams[3];
-        mount_writable();
+        if (has_exports) mount_writable();
         int status = relay(start(streams), streams);
         kill(-1, SIGKILL);
         while (wait(NULL) > 0) continue;
@@ -214,7 +217,7 @@ int main(void) {
         for (int i = 1; i < 3; i++) {
             while (streams[i] >= 0) forward_output(streams, i);
         }
-        unmount_writable();
+        if (has_exports) unmount_writable();
         send_message('X', &status, sizeof status);
     }
 }

@@ -1,11 +1,11 @@
-"""The messages between the host and guest/init/init.c: a type, a 32-bit size, and that many bytes."""
+"""The messages between the host and system/init/ or board/helper/: a type, a 32-bit size, and that many bytes."""
 
 import enum
 import os
 import socket
 import struct
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 LONGEST_INPUT = 4096
@@ -23,6 +23,27 @@ class Message(bytes, enum.Enum):
     OUTPUT = b"O"
     ERROR_OUTPUT = b"E"
     EXIT = b"X"
+    # The rest is for a board. helper/files.c says what each holds.
+    PING = b"P"
+    SURVEY = b"S"
+    FOLDER = b"D"
+    FILE = b"F"
+    DATA = b"B"
+    LINK = b"L"
+    COPY = b"C"
+    MOVE = b"M"
+    SYNC = b"Y"
+    DONE = b"Z"
+    TROUBLE = b"T"
+
+
+def packed(words: Iterable[object]) -> bytes:
+    return b"".join(os.fsencode(str(word)) + b"\0" for word in words)
+
+
+def packed_lists(*lists: Sequence[object]) -> bytes:
+    """Each after its length."""
+    return packed(word for words in lists for word in (len(words), *words))
 
 
 @dataclass(frozen=True)
@@ -36,13 +57,12 @@ class Request:
     window: tuple[int, int] = (0, 0)
 
     def encoded(self) -> bytes:
-        lists: list[Sequence[object]] = [
+        return packed_lists(
             [int(time.time()), self.folder, *self.window],
             [path for bind in self.binds for path in bind],
             [f"{name}={value}" for name, value in self.environment.items()],
             self.arguments,
-        ]
-        return b"".join(os.fsencode(str(word)) + b"\0" for words in lists for word in (len(words), *words))
+        )
 
 
 class Channel:
