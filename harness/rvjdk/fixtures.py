@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from rvjdk.base.errors import BadInput
+from rvjdk.base.errors import BadInput, RvjdkError
 
 if TYPE_CHECKING:
     from rvjdk.javarun import Runner
@@ -25,6 +25,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--rvjdk-intrinsics", metavar="FILE", type=Path, action="append", default=[], help="describes your own stubs")
     add("--rvjdk-backend", choices=["user", "system"], default="user", help="how QEMU runs the JDK")
     add("--rvjdk-image", metavar="DIR", type=Path, help="Buildroot's output, for system mode")
+    add("--rvjdk-board", metavar="HOST", help="run on this board, through ssh (default CPU: its own)")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -40,16 +41,23 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     marker = metafunc.definition.get_closest_marker("rvjdk_cpus")
     if marker and (marker.kwargs or not marker.args or not all(isinstance(cpu, str) for cpu in marker.args)):
         pytest.fail('rvjdk: rvjdk_cpus needs the names of CPUs, as in rvjdk_cpus("zvkn", "k230")', pytrace=False)
-    if not cpus and not matrices:
+    board = metafunc.config.getoption("--rvjdk-board")
+    if not cpus and not matrices and board is None:
         cpus, matrices = (marker.args, []) if marker else ([], ["quick"])
     try:
-        profiles = Catalog().select(cpus, matrices)
-    except BadInput as error:
+        profiles = Catalog().select(cpus, matrices) if cpus or matrices else [_own_profile(board)]
+    except RvjdkError as error:
         pytest.fail(f"rvjdk: {error}", pytrace=False)
     # pytest would skip a test that has no parameters.
     if not profiles:
         pytest.fail("rvjdk: no CPU is chosen for this test", pytrace=False)
     metafunc.parametrize("rvjdk_profile", profiles, ids=[profile.name for profile in profiles])
+
+
+def _own_profile(board: str) -> "Profile":
+    from rvjdk.machines.board import connection
+
+    return connection.connect(connection.parse_destination(board))[1].profile
 
 
 def pytest_report_collectionfinish(config: pytest.Config, items: Sequence[pytest.Item]) -> list[str]:
@@ -76,6 +84,7 @@ def _rvjdk_target(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPath
     from rvjdk.intrinsics import registry
     from rvjdk.intrinsics.userfile import UserFile
     from rvjdk.jvm.targetspec import TargetSpec
+    from rvjdk.machines.board import connection
     from rvjdk.tools.jdk import fetch_programs
 
     jdk, backend, image = (pytestconfig.getoption(f"--rvjdk-{name}") for name in ("jdk", "backend", "image"))
@@ -85,7 +94,12 @@ def _rvjdk_target(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPath
         source = _source(pytestconfig)
         if source is None:
             fetch_programs(jdk)
-        return TargetSpec(jdk, "system" if image else backend, image, source=source).target(base, base / "consoles")
+        spec = TargetSpec(jdk, "system" if image else backend, image, source=source)
+        if (board := pytestconfig.getoption("--rvjdk-board")) is not None:
+            if spec.backend != "user":
+                raise BadInput("--rvjdk-backend and --rvjdk-image are for QEMU, and do not go with --rvjdk-board")
+            spec = spec.on_board(connection.parse_destination(board))
+        return spec.target(base, base / "consoles")
     except BadInput as error:
         pytest.exit(f"rvjdk: {error}", pytest.ExitCode.USAGE_ERROR)
 

@@ -15,7 +15,7 @@ from rvjdk.base.log import ignoring
 from rvjdk.intrinsics import registry, unchecked
 from rvjdk.intrinsics.kit import mistakes
 from rvjdk.intrinsics.kit.inlined import Inlined
-from rvjdk.jvm import watched
+from rvjdk.jvm import boards, watched
 from rvjdk.jvm.absence import Absences
 from rvjdk.jvm.probe import Probe, probe, working_probe
 from rvjdk.jvm.target import STARTUP_TIMEOUT, Target
@@ -35,6 +35,7 @@ class JavaRun:
     """With the other stubs too, such as `jbyte_arraycopy`. Nearly every program runs some of those."""
     all_stubs: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
     """All that this JVM generated."""
+    is_on_board: bool = field(default=False, repr=False, compare=False)
 
     def assert_ran(self, *stubs: str) -> None:
         __tracebackhide__ = True
@@ -43,6 +44,8 @@ class JavaRun:
         ran = self.stubs_run | self.all_stubs_run
         if missed := [stub for stub in _meant(stubs) if stub not in ran]:
             for stub in missed:
+                if self.is_on_board and stub in self.all_stubs and stub not in registry.stubs():
+                    raise BadInput(f"a board shows only stubs that rvjdk knows: describe {stub} in --rvjdk-intrinsics")
                 if stub not in self.all_stubs and stub not in registry.stubs() and registry.is_near_miss(stub):
                     raise registry.unknown_stub(stub)
             others = ", ".join(sorted(self.stubs_run if _of_interest(missed) == set(missed) else ran)) or "none"
@@ -53,7 +56,7 @@ class JavaRun:
 
 class Runner:
     def __init__(self, target: Target, profile: Profile, folder: Path) -> None:
-        self.profile = profile
+        self.profile = boards.fit(target, profile)
         self._target, self._folder = replace(target, watches_all_code=True), folder
 
     @property
@@ -102,7 +105,8 @@ class Runner:
             pytest.fail(f"{jvm.death.detail}\n{jvm.finished.output[-4000:]}\nlogs in {folder}")
         entered = frozenset(jvm.evidence.ever_entered() if jvm.evidence else ())
         generated = frozenset(jvm.evidence.stub_map.stubs if jvm.evidence else ())
-        return JavaRun(jvm.finished.status, jvm.finished.output, _of_interest(entered), folder, entered, generated)
+        seen = (_of_interest(entered), folder, entered, generated, bool(self._target.machine.board))
+        return JavaRun(jvm.finished.status, jvm.finished.output, *seen)
 
     def _compile(self, source: Path, classes: Path) -> process.Finished:
         """For the API of the JDK under test, or as near to it as a javac for the host can be had."""

@@ -150,6 +150,8 @@ class Result:
     """Of a wrong result: the offsets that its case ran. A report has `changed` in their place."""
     proved: str = ""
     """Of a proof that holds: its extent, as in `for all data, at lengths 0 to 17 and 64, and VLEN 128`."""
+    disagreement: str = ""
+    """Of a case on a board: how QEMU judges it otherwise."""
 
     @property
     def lines(self) -> list[str]:
@@ -223,6 +225,7 @@ class Result:
             "changed",
             "case_ran",
             "proved",
+            "disagreement",
         )
         return {**head, **{name: value for name, value in vars(self).items() if value or name not in seldom}, **plain}
 

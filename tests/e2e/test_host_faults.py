@@ -97,7 +97,7 @@ def test_a_cache_that_is_damaged_under_a_jvm_gives_error_and_heals(site):
 
 
 def test_a_trace_that_meets_a_full_disk_is_no_stub_that_never_ran(site):
-    hook = 'case "$*" in *ApiCheck*) ln -s /dev/full qemu-trace.log;; esac'
+    hook = 'case "$*" in *ApiCheck*) ln -s /dev/full trace.log;; esac'
     assert_error(checked(site, "--", "-k", "standard", hook=hook, check="api"), "No space left")
 
 

@@ -1,14 +1,16 @@
-"""Real JMH benchmarks: one jar, run under QEMU or exported for a board."""
+"""Real JMH benchmarks: one jar, run under QEMU or on a board, or exported for one."""
 
 import hashlib
+import math
 import os
 import re
 import shlex
 import shutil
+import tempfile
 import urllib.request
 import zipfile
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rvjdk.base import cache, process, ui
@@ -21,6 +23,7 @@ from rvjdk.jvm import evidence, guestcode, off_switches
 from rvjdk.jvm.launcher import Launcher
 from rvjdk.jvm.probe import Probe
 from rvjdk.jvm.target import Target
+from rvjdk.machines.board.mirror import TEMPORARY_FLAG
 from rvjdk.riscv.profiles import Profile
 from rvjdk.riscv.profiles.profile import UNLOCK_FLAGS
 from rvjdk.tools import toolchain
@@ -37,7 +40,7 @@ _LIBRARIES = {
 }
 # As in guest/jmh/rvjdk/Intrinsic.java.
 _PRIMING_BYTES = 512
-_ITERATIONS = ["-f", "1", "-wi", "3", "-w", "1s", "-i", "5", "-r", "1s"]
+_ITERATIONS = {"-f": "1", "-wi": "3", "-w": "1s", "-i": "5", "-r": "1s"}
 _SCRIPT = """\
 #!/bin/sh
 # Usage: [JAVA=path/to/java] [FLAGS='-XX:+UseZvkn'] sh run.sh [JMH OPTIONS]
@@ -144,6 +147,65 @@ def export(stubs: Sequence[Stub], sizes: Sequence[int], folder: Path) -> None:
     (folder / "run.sh").write_text(_SCRIPT + "".join(_script_for(stub, sizes) for stub in stubs))
 
 
+@dataclass(frozen=True)
+class Forks:
+    """One run of JMH. `called` has the sizes at which the stub ran while JMH measured."""
+
+    scores: list[scores.Score]
+    called: frozenset[int]
+
+    def require_called(self, stub: Stub) -> None:
+        if not self.called:
+            raise HarnessError(
+                f"{stub.name} never ran while JMH measured: give it a larger --bytes or a longer warm-up"
+            )
+
+
+def run_forks(
+    target: Target,
+    profile: Profile,
+    probe: Probe,
+    stub: Stub,
+    sizes: Sequence[int],
+    off_by: Sequence[str],
+    options: Sequence[str],
+    folder: Path,
+) -> Forks:
+    """Each fork's own trace shows whether the stub was on or off."""
+    folder.mkdir(parents=True, exist_ok=True)
+    here = Path(tempfile.mkdtemp(prefix=f"{stub.name}-{'off' if off_by else 'on'}-", dir=folder))
+    # On a board, one trap at each entry is all that a measurement then pays.
+    flags = [f"-Drvjdk.tracedSizes={','.join(map(str, sizes))}", "-Drvjdk.entriesOnly=true"]
+    with target.machine.launcher(profile, probe.trace_range) as emulator:
+        launcher = Launcher(target, profile, emulator, here, flags)
+        arguments = ["-Djmh.ignoreLock=true", "-jar", str(jar([stub], sizes)), *_arguments(stub, sizes, off_by)]
+        arguments += ["-jvm", str(launcher.home / "bin/java"), "-jvmArgs", "", "-rff", "jmh.json"]
+        _run_harness(target, profile, probe, [*arguments, *_with_defaults(options)], here)
+    forks = [launch for launch in launcher.launches() if "ForkedMain" in (launch / "arguments.txt").read_text()]
+    proofs = evidence.of_all(forks, probe.trace_range)
+    windows = {size: [proof.entered(n) for proof in proofs if n in proof.windows] for n, size in enumerate(sizes, 1)}
+    if not all(windows.values()):
+        raise HarnessError(f"no fork of JMH shows whether {stub.name} ran, as with `-f 0`; see {here}")
+    called = frozenset(size for size, own in windows.items() if any(stub.name in entered for entered in own))
+    return Forks(scores.from_jmh(here / "jmh.json"), called)
+
+
+def _with_defaults(options: Sequence[str]) -> list[str]:
+    """JMH's own would take eight minutes for each size."""
+    return [*(word for pair in _ITERATIONS.items() if pair[0] not in options for word in pair), *options]
+
+
+def _run_harness(target: Target, profile: Profile, probe: Probe, arguments: list[str], folder: Path) -> None:
+    """JMH runs natively, and its forks under QEMU. On a board it runs beside them, since they share a socket."""
+    if target.machine.board is None:
+        process.check([toolchain.host_jdk() / "bin/java", *arguments], cwd=folder, log=folder / "jmh.log")
+        return
+    java = [str(target.jdk.java), "-XX:-UsePerfData", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", TEMPORARY_FLAG]
+    finished = target.machine.run(profile, [*java, *arguments], folder, math.inf, probe.trace_range)
+    if finished.status != 0:
+        raise HarnessError(f"JMH {finished.describe()}: {finished.last_lines()}")
+
+
 def run(
     target: Target,
     profile: Profile,
@@ -153,29 +215,15 @@ def run(
     options: Sequence[str],
     folder: Path,
 ) -> list[scores.Score]:
-    """JMH itself runs natively, and its forks under QEMU, whose trace shows that the stub was on or off."""
+    """Once with the stub on, and once with it off."""
     sizes = operations.sizes_for(stub, wanted_sizes)
 
-    def attempt(off_by: list[str]) -> tuple[list[scores.Score], set[int]]:
-        """The scores, and the trace windows in which the stub ran."""
-        here = folder / f"{stub.name}-{'off' if off_by else 'on'}-{cache.key_of(profile.spec, target.key, off_by)[:6]}"
-        with target.machine.launcher(profile, probe.trace_range) as emulator:
-            launcher = Launcher(target, profile, emulator, here, [f"-Drvjdk.tracedSizes={','.join(map(str, sizes))}"])
-            command = [str(toolchain.host_jdk() / "bin/java"), "-Djmh.ignoreLock=true", "-jar", str(jar([stub], sizes))]
-            command += [*_arguments(stub, sizes, off_by), "-jvm", str(launcher.home / "bin/java"), "-jvmArgs", ""]
-            process.check([*command, "-rff", "jmh.json", *(options or _ITERATIONS)], cwd=here, log=here / "jmh.log")
-        forks = [launch for launch in launcher.launches() if "ForkedMain" in (launch / "arguments.txt").read_text()]
-        proofs = evidence.of_all(forks, probe.trace_range)
-        windows = {number for proof in proofs for number in proof.windows if stub.name in proof.entered(number)}
-        return scores.from_jmh(here / "jmh.json"), windows
-
     def attempt_off(flags: list[str]) -> tuple[list[scores.Score], list[str]]:
-        found, windows = attempt(flags)
-        return found, [stub.name] if windows else []
+        forks = run_forks(target, profile, probe, stub, sizes, flags, options, folder)
+        return forks.scores, [stub.name] if forks.called else []
 
-    on, windows = attempt([])
-    called = {scores.name_of(stub.name, size) for window, size in enumerate(sizes, 1) if window in windows}
-    if not called:
-        raise HarnessError(f"{stub.name} never ran while JMH measured: give it a larger --bytes or a longer warm-up")
-    both = on + off_switches.turned_off([stub], attempt_off)[0]
+    on = run_forks(target, profile, probe, stub, sizes, [], options, folder)
+    on.require_called(stub)
+    called = {scores.name_of(stub.name, size) for size in on.called}
+    both = on.scores + off_switches.turned_off([stub], attempt_off)[0]
     return [score if score.name in called else replace(score, name=f"{score.name} (stub not called)") for score in both]

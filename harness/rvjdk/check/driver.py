@@ -30,7 +30,7 @@ def run_check(
     started = time.monotonic()
     with outfolder.claimed(out, resume=request.resume) as rotate:
         context = planner.start_context(request, out)
-        request = request.without_too_recent(find_too_recent(context.target.jdk))
+        request = planner.fitted_to_board(request, context).without_too_recent(find_too_recent(context.target.jdk))
         earlier = journal.earlier_results(request, context)
         plan = _make_plan(request, context)
         journal.start(plan, earlier)
@@ -69,4 +69,5 @@ def _make_plan(request: Request, context: Context) -> Plan:
 def list_tests(request: Request, out: Path) -> str:
     """For a request whose arguments ask pytest for its help or for the tests' names. `out` ends as it was."""
     with outfolder.claimed(out):
-        return executor.list_tests(planner.make_plan(request, planner.start_context(request, out)))
+        context = planner.start_context(request, out)
+        return executor.list_tests(planner.make_plan(planner.fitted_to_board(request, context), context))

@@ -19,7 +19,12 @@ from rvjdk.results import Result
 from rvjdk.suites.context import Context
 
 FORMAT = 1
-_STARTED_WITH = {"jdk": "another JDK", "qemu": "another QEMU", "arguments": "other arguments"}
+_STARTED_WITH = {
+    "jdk": "another JDK",
+    "board": "another board, or none",
+    "qemu": "another QEMU",
+    "arguments": "other arguments",
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,7 @@ class _Head:
     qemu: str
     arguments: str
     rvjdk: str = ""
+    board: str = ""
 
 
 class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -47,7 +53,8 @@ def _file(plan: Plan) -> Path:
 
 def _head(request: Request, context: Context) -> _Head:
     target, arguments = context.target, cache.key_of(request.key, request.shard)
-    return _Head(FORMAT, target.jdk.identity, target.machine.emulator.title, arguments, resources.source_key())
+    board = target.machine.board.key if target.machine.board else ""
+    return _Head(FORMAT, target.jdk.identity, target.machine.emulator.title, arguments, resources.source_key(), board)
 
 
 def start(plan: Plan, earlier: Mapping[str, tuple[Result, ...]]) -> None:

@@ -11,13 +11,13 @@ from pathlib import Path
 from rvjdk.base import ui
 from rvjdk.base.errors import BadInput
 from rvjdk.check import emulator, layout, probe_pool, prospects, supplies, whole_starts
-from rvjdk.check.auto import choice
+from rvjdk.check.auto import choice, on_board
 from rvjdk.check.auto.choice import Choice
 from rvjdk.check.layout import Matrix
 from rvjdk.check.plan import Job, Plan
 from rvjdk.check.probe_pool import Prober
 from rvjdk.intrinsics import registry
-from rvjdk.jvm import guestcode
+from rvjdk.jvm import boards, guestcode
 from rvjdk.jvm.probe import can_stop_early
 from rvjdk.jvm.target import known_flags
 from rvjdk.request import ANY_STUB, Request
@@ -40,7 +40,9 @@ def make_plan(request: Request, context: Context) -> Plan:
     guestcode.agent()
     if request.auto:
         _require_tests(request, context)
-    chosen = choice.choose_profiles(request, context) if request.auto else None
+    chosen = _choose_profiles(request, context) if request.auto else None
+    if board := context.target.machine.board:
+        request = replace(request, workers=min(request.workers, board.most_jvms))
     matrix = _matrix_with(request, chosen) if chosen else _named_matrix(request)
     catalog = Catalog.built_in()
     context = replace(context, cpu_arguments={cpu.name: catalog.argument_for(cpu) for cpu in matrix.everywhere})
@@ -62,6 +64,25 @@ def make_plan(request: Request, context: Context) -> Plan:
     if request.is_quiet:
         return replace(plan, absences=prospects.list_absences(plan, matrix))
     return replace(plan, absences=prospects.explain_absences(plan, matrix, chosen.predict if chosen else None))
+
+
+def _choose_profiles(request: Request, context: Context) -> Choice:
+    board = context.target.machine.board
+    return on_board.choose_profiles(request, context, board) if board else choice.choose_profiles(request, context)
+
+
+def fitted_to_board(request: Request, context: Context) -> Request:
+    """With the profiles that a board really runs. Its own is the first of `auto`. A review chooses only such."""
+    if (board := context.target.machine.board) is None or request.selections:
+        return request
+
+    def fit(profiles: Sequence[Profile]) -> tuple[Profile, ...]:
+        return tuple(boards.fit(context.target, one, takes_nearest=request.replay is not None) for one in profiles)
+
+    own = (board.profile,) if request.auto else ()
+    upstream = replace(request.upstream, profiles=fit(request.upstream.profiles))
+    profiles = tuple(dict.fromkeys([*own, *fit(request.profiles)]))
+    return replace(request, profiles=profiles, java_profiles=fit(request.java_profiles), upstream=upstream)
 
 
 def start_context(request: Request, out: Path) -> Context:

@@ -11,7 +11,7 @@ import msgspec
 from rvjdk.base import cache
 from rvjdk.base.errors import HarnessError, RvjdkError
 from rvjdk.base.log import remove_tree, swallowed
-from rvjdk.check import verdicts
+from rvjdk.check import cross_check, verdicts
 from rvjdk.check.plan import Plan
 from rvjdk.intrinsics.kit import mistakes
 from rvjdk.results import Result, Verdict
@@ -56,6 +56,7 @@ def _make(plan: Plan, run: Run, folder: Path) -> list[Result]:
 
     def make(context: Context, run: Run) -> list[Result]:
         results = confirmation.confirmed_run(SUITES[run.suite], context, run, folder)
+        results = cross_check.with_disagreements(context, run, results, folder)
         context.target.require_same_jdk()
         return results
 

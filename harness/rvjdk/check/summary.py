@@ -12,7 +12,7 @@ from rvjdk.intrinsics import registry
 from rvjdk.jvm import buffers
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.machines.system.machine import SystemMachine
-from rvjdk.report.model import Code, Cpu, Environment, JdkUsed, Progress, QemuUsed, Report
+from rvjdk.report.model import Code, Cpu, Environment, JdkUsed, Progress, QemuUsed, Report, board_used
 from rvjdk.report.reach import pooled
 from rvjdk.riscv import disassembly
 from rvjdk.riscv.profiles import Profile
@@ -68,6 +68,8 @@ def _progress(plan: Plan, execution: Execution, seconds: float) -> Progress:
 def _cpu(plan: Plan, profile: Profile) -> Cpu:
     target, found = plan.context.target, plan.context.probes[profile]
     notes = profile.strict_notes if target.machine.emulator.is_strict else profile.notes
+    if target.machine.board:
+        notes = list(profile.input_notes)
     how = (target.machine.cpu(profile), target.flags(profile), notes)
     return Cpu(profile.spec, profile.description, *how, found.variants, found.unchecked)
 
@@ -84,7 +86,7 @@ def _environment(plan: Plan) -> Environment:
     shortened = [runner.is_shortened(context, test) for test in context.jtreg.tests]
     # From the request, so that all shards say the same. `auto` has the profiles of `quick`.
     asked = [*request.named_profiles, *(choice.usual_profiles() if request.auto else ())]
-    unseen = [] if machine.emulator.is_strict else emulator.list_unseen(asked)
+    unseen = [] if machine.emulator.is_strict or machine.board else emulator.list_unseen(asked)
     return Environment(
         rvjdk=importlib.metadata.version("rvjdk"),
         jdk=JdkUsed(
@@ -114,6 +116,7 @@ def _environment(plan: Plan) -> Environment:
         intrinsics=[file.path for file in request.intrinsics],
         auto=list(plan.reasons),
         rvjdk_key=plan.source_key,
+        board=board_used(machine),
     )
 
 

@@ -73,7 +73,7 @@ def _is_same(one: Result, other: Result) -> bool:
 
 def is_lasting(result: Result) -> bool:
     """Whether another run would give the same. Code that no case reached stays so, unlike any other gap."""
-    if result.verdict == Verdict.ERROR or result.with_reach(None).gap:
+    if result.verdict == Verdict.ERROR or result.with_reach(None).gap or result.disagreement:
         return False
     return result.kind is None or result.kind in _REPEATABLE or result.verdict == Verdict.KNOWN
 

@@ -5,10 +5,11 @@ examples:
   rvjdk bench --jdk patched --core p670 --stub ghash_processBlocks
   rvjdk bench --jdk 26 --against patched --cpu zbc --stub updateBytesCRC32
   rvjdk bench --jmh --stub updateBytesCRC32 -- -f 1 -wi 2 -i 3
+  rvjdk bench --board k3 --stub ghash_processBlocks
   rvjdk bench --jmh --export for-the-board        then: rvjdk bench --import for-the-board/results
   rvjdk bench --stub core --score 'Score on crypto.aes: (\\S+)' -- -jar SPECjvm2008.jar crypto.aes
 
-With --jmh, what follows -- goes to JMH. Without it, that is a Java program to run with the stubs on and off.
+With --jmh or --board, what follows -- goes to JMH. Otherwise that is a Java program to run with the stubs on and off.
 """
 
 import argparse
@@ -27,7 +28,7 @@ from rvjdk.base import cache, ui
 from rvjdk.base.errors import BadInput
 from rvjdk.bench import jmh, plot, savings, scores, workload
 from rvjdk.check import outfolder
-from rvjdk.commands import core_options, options
+from rvjdk.commands import bench_board, core_options, options
 from rvjdk.cycles import estimate, llvm
 from rvjdk.cycles.cores import Core
 from rvjdk.intrinsics import registry
@@ -40,7 +41,7 @@ from rvjdk.suites import userstubs
 
 FORMAT = 1
 _SIZES, _JMH_SIZES = [64, 256, 2048, 16384, 1 << 20], [16384]
-_UNDER_QEMU = "These are times under QEMU, which say little about a board. --export runs JMH on one."
+_UNDER_QEMU = "These are times under QEMU, which say little about a board. --board runs JMH on one."
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class _Column:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_target(parser)
+    options.add_board(parser, "run JMH on this board")
     options.add_profile_choice(parser)
     core_options.add(parser)
     options.add_intrinsics(parser)
@@ -72,13 +74,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         type=options.size,
         action="append",
-        help="an input size (default: 64 to 1 MiB; JMH: 16 KiB)",
+        help="an input size (default: 64 to 1 MiB; JMH: 16 KiB; a board: 64, 1 KiB and 16 KiB)",
     )
     add("--jmh", action="store_true", help="run JMH in place of counting instructions")
     add("--export", metavar="DIR", type=options.path, help="write JMH's jar and a script for a board")
     add("--import", metavar="PATH", dest="results", type=options.path, help="show JMH's JSON from a board")
     add("--score", metavar="REGEX", help="captures the score in your program's output (default: runs an hour)")
-    add("--repeat", metavar="N", type=int, default=3, help="how often your program runs each way (default: 3)")
+    add(
+        "--repeat",
+        metavar="N",
+        type=int,
+        default=3,
+        help="how often your program, or JMH on a board, runs each way (default: 3)",
+    )
     add(
         "--out",
         metavar="DIR",
@@ -92,7 +100,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if core_options.shows_list(args):
         return 0
-    if args.jmh or args.rest or args.export or args.results:
+    if options.board(args):
+        bench_board.require_sound_options(args)
+    elif args.jmh or args.rest or args.export or args.results:
         if set(core_options.names(args)) - {"none"}:
             raise BadInput("--core does not go with --jmh, --export, --import or a program: those measure times")
         args.core = ["none"]
@@ -106,13 +116,14 @@ def run(args: argparse.Namespace) -> int:
     if args.export:
         jmh.export([registry.stubs()[name] for name in wanted or registry.default()], args.bytes or _SIZES, args.export)
         return _show([f"Copy {args.export} to the board, and run `sh run.sh` in it."])
+    if options.board(args):
+        return bench_board.run(args, wanted, _new_logs(args.out))
     is_timed = bool(args.jmh or args.rest)
     if is_timed and args.backend == "system":
         raise BadInput("times are taken in user mode only")
     args.backend = "user" if is_timed else options.counting_backend(args)
     spec = options.target_spec(args)
-    (args.out / "bench-logs").mkdir(parents=True, exist_ok=True)
-    logs = Path(tempfile.mkdtemp(dir=args.out.resolve() / "bench-logs"))
+    logs = _new_logs(args.out)
     columns = _columns(args, spec, wanted, logs)
     if not is_timed:
         return _count(args, columns, logs)
@@ -121,6 +132,11 @@ def run(args: argparse.Namespace) -> int:
         own = _timed(args, column, pattern, logs / str(number))
         found += [replace(score, name=f"{score.name} on {column.name}") for score in own]
     return _show([*scores.table(found), _UNDER_QEMU])
+
+
+def _new_logs(out: Path) -> Path:
+    (out / "bench-logs").mkdir(parents=True, exist_ok=True)
+    return Path(tempfile.mkdtemp(dir=out.resolve() / "bench-logs"))
 
 
 def _pattern(text: str | None) -> re.Pattern[str] | None:

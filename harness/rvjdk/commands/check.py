@@ -1,4 +1,4 @@
-"""Check a JDK's crypto and checksum intrinsics on emulated CPUs.
+"""Check a JDK's crypto and checksum intrinsics on emulated CPUs, or on a board.
 
 With no options, this runs the suites `stubs`, `api` and `timing` over the matrix `auto`. Inside an OpenJDK tree it
 builds and checks that tree, and elsewhere Debian's JDK. What follows -- goes to pytest.
@@ -16,6 +16,7 @@ examples:
   rvjdk check --qemu debian --cpu v256-strict
   rvjdk check --matrix core --suite jtreg --group aes,ghash
   rvjdk check --backend system --suite stubs,api,kernel --cpu vcrypto
+  rvjdk check --board k3 --suite stubs,api,timing,jtreg,kernel
   rvjdk check --matrix full --suite stubs --shard 2/8 --out shard-2 --resume
   rvjdk check --suite jtreg -- -k TestGHASH -x
 

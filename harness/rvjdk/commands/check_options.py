@@ -3,6 +3,7 @@
 import argparse
 import re
 
+from rvjdk.base import ui
 from rvjdk.base.errors import BadInput, unknown
 from rvjdk.check.planner import TIMEOUT, UPSTREAM_TIMEOUT
 from rvjdk.commands import options
@@ -19,6 +20,7 @@ _UPSTREAM, _FROM_JAVA = suite_with(Trait.RUNS_UPSTREAM_TESTS), suite_with(Trait.
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_target(parser)
+    options.add_board(parser)
     options.add_profile_choice(parser)
     options.add_intrinsics(parser)
     add = parser.add_argument
@@ -134,8 +136,10 @@ def request_from(args: argparse.Namespace, *, has_jdk: bool = True) -> Request:
         resume=args.resume,
         fresh=args.fresh,
     )
-    if request.has_suite(Trait.NEEDS_KERNEL) and request.target.backend != "system":
+    if request.has_suite(Trait.NEEDS_KERNEL) and request.target.backend == "user":
         raise BadInput(f"the {suite_with(Trait.NEEDS_KERNEL)} suite needs a real kernel: add --backend system")
+    if request.has_suite(Trait.JUDGES_FLAGS) and request.target.board:
+        raise BadInput(f"the {suite_with(Trait.JUDGES_FLAGS)} suite tries other CPUs and kernels: leave out --board")
     return request
 
 
@@ -168,6 +172,8 @@ def _take_settings_from_case(args: argparse.Namespace) -> casefile.AnyCase:
         raise BadInput(f"{args.case} is a case of the {saved.suite} suite")
     args.suite, args.stub, args.require, args.seed = [saved.suite], [saved.stub], [saved.stub], saved.origin.seed
     options.follow_case(args, saved.origin)
+    if saved.origin.backend == "board" and not options.board(args):
+        ui.notice("This case failed on a board, and is now replayed under QEMU. With --board, the two are compared.")
     if not args.cpu and not args.matrix:
         args.cpu = [saved.origin.cpu]
     return saved.case
@@ -190,6 +196,8 @@ def _require_sound_options(args: argparse.Namespace) -> None:
         raise BadInput(f"--jvm-arg takes one JVM option, which starts with -, not {odd[0]!r}")
     if any(re.match(r"--tx(=|$)", argument) for argument in args.rest):
         raise BadInput("give remote workers as --worker SPEC, before --, so that their files come home")
+    if args.worker and options.board(args):
+        raise BadInput("--board is reached from this host: leave out --worker")
     if args.worker and args.case:
         raise BadInput("--case replays on this host: leave out --worker")
 

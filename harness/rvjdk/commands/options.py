@@ -15,6 +15,7 @@ from rvjdk.intrinsics import registry
 from rvjdk.intrinsics.userfile import UserFile
 from rvjdk.jvm.target import Target
 from rvjdk.jvm.targetspec import TargetSpec
+from rvjdk.machines.board import connection
 from rvjdk.machines.system.machine import DEFAULT_MEMORY
 from rvjdk.riscv.profiles import Catalog, Profile
 from rvjdk.tools import jdk, jdk_choice
@@ -56,6 +57,17 @@ def add_target(parser: argparse.ArgumentParser, backend: str = "user") -> None:
         default=[],
         help="a TOML file that defines CPU profiles and matrices of your own",
     )
+
+
+def add_board(parser: argparse.ArgumentParser, summary: str = "run on this board in place of QEMU") -> None:
+    parser.add_argument(
+        "--board", metavar="HOST", help=f"{summary}; HOST is what ssh takes, and $RVJDK_SSH its command"
+    )
+
+
+def board(args: argparse.Namespace) -> str | None:
+    given = vars(args).get("board")
+    return None if given is None else connection.parse_destination(given)
 
 
 def add_profile_choice(parser: argparse.ArgumentParser) -> None:
@@ -155,6 +167,10 @@ def chosen_source(args: argparse.Namespace) -> jdk_choice.Source | None:
 
 def machine_spec(args: argparse.Namespace, jvm_args: Sequence[str] = ()) -> TargetSpec:
     """With no JDK yet."""
+    if destination := board(args):
+        if given := [name for name in ("backend", "image", "memory", "qemu") if getattr(args, name) is not None]:
+            raise BadInput(f"--{given[0]} is for QEMU, and does not go with --board")
+        return TargetSpec(jvm_args=tuple(jvm_args)).on_board(destination)
     for_system = args.image is not None or args.memory is not None
     if for_system and args.backend == "user":
         raise BadInput("--image and --memory are for --backend system")
@@ -212,6 +228,8 @@ def follow_case(args: argparse.Namespace, saved: "Origin") -> None:
         args.boot_jdk = args.boot_jdk or (Path(saved.boot_jdk) if saved.boot_jdk else None)
         if not args.configure or "configure" in args.from_file:
             args.configure = list(saved.configure)
+    if board(args):
+        return
     if args.backend is None and args.image is None:
         args.backend, args.image = "system" if saved.backend == "system" else "user", saved.image and Path(saved.image)
     if args.qemu is None and args.backend == "user":

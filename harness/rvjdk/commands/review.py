@@ -1,11 +1,12 @@
 """Say what a change did to a JDK's intrinsics: which stubs changed, and what broke, was fixed or was broken before.
 
 It builds your tree as it is now, and the commit at which it left the upstream's main branch, or --base. It changes no
-file of the tree. The page for the pull request is review.md in --out.
+file of the tree. The page for the pull request is review.md in --out. With --board, what follows -- goes to JMH.
 
 examples:
   rvjdk review
   rvjdk review --debug --test compiler/intrinsics/zip
+  rvjdk review --board k3
   rvjdk review --source ~/jdk --base master
   rvjdk review --source ~/jdk --base HEAD --intrinsics my_stub.py
   rvjdk review --base-jdk 26 --jdk patched --stub updateBytesCRC32
@@ -24,9 +25,11 @@ from rvjdk.base.errors import BadInput
 from rvjdk.commands import check_options, core_options, options
 from rvjdk.intrinsics import registry
 from rvjdk.jvm.targetspec import TargetSpec
+from rvjdk.machines.board import connection
 from rvjdk.report import annotations
 from rvjdk.request import Request, UpstreamTests
 from rvjdk.review import cycle_table, files, outcome, pipeline, sides, terminal
+from rvjdk.review.on_board import OnBoard
 from rvjdk.suites.jtreg import sources
 from rvjdk.suites.protocol import Trait
 from rvjdk.suites.registry import SUITES, has_trait
@@ -49,6 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--debug", action="store_true", help="build both sides as fastdebug, so that HotSpot's assertions are checked")
     add("--test", metavar="NAME", action="append", default=[], help="also run this jtreg test, folder or group")
     add("--test-root", metavar="DIR", type=options.path, help="the tree with the jtreg tests (default: the new JDK's)")
+    options.add_board(parser, "also test the changed stubs on this board, and measure them there with JMH")
     add("--qemu", metavar="PATH", help=options.QEMU_HELP)
     add("--seed", metavar="N", type=int, default=1, help="the seed of the random inputs (default: 1)")
     add("--fresh", action="store_true", help="reuse no verdict of an earlier check or review")
@@ -60,7 +64,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     annotations.guard_output()
-    options.refuse_rest(args)
+    if not (destination := options.board(args)):
+        options.refuse_rest(args)
     if core_options.shows_list(args):
         return 0
     options.load_intrinsics(args)
@@ -69,11 +74,15 @@ def run(args: argparse.Namespace) -> int:
         find_qemu(request.target.qemu)
     cores = core_options.chosen(args) if args.core else None
     steps = (sides.Sources if args.base_jdk is None else sides.Binaries).STEPS + pipeline.STEPS + bool(args.test)
-    with ui.counting_steps(steps):
+    board = OnBoard(destination, args.rest, cores) if destination else None
+    if destination:
+        # So that a typing error does not wait for the builds.
+        connection.connect(destination)
+    with ui.counting_steps(steps + bool(board)):
         both = _sides(args)
         tree = both.source.folder if both.source else None
         with files.folder_in(out) as folder:
-            review = pipeline.run_review(both, request, folder, cores, args.test)
+            review = pipeline.run_review(both, request, folder, cores, args.test, board)
             files.write(review, folder, out, discloses=args.disclose, tree=tree)
     terminal.show(review, folder, out, discloses=args.disclose, tree=tree)
     return outcome.decide(review).exit_status

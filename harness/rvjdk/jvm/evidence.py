@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rvjdk.base.errors import HarnessError
+from rvjdk.intrinsics import registry
 from rvjdk.jvm import misaligned, stubmap
 from rvjdk.jvm.stubmap import StubMap
 from rvjdk.machines import trace
@@ -31,7 +32,7 @@ class Evidence:
     def window(self, number: int) -> Window:
         """A window that is missing shows a fault of the trace, never a stub that did not run."""
         if number not in self.windows:
-            raise HarnessError("the emulator's trace is cut short, so it can show nothing")
+            raise HarnessError("the trace is cut short, so it can show nothing")
         return self.windows[number]
 
     def entered(self, number: int) -> set[str]:
@@ -50,13 +51,20 @@ def read(folder: Path, traced: range) -> Evidence | None:
             misaligned.keep(folder, stub_map)
         if stub_map is None:
             return None
-        for name, stub in stub_map.stubs.items():
-            if stub.address not in traced or stub.addresses.stop not in traced:
-                raise HarnessError(f"{name} lay outside the traced addresses, so nothing shows whether it ran")
+        _require_watched(stub_map, traced, trace.trapped_entries(folder / trace.TRACE_FILE))
         return read_trace(folder, stub_map, _read_blobs(folder / _BLOBS))
     finally:
         (folder / _BLOBS).unlink(missing_ok=True)
         (folder / trace.TRACE_FILE).unlink(missing_ok=True)
+
+
+def _require_watched(stub_map: StubMap, traced: range, trapped: set[int] | None) -> None:
+    """Only a stub that rvjdk knows gets traps, since any other may be a table."""
+    for name, stub in stub_map.stubs.items():
+        if trapped is None and (stub.address not in traced or stub.addresses.stop not in traced):
+            raise HarnessError(f"{name} lay outside the traced addresses, so nothing shows whether it ran")
+        if trapped is not None and name in registry.stubs() and stub.address + stub.entry not in trapped:
+            raise HarnessError(f"the entry of {name} got no trap, so nothing shows whether it ran")
 
 
 def of_all(folders: Iterable[Path], traced: range) -> list[Evidence]:

@@ -14,28 +14,30 @@ from rvjdk.base.log import ignoring
 from rvjdk.jvm import guestcode, watched
 from rvjdk.jvm.target import Target
 from rvjdk.machines.system.image import INIT
-from rvjdk.machines.trace import TRACE_FILE
+from rvjdk.machines.trace import TRACE_FILE, TRAPS_VARIABLE
 from rvjdk.riscv.profiles import Profile
 
 TURNS_FILE = "turns.txt"
 """A JVM that makes several runs adds a line to this file of its folder after each."""
 # The trace goes to a descriptor, and % is doubled for the JVM, because both take a % in a path for a pattern.
-# A test in a system-mode guest runs this script there, to start a child JVM.
+# A test in a system-mode guest or on a board runs this script there, to start a child JVM.
 _SCRIPT = """\
 #!/bin/sh
 unset LD_LIBRARY_PATH
 {shortcut}
 {bypass}
 n=1
+[ -z "${traps}" ] || {{ n=${{RVJDK_LAUNCH:-1}} && mkdir -p {launches}; }}
 until [ ! -d {launches}/$n ] && mkdir {launches}/$n 2>/dev/null; do
     n=$((n + 1))
     [ $n -lt 100000 ] || exit 97
 done
 here={launches}/$n
+export RVJDK_LAUNCH=$n
 printf '%s\\n' "$@" >"$here/arguments.txt"
 set -- {java} -agentpath:{agent}="$here" -Drvjdk.folder="$here" -XX:ErrorFile={escaped_launches}/$n/hs_err.log "$@"
 {hook}
-[ ! -e /{init} ] || exec "$@"
+[ ! -e /{init} ] && [ -z "${traps}" ] || exec "$@"
 echo $$ >"$here/pid"
 exec {emulator} "$@" 9>"$here/{trace}"
 """
@@ -49,7 +51,7 @@ case "$*" in
     -version) question=version;;
     *) question=;;
 esac
-if [ -n "$question" ] && [ ! -d {launches}/1 ]; then
+if [ -n "$question" ] && [ -z "${traps}" ] && [ ! -d {launches}/1 ]; then
     answer={answers}/$question.summed file= sum= text=
     for argument; do case $argument in --output-file=*) file=${{argument#*=}};; esac; done
     {{ read -r sum; text=$(cat); }} 2>/dev/null <"$answer"
@@ -117,6 +119,7 @@ class Launcher:
         words = {
             "launches": shlex.quote(str(self._launches)),
             "emulator": shlex.join(emulator),
+            "traps": TRAPS_VARIABLE,
             "java": _java(target, profile, flags),
         }
         script = _SCRIPT.format(

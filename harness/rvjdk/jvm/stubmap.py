@@ -1,6 +1,7 @@
 """Where a JVM's stubs lie and where each is entered, as guest/stubs.c wrote it down."""
 
 import functools
+import re
 import struct
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from rvjdk.intrinsics import registry
 from rvjdk.riscv import disassembly, isa
 
 FILE = "stubs.txt"
+_FIELD = re.compile(rb"_ZN12StubRoutines\d+_(\w+)E\0")
 _SYMBOL = struct.Struct("<I4xQ8x")
 
 
@@ -105,18 +107,18 @@ def _area(line: str) -> Area:
 
 def _entry(name: str, pointers: Mapping[int, int], libjvm: Path) -> int:
     """`pointers` are libjvm's static fields that point into the stub: by their place, the offset that they hold."""
-    if len(set(pointers.values())) > 1 and (place := _stub_routines_field(libjvm, name)) in pointers:
+    if len(set(pointers.values())) > 1 and (place := stub_routines_fields(libjvm).get(name, 0)) in pointers:
         return pointers[place]
     return min(pointers.values(), default=0)
 
 
 @functools.cache
-def _stub_routines_field(libjvm: Path, name: str) -> int:
-    """The place of `StubRoutines::_name`, or 0. pyelftools would take seconds over the symbols."""
+def stub_routines_fields(libjvm: Path) -> dict[str, int]:
+    """By name: the place of each `StubRoutines::_name`. pyelftools would take seconds over the symbols."""
     with libjvm.open("rb") as stream:
         elf = ELFFile(stream)
         names, symbols = (elf.get_section_by_name(section) for section in (".strtab", ".symtab"))
         if names is None or symbols is None:
-            return 0
-        wanted = names.data().find(f"_ZN12StubRoutines{len(name) + 1}_{name}E\0".encode())
-        return next((int(value) for spelling, value in _SYMBOL.iter_unpack(symbols.data()) if spelling == wanted), 0)
+            return {}
+        fields = {found.start(): found[1].decode() for found in _FIELD.finditer(names.data())}
+        return {fields[name]: int(value) for name, value in _SYMBOL.iter_unpack(symbols.data()) if name in fields}

@@ -51,7 +51,9 @@ class Target:
         return [*self.profile_flags(profile), *self.jvm_args]
 
     def profile_flags(self, profile: Profile) -> list[str]:
-        return profile.jvm_flags(known_flags(self), is_strict=self.machine.emulator.is_strict)
+        known, board = known_flags(self), self.machine.board
+        surplus = board.surplus(profile) if board else ()
+        return profile.jvm_flags(known, is_strict=self.machine.emulator.is_strict or bool(board), surplus=surplus)
 
 
 def parse_flags(output: str) -> dict[str, str]:

@@ -10,9 +10,11 @@ from rvjdk.base.errors import HarnessError
 from rvjdk.base.log import remove_tree
 from rvjdk.base.resources import GUEST
 from rvjdk.intrinsics import registry
-from rvjdk.jvm import buffers, deaths, evidence, guestcode, inputs
+from rvjdk.intrinsics.kit.inlined import Inlined
+from rvjdk.jvm import buffers, deaths, evidence, guestcode, inputs, stubmap
 from rvjdk.jvm.evidence import Evidence
 from rvjdk.jvm.target import Target, known_flags
+from rvjdk.machines.board.mirror import TEMPORARY_FLAG
 from rvjdk.results import Result
 from rvjdk.riscv.profiles import Profile
 from rvjdk.riscv.profiles.profile import UNLOCK_FLAGS
@@ -49,7 +51,17 @@ def base_flags(target: Target, profile: Profile) -> list[str]:
         flags.append(f"-Drvjdk.stubs={','.join(words)}")
     if target.machine.emulator.is_strict and "trap" in (profile.misaligned_scalar, profile.misaligned_vector):
         flags.append("-Drvjdk.codemap=true")
+    if target.machine.board:
+        flags += [_trapped_stubs(target), TEMPORARY_FLAG]
     return [*flags, *target.jvm_args]
+
+
+def _trapped_stubs(target: Target) -> str:
+    """For guest/traps.c."""
+    fields = stubmap.stub_routines_fields(target.jdk.libjvm)
+    stubs = [stub for stub in registry.stubs().values() if not isinstance(stub, Inlined)]
+    pairs = {name: fields.get(stub.name, 0) for stub in stubs for name in (stub.name, *stub.blob_names)}
+    return "-Drvjdk.traps=" + ",".join(f"{name}={field:x}" for name, field in pairs.items())
 
 
 def fixed_archive(target: Target) -> list[str]:

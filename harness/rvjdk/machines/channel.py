@@ -4,6 +4,7 @@ import enum
 import os
 import socket
 import struct
+import threading
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -68,23 +69,28 @@ class Request:
 class Channel:
     """Both directions raise OSError once the other end has gone."""
 
-    def __init__(self, connection: socket.socket) -> None:
-        self._connection = connection
+    def __init__(self, connection: socket.socket, start: bytes = b"") -> None:
+        """All that arrives up to the end of `start` is dropped."""
+        self._connection, self._start = connection, start
         self._received = b""
+        self._sending = threading.Lock()
 
     def fileno(self) -> int:
         return self._connection.fileno()
 
     def send(self, message: Message, content: bytes = b"") -> None:
-        self._connection.sendall(_HEADER.pack(message.value, len(content)) + content)
+        with self._sending:
+            self._connection.sendall(_HEADER.pack(message.value, len(content)) + content)
 
     def receive(self) -> list[tuple[Message, bytes]]:
         """The messages that have arrived whole. Call it when the channel is readable."""
         if not (data := self._connection.recv(1 << 16)):
             raise ConnectionResetError
         self._received += data
+        if self._start and self._start in self._received:
+            self._start, self._received = b"", self._received.partition(self._start)[2]
         messages = []
-        while len(self._received) >= _HEADER.size:
+        while not self._start and len(self._received) >= _HEADER.size:
             letter, size = _HEADER.unpack_from(self._received)
             if len(self._received) < (end := _HEADER.size + size):
                 break

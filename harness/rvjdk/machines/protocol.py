@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import ClassVar, Protocol
 
 from rvjdk.base import process
+from rvjdk.machines.board.description import Board
 from rvjdk.riscv.profiles import Profile
 
 
@@ -34,6 +35,10 @@ class Machine(Protocol):
     """
 
     backend: ClassVar[str]
+
+    @property
+    def board(self) -> Board | None:
+        """Where the commands run, if not under `emulator`."""
 
     @property
     def emulator(self) -> Emulator: ...

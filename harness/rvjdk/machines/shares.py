@@ -3,7 +3,7 @@
 import itertools
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 _KERNELS_OWN = ("/dev", "/proc", "/sys")
@@ -15,7 +15,7 @@ _LONGEST_PATH_IN_PIECES = 8
 
 def place_of(folder: Path) -> Path:
     """Where the writable folder is in the guest."""
-    return folder if _fits(folder) else _FALLBACK
+    return folder if fits(folder) else _FALLBACK
 
 
 def binds(writable: Path, read_only: Iterable[Path], named: Iterable[Path]) -> list[tuple[str, str]]:
@@ -25,7 +25,7 @@ def binds(writable: Path, read_only: Iterable[Path], named: Iterable[Path]) -> l
     """
     protected = _existing(read_only)
     places = {place_of(writable): _WRITABLE}
-    for path in sorted(filter(_fits, protected | _existing(named))):
+    for path in sorted(filter(fits, protected | _existing(named))):
         real, around = (
             path.resolve(),
             next((places[folder] for folder in (path, *path.parents) if folder in places), ""),
@@ -45,14 +45,19 @@ def _existing(paths: Iterable[Path]) -> set[Path]:
 
 def named_in(arguments: Sequence[str], folder: Path) -> set[Path]:
     """The host's files that arguments such as `-cp a:b` or `-agentpath:FILE=x` may name."""
-    found = set()
+    return {
+        folder / text
+        for text in pieces_of(arguments)
+        if text.startswith(("/", "..")) and os.path.exists(folder / text)  # noqa: PTH110
+    }
+
+
+def pieces_of(arguments: Sequence[str]) -> Iterator[str]:
+    """Each part of them that could be a path."""
     for argument in arguments:
         cuts = [-1, *(mark.start() for mark in re.finditer("[=:,@]", argument)), len(argument)]
         for (number, start), count in itertools.product(enumerate(cuts), range(1, _LONGEST_PATH_IN_PIECES)):
-            text = argument[start + 1 : cuts[min(number + count, len(cuts) - 1)]].removesuffix("*")
-            if text.startswith(("/", "..")) and os.path.exists(folder / text):  # noqa: PTH110
-                found.add(folder / text)
-    return found
+            yield argument[start + 1 : cuts[min(number + count, len(cuts) - 1)]].removesuffix("*")
 
 
 def with_link_targets(folder: Path) -> list[Path]:
@@ -62,7 +67,7 @@ def with_link_targets(folder: Path) -> list[Path]:
     return [folder, *(target for target in targets if not target.resolve().is_relative_to(folder))]
 
 
-def _fits(path: Path) -> bool:
+def fits(path: Path) -> bool:
     """False for a path that would hide the guest's own system."""
     hides_image = any(Path(own).is_relative_to(path) for own in _IMAGES_OWN) or str(path.parent) in _IMAGES_OWN[:2]
     return not hides_image and not any(map(path.is_relative_to, (*_KERNELS_OWN, "/bin")))

@@ -1,11 +1,17 @@
-"""The one reader of QEMU's log: the blocks that it translates (`in_asm`) and those that it runs (`exec,nochain`)."""
+"""The one reader of QEMU's log: the blocks that it translates (`in_asm`) and those that it runs (`exec,nochain`).
 
+On a board, guest/traps.c writes the first kind.
+"""
+
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-TRACE_FILE = "qemu-trace.log"
+TRACE_FILE = "trace.log"
+TRAPS_VARIABLE = "RVJDK_TRAPS"
+"""It is set on a board alone. If it is "on", the agent writes the trace."""
 UNLOGGED = 0
 """The number of any block that was translated just before the log was turned on."""
 _INSTRUCTION = re.compile(rb"0x([0-9a-f]+):\s+([0-9a-f]+)")
@@ -32,6 +38,16 @@ def misaligned_accesses(file: Path) -> Iterator[MisalignedAccess]:
             for line in lines:
                 if line.startswith(b"misaligned ") and line.endswith(b"\n"):
                     yield MisalignedAccess(*(int(word, 16) for word in line.split()[1:]))
+
+
+def trapped_entries(file: Path) -> set[int] | None:
+    """Where the agent's traps lay in wait. None unless they wrote this trace."""
+    if not file.is_file():
+        return None
+    with file.open("rb") as lines:
+        if lines.readline() != b"traps\n":
+            return None
+        return {int(line.split()[1], 16) for line in itertools.takewhile(lambda line: line[:6] == b"entry ", lines)}
 
 
 def trace_options(trace: range, items: str = "in_asm") -> list[str]:

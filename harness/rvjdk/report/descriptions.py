@@ -1,5 +1,6 @@
 """Each finding in words: what is wrong and where, the evidence, and the commands that lead to it."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -125,7 +126,9 @@ def _commands(report: Report, example: Result) -> Iterator[tuple[str, str]]:
     if example.case:
         case = pasting.case_arguments(example.case, report.environment.jdk)
         if not report.environment.case:
-            yield "replay", f"rvjdk check {case}" + (" --strict" if example.defect else "")
+            board = report.environment.board
+            options = [*(["--board", board.host] if board else []), *(["--strict"] if example.defect else [])]
+            yield "replay", f"rvjdk check {case} {shlex.join(options)}".rstrip()
         yield "debug", f"rvjdk debug {case}"
     if example.logs and not example.defect:
         yield "logs", short_path(example.logs)

@@ -124,5 +124,9 @@ def _gaps(report: Report) -> Iterator[str]:
     if passed := findings.plainly_passed(_judged_by(report, Trait.RUNS_UPSTREAM_TESTS)):
         yield f"{counted(len(passed), 'upstream test')} passed without testing a stub"
     yield limits.unseen(report)
+    if differing := sorted({str(result.routine) for result in report.results if result.disagreement}):
+        yield f"The board and QEMU disagree on a case of {listed(differing)}"
+    if board := report.environment.board:
+        yield f"This ran on {board.title}"
     if report.run.shard:
         yield "This is shard {} of {}".format(*report.run.shard)

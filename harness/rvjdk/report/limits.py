@@ -1,8 +1,10 @@
-"""What the emulator kept a check from seeing."""
+"""What the emulator or the board kept a check from seeing."""
+
+from collections.abc import Iterator
 
 from rvjdk.base.ui import all_listed
 from rvjdk.report import gate
-from rvjdk.report.model import Report
+from rvjdk.report.model import BoardUsed, Report
 from rvjdk.riscv.profiles.profile import VLENS
 
 LARGE_VLEN = f"No VLEN above {VLENS[-1]} was tested, since QEMU cannot emulate one"
@@ -12,6 +14,12 @@ def unseen(report: Report) -> str:
     """For the headline."""
     names = report.environment.qemu.unseen
     return f"Not seen without the strict QEMU: {all_listed(names)}" if names else ""
+
+
+def of_board(board: BoardUsed) -> Iterator[str]:
+    libraries = "" if board.has_own_libraries else "; the JDK ran on Debian's C libraries, since its own are too old"
+    yield f"The board's CPU is {board.cpu}{board.pinning and f'; the tests were {board.pinning}'}{libraries}."
+    yield f"It cannot show {all_listed(board.cannot_show)}. A check without --board does."
 
 
 def has_tested_vector_code(report: Report) -> bool:

@@ -26,6 +26,7 @@ def list_folders(reports: Iterable[Report]) -> Iterator[str]:
         used = report.environment
         yield from (report.out, used.jdk.home, used.jdk.argument, used.jdk.source or "")
         files = [used.qemu.path, used.test_root, used.case, report.out, *used.intrinsics]
+        files += [used.board.folder] if used.board else []
         yield from (str(Path(file).parent) for file in files if file)
 
 

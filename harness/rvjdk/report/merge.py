@@ -28,6 +28,9 @@ def ordered(shards: Sequence[Report]) -> list[Report]:
         versions = [report.environment.qemu.version for report in (first, shard)]
         if versions[0] != versions[1]:
             raise BadInput(f"{both} ran on different versions of QEMU: {' and '.join(versions)}")
+        boards = [report.environment.board for report in (first, shard)]
+        if len({board and (board.title, board.cpu) for board in boards}) > 1:
+            raise BadInput(f"{both} ran on different boards")
         if _arguments(shard) != _arguments(first):
             raise BadInput(f"{both} are shards of different checks: their arguments differ")
         if numbered.setdefault(number, shard) is not shard:

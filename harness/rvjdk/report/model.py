@@ -12,6 +12,8 @@ import msgspec
 from rvjdk.base import userfiles
 from rvjdk.base.errors import BadInput
 from rvjdk.jvm.buffers import Room
+from rvjdk.machines.board.machine import BoardMachine
+from rvjdk.machines.protocol import Machine
 from rvjdk.report import source, stored
 from rvjdk.report.paths import REPORT_JSON
 from rvjdk.report.traits import TraitIndex
@@ -88,6 +90,37 @@ class QemuUsed:
 
 
 @dataclass(frozen=True)
+class BoardUsed:
+    """No public page shows `host`, which is ssh's destination, or `folder`. `cpu` is a value for --cpu."""
+
+    host: str
+    folder: str
+    name: str
+    kernel: str
+    cpu: str
+    cores: list[int]
+    pinning: str
+    emulator: str
+    """Empty for silicon."""
+    has_own_libraries: bool
+    cannot_show: list[str]
+
+    @property
+    def title(self) -> str:
+        if self.emulator:
+            return f"an emulated board ({self.name}, under {self.emulator}; Linux {self.kernel})"
+        return f"the board {self.name} (Linux {self.kernel})"
+
+
+def board_used(machine: Machine) -> BoardUsed | None:
+    if not isinstance(machine, BoardMachine):
+        return None
+    own = machine.board
+    where = (machine.link.destination, machine.link.root, own.model, own.kernel, own.profile.spec, list(own.cores))
+    return BoardUsed(*where, own.pinning, own.emulator, machine.has_own_libraries, own.cannot_show)
+
+
+@dataclass(frozen=True)
 class Environment:
     """What the request came to on this host. A stored report may lack the fields that have a default."""
 
@@ -114,6 +147,8 @@ class Environment:
     """A key for rvjdk's own code, which its version does not follow from commit to commit."""
     test_version: str = ""
     """The JDK whose tests `test_root` holds, where that is known: Debian's version, or a tree's release."""
+    board: BoardUsed | None = None
+    """Where the tests ran, if `backend` is "board". `qemu` then only surveyed the JDK and replayed cases."""
 
 
 @dataclass(frozen=True)

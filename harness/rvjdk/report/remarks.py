@@ -92,7 +92,9 @@ def missing_lines(report: Report) -> Iterator[str]:
 def setting(report: Report) -> str:
     environment = report.environment
     emulator = f"QEMU {environment.qemu.version} in {environment.backend} mode"
-    if environment.image == "Debian's":
+    if environment.board:
+        emulator = f"on {environment.board.title}"
+    elif environment.image == "Debian's":
         emulator += " on Debian's image"
     elif environment.image:
         emulator += f" on the image {environment.image}"
@@ -115,7 +117,11 @@ def warnings(report: Report) -> Iterator[str]:
     )
     if tests and tests != jdk:
         yield f"warning: upstream's tests are those of JDK {tests}, and this is JDK {jdk}"
-    if limits.has_tested_vector_code(report):
+    if board := report.environment.board:
+        yield from limits.of_board(board)
+        differing = (result for result in report.results if result.disagreement)
+        yield from dict.fromkeys(f"warning: a case of {one.routine}: {one.disagreement}" for one in differing)
+    elif limits.has_tested_vector_code(report):
         yield f"{limits.LARGE_VLEN}."
 
 
@@ -126,7 +132,8 @@ def circumstances(report: Report, cite: Cite = source.cite_here) -> Iterator[str
         yield f"with JVM arguments {shlex.join(environment.jvm_args)}"
     yield from warnings(report)
     for summary in environment.auto[:1]:
-        yield f"{summary}. A stub ran on `quick` and where its variants need it, so an empty cell is no gap."
+        usual = "the board's own CPU" if environment.board else "`quick`"
+        yield f"{summary}. A stub ran on {usual} and where its variants need it, so an empty cell is no gap."
     yield from _suites(report)
     if report.stub_buffers:
         yield buffers.describe_rooms(report.stub_buffers)

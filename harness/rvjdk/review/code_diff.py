@@ -60,6 +60,12 @@ def code_of(context: Context, profile: Profile, stub: str) -> StubCode | None:
     return context.early_probe(profile).stubs.get(stub)
 
 
+def differs(base: Context, head: Context, profile: Profile, stub: str) -> bool:
+    """Also in its tables or callees, and not just in its addresses, wherever both sides have a closure."""
+    old, new = (side.early_probe(profile).closures.get(stub) for side in (base, head))
+    return old.key != new.key if old and new else bytes_of(base, profile, stub) != bytes_of(head, profile, stub)
+
+
 def bytes_of(context: Context, profile: Profile, stub: str) -> bytes | None:
     code = code_of(context, profile, stub)
     return code.code if code else None

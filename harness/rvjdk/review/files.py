@@ -12,6 +12,7 @@ from rvjdk.check import outfolder
 from rvjdk.intrinsics import registry
 from rvjdk.report.model import results_of
 from rvjdk.review import outcome, page, proof_table, stub_table
+from rvjdk.review.on_board import OnBoard
 from rvjdk.review.pipeline import Review
 
 FORMAT = 1
@@ -72,7 +73,19 @@ def _as_json(review: Review, folder: Path, discloses: bool) -> dict[str, object]
         "asked_tests": [vars(asked) for asked in review.asked_tests],
         "routines": {stub: _routine(review, stub, discloses) for stub in review.places},
         "stub_buffers": {name: vars(room) for name, room in review.rooms.items()},
+        "board": review.board and _board(review.board),
         "folder": str(folder),
+    }
+
+
+def _board(found: OnBoard) -> dict[str, object]:
+    used = found.used
+    return {
+        **({"name": used.name, "kernel": used.kernel, "cpu": used.cpu, "emulator": used.emulator} if used else {}),
+        "finished": not found.error,
+        "out_of_reach": found.out_of_reach,
+        "core": found.core and found.core.name,
+        "times": [timing.to_json() for timing in found.timings],
     }
 
 

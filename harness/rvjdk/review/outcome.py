@@ -16,12 +16,12 @@ def decide(review: Review) -> Outcome:
     compiler = review.gate or GateResult()
     if compiler.diagnostics or review.diff.outcome == Outcome.BROKE:
         return Outcome.BROKE
-    if compiler.error:
+    if compiler.error or (review.board and review.board.error):
         return Outcome.ERROR
     if review.diff.outcome != Outcome.NOTHING_BROKE:
         return review.diff.outcome
     gaps = review.subject.not_compiled, review.why_no_upstream_tests, unjudged_names(review), tests_not_run(review)
-    if any(gaps) or compiler.is_blinded:
+    if any(gaps) or compiler.is_blinded or (review.board and review.board.is_incomplete):
         return Outcome.INCOMPLETE
     if review.subject.why_identical:
         return Outcome.NO_CHANGE

@@ -11,7 +11,7 @@ from rvjdk.report.cpu_words import count_cpus, describe_cpu
 from rvjdk.report.markdown import as_code, escaped, fenced
 from rvjdk.report.measured import Facts
 from rvjdk.results import Result, Verdict
-from rvjdk.review import code_diff, entries, excerpt, outcome, proof_table, scope_notes, stub_table
+from rvjdk.review import board_notes, code_diff, entries, excerpt, outcome, proof_table, scope_notes, stub_table
 from rvjdk.review.code_diff import Measure
 from rvjdk.review.entries import Entry, Standing
 from rvjdk.review.pipeline import Review
@@ -59,6 +59,7 @@ def headline(review: Review) -> str:
         )
     if review.outside:
         sentences.append("There are changes outside the stubs")
+    sentences += board_notes.for_headline(review.board)
     related = [result for result in found.already_broken if entries.is_related(review, result)]
     for title, results in (("Fixed", found.fixed), ("Already broken", related)):
         sentences += [f"{title}: {_subjects(results)}"] if results else []
@@ -88,6 +89,7 @@ def text(review: Review, *, discloses: bool = False, folders: Iterable[Path] = (
             f"### rvjdk: {escaped(headline(review))}",
             _bullets(_commits(review)),
             *_stubs(review, rows, size),
+            *_times(review, size),
             *_findings(review, found, size),
             _section("What ran", map(_plain, scope_notes.list_runs(review))),
             *_omissions(review),
@@ -176,9 +178,20 @@ def _legend(review: Review) -> Iterator[str]:
     if any(one.length for one in review.measures):
         has_cycles = any(all(one.figures) for one in review.cycles)
         cycles = ", and its cycles as LLVM's models estimate them" if has_cycles else ""
-        yield f"No time was measured. Speed is the instructions of one call, counted under QEMU{cycles}."
+        untimed = "" if review.board and review.board.timings else "No time was measured. "
+        yield f"{untimed}Speed is the instructions of one call, counted under QEMU{cycles}."
         if review.beside_java:
             yield "Beside Java, both counts are of a whole call of the Java API, compiled by C2."
+
+
+def _times(review: Review, size: int) -> Iterator[str]:
+    if (board := review.board) and board.timings:
+        # Losses first, so that a short page keeps them.
+        timings = sorted(board.timings, key=lambda timing: timing.stub not in board.losses)
+        rows = [[*map(_plain, one.cells), one.remark.replace("LOSS", "**loss**")] for one in timings]
+        titles = [*map(_plain, board_notes.titles(board)), ""]
+        yield f"#### Times on a board\n{_table(titles, rows, max(10 * size, _OPEN_ROWS))}"
+        yield f"*{' '.join(map(_plain, board_notes.legend(board)))}*"
 
 
 def _cells(row: Row) -> list[str]:

@@ -29,6 +29,7 @@ from rvjdk.review import (
     gate_job,
     huge_calls,
     java_counts,
+    on_board,
     scope,
     surroundings,
 )
@@ -39,6 +40,7 @@ from rvjdk.review.code_diff import Measure
 from rvjdk.review.cycle_table import Cycles
 from rvjdk.review.huge_calls import HugeCalls
 from rvjdk.review.java_counts import BesideJava
+from rvjdk.review.on_board import OnBoard
 from rvjdk.review.sides import Binaries, Sources, Subject
 from rvjdk.review.surroundings import Differences
 from rvjdk.riscv.profiles import Profile
@@ -51,7 +53,7 @@ from rvjdk.tools import jdk
 from rvjdk.tools.build.upstream_gate.model import GateResult
 
 STEPS = 5
-"""After those that give the two JDKs. --test adds one."""
+"""After those that give the two JDKs. --test and --board each add one."""
 _FOR_ALL_CODE = ("rv64gc", "v256-strict", "max")
 
 
@@ -94,6 +96,7 @@ class Review:
     configure_options: tuple[str, ...] = ()
     """The user's, with which both JDKs were built. They may name local paths."""
     asked_tests: list[AskedTest] = field(default_factory=list)
+    board: OnBoard | None = None
 
 
 def run_review(
@@ -102,9 +105,10 @@ def run_review(
     folder: Path,
     asked_cores: Sequence[Core] | None = None,
     test_names: Sequence[str] = (),
+    board: OnBoard | None = None,
 ) -> Review:
     """Each check writes its report to a folder in `folder`. `test_names` are those of --test."""
-    review = Review(sides.subject, request, outside=list(sides.subject.outside))
+    review = Review(sides.subject, request, outside=list(sides.subject.outside), board=board)
     if sides.change and sides.source:
         chosen = sides.source.request.choices
         review.is_debug, review.configure_options = chosen.is_debug, chosen.options
@@ -141,9 +145,15 @@ def _build_and_test(
         review.subject = replace(review.subject, why_identical="The edit compiles to the same libjvm.so.")
         review.outside = []
     if not review.subject.why_identical:
-        _compare_and_check(review, base, head, stubs, folder, asked_cores)
+        with_tests = _compare_and_check(review, base, head, stubs, folder, asked_cores)
         heads = [replace(one, results=[r for r in one.results if r not in review.unrepeated]) for one in review.heads]
         review.diff = diff(review.bases, heads, changed=[*review.places, *review.unknown])
+        if review.board:
+            ui.step("Testing and measuring on the board")
+            changed = [stub for stub in review.places if stub in stubs]
+            on_board.test_and_measure(review.board, with_tests, (base, head), changed, folder)
+            _take_over(review, review.board.checks)
+            review.diff = asked_tests.merge(review.diff, review.board.diff)
     if wanted:
         ui.step("Running the tests that --test names")
         both = Side(base, review.request, folder / "base"), Side(head, review.request, folder / "head")
@@ -169,7 +179,8 @@ def _start_both(review: Review, sides: Sources | Binaries, scratch: Path, stubs:
 
 def _compare_and_check(
     review: Review, base: Context, head: Context, stubs: list[str], folder: Path, asked_cores: Sequence[Core] | None
-) -> None:
+) -> Request:
+    """Returns the review's request, with upstream's tests of the changed stubs."""
     ui.step("Comparing the two JDKs")
     selections, changed_library = _compare(review, base, head, stubs)
     request, changed = review.request, [stub for stub in review.places if stub in stubs]
@@ -206,6 +217,7 @@ def _compare_and_check(
         found = base_proofs.prove_equal(request, (base, head), review.places, results_of(review.heads), folder)
         review.base_proofs = found.made
         _take_over(review, Checks(found.heads, found.bases))
+    return request
 
 
 def _make_huge_calls(

@@ -8,6 +8,7 @@ from rvjdk.report import gate, limits, remarks
 from rvjdk.report.cpu_words import describe_cpu
 from rvjdk.report.model import Report, results_of
 from rvjdk.results import Result, Verdict
+from rvjdk.review import board_notes
 from rvjdk.review.pipeline import Review
 from rvjdk.suites.protocol import Trait
 from rvjdk.suites.registry import has_trait, suites_with
@@ -28,8 +29,10 @@ def list_runs(review: Review) -> Iterator[str]:
         if review.subject.base_commit:
             build = f", on a {'fastdebug' if review.is_debug else 'release'} build"
         emulator = f"QEMU {review.heads[0].environment.qemu.version}"
-        if suites := _suites(review.heads):
+        if suites := _suites([report for report in review.heads if not report.environment.board]):
             yield f"Under {emulator}{build}: {suites}."
+        if (board := review.board) and board.used and (suites := _suites(board.checks.heads, is_on_board=True)):
+            yield f"On {board.used.title}, whose CPU is {board.used.cpu}: {suites}."
         yield from _upstream_tests(review)
     else:
         yield "No test was run."
@@ -45,10 +48,12 @@ def _name_suite(suite: str) -> str:
     return next((words for trait, words in _SUITES_IN_WORDS.items() if has_trait(suite, trait)), suite)
 
 
-def _suites(reports: Sequence[Report]) -> str:
+def _suites(reports: Sequence[Report], is_on_board: bool = False) -> str:
     cpus: dict[str, set[str]] = {}
     for result in sorted(_judged(reports), key=lambda result: not has_trait(result.suite, Trait.CALLS_DIRECTLY)):
         cpus.setdefault(_name_suite(result.suite), set()).add(result.profile)
+    if is_on_board:
+        return all_listed([f"{suite} with {counted(len(names), 'set')} of flags" for suite, names in cpus.items()])
     return all_listed([f"{suite} on {counted(len(names), 'CPU')}" for suite, names in cpus.items()])
 
 
@@ -89,7 +94,11 @@ def list_omissions(review: Review) -> Iterator[str]:
         # Nothing tells how a finished JDK was built.
         unless = "" if review.subject.base_commit else ", unless the given JDKs are such"
         expected.append(f"tests on a fastdebug build{unless}")
-    yield f"{'; '.join(expected)}; JMH or any test on a real board."
+    if not (review.board and review.board.used and not review.board.used.emulator):
+        expected.append("JMH or any test on a real board")
+    yield f"{'; '.join(expected)}."
+    if review.board and review.board.used:
+        yield from board_notes.omissions(review.board, list(review.places))
     if review.gate:
         yield from review.gate.limits()
     if review.subject.not_compiled:
@@ -137,7 +146,10 @@ def list_details(review: Review) -> Iterator[str]:
     yield "The base ran only where its code differs or the new JDK has a fault, so a fix elsewhere is not listed."
     if any(map(limits.has_tested_vector_code, review.heads)):
         yield f"{limits.LARGE_VLEN}."
-    yield "QEMU shows nothing about real times, caches or memory ordering, and no real kernel ran."
+    if review.board and review.board.used:
+        yield f"The board cannot show {all_listed(review.board.used.cannot_show)}."
+    else:
+        yield "QEMU shows nothing about real times, caches or memory ordering, and no real kernel ran."
 
 
 def list_unchanged(review: Review) -> Iterator[str]:

@@ -5,11 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from rvjdk.base import ui
+from rvjdk.bench import on_board
 from rvjdk.report import annotations, descriptions, disclosure, local_paths, terminal
 from rvjdk.report.annotations import Annotation, Level
 from rvjdk.report.paths import short_path
 from rvjdk.results import Verdict
-from rvjdk.review import entries, files, page, scope_notes, stub_table
+from rvjdk.review import board_notes, entries, files, page, scope_notes, stub_table
 from rvjdk.review.entries import Entry, Standing
 from rvjdk.review.pipeline import Review
 
@@ -23,6 +24,8 @@ def show(review: Review, folder: Path, out: Path, *, discloses: bool, tree: Path
     if annotations.is_in_actions():
         _annotate(review, new, [out, *filter(None, [tree])])
     _print(_stubs(review, discloses))
+    if (board := review.board) and board.timings:
+        _print([*on_board.table(board.timings, board.core), *board_notes.legend(board)])
     if review.gate and tree:
         _print(str(replace(one, file=short_path(str(tree / one.file)))) for one in review.gate.diagnostics)
     for entry in new[:_MOST_IN_FULL]:
@@ -34,7 +37,7 @@ def show(review: Review, folder: Path, out: Path, *, discloses: bool, tree: Path
         ui.output.print(disclosure.WHY)
     _print([*scope_notes.list_runs(review), "Not run:", *(f"  {line}" for line in scope_notes.list_omissions(review))])
     troubles = [review.why_no_upstream_tests, review.gate.error if review.gate else "", *review.subject.caveats]
-    _print(filter(None, troubles))
+    _print(filter(None, [*troubles, board.error if board else ""]))
     _print([f"The page is {short_path(str(out / files.PAGE))}. The checks' reports are in {short_path(str(folder))}."])
     ui.output.print(f"\n{page.headline(review)}")
 

@@ -32,6 +32,9 @@ static long spoiled_if(int condition, stub real, long *a) {
 }
 
 FAULT(wrong) { return spoiled_if(1, real, a); }
+/* As if the silicon or the emulator were wrong. */
+FAULT(wrong_on_board) { return spoiled_if(getenv("RVJDK_TRAPS") != NULL, real, a); }
+FAULT(wrong_under_qemu) { return spoiled_if(getenv("RVJDK_TRAPS") == NULL, real, a); }
 
 /* Right in one thread. With several, another call may overwrite the saved argument. */
 FAULT(not_reentrant) {
@@ -265,7 +268,7 @@ static const struct {
     long (*fault)(stub, long *);
 } faults[] = {
     ADDRESS_FAULTS,
-    LISTED(wrong_at_odd_output), LISTED(cache_overflows),
+    LISTED(wrong_at_odd_output), LISTED(cache_overflows), LISTED(wrong_on_board), LISTED(wrong_under_qemu),
     LISTED(relies_on_vxrm), LISTED(relies_on_frm), LISTED(relies_on_v0), LISTED(leaves_frm), LISTED(resets_frm),
     LISTED(spills_state), LISTED(spills_and_wipes_state),
     LISTED(none), LISTED(wrong), LISTED(tail), LISTED(mask), LISTED(one_vlen), LISTED(longest_vl),

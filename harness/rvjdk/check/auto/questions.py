@@ -67,7 +67,7 @@ def _plain(context: Context, stubs: Sequence[str]) -> Context:
     """In user mode, with the user's flags but not their agents."""
     spec, target = context.spec, context.target
     if spec.backend != "user":
-        spec = replace(spec, backend="user", image=None, memory=None, qemu=None)
+        spec = spec.under_qemu
     flags = tuple(word for word in target.jvm_args if word not in target.without_users_flags.jvm_args)
     target = replace(target.plain, jvm_args=flags, library=tuple(filter(registry.is_library, stubs)))
     return replace(context, spec=replace(spec, jvm_args=flags), target=target, probes={})

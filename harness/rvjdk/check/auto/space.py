@@ -35,6 +35,7 @@ class Space:
         self._titles = [*_SETTINGS, *groups]
         self._extensions = {1 << place: group for place, group in enumerate(groups.values(), len(_SETTINGS))}
         self.vlen = SETTINGS & ~_TRAPS
+        self.trap_changes = (_SCALAR_TRAPS, _VECTOR_TRAPS, _TRAPS)
         self.vector = 1 << len(_SETTINGS)
         self.everything = (1 << len(self._titles)) - 1
         self.flagless = 1 << len(self._titles) - 1

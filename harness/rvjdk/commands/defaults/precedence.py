@@ -11,12 +11,15 @@ _UPSTREAM, _FROM_JAVA = suite_with(Trait.RUNS_UPSTREAM_TESTS), suite_with(Trait.
 # The suite that each of these needs.
 _SUITE_OF = dict.fromkeys(("group", "test", "upstream", "jtreg_cpu"), _UPSTREAM) | {"api_cpu": _FROM_JAVA}
 _EXCLUSIVE = (("jdk", "source"), ("base", "base_jdk"), ("carries", "count"))
+_FOR_QEMU = ("backend", "image", "memory", "qemu", "worker")
 _TIMED = ("core",)
 _REPLACED_BY = {
-    "cpu": ("matrix",),
-    "matrix": ("cpu",),
+    "cpu": ("matrix", "board"),
+    "matrix": ("cpu", "board"),
+    "board": (*_FOR_QEMU, "export", "results"),
     "base": ("jdk",),
     "carries": ("suite",),
+    **dict.fromkeys(_FOR_QEMU, ("board",)),
     "port": ("batch", "commands", "compare"),
     "batch": ("port",),
     "commands": ("port",),
@@ -30,7 +33,19 @@ _REPLACED_BY = {
     # A case says itself what to run, and on which machine.
     "case": (
         *("cpu", "matrix", "suite", "stub", "require", "expect", "seed", "inline", "condition", "run_number"),
-        *("backend", "image", "memory", "qemu", "jvm_arg", "worker", "shard", "resume", "test_root", *_SUITE_OF),
+        *(
+            "board",
+            "backend",
+            "image",
+            "memory",
+            "qemu",
+            "jvm_arg",
+            "worker",
+            "shard",
+            "resume",
+            "test_root",
+            *_SUITE_OF,
+        ),
     ),
 }
 

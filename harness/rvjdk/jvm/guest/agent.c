@@ -15,6 +15,7 @@
 #include "sparse.h"
 #include "stubs.h"
 #include "trace.h"
+#include "traps.h"
 
 static char *folder, *batches;
 
@@ -41,8 +42,9 @@ static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *env, jthread) {
     compile_callers(jvmti, env);
     plant_mutant(jvmti);
     write_stub_map(in_folder("stubs.txt"));
-    /* What ran while the JVM started proves nothing about the test. */
-    open_trace_window(0);
+    start_traps(jvmti, in_folder("trace.log"));
+    /* What ran while the JVM started proves nothing about the test. A batch sets its own traps. */
+    batches != NULL && uses_traps() ? clear_traps(0) : open_trace_window(0);
     if (batches != NULL) {
         write_blobs(in_folder("blobs.bin"));
         run_batches(env, batches);

@@ -30,6 +30,13 @@ void write_blobs(const char *path) {
     if (ferror(out) || fclose(out) != 0) give_up("cannot write blobs.bin (is the disk full?)");
 }
 
+bool is_in_written_blob(uintptr_t address) {
+    for (const struct blob *blob = blobs; blob < blobs + written_count; blob++) {
+        if (address - blob->address < blob->size) return true;
+    }
+    return false;
+}
+
 void touch_blobs(void) {
     for (const struct blob *blob = blobs; blob < blobs + written_count; blob++) {
         /* Atomically, since another thread may be writing a counter or code there. */

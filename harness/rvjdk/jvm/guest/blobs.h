@@ -1,7 +1,9 @@
 #ifndef RVJDK_BLOBS_H
 #define RVJDK_BLOBS_H
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 void note_blob(const void *address, size_t size);
 
@@ -10,5 +12,7 @@ void write_blobs(const char *path);
 
 /* Makes the emulator log the code of the written blobs again when it next runs. */
 void touch_blobs(void);
+
+bool is_in_written_blob(uintptr_t address);
 
 #endif

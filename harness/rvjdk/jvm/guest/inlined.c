@@ -15,6 +15,7 @@ struct caller {
     jmethodID method;
     char kinds[9]; /* of the arguments: I, J or [ */
     bool allocates;
+    jboolean may_use_vectors; /* read before any trap is in its code */
 };
 
 static jclass inlining;
@@ -50,6 +51,14 @@ static jint count_deoptimisations(JNIEnv *env) {
     return (*env)->CallStaticIntMethod(env, inlining, (*env)->GetStaticMethodID(env, inlining, "deoptimisations", "()I"));
 }
 
+/* Whether anything in its code looks like a vsetvli. */
+static jboolean may_use_vectors(const struct stub *stub) {
+    for (size_t at = 0; at + 4 <= stub->size; at += 2) {
+        if ((stub->code[at] & 0x7f) == 0x57 && (stub->code[at + 1] & 0x70) == 0x70) return JNI_TRUE;
+    }
+    return JNI_FALSE;
+}
+
 static struct caller *describe(jvmtiEnv *jvmti, JNIEnv *env, jmethodID method) {
     struct caller *caller = calloc(1, sizeof *caller);
     char *types;
@@ -61,6 +70,7 @@ static struct caller *describe(jvmtiEnv *jvmti, JNIEnv *env, jmethodID method) {
     caller->method = method;
     for (size_t n = 0; *++types != ')'; types += *types == '[') caller->kinds[n++] = *types;
     caller->allocates = types[1] != 'J';
+    caller->may_use_vectors = may_use_vectors(&compiled);
     return caller;
 }
 
@@ -117,19 +127,11 @@ uint8_t *far_memory(bool *has_end) {
 
 jclass class_of_caller(const struct stub *stub) { return stub->caller->owner; }
 
-/* Whether anything in its code looks like a vsetvli. */
-static jboolean may_use_vectors(const struct stub *stub) {
-    for (size_t at = 0; at + 4 <= stub->size; at += 2) {
-        if ((stub->code[at] & 0x7f) == 0x57 && (stub->code[at + 1] & 0x70) == 0x70) return JNI_TRUE;
-    }
-    return JNI_FALSE;
-}
-
 jsize compile_other_callers(JNIEnv *env, const struct stub *stub, jmethodID *methods) {
     (*env)->PushLocalFrame(env, 16);
     const char *type = "(Ljava/lang/Class;Z)[Ljava/lang/reflect/Method;";
     jmethodID compile = (*env)->GetStaticMethodID(env, inlining, "compileOthers", type);
-    jobjectArray others = (*env)->CallStaticObjectMethod(env, inlining, compile, stub->caller->owner, may_use_vectors(stub));
+    jobjectArray others = (*env)->CallStaticObjectMethod(env, inlining, compile, stub->caller->owner, stub->caller->may_use_vectors);
     require_no_exception(env);
     jsize count = (*env)->GetArrayLength(env, others);
     for (jsize i = 0; i < count; i++) methods[i] = (*env)->FromReflectedMethod(env, (*env)->GetObjectArrayElement(env, others, i));

@@ -24,6 +24,7 @@
 #include "results.h"
 #include "stepper.h"
 #include "trace.h"
+#include "traps.h"
 
 enum { MAX_BUFFERS = 8, MAX_CALLS = 64, ARENA_SIZE = 6 << 20, GUARD_SIZE = 1 << 20, CANARY_SIZE = 64, MAX_HANGS = 3 };
 enum { POOL_SLACK = 1 << 16, ARENA_STRIDE = ARENA_SIZE + 2 * GUARD_SIZE };
@@ -436,6 +437,13 @@ static void parse_mode(char *text) {
     cpu.cache_block = strtoul(text, &text, 10);
 }
 
+/* `called` is the entry of a stub that runs in place, or NULL. The audit and the stepper would copy a trap. */
+static void open_window(unsigned number, const void *called) {
+    if (IS_ISOLATED || !uses_traps()) return open_trace_window(number);
+    clear_traps(number);
+    if (called != NULL) trap_entry(called);
+}
+
 void run_batches(JNIEnv *env, const char *path) {
     FILE *list = fopen(path, "r");
     if (list == NULL) give_up("cannot read batches.txt");
@@ -460,12 +468,12 @@ void run_batches(JNIEnv *env, const char *path) {
         if (is_java(stub) && heap_arenas == NULL) guard_heap_arenas(env);
         struct mutant mutant = parse_mutant(stub, next_line(list));
         swap_mutant(&mutant);
-        open_trace_window(++window);
+        open_window(++window, mode == CHECKED || mode == RECORDED ? stub->code + entry : NULL);
         run_batch(env, stub, batch, first_case, mutant.size > 0 || mode == AUDITED ? 1 : MAX_HANGS, out);
         if (IS_ISOLATED && mode == STEPPED) audit_for_escapes(stub, batch);
         swap_mutant(&mutant);
         close_results(out);
     }
     /* It shows the host that the trace is whole. */
-    open_trace_window(++window);
+    open_window(++window, NULL);
 }

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 
 #include "fail.h"
@@ -25,6 +26,7 @@ __attribute__((visibility("hidden"))) uint64_t stepped_x[2 * HOST_X];
 static uint64_t *const x = stepped_x;
 static uint64_t stepped_entry, addresses[MOST_ADDRESSES];
 static size_t address_count;
+static bool has_vector;
 static struct steps current, earlier;
 static uint8_t vectors[32 * MAX_VLENB] __attribute__((aligned(8)));
 
@@ -67,6 +69,9 @@ static copy_function *copy_of(uint32_t word) {
     size_t place = word * 0x9e3779b1u >> 14;
     while (known[place].code != NULL && known[place].word != word) place = (place + 1) % (2 * COPIES);
     if (known[place].code == NULL) {
+        /* Linux discards the vector registers at a system call. */
+        struct vector_state state;
+        if (has_vector) read_vector_state(&state, vectors);
         if (copies == NULL) {
             copies = mmap(NULL, COPIES * COPY_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         }
@@ -74,6 +79,7 @@ static copy_function *copy_of(uint32_t word) {
         known[place].word = word;
         known[place].code = (uint32_t *)(copies + COPY_SIZE * count++);
         write_copy(known[place].code, word);
+        if (has_vector) write_vector_state(&state, vectors);
     }
     return (copy_function *)(uintptr_t)known[place].code;
 }
@@ -182,6 +188,7 @@ void start_steps(const uint64_t *given, size_t count) {
     if (current.words == NULL) give_up("no memory for the stepper");
     memcpy(addresses, given, count * sizeof *given);
     address_count = count;
+    has_vector = getauxval(AT_HWCAP) & 1 << ('V' - 'A');
 }
 
 const void *stepped(const void *entry) {

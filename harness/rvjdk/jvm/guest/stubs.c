@@ -141,10 +141,19 @@ static int write_pointers(struct dl_phdr_info *library, size_t, void *out) {
         uintptr_t end = segment->p_vaddr + segment->p_memsz;
         for (uintptr_t at = (segment->p_vaddr + 7) / 8 * 8; at + 8 <= end; at += 8) {
             uintptr_t value = *(const uintptr_t *)(libjvm + at);
-            if (value >= low && value < high && stub_at(value) != NULL) fprintf(out, "pointer %lx %lx\n", at, value);
+            struct stub *stub = value >= low && value < high ? stub_at(value) : NULL;
+            if (stub == NULL) continue;
+            fprintf(out, "pointer %lx %lx\n", at, value);
+            if (stub->lowest_pointer == 0 || value < stub->lowest_pointer) stub->lowest_pointer = value;
         }
     }
     return 1;
+}
+
+const void *entry_of(const struct stub *stub, uintptr_t field) {
+    uintptr_t named = field != 0 ? *(const uintptr_t *)(libjvm + field) : 0;
+    if (named - (uintptr_t)stub->code < stub->size) return (const void *)named;
+    return stub->lowest_pointer != 0 ? (const void *)stub->lowest_pointer : stub->code;
 }
 
 /* By these the host tells an address in the code from a constant. */

@@ -10,6 +10,7 @@ struct stub {
     char *name;
     uint8_t *code;
     size_t size;
+    uintptr_t lowest_pointer; /* of those in libjvm.so that lead into it, or 0 */
     int interruptions;
     const struct caller *caller; /* for a Java method that C2 compiled with an intrinsic in it */
 };
@@ -36,5 +37,8 @@ void add_stub(struct stub stub);
 void write_stub_map(const char *path);
 const struct stub *find_stub(const char *name);
 struct stub *stub_at(uintptr_t address);
+
+/* By the rule of jvm/stubmap.py, once the map is written. `field` is the place of the stub's own in libjvm.so, or 0. */
+const void *entry_of(const struct stub *stub, uintptr_t field);
 
 #endif

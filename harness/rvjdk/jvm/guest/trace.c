@@ -1,4 +1,4 @@
-/* Marks places in the emulator's trace. It has the native methods of rvjdk.Trace. */
+/* Marks places in the trace. It has the native methods of rvjdk.Trace. */
 #include "trace.h"
 
 #include <sched.h>
@@ -8,6 +8,7 @@
 #include "fail.h"
 #include "pages.h"
 #include "stubs.h"
+#include "traps.h"
 
 enum { MARKER_STEP = 64 << 20, MARKER_TRIES = 63 };
 
@@ -25,6 +26,10 @@ static uint32_t *map_marker(void) {
 
 void open_trace_window(unsigned number) {
     static uint32_t *marker;
+    if (uses_traps()) {
+        clear_traps(number);
+        return trap_all_entries();
+    }
     for (size_t i = 0; i < stub_count; i++) forget_translations(stubs[i].code, stubs[i].size);
     touch_blobs();
     if (marker == NULL) marker = map_marker();

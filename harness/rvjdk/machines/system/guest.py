@@ -79,7 +79,7 @@ class Guest(Peer):
         self._monitor.sendall("".join(map(json.dumps, requests)).encode())
         with self._monitor.makefile() as answers:
             own = (answer for answer in map(json.loads, answers) if answer.get("id") == command)
-            return str(next(own, {}).get("return", ""))
+            return next((str(answer.get("return", "")) for answer in own), "")
 
     def _await_hello(self) -> None:
         clock = process.Stopwatch()

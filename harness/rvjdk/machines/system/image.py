@@ -21,7 +21,7 @@ INIT, LOCALES = "rvjdk-init", ".locales"
 _NESTED = ("", "images", "output/images")
 _MODULES = ("virtio_mmio", "virtio_console", "9pnet_virtio", "9p")
 _NETWORK_MODULES = ("virtio_mmio", "virtio_console", "virtio_net")
-_LIBRARIES = (
+LIBRARIES = (
     "ld-*",
     "libc.so*",
     "libm.so*",
@@ -88,7 +88,7 @@ def from_debian(user_mode: UserMachine, *, with_ssh: bool = False) -> Image:
             files |= _ssh_server(dropbear) if dropbear else {}
             (side / "initramfs").write_bytes(cpio.archive(files))
 
-    key = cache.key_of(kernel, tools, user_mode.sysroot, _init(), modules, _LIBRARIES, dropbear)
+    key = cache.key_of(kernel, tools, user_mode.sysroot, _init(), modules, LIBRARIES, dropbear)
     entry = cache.build_once(cache.root() / "images" / f"debian-{key}", assemble)
     return Image(entry / "Image", entry / "initramfs", "", entry.name)
 
@@ -110,7 +110,7 @@ def _programs(tools: Path, user_mode: UserMachine) -> dict[str, bytes | str]:
     applets = process.check([*user_mode.prefix(Profile()), busybox, "--list"]).split()
     files: dict[str, bytes | str] = {f"usr/bin/{applet}": "busybox" for applet in applets}
     files |= {f"usr/bin/{name}": (tools / "usr/bin" / name).read_bytes() for name in ("busybox", "gdbserver")}
-    for pattern in _LIBRARIES:
+    for pattern in LIBRARIES:
         for library in user_mode.sysroot.glob(f"usr/lib/riscv64-linux-gnu/{pattern}"):
             files[f"usr/lib/{library.name}"] = library.readlink().name if library.is_symlink() else library.read_bytes()
     return files | {"bin": "usr/bin", "lib": "usr/lib", "etc/passwd": b"root::0:0::/root:/bin/sh\n"}
@@ -145,11 +145,4 @@ def _modules(kernel: Path, names: tuple[str, ...]) -> dict[str, bytes]:
 @functools.cache
 def _init() -> Path:
     """Process 1 of the guest. It is static, so that it runs in any image."""
-    files = sorted(Path(__file__).with_name("init").iterdir())
-
-    def build(folder: Path) -> None:
-        sources = [file for file in files if file.suffix == ".c"]
-        process.check([*toolchain.cross_gcc(), *toolchain.C_FLAGS, "-static", "-s", *sources, "-o", folder / "init"])
-
-    key = cache.key_of(cache.key_of_files(files), toolchain.C_FLAGS)
-    return cache.build_once(cache.root() / "guest" / f"init-{key}", build) / "init"
+    return toolchain.static_program(Path(__file__).with_name("init"))

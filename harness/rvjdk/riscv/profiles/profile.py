@@ -130,16 +130,20 @@ class Profile:
     def _access(self) -> dict[str, str]:
         return {"scalar": self.misaligned_scalar} | ({"vector": self.misaligned_vector} if self.has_vector else {})
 
-    def jvm_flags(self, known: Collection[str], *, is_strict: bool = False) -> list[str]:
-        """The flags that make a JDK use this CPU, out of the flags that it is `known` to have."""
+    def jvm_flags(self, known: Collection[str], *, is_strict: bool = False, surplus: Collection[str] = ()) -> list[str]:
+        """The flags that make a JDK use this CPU, out of the flags that it is `known` to have.
+
+        `surplus` has the extensions and shorthands that the real CPU has besides.
+        """
         settings = []
         if not self.detect:
             whole = [name for name, members in table.GROUPS.items() if self.extensions.issuperset(members)]
             settings += [f"+{table.jvm_flag(name)}" for name in whole]
+            settings += [f"-{table.jvm_flag(name)}" for name in surplus if name != "c"]
         if "c" not in self.extensions:
             settings.append(f"-{table.jvm_flag('c')}")
         for unit, speed in self._access.items():
-            # Only the strict QEMU's hwprobe tells of anything but fast access.
+            # Only a board's hwprobe and the strict QEMU's tell of anything but fast access.
             if not (self.detect and (is_strict or speed == "fast")):
                 settings += table.MISALIGNED_FLAGS[unit][speed]
         flags = [f"-XX:{setting}" for setting in settings if setting[1:] in known]

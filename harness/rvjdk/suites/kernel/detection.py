@@ -20,7 +20,9 @@ def perform(context: Context, profile: Profile, stubs: Sequence[str], folder: Pa
     flags = parse_flags(jvm.finished.output)
     groups = {name: members for name, members in table.GROUPS.items() if name != "c"}
     believed = {name: flags[flag] == "true" for name in groups if (flag := table.jvm_flag(name)) in flags}
-    present = {name for name in believed if profile.extensions.issuperset(groups[name])}
+    # With no flag, nothing is hidden from the JVM on a board.
+    real = context.target.machine.board.profile if context.target.machine.board else profile
+    present = {name for name in believed if real.extensions.issuperset(groups[name])}
     if invented := [table.title(name) for name in believed if believed[name] and name not in present]:
         return list(map(_invention, invented))
     if jvm.death:

@@ -1,13 +1,14 @@
 """From the steps of a proof to results."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 
 from rvjdk.base import cache, resources, ui
 from rvjdk.intrinsics import Stub, registry
-from rvjdk.jvm import headers
+from rvjdk.jvm import headers, lines
 from rvjdk.jvm.probe import Probe
 from rvjdk.jvm.stubmap import StubCode
 from rvjdk.results import AT_LIMIT, Result, Verdict
@@ -22,7 +23,7 @@ _LOG = "proof.txt"
 
 
 def results_for(context: Context, profile: Profile, stub: Stub, folder: Path) -> list[Result]:
-    found = context.probe(profile)
+    found = _with_closure(context, profile, stub.name)
     header = headers.size(context.target, found.flags)
     question = Question(stub, program_of(found, stub.name, profile), header, context.proves_every_path)
     if not _is_code_known(context):
@@ -38,6 +39,15 @@ def results_for(context: Context, profile: Profile, stub: Stub, folder: Path) ->
             faults.setdefault((result.kind, result.defect), result)
     vlen = profile.vlen if uses_vectors(found, stub.name) else None
     return list(faults.values()) or [verdict_without_fault(stub, steps, found.stubs[stub.name], vlen)]
+
+
+def _with_closure(context: Context, profile: Profile, name: str) -> Probe:
+    """Only user mode finds a stub's tables and callees. Its probe stands in if the stub's own code is the same."""
+    found, target = context.probe(profile), context.target
+    if target.machine is target.machine.user_mode or not _is_code_known(context):
+        return found
+    twin = replace(context, target=replace(target, machine=target.machine.user_mode)).early_probe(profile)
+    return twin if name in twin.closures and lines.is_same_code(twin.stubs[name], found.stubs[name]) else found
 
 
 def _is_code_known(context: Context) -> bool:

@@ -111,7 +111,7 @@ class BatchRun:
         if self.doubt:
             return self.doubt
         if self.code is None or not self._was_entered(self.code.entry):
-            return "the stub was called, but the emulator's trace does not show it"
+            return "the stub was called, but the trace does not show it"
         return ""
 
     @property

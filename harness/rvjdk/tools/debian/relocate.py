@@ -48,12 +48,12 @@ def use_own_libraries(root: Path, final_root: Path) -> None:
                 with path.open("rb") as stream:
                     is_host_elf = stream.read(4) == b"\x7fELF" and ELFFile(stream)["e_machine"] == machine
                 if is_host_elf:
-                    _relink(path, loader, f"$ORIGIN/{os.path.relpath(libraries, path.parent)}")
+                    relink(path, loader, f"$ORIGIN/{os.path.relpath(libraries, path.parent)}")
         return
     raise HarnessError("rvjdk runs on x86-64 and AArch64 hosts only")
 
 
-def _relink(path: Path, loader: Path, libraries: str) -> None:
+def relink(path: Path, loader: Path, libraries: str) -> None:
     """Give a program a new loader and library path, held in a segment that takes the place of a note."""
     path.chmod(path.stat().st_mode | stat.S_IWUSR)
     with path.open("r+b") as stream:

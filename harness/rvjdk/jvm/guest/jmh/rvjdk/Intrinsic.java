@@ -23,7 +23,7 @@ public class Intrinsic {
 
     private static final int PRIMING_CALLS = 8000, PRIMING_BYTES = 512;
 
-    /** Set under QEMU alone, where the agent is loaded. A size's trace window is its place in this list, from 1. */
+    /** Set only where rvjdk's agent is loaded. A size's trace window is its place in this list, from 1. */
     private static final String TRACED_SIZES = System.getProperty("rvjdk.tracedSizes");
 
     private Operations.Operation prepared;
