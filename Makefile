@@ -26,6 +26,7 @@ test-slow: setup-dev
 
 BENCHMARKS = jtreg_cpu_time check_times both_qemus matrices mainline instruction_counts cycle_estimates mutation_rates \
 	proof_soundness proof_times rare_faults quad_keccak host_faults debug_review report_scale source_lines unit_tests \
+	board lost_boards \
 	$(if $(EARLIER),against_release)
 
 # A script that misses its target does not keep the later ones from running.
