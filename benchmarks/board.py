@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from stand_in import HOST, StandIn
+from stand_in import HOST, Cable, StandIn
 from stopwatch import OUT, RVJDK, chosen, cost_of, print_table
 
 from rvjdk.report import model
@@ -38,21 +38,34 @@ def measure(jdk: str) -> tuple[list[object], bool]:
     copied, seconds = [], []
     with contextlib.closing(StandIn(OUT.absolute() / "stand-in", CPU)) as guest:
         for _ in range(2):
-            before = guest.received_bytes()
-            seconds.append(cost_of([*check, on_board, "--board", HOST], env=guest.environment()).seconds)
-            copied.append(guest.received_bytes() - before)
+            cable = Cable(guest.port)
+            variables = guest.environment("-p", str(cable.port))
+            seconds.append(cost_of([*check, on_board, "--board", HOST], env=variables).seconds)
+            copied.append(cable.sent)
+            cable.cut()
     system = cost_of([*check, in_system, "--backend", "system"]).seconds
     ours, theirs = facts_in(on_board), facts_in(in_system)
     for odd in sorted(ours ^ theirs, key=str):
         print(f"only {'on the board' if odd in ours else 'in system mode'}: {odd}")
     times = [f"{figure:.0f} s" for figure in (*seconds, system)]
     sizes = [f"{copied[0] / 1e6:.0f} MB", f"{copied[1] / 1e6:.2f} MB ({copied[1] / copied[0]:.2%})"]
+    sizes.append(f"{cable.fetched / 1e6:.0f} MB")
     row = [jdk, f"{len(ours & theirs)} of {len(ours | theirs)}", *times, f"{seconds[1] / system:.2f}", *sizes]
     return list(row), ours == theirs and seconds[1] <= MOST_TIME * system and copied[1] < MOST_BYTES * copied[0]
 
 
 if __name__ == "__main__":
     found = [measure(jdk) for jdk in chosen(["26", "patched"])]
-    titles = ["JDK", "facts alike", "first run", "second run", "system mode", "ratio", "first copy", "second copy"]
+    titles = [
+        "JDK",
+        "facts alike",
+        "first run",
+        "second run",
+        "system mode",
+        "ratio",
+        "sent at first",
+        "then",
+        "fetched",
+    ]
     print_table(titles, (row for row, _ in found))
     sys.exit(0 if all(is_met for _, is_met in found) else "a target was missed")

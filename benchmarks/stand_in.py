@@ -44,10 +44,6 @@ class StandIn:
         command = ["ssh", "-F", str(self.config), f"root@{HOST}", script]
         return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=check).stdout
 
-    def received_bytes(self) -> int:
-        """By its network card, with all of ssh's and TCP's own."""
-        return int(self.as_root("cat /sys/class/net/eth0/statistics/rx_bytes"))
-
     def leftovers(self, patience: float) -> list[str]:
         """The processes of the user `board`, and the folders of runs, that are still there after this long."""
         deadline, script = time.monotonic() + patience, "ps | grep ' [b]oard '; ls /home/board/.cache/rvjdk/*/runs"
@@ -62,7 +58,8 @@ class Cable:
     def __init__(self, port: int) -> None:
         self._listener, self._far = socket.create_server(("127.0.0.1", 0)), ("127.0.0.1", port)
         self.port: int = self._listener.getsockname()[1]
-        self.connections = 0
+        self.connections = self.sent = self.fetched = 0
+        """The bytes include ssh's own."""
         self._ends: list[socket.socket] = []
         self._is_silent = False
         threading.Thread(target=self._accept, daemon=True).start()
@@ -89,6 +86,8 @@ class Cable:
     def _relay(self, near: socket.socket, far: socket.socket) -> None:
         with contextlib.suppress(OSError, ValueError):
             while (ready := select.select([near, far], [], [])[0][0]) and (data := ready.recv(1 << 16)):
+                self.sent += len(data) if ready is near else 0
+                self.fetched += len(data) if ready is far else 0
                 if not self._is_silent:
                     (far if ready is near else near).sendall(data)
         for end in () if self._is_silent else (near, far):

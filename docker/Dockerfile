@@ -5,7 +5,8 @@ FROM ${BASE} AS runtime
 ARG PIP_INDEX_URL
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
-        bzip2 ca-certificates debian-archive-keyring git less make nano passwd python3 python3-venv tini xz-utils \
+        bzip2 ca-certificates debian-archive-keyring git less make nano openssh-client passwd \
+        python3 python3-venv tini xz-utils \
     && rm -rf /var/lib/apt/lists/*
 COPY requirements.lock /tmp/
 RUN python3 -m venv /opt/rvjdk/venv \

@@ -1,11 +1,13 @@
 """`--qemu strict`: real traps, a truthful hwprobe, legal half vl, and the plugin."""
 
 import json
+import os
 import re
+import shlex
 
 import pytest
 
-from checks import assert_refused, compiled_from_the_manual, own_suite, rvjdk
+from checks import assert_refused, compiled_from_the_manual, own_suite, run_check, rvjdk
 from paths import DATA
 from rvjdk.base import process, resources
 from rvjdk.base.errors import HarnessError
@@ -153,3 +155,19 @@ def test_a_patch_for_speed_that_no_longer_applies_is_left_out(tmp_path, capsys):
     strict_qemu.apply_if_possible(tmp_path, patches.series(resources.data_folder("qemu") / "patches/speed"), "12.0")
     assert "will be slower" in capsys.readouterr().err
     assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+def test_a_known_misaligned_access_stays_known_on_a_cpu_that_does_not_go_on_after_it(tmp_path):
+    """As on a board. The script takes away the property with which the strict QEMU carries the access out."""
+    real, script = qemu.find_qemu("strict").path, tmp_path / "qemu"
+    script.write_text(f'#!/bin/bash\nexec {shlex.quote(str(real))} "${{@/,{qemu.STRICT_PROPERTY}=true/}}"\n')
+    script.chmod(0o755)
+    arguments = ["--qemu", script, *TRAPS, "--suite", "stubs,api,timing", "--stub", "sha256_implCompress"]
+    checked = run_check(
+        tmp_path / "out", *arguments, "--", "-k", "not compact", env=os.environ | {"RVJDK_TRAPS": "off"}
+    )
+    assert {(r["suite"], r["verdict"], r["defect"], "gap" in r) for r in checked.results(kind="misaligned")} == {
+        (suite, "known", "sha2-misaligned-elements", suite != "stubs") for suite in ("stubs", "api", "timing")
+    }
+    assert (checked.status, checked.verdicts() - {"pass"}) == (3, {"known misaligned"})

@@ -64,7 +64,10 @@ def crash_in(folder: Path) -> Result | None:
     detail = f"the JVM crashed: {summary}; see {file.name}"
     if stub_map and pc and routine:
         code = stub_map.stubs[routine]
-        detail += f"\nat {code.instruction(int(pc[1], 16) - code.address)}"
+        site = code.instruction(int(pc[1], 16) - code.address)
+        detail += f"\nat {site}"
+        if "(BUS_ADRALN)" in text:
+            return Result(routine, Verdict.FAIL, Kind.MISALIGNED, detail, symptom=symptom, sites=(site,))
     return Result(routine, Verdict.FAIL, kind, detail, symptom=symptom)
 
 

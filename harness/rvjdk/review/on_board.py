@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from rvjdk.base.errors import HarnessError
+from rvjdk.base.errors import RvjdkError
 from rvjdk.base.log import swallowed
 from rvjdk.bench import on_board as timed
 from rvjdk.bench.on_board import Bench, Timing
@@ -71,7 +71,7 @@ def test_and_measure(
         sides = Side(base, request, folder / "base-board"), Side(head, request, folder / "head-board")
         _test(found, board, sides, emulated, changed)
         _measure(found, board, (base, head), emulated, changed)
-    except HarnessError as error:
+    except RvjdkError as error:
         swallowed(error)
         found.error = str(error)
 

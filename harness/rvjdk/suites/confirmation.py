@@ -31,6 +31,8 @@ def _confirmed(suite: Suite, context: Context, run: Run, folder: Path) -> list[R
         without_flags = replace(context, target=plain, probes={}, direct_calls=None)
         control = suite.run(without_flags, _narrowed(run, unused), folder / "without-jvm-args")
         results = excused(results, control)
+    if Trait.CALLS_DIRECTLY not in suite.traits:
+        results = [misalignment.with_known_trap(context, run.profile, result) for result in results]
     if context.target.machine.emulator.is_strict:
         # The stubs suite must not ask itself whether a fault is known.
         asking = replace(context, direct_calls=None) if Trait.CALLS_DIRECTLY in suite.traits else context

@@ -1,4 +1,4 @@
-"""The verdicts on misaligned accesses that the strict QEMU saw during a run of any suite."""
+"""The verdicts on misaligned accesses in a run of any suite: those that the strict QEMU saw, or that a CPU trapped."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -26,6 +26,18 @@ def with_misaligned(context: Context, profile: Profile, results: Sequence[Result
     shortened = next((result.shortened for result in results if result.shortened), ())
     faults = [replace(fault, shortened=shortened) for fault in faults]
     return [*(r for r in results if r.verdict != Verdict.PASS or r.routine not in by_routine), *faults]
+
+
+def with_known_trap(context: Context, profile: Profile, result: Result) -> Result:
+    """A board does not carry a trapped access out, so the test ends there, also where the defect is a known one."""
+    if result.kind != Kind.MISALIGNED or result.verdict != Verdict.FAIL or result.routine not in registry.stubs():
+        return result
+    known = _known_sites(context, profile, str(result.routine))
+    defects = {known.get(site) for site in result.sites}
+    if len(defects) != 1 or None in defects:
+        return result
+    gap = "this CPU traps its misaligned access, which kept the test from its end"
+    return replace(result, verdict=Verdict.KNOWN, defect=defects.pop(), gap=gap)
 
 
 def _faults(context: Context, profile: Profile, routine: str, sites: list[Site]) -> Iterator[Result]:

@@ -4,7 +4,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <time.h>
@@ -14,6 +13,7 @@
 #include "pages.h"
 #include "stubs.h"
 #include "translator.h"
+#include "vectors.h"
 
 enum {
     STACK_SIZE = 256 << 10,
@@ -39,7 +39,7 @@ void poison_vectors(const uint8_t *poison);
 __attribute__((visibility("hidden"))) struct call_frame call_frame;
 static uint8_t signal_stack[256 << 10] __attribute__((aligned(16)));
 static uint8_t *stub_stack;
-static bool has_vector;
+static bool has_vector, is_on_board;
 static struct sigaction jvm_handlers[NSIG];
 static volatile sig_atomic_t in_call, in_java;
 static const uint8_t *guarded_start;
@@ -56,7 +56,8 @@ static volatile sig_atomic_t is_noting_misaligned;
 
 void start_noting_misaligned(void) {
     misaligned_count = last_misaligned_pc = 0;
-    is_noting_misaligned = prctl(PR_SET_UNALIGN, PR_UNALIGN_SIGBUS, 0, 0, 0) == 0;
+    /* A board would not carry the access out after its signal, as the strict QEMU does. */
+    is_noting_misaligned = !is_on_board && prctl(PR_SET_UNALIGN, PR_UNALIGN_SIGBUS, 0, 0, 0) == 0;
 }
 
 size_t stop_noting_misaligned(const struct misaligned_access **accesses) {
@@ -79,6 +80,15 @@ static void note_illegal_instruction(void) {
     struct vector_state state = {0};
     if (has_vector) read_vector_state(&state, NULL);
     fault.vectors = state;
+}
+
+/* For a misaligned access, Linux gives the instruction's own address. An atomic one is wrong on any CPU. */
+static void note_bus_error(const siginfo_t *info, const ucontext_t *context) {
+    uint32_t word = encoding_at(fault.pc);
+    struct access access = decode_access(word);
+    bool is_misaligned = info->si_code == BUS_ADRALN && access.addressing != NO_ACCESS && (is_compressed(word) || bits(word, 6, 0) != AMO);
+    fault.instruction = is_misaligned ? word : 0;
+    if (is_misaligned) fault.address = context->uc_mcontext.__gregs[access.base] + (uintptr_t)(intptr_t)access.displacement;
 }
 
 static void pass_to_jvm(int signal, siginfo_t *info, void *context) {
@@ -121,13 +131,15 @@ static void on_signal(int signal, siginfo_t *info, void *raw_context) {
     fault.address = (uintptr_t)info->si_addr;
     if (fault.signal == SIGILL) note_illegal_instruction();
     if (fault.signal == SIGSEGV) fault.instruction = fault.address - fault.pc < 4 ? 0 : encoding_at(fault.pc);
+    if (fault.signal == SIGBUS) note_bus_error(info, context);
     in_call = false;
     context->uc_mcontext.__gregs[REG_PC] = (uintptr_t)abandon_stub;
 }
 
 void prepare_calls(void) {
     own_pid = getpid();
-    has_vector = getauxval(AT_HWCAP) & 1 << ('V' - 'A');
+    has_vector = can_use_vectors();
+    is_on_board = getenv("RVJDK_TRAPS") != NULL;
     uint8_t *reserved = mmap(NULL, 3 * STACK_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (reserved == MAP_FAILED || mprotect(reserved + STACK_SIZE, STACK_SIZE, PROT_READ | PROT_WRITE) != 0) {
         give_up("cannot map a stack");

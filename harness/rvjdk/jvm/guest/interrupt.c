@@ -2,13 +2,13 @@
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
-#include <sys/auxv.h>
 #include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
 
 #include "fail.h"
 #include "stubs.h"
+#include "vectors.h"
 
 enum { PERIOD_NANOSECONDS = 2 * 1000 * 1000 };
 
@@ -17,7 +17,7 @@ static void on_signal(int, siginfo_t *, void *context) {
     struct stub *stub = stub_at(((ucontext_t *)context)->uc_mcontext.__gregs[REG_PC]);
     if (stub == NULL) return;
     __atomic_fetch_add(&stub->interruptions, 1, __ATOMIC_RELAXED);
-    if (getauxval(AT_HWCAP) & 1 << ('V' - 'A')) {
+    if (can_use_vectors()) {
         __asm__ volatile(".option push\n .option arch, +v\n vsetvli t0, zero, e8, m8, ta, ma\n"
                          "vid.v v0\n vid.v v8\n vid.v v16\n vid.v v24\n .option pop" ::: "t0");
     }

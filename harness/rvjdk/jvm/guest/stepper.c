@@ -5,7 +5,6 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 
 #include "fail.h"
@@ -188,7 +187,7 @@ void start_steps(const uint64_t *given, size_t count) {
     if (current.words == NULL) give_up("no memory for the stepper");
     memcpy(addresses, given, count * sizeof *given);
     address_count = count;
-    has_vector = getauxval(AT_HWCAP) & 1 << ('V' - 'A');
+    has_vector = can_use_vectors();
 }
 
 const void *stepped(const void *entry) {

@@ -380,7 +380,7 @@ void start_translating(const struct stub *stub, const uint8_t *entry) {
     area = mmap(WANTED_PLACE, sizeof *area, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (area == MAP_FAILED) give_up("no memory for the audit");
     area->callout = callout;
-    has_vector = getauxval(AT_HWCAP) & 1 << ('V' - 'A');
+    has_vector = can_use_vectors();
     library_count = site_count = door_count = 0;
     if (!IS_ISOLATED) dl_iterate_phdr(note_library, NULL);
     audited = stub;

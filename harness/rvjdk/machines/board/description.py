@@ -67,8 +67,8 @@ class Board:
         return [text for text, applies in limits.items() if applies]
 
     def surplus(self, profile: Profile) -> list[str]:
-        """The extensions and shorthands that the JVM would find here, and that the profile lacks."""
-        own, wanted = self.profile.extensions, profile.extensions
+        """The extensions and shorthands that a JVM finds here, and that the profile lacks. It may find an unfit V."""
+        own, wanted = self.profile.extensions | {"v"}, profile.extensions
         return [name for name, parts in table.GROUPS.items() if own.issuperset(parts) and not wanted.issuperset(parts)]
 
     def nearest(self, profile: Profile, known_flags: Collection[str]) -> Profile:

@@ -140,6 +140,7 @@ class BoardMachine:
         """After sending the files."""
         mirror.send(own, self.link.root)
         variables = {TRAPS_VARIABLE: "off", **environment, **_ENVIRONMENT}
+        variables |= {} if self.board.profile.has_vector else {"RVJDK_NO_VECTORS": "1"}
         variables |= dict.fromkeys(["HOME", "TMPDIR"], mirror.temporary)
         settings = [f"{name}={mirror.there(text)}" for name, text in variables.items()]
         return packed_lists([mirror.there(str(folder))], self.board.cores, settings, list(map(mirror.there, arguments)))

@@ -76,7 +76,7 @@ def from_folder(given: Path) -> Image:
 
 def from_debian(user_mode: UserMachine, *, with_ssh: bool = False) -> Image:
     """The guest gets the same C library as user mode. One `with_ssh` has no driver for the host's folders."""
-    kernel, tools = parts.fetch("kernel").root, parts.fetch("guest-tools").root
+    kernel, tools = parts.fetch("network-kernel" if with_ssh else "kernel").root, parts.fetch("guest-tools").root
     dropbear = parts.fetch("dropbear").root if with_ssh else None
     modules = _NETWORK_MODULES if with_ssh else _MODULES
 

@@ -98,6 +98,8 @@ class BatchRun:
     audit_trouble: str = ""
     outcomes: list[tuple[tuple[int, ...], int]] = field(default_factory=list)
     """Each case's results and a CRC of its outputs, which the audit must not change."""
+    trapped: set[int] = field(default_factory=set)
+    """The cases that ended at a misaligned access, as on a board."""
 
     @property
     def kinds(self) -> set[Kind]:
@@ -236,7 +238,7 @@ def _take_over(run: BatchRun, audited: BatchRun, numbers: Sequence[int]) -> None
     if audited.done < len(numbers):
         run.audit_trouble = "the address audit did not finish"
     elif run.done == len(run.outcomes) == run.batch.count:
-        pairs = zip(numbers, outcomes, strict=True)
+        pairs = (pair for pair in zip(numbers, outcomes, strict=True) if pair[0] not in run.trapped)
         if (odd := next((number for number, outcome in pairs if outcome != run.outcomes[number]), None)) is not None:
             run.audit_trouble = (
                 f"it gives another result under the address audit, for {run.batch.case(odd)[1].label}: "
@@ -340,6 +342,8 @@ def _read(run: BatchRun, code: StubCode, profile: Profile, file: Path) -> None:
             break
         crc = zlib.crc32(record.outputs)
         run.outcomes.append((record.values if batch.stub.signature.returns else (), crc))
+        if any(map(judge.is_misaligned_trap, record.incidents)):
+            run.trapped.add(run.done)
         if is_checked:
             outline = find_outline(batch, run.done, record, crc) if batch.answers else None
             if outline != RIGHT and not (outline in symptoms and _only_count(run, symptoms[outline])):

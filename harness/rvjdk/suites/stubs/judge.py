@@ -99,6 +99,11 @@ def faults_in_code(code: StubCode) -> Iterator[Fault]:
             )
 
 
+def is_misaligned_trap(incident: Incident) -> bool:
+    """guest/call.c gives the instruction of no other SIGBUS."""
+    return incident.happening == Happening.FAULT and incident.code == signal.SIGBUS and bool(incident.instruction)
+
+
 def of_incident(case: Case, incident: Incident, code: StubCode, profile: Profile) -> Fault:
     if incident.happening == Happening.CLOBBERED:
         names = ", ".join(name for bit, name in _REGISTERS.items() if incident.code >> bit & 1)
@@ -110,7 +115,7 @@ def of_incident(case: Case, incident: Incident, code: StubCode, profile: Profile
         # The distance to C++ code differs from run to run.
         place = f"{incident.pc:+#x}" if abs(incident.pc) < _FARTHEST_CALLEE else "elsewhere:"
         at = f"{place} {disassembly.of_word(incident.instruction)}"
-    if incident.happening == Happening.MISALIGNED:
+    if incident.happening == Happening.MISALIGNED or is_misaligned_trap(incident):
         name, place = _touched(case, incident)
         return Fault(Kind.MISALIGNED, f"misaligned {at.split()[1]} on {name}", f"{at} touches {place}", (at,))
     if incident.happening in (Happening.STRAY, Happening.TORN):

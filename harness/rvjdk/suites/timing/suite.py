@@ -227,7 +227,7 @@ def _plain_fault(context: Context, profile: Profile, plain: BatchRun, run: Batch
         failure = f"{fault.kind}: {fault.symptom}"
         file = str(casefile.save(context.out, context.origin(profile), stub, Secrets([shown]), failure))
     detail = "\n".join(filter(None, [fault.symptom, f"case: {group.case.label}", fault.detail, remark]))
-    result = Result(stub, Verdict.FAIL, fault.kind, detail, case=file, symptom=fault.symptom)
+    result = Result(stub, Verdict.FAIL, fault.kind, detail, case=file, symptom=fault.symptom, sites=fault.sites)
     return replace(result, failing_cases=failing_cases(context, run, list(run.faults.values())))
 
 
