@@ -99,7 +99,7 @@ def test_planted_faults_are_found_and_a_case_replays_on_either_machine(on_board,
     assert {r["routine"] for r in checked.results() if "disagreement" in r} == {f"{SHA1}MB"}
     assert f"The board and QEMU disagree on a case of {SHA1}MB" in checked.report["headline"]
     (failure,) = checked.results(MD5, suite="stubs")
-    assert Path(failure["logs"], "executed.log").read_text().count("\n") > 100
+    assert f"{MD5}:" in Path(failure["logs"], "executed.log").read_text()
     emulated = check("--case", failure["case"])
     assert emulated.verdicts() == {"fail wrong-result"}
     assert on_board("--case", emulated.results()[0]["case"]).verdicts() == {"fail wrong-result"}
@@ -118,7 +118,7 @@ def test_a_stub_that_is_not_called_is_no_pass(on_board, plant):
 def test_a_child_jvm_of_an_upstream_test_is_watched_and_the_kernel_suite_runs(on_board, tmp_path):
     own_suite(tmp_path, CRC32_IN_A_CHILD_JVM)
     tests = [*own_group(tmp_path, "Mine.java"), "--stub", "updateBytesCRC32"]
-    checked = on_board("--cpu", "rv64gc", "--suite", "jtreg,kernel", "-j2", *tests)
+    checked = on_board("--cpu", "rv64gc_zba", "--suite", "jtreg,kernel", "-j2", *tests)
     assert {(r["suite"], r["routine"]) for r in checked.results(verdict="pass")} == {
         ("jtreg", "updateBytesCRC32"),
         ("kernel", "updateBytesCRC32"),
