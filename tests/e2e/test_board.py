@@ -62,7 +62,8 @@ def test_the_guest_has_no_folder_of_the_host_and_no_way_out(guest):
 
 
 def test_the_board_is_the_profile_and_its_traps_see_what_qemu_logs(guest, on_board, check):
-    arguments = ["--suite", "stubs,timing", "--stub", "base64_encodeBlock,bigIntegerLeftShiftWorker,montgomerySquare"]
+    stubs = "base64_encodeBlock,bigIntegerLeftShiftWorker,montgomerySquare,multiplyToLen"
+    arguments = ["--suite", "stubs,timing", "--stub", stubs]
     checked = on_board(*arguments, "-j2")
     board, profiles = checked.report["environment"]["board"], checked.report["profiles"]
     assert (checked.status, board["emulator"], "This ran on an emulated board" in checked.text) == (0, "QEMU", True)

@@ -1,17 +1,20 @@
 """The far end of a channel, which runs commands on the host's streams: a guest's init, or the helper on a board."""
 
 import abc
+import functools
 import math
 import os
 import select
 import signal
 import struct
 from dataclasses import dataclass
+from pathlib import Path
 
-from rvjdk.base import process
+from rvjdk.base import cache, process
 from rvjdk.base.errors import RvjdkError
 from rvjdk.base.log import swallowed
 from rvjdk.machines.channel import LONGEST_INPUT, Channel, Message
+from rvjdk.tools import toolchain
 
 _ANSWER_TIMEOUT = 30
 _POLL_SECONDS = 0.2
@@ -100,3 +103,16 @@ def _write(descriptor: int, data: bytes) -> bool:
         swallowed(error)
         return False
     return True
+
+
+@functools.cache
+def build_peer(sources: Path) -> Path:
+    """The one that is named after this folder of C. It is static, so that it runs on any riscv64 Linux."""
+    files = sorted([*sources.iterdir(), *Path(__file__).with_name("relay").iterdir()])
+
+    def build(folder: Path) -> None:
+        own = [file for file in files if file.suffix == ".c"]
+        process.check([*toolchain.cross_gcc(), *toolchain.C_FLAGS, "-static", "-s", *own, "-o", folder / sources.name])
+
+    key = cache.key_of(cache.key_of_files(files), toolchain.C_FLAGS)
+    return cache.build_once(cache.root() / "guest" / f"{sources.name}-{key}", build) / sources.name

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from rvjdk.base import cache, process
 from rvjdk.tools.debian import parts
 
 # rv64gc alone, so that the code runs on every profile.
@@ -52,15 +51,3 @@ def addr2line() -> Path:
 def java_home_in(root: Path) -> Path:
     """The JDK in a folder of unpacked Debian packages."""
     return next(root.glob("usr/lib/jvm/*/release")).parent.resolve()
-
-
-def static_program(sources: Path) -> Path:
-    """The riscv64 program that is named after this folder of C."""
-    files = sorted(sources.iterdir())
-
-    def build(folder: Path) -> None:
-        own = [file for file in files if file.suffix == ".c"]
-        process.check([*cross_gcc(), *C_FLAGS, "-static", "-s", *own, "-o", folder / sources.name])
-
-    key = cache.key_of(cache.key_of_files(files), C_FLAGS)
-    return cache.build_once(cache.root() / "guest" / f"{sources.name}-{key}", build) / sources.name

@@ -103,7 +103,15 @@ def made(folder, *names):
 def test_a_board_gets_only_what_is_named_and_nothing_hidden(tmp_path):
     here = made(tmp_path / "here", "notes.txt", "Main.class", "p/Q.class", "lib/a.jar", "lib/.key", "other/B.class")
     (here / "lib/loop").symlink_to(".")
-    arguments = ["-cp", ".:lib/*", f"-Dhome={Path.home()}", "-Da=/etc:/proc/cpuinfo", f"-Db={tmp_path}", "p.Q", "absent"]
+    arguments = [
+        "-cp",
+        ".:lib/*",
+        f"-Dhome={Path.home()}",
+        "-Da=/etc:/proc/cpuinfo",
+        f"-Db={tmp_path}",
+        "p.Q",
+        "absent",
+    ]
     assert files.named(arguments, here) == {"lib": here / "lib"}
     assert list(files.below(here / "lib")) == [here / "lib/a.jar"]
     assert set(files.for_main_class(arguments, here)) == {here / "Main.class", here / "p/Q.class"}

@@ -14,9 +14,9 @@ _EXCLUSIVE = (("jdk", "source"), ("base", "base_jdk"), ("carries", "count"))
 _FOR_QEMU = ("backend", "image", "memory", "qemu", "worker")
 _TIMED = ("core",)
 _REPLACED_BY = {
-    "cpu": ("matrix", "board"),
-    "matrix": ("cpu", "board"),
-    "board": (*_FOR_QEMU, "export", "results"),
+    "cpu": ("matrix",),
+    "matrix": ("cpu",),
+    "board": (*_FOR_QEMU, "cpu", "matrix"),
     "base": ("jdk",),
     "carries": ("suite",),
     **dict.fromkeys(_FOR_QEMU, ("board",)),
@@ -28,8 +28,8 @@ _REPLACED_BY = {
     "suite": ("case",),
     "rest": _TIMED,
     "jmh": _TIMED,
-    "export": _TIMED,
-    "results": _TIMED,
+    "export": (*_TIMED, "board"),
+    "results": (*_TIMED, "board"),
     # A case says itself what to run, and on which machine.
     "case": (
         *("cpu", "matrix", "suite", "stub", "require", "expect", "seed", "inline", "condition", "run_number"),

@@ -2,7 +2,6 @@
 
 import atexit
 import contextlib
-import functools
 import os
 import re
 import select
@@ -20,7 +19,7 @@ from rvjdk.base.errors import BadInput, BoardLost, HarnessError, RvjdkError
 from rvjdk.base.log import ignoring
 from rvjdk.machines.board import description
 from rvjdk.machines.board.description import Board
-from rvjdk.tools import toolchain
+from rvjdk.machines.peer import build_peer
 
 FORMAT = 1
 """Of rvjdk's folder on a board."""
@@ -91,7 +90,8 @@ def connect(destination: str) -> tuple[Link, Board]:
     with _connecting:
         if destination not in _open or not _open[destination][0].is_alive:
             with contextlib.ExitStack() as stack:
-                helper, control = _helper(), stack.enter_context(process.private_folder()) / "ssh"
+                helper = build_peer(Path(__file__).with_name("helper"))
+                control = stack.enter_context(process.private_folder()) / "ssh"
                 link = Link(parse_destination(destination), _ssh(), control)
                 shell = stack.enter_context(_log_in(link))
                 _open[destination] = shell, *_set_up(shell, link, helper)
@@ -211,9 +211,3 @@ def _send_helper(link: Link, helper: Path) -> None:
         raise link.trouble(ui.printable(said))
     if ssh.returncode != 0:
         raise link.lost("the connection was dropped")
-
-
-@functools.cache
-def _helper() -> Path:
-    """It is static, so that it runs on any Linux."""
-    return toolchain.static_program(Path(__file__).with_name("helper"))

@@ -1,6 +1,5 @@
 """A guest image: Buildroot's output, or Debian's kernel and BusyBox. Either gets rvjdk's init."""
 
-import functools
 import gzip
 import lzma
 import re
@@ -11,10 +10,10 @@ from pathlib import Path
 from rvjdk.base import cache, process, ui
 from rvjdk.base.errors import BadInput, HarnessError
 from rvjdk.base.log import remove_tree
+from rvjdk.machines.peer import build_peer
 from rvjdk.machines.system import cpio
 from rvjdk.machines.user import UserMachine
 from rvjdk.riscv.profiles import Profile
-from rvjdk.tools import toolchain
 from rvjdk.tools.debian import parts
 
 INIT, LOCALES = "rvjdk-init", ".locales"
@@ -142,7 +141,6 @@ def _modules(kernel: Path, names: tuple[str, ...]) -> dict[str, bytes]:
     return {f".modules/{number:02}-{name}": content for number, (name, content) in enumerate(ordered.items())}
 
 
-@functools.cache
 def _init() -> Path:
-    """Process 1 of the guest. It is static, so that it runs in any image."""
-    return toolchain.static_program(Path(__file__).with_name("init"))
+    """Process 1 of the guest."""
+    return build_peer(Path(__file__).with_name("init"))

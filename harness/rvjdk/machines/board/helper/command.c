@@ -2,8 +2,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
-#include <limits.h>
-#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -12,15 +10,10 @@
 #include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "helper.h"
-
-/* The status that the host reads as "the harness failed". */
-enum { CANNOT_START = 97 };
 
 static void kill_children(void) {
     glob_t found;
@@ -43,14 +36,6 @@ void end_descendants(void) {
         kill_children();
         usleep(10000);
     }
-}
-
-/* Its length in decimal, then that many words. */
-static char **take_list(char **cursor) {
-    size_t count = strtoul(take_word(cursor), NULL, 10);
-    char **list = calloc(count + 1, sizeof *list);
-    for (size_t i = 0; i < count; i++) list[i] = take_word(cursor);
-    return list;
 }
 
 static _Noreturn void cannot_start(const char *what, const char *subject) {
@@ -79,11 +64,7 @@ static _Noreturn void become_command(void) {
 /* `streams` gets this side of its stdin, stdout and stderr. */
 static pid_t start(int streams[3]) {
     int far[3];
-    for (int i = 0, ends[2]; i < 3; i++) {
-        if (pipe2(ends, O_CLOEXEC) != 0) fail("open", "a pipe");
-        far[i] = ends[i != 0];
-        streams[i] = ends[i == 0];
-    }
+    open_pipes(streams, far);
     pid_t child = fork();
     if (child < 0) fail("start", "a process");
     if (child == 0) {
@@ -96,60 +77,10 @@ static pid_t start(int streams[3]) {
     return child;
 }
 
-static void close_stream(int *stream) {
-    close(*stream);
-    *stream = -1;
-}
-
-static void forward_output(int streams[3], int number) {
-    static char chunk[CHUNK];
-    ssize_t size = read(streams[number], chunk, sizeof chunk);
-    size > 0 ? send_message(number == 1 ? 'O' : 'E', chunk, (size_t)size) : close_stream(&streams[number]);
-}
-
-static int relay(pid_t child, int streams[3], int child_signals) {
-    static char input[PIPE_BUF];
-    for (size_t input_size = 0;;) {
-        struct pollfd events[] = {
-            {input_size > 0 ? streams[0] : -1, POLLOUT, 0}, {streams[1], POLLIN, 0}, {streams[2], POLLIN, 0},
-            {STDIN_FILENO, POLLIN, 0}, {child_signals, POLLIN, 0},
-        };
-        poll(events, sizeof events / sizeof *events, 1000);
-        if (events[0].revents) {
-            if (write(streams[0], input, input_size) >= 0) send_message('A', NULL, 0);
-            input_size = 0;
-        }
-        if (events[3].revents) {
-            struct header header = receive_message();
-            if (header.type == 'I' && header.size == 0) close_stream(&streams[0]);
-            if (header.type == 'I' && header.size <= sizeof input) memcpy(input, message, input_size = header.size);
-            if (header.type == 'K') kill(-child, message[0]);
-        }
-        quit_if_abandoned();
-        for (int i = 1; i < 3; i++) {
-            if (events[i].revents) forward_output(streams, i);
-        }
-        if (events[4].revents && read(child_signals, message, sizeof(struct signalfd_siginfo)) > 0) {
-            int status;
-            for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
-                if (ended == child) return status;
-            }
-        }
-    }
-}
-
 int run_command(void) {
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGPIPE);
-    sigaddset(&signals, SIGCHLD);
-    sigprocmask(SIG_BLOCK, &signals, NULL);
-    sigdelset(&signals, SIGPIPE);
-    int streams[3], child_signals = signalfd(-1, &signals, SFD_CLOEXEC);
-    int status = relay(start(streams), streams, child_signals);
+    int streams[3], child_signals = watch_children();
+    int status = relay(start(streams), streams, STDIN_FILENO, child_signals, quit_if_abandoned);
     end_descendants();
-    for (int i = 1; i < 3; i++) {
-        while (streams[i] >= 0) forward_output(streams, i);
-    }
+    drain(streams);
     return status;
 }

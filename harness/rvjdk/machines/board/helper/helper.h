@@ -3,28 +3,11 @@
 #define RVJDK_HELPER_H
 
 #include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
-enum { LONGEST_MESSAGE = 1 << 20, CHUNK = 1 << 15 };
-/* The host sends a message every few seconds. After this long without one, it is gone. */
-enum { LONGEST_SILENCE = 30 };
+#include "../../relay/relay.h"
 
-struct __attribute__((packed)) header {
-    char type;
-    uint32_t size;
-};
-
-/* main.c. machines/channel.py describes the messages. */
-extern char message[];
-void send_message(char type, const void *data, size_t size);
-struct header receive_message(void);
-/* Ends this program, and all that it started, if a signal has asked for that or the host has been silent. */
+/* main.c. Ends this program, and all that it started, if a signal has asked for that or the host has been silent. */
 void quit_if_abandoned(void);
-/* Tells the host, with errno, and ends likewise. */
-_Noreturn void fail(const char *what, const char *subject);
-/* Takes the next of a message's words. */
-char *take_word(char **cursor);
 
 /* files.c */
 const char *make_run_folder(void);

@@ -11,6 +11,9 @@
 
 #include "helper.h"
 
+/* The host sends a message every few seconds. After this many without one, it is gone. */
+enum { LONGEST_SILENCE = 30 };
+
 char message[LONGEST_MESSAGE + 1];
 static volatile sig_atomic_t is_asked_to_end;
 static time_t last_heard;
@@ -69,12 +72,6 @@ void fail(const char *what, const char *subject) {
     int size = snprintf(message, LONGEST_MESSAGE, "cannot %s %s: %s", what, strdup(subject), strerror(errno));
     send_message('T', message, (size_t)size);
     quit(1);
-}
-
-char *take_word(char **cursor) {
-    char *word = *cursor;
-    *cursor += strlen(word) + 1;
-    return word;
 }
 
 static void on_signal(int) { is_asked_to_end = true; }

@@ -1,5 +1,4 @@
-/* Process 1 of the guest. It runs one command at a time for the host, over a virtio-serial port.
-   machines/channel.py describes the messages. */
+/* Process 1 of the guest. It runs one command at a time for the host, over a virtio-serial port. */
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -12,7 +11,6 @@
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/reboot.h>
-#include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -22,16 +20,11 @@
 
 #include "view.h"
 
-enum { LONGEST_MESSAGE = 1 << 20, CHUNK = 1 << 15, PORT_TRIES = 500 };
-
-struct __attribute__((packed)) header {
-    char type;
-    uint32_t size;
-};
+enum { PORT_TRIES = 500 };
 
 static int port, child_signals;
 static bool has_exports;
-static char message[LONGEST_MESSAGE + 1];
+char message[LONGEST_MESSAGE + 1];
 
 void fail(const char *what, const char *subject) {
     fprintf(stderr, "rvjdk init: cannot %s %s: %s\n", what, subject, strerror(errno));
@@ -48,12 +41,12 @@ static void transfer(bool is_write, void *data, size_t size) {
     }
 }
 
-static void send_message(char type, void *data, size_t size) {
+void send_message(char type, const void *data, size_t size) {
     transfer(true, &(struct header){type, (uint32_t)size}, sizeof(struct header));
-    transfer(true, data, size);
+    transfer(true, (void *)data, size);
 }
 
-static struct header receive_message(void) {
+struct header receive_message(void) {
     struct header header;
     transfer(false, &header, sizeof header);
     if (header.size > LONGEST_MESSAGE) fail("hold", "a message");
@@ -96,24 +89,7 @@ static void set_up(void) {
     port = open_port();
     has_exports = getenv("RVJDK_NO_EXPORTS") == NULL;
     if (has_exports) mount_host();
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGPIPE);
-    sigaddset(&signals, SIGCHLD);
-    sigprocmask(SIG_BLOCK, &signals, NULL);
-    sigdelset(&signals, SIGPIPE);
-    child_signals = signalfd(-1, &signals, SFD_CLOEXEC);
-}
-
-/* Takes a list from the message: its length in decimal, then that many strings. */
-static char **take_list(char **cursor) {
-    size_t count = strtoul(*cursor, NULL, 10);
-    char **list = calloc(count + 1, sizeof *list);
-    for (size_t i = 0; i <= count; i++) {
-        *cursor += strlen(*cursor) + 1;
-        if (i < count) list[i] = *cursor;
-    }
-    return list;
+    child_signals = watch_children();
 }
 
 /* Starts the command in the message. `streams` gets this side of its stdin, stdout and stderr. */
@@ -128,11 +104,8 @@ static pid_t start(int streams[3]) {
         fcntl(streams[0], F_SETFD, FD_CLOEXEC);
         streams[1] = fcntl(streams[0], F_DUPFD_CLOEXEC, 0);
         streams[2] = -1;
-    }
-    for (int i = 0, ends[2]; i < 3 && !has_terminal; i++) {
-        if (pipe2(ends, O_CLOEXEC) != 0) fail("open", "a pipe");
-        far[i] = ends[i != 0];
-        streams[i] = ends[i == 0];
+    } else {
+        open_pipes(streams, far);
     }
     pid_t child = fork();
     if (child < 0) fail("start", "a process");
@@ -153,54 +126,6 @@ static pid_t start(int streams[3]) {
     return child;
 }
 
-static void close_stream(int *stream) {
-    close(*stream);
-    *stream = -1;
-}
-
-static void forward_output(int streams[3], int number) {
-    static char chunk[CHUNK];
-    ssize_t size = read(streams[number], chunk, sizeof chunk);
-    if (size > 0) {
-        send_message(number == 1 ? 'O' : 'E', chunk, (size_t)size);
-    } else {
-        close_stream(&streams[number]);
-    }
-}
-
-/* Relays the command's streams until it ends, and returns its wait status. */
-static int relay(pid_t child, int streams[3]) {
-    static char input[PIPE_BUF];
-    size_t input_size = 0;
-    for (;;) {
-        struct pollfd events[] = {
-            {input_size > 0 ? streams[0] : -1, POLLOUT, 0}, {streams[1], POLLIN, 0}, {streams[2], POLLIN, 0},
-            {port, POLLIN, 0}, {child_signals, POLLIN, 0},
-        };
-        poll(events, sizeof events / sizeof *events, -1);
-        if (events[0].revents) {
-            if (write(streams[0], input, input_size) >= 0) send_message('A', NULL, 0);
-            input_size = 0;
-        }
-        for (int i = 1; i < 3; i++) {
-            if (events[i].revents) forward_output(streams, i);
-        }
-        if (events[3].revents) {
-            struct header header = receive_message();
-            if (header.type == 'I' && header.size == 0) close_stream(&streams[0]);
-            if (header.type == 'I' && header.size <= sizeof input) memcpy(input, message, input_size = header.size);
-            if (header.type == 'K') kill(-child, message[0]);
-            if (header.type == 'W') ioctl(streams[1], TIOCSWINSZ, message);
-        }
-        if (events[4].revents && read(child_signals, message, sizeof(struct signalfd_siginfo)) > 0) {
-            int status;
-            for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
-                if (ended == child) return status;
-            }
-        }
-    }
-}
-
 int main(void) {
     /* Anywhere else, this program would end every process that it can reach. */
     if (getpid() != 1) return CANNOT_START;
@@ -210,13 +135,10 @@ int main(void) {
         if (receive_message().type != 'R') continue;
         int streams[3];
         if (has_exports) mount_writable();
-        int status = relay(start(streams), streams);
+        int status = relay(start(streams), streams, port, child_signals, NULL);
         kill(-1, SIGKILL);
         while (wait(NULL) > 0) continue;
-        close_stream(&streams[0]);
-        for (int i = 1; i < 3; i++) {
-            while (streams[i] >= 0) forward_output(streams, i);
-        }
+        drain(streams);
         if (has_exports) unmount_writable();
         send_message('X', &status, sizeof status);
     }

@@ -1,12 +1,7 @@
 #ifndef RVJDK_VIEW_H
 #define RVJDK_VIEW_H
 
-#include <limits.h>
-
-/* The status that the host reads as "the harness failed". */
-enum { CANNOT_START = 97 };
-
-_Noreturn void fail(const char *what, const char *subject);
+#include "../../relay/relay.h"
 
 void mount_host(void);
 
