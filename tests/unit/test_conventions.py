@@ -18,7 +18,10 @@ COINCIDENCES = {
     ("tools/toolchain.py", "jtreg"): 1,
     # The cache's folder of answers for the jtreg program.
     ("jvm/launcher.py", "jtreg"): 1,
+    # A part of a board's answer.
+    ("machines/board/description.py", "kernel"): 1,
     # Keys in JSON and TOML files.
+    ("review/files.py", "kernel"): 1,
     ("debug/driver.py", "stubs"): 1,
     ("debug/session.py", "stubs"): 1,
     ("mutate/report.py", "proof"): 1,

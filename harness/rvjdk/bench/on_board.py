@@ -171,6 +171,8 @@ class Bench:
         except HarnessError as error:
             ui.notice(f"note: no estimate for {stub.name}: {error}")
             return {}
+        for reason in {one.reason for one in estimates.values() if not isinstance(one, Estimate)}:
+            ui.notice(f"note: no estimate for {stub.name} ({side.title}): {reason}")
         return {size: one.cycles for size, one in estimates.items() if isinstance(one, Estimate)}
 
     def _timing(

@@ -72,6 +72,9 @@ def test_only_the_nearest_file_counts_and_none_at_a_ceiling(here, monkeypatch):
         ('api-cpu = "zba"', "check --suite stubs,api", {"api_cpu": ["zba"]}),
         ('suite = "stubs"', "check --group aes", {"suite": []}),
         ("memory = 512", "check --backend user", {"memory": None}),
+        ('cpu = "zvkn"\nqemu = "debian"', "check --board k3", {"cpu": [], "qemu": None}),
+        ('board = "k3"', "check --backend system", {"board": None}),
+        ('board = "k3"', "check --cpu zba", {"board": "k3"}),
         ('qemu = "strict"', "check --backend system", {"qemu": None}),
         ("[report]\ncompare = true", "report --merge", {"compare": False}),
         ('cpu = "zba"\nsuite = "api"\njobs = 3', "check --case x", {"cpu": [], "suite": [], "jobs": 3}),
@@ -169,7 +172,10 @@ def tree(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "line",
-    ['intrinsics = "x.py"', 'qemu = "./x.py"', 'worker = "popen"', 'jvm-arg = "-Dx"', 'jdk = "src"', 'out = "../o"'],
+    [
+        *('intrinsics = "x.py"', 'qemu = "./x.py"', 'worker = "popen"', 'jvm-arg = "-Dx"', 'jdk = "src"'),
+        *('out = "../o"', 'board = "theirs"'),
+    ],
 )
 def test_a_file_that_came_with_a_commit_runs_no_code(tree, line):
     gittrees.commit(tree, "Theirs", {"rvjdk.toml": f"seed = 6\n{line}", "x.py": "open('ran', 'w')"})
