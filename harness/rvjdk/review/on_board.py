@@ -26,6 +26,8 @@ from rvjdk.suites.protocol import Trait
 from rvjdk.suites.registry import has_trait
 
 SIDES = ("base", "new JDK")
+# Two checks may run at once, and OpenSSH allows ten sessions on a connection.
+_MOST_WORKERS = 4
 _NEEDS_NO_BOARD = Trait.JUDGES_FLAGS | Trait.PROVES
 
 
@@ -65,6 +67,7 @@ def test_and_measure(
     try:
         suites = tuple(suite for suite in request.suites if not has_trait(suite, _NEEDS_NO_BOARD))
         request = replace(request, target=request.target.on_board(found.destination), suites=suites)
+        request = replace(request, workers=min(request.workers, _MOST_WORKERS))
         specs = (side.spec.on_board(found.destination) for side in emulated)
         base, head = (Context.start(spec, folder / "jmh", seed=request.seed) for spec in specs)
         board, found.used = connection.connect(found.destination)[1], board_used(head.target.machine)
