@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import pytest
@@ -25,6 +26,8 @@ from checks import (
 )
 from paths import ROOT
 from rvjdk.base import process
+from rvjdk.machines.board import connection, session, store
+from rvjdk.machines.channel import Message, packed
 from rvjdk.tools import toolchain
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("board")]
@@ -208,3 +211,25 @@ def test_jmh_runs_there_with_the_stub_proved_on_and_off(guest, tmp_path):
         (own,) = json.loads(next(tmp_path.glob(f"bench-logs/*/{MD5}-{side['side']}-*/jmh.json")).read_text())
         figures = own["primaryMetric"]["score"], own["primaryMetric"]["scoreError"]
         assert (side["score"], side["error"]) == pytest.approx(figures, rel=1e-3)
+
+
+def test_users_who_send_the_same_files_at_once_do_not_disturb_each_other(guest, tmp_path, monkeypatch):
+    """It comes last, since its connection stays open."""
+    monkeypatch.setenv("RVJDK_SSH", guest.environment()["RVJDK_SSH"])
+    link, _ = connection.connect(HOST)
+    (tmp_path / "file").write_bytes(b"")
+    same = store.object_of(tmp_path / "file")
+
+    def send(user):
+        with session.opened(link) as own:
+            for number in range(1000):
+                side = f"{own.folder}/{number}"
+                store.write(own, side, b"")
+                own.send(Message.MOVE, packed([side, same.place]))
+                own.send(Message.LINK, packed([same.place, f"{side}-linked"]))
+            store.provide(own, [store.Tree({str(user): same})], {})
+            own.send(Message.SURVEY, packed([store.Tree({str(user): same}).place, 1, 0]))
+            return own.receive()[1]
+
+    with ThreadPool(3) as pool:
+        assert pool.map(send, range(3)) == [b"\1"] * 3

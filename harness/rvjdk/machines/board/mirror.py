@@ -41,7 +41,7 @@ class Mirror:
                 own = files.below(path) if path.is_dir() else [path]
                 top = path if path.is_dir() else path.parent
                 self._trees[path] = Tree({str(file.relative_to(top)): store.object_of(file) for file in own})
-            if text != str(path) and (text.startswith("/") or not path.is_relative_to(self._writable)):
+            if text.startswith(("/", "..")):
                 self._spellings[text] = path
 
     def add_files(self, own: Iterable[Path]) -> None:
@@ -64,7 +64,9 @@ class Mirror:
         self._places = {str(self._writable): f"{root}/{self._run}", _TEMPORARY: f"{root}/{session.folder}/tmp"}
         for path, tree in self._trees.items():
             self._places[str(path)] = f"{root}/{tree.place}" + ("" if path.is_dir() else f"/{path.name}")
-        self._places |= {text: self.there(str(path)) for text, path in self._spellings.items()}
+        for text, path in self._spellings.items():
+            is_copied = path.is_relative_to(self._writable) and not self._is_in_a_tree(path)
+            self._places[text] = f"{root}/{self._place_of(path)}" if is_copied else self.there(str(path))
         for folder in (f"{session.folder}/tmp", *map(self._place_of, self._folders)):
             session.send(Message.FOLDER, packed([folder]))
         rewritten = {file for file in self._copies if any(map(file.match, (*_NAMING, *_WITH_PATHS)))}

@@ -2,7 +2,7 @@
      objects/   each file that the host has sent, named by its contents
      trees/     folders of hard links to those, named by their listings
      runs/      a folder for each command, with a lock that is held while its helper lives
-   An object or a tree is made in a run's folder and renamed into place, so that several users can share the folder. */
+   An object or a tree is made in a run's folder and then put in place, so that several users can share the folder. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -157,6 +157,14 @@ static void copy(const char *source, int to) {
     finish(to);
 }
 
+/* If another user was quicker, theirs stays: they may be making a link to it just now. */
+static void put_in_place(const char *made, char *place) {
+    struct stat status;
+    make_parents(place);
+    bool is_folder = stat(made, &status) == 0 && S_ISDIR(status.st_mode);
+    if ((is_folder ? rename : link)(made, place) != 0 && errno != ENOTEMPTY && errno != EEXIST) fail("make", place);
+}
+
 void handle_file_message(struct header header) {
     static int file = -1;
     if (header.type == 'B') return header.size > 0 ? append(file, header.size) : finish(file); /* an empty one ends the file */
@@ -177,9 +185,8 @@ void handle_file_message(struct header header) {
     case 'Y': /* so that a loss of power leaves no object without its contents */
         if (syncfs(open(".", O_RDONLY | O_CLOEXEC)) != 0) fail("write", "the files to the disk");
         return;
-    case 'M': /* an old and a new name; another user may have been quicker */
-        make_parents(second);
-        if (rename(first, second) != 0 && errno != ENOTEMPTY && errno != EEXIST) fail("make", second);
+    case 'M': /* an old and a new name */
+        return put_in_place(first, second);
     }
 }
 
