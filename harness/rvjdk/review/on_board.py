@@ -10,6 +10,7 @@ from rvjdk.base.log import swallowed
 from rvjdk.bench import on_board as timed
 from rvjdk.bench.on_board import Bench, Timing
 from rvjdk.check.auto import on_board as variants
+from rvjdk.check.auto.choice import Selections
 from rvjdk.cycles.cores import Core
 from rvjdk.intrinsics import registry
 from rvjdk.jvm.target import Target
@@ -79,21 +80,23 @@ def test_and_measure(
         found.error = str(error)
 
 
+def _select_tests(head: Side, board: Board, changed: Sequence[str]) -> Selections:
+    """Upstream's tests run on the board's own CPU alone."""
+    request = head.request
+    ours = [suite for suite in request.suites if not has_trait(suite, Trait.RUNS_UPSTREAM_TESTS)]
+    stubs = changed or [stub for stub in request.chosen_stubs if not registry.is_library(stub)]
+    suites = request.suites if request.upstream.from_groups else ours
+    selections = {board.profile: set(itertools.product(suites, stubs))}
+    if changed:
+        others = variants.choose_profiles(replace(request, stubs=tuple(changed)), head.context, board)
+        selections |= {cpu: {pair for pair in pairs if pair[0] in ours} for cpu, pairs in others.selections.items()}
+    return selections
+
+
 def _test(
     found: OnBoard, board: Board, sides: tuple[Side, Side], emulated: tuple[Context, Context], changed: Sequence[str]
 ) -> None:
-    request = sides[1].request
-    stubs = changed or [stub for stub in request.chosen_stubs if not registry.is_library(stub)]
-    others = (
-        variants.choose_profiles(replace(request, stubs=tuple(changed)), sides[1].context, board) if changed else None
-    )
-    selections = {board.profile: set(itertools.product(request.suites, stubs))}
-    for profile, pairs in others.selections.items() if others else ():
-        selections[profile] = {pair for pair in pairs if not has_trait(pair[0], Trait.RUNS_UPSTREAM_TESTS)}
-    if not request.upstream.from_groups:
-        selections[board.profile] -= {
-            p for p in selections[board.profile] if has_trait(p[0], Trait.RUNS_UPSTREAM_TESTS)
-        }
+    selections = _select_tests(sides[1], board, changed)
     found.checks = checks.check_both(*sides, selections, changed)
     heads = [
         replace(report, results=[result for result in report.results if result not in found.checks.unrepeated])

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from rvjdk.base import cache, ui
 from rvjdk.base.errors import BadInput
@@ -12,6 +13,7 @@ from rvjdk.riscv.profiles.profile import USUAL_BLOCK_SIZE, VLENS
 
 PROFILE_NAME = "board"
 CORES_VARIABLE = "RVJDK_BOARD_CORES"
+_HART = re.compile(r"(?ms)^processor\s*:\s*(\d+).*?(?=^$|\Z)")
 _TRAPPED, _FAST, _UNKNOWN = -1, 3, 0
 _EMULATORS = {"0x5": "Spike", "0x2a": "QEMU"}
 """By marchid."""
@@ -113,25 +115,25 @@ class Board:
         return [text for text, differs in settings.items() if differs]
 
 
+class _Kind(NamedTuple):
+    profile: Profile
+    name: str
+    marchid: str
+
+
 def parse(facts: Mapping[str, str], wanted_cores: str = "") -> Board:
     """`facts` are the parts of what connection.py asks. Of several kinds of core, the richest is taken."""
-    harts = {
-        int(found[1]): found[0] for found in re.finditer(r"(?ms)^processor\s*:\s*(\d+).*?(?=^$|\Z)", facts["cpuinfo"])
-    }
-    kinds: dict[tuple[Profile, str, str], list[int]] = {}
-    tried = [
-        {name: int(value) for name, value in re.findall(r"(\w+)=(-?\d+)", line)} for line in facts["cores"].splitlines()
-    ]
-    tried = [core for core in tried if core.get("core") in harts]
-    for core in tried:
-        hart = harts[core["core"]]
-        kinds.setdefault((_profile(hart, core), _field(hart, "uarch"), _field(hart, "marchid")), []).append(
-            core["core"]
-        )
+    harts = {int(found[1]): found[0] for found in _HART.finditer(facts["cpuinfo"])}
+    kinds: dict[_Kind, list[int]] = {}
+    for line in facts["cores"].splitlines():
+        tried = {name: int(value) for name, value in re.findall(r"(\w+)=(-?\d+)", line)}
+        if hart := harts.get(tried.get("core", -1)):
+            kind = _Kind(_profile(hart, tried), _field(hart, "uarch"), _field(hart, "marchid"))
+            kinds.setdefault(kind, []).append(tried["core"])
     if not kinds:
         raise BadInput("its /proc/cpuinfo describes no RISC-V core that rvjdk may use")
     kind, cores = _choose(kinds, wanted_cores)
-    profile, core_name, architecture = kind
+    profile, core_name, marchid = kind
     if profile.vlen not in VLENS:
         raise BadInput(f"its VLEN is {profile.vlen}, and rvjdk knows {VLENS[0]} to {VLENS[-1]} only")
     model = ui.printable(facts["model"].replace("\0", " ").strip())
@@ -142,9 +144,9 @@ def parse(facts: Mapping[str, str], wanted_cores: str = "") -> Board:
         ui.printable(facts["kernel"].strip()),
         replace(profile, name=PROFILE_NAME, description="the board's own CPU"),
         tuple(cores),
-        len(tried),
+        sum(map(len, kinds.values())),
         ui.printable(core_name),
-        _EMULATORS.get(architecture, "QEMU" if is_qemu else ""),
+        _EMULATORS.get(marchid, "QEMU" if is_qemu else ""),
         int(memory[1]) >> 10 if memory else 0,
     )
 
@@ -154,11 +156,10 @@ def _field(hart: str, name: str) -> str:
     return found[1].strip() if found else ""
 
 
-def _choose(
-    kinds: Mapping[tuple[Profile, str, str], Sequence[int]], wanted: str
-) -> tuple[tuple[Profile, str, str], Sequence[int]]:
+def _choose(kinds: Mapping[_Kind, Sequence[int]], wanted: str) -> tuple[_Kind, Sequence[int]]:
     if not wanted.strip():
-        return max(kinds.items(), key=lambda item: (len(item[0][0].extensions), len(item[1]), -item[1][0]))
+        best = max(kinds, key=lambda kind: (len(kind.profile.extensions), len(kinds[kind])))
+        return best, kinds[best]
     spans = [re.fullmatch(r"\s*([0-9]{1,4})\s*(?:-\s*([0-9]{1,4})\s*)?", part) for part in wanted.split(",")]
     numbers = {n for span in spans if span for n in range(int(span[1]), int(span[2] or span[1]) + 1)}
     for kind, cores in kinds.items():
