@@ -184,8 +184,8 @@ def run_forks(
     forks = [launch for launch in launcher.launches() if "ForkedMain" in (launch / "arguments.txt").read_text()]
     proofs = evidence.of_all(forks, probe.trace_range)
     windows = {size: [proof.entered(n) for proof in proofs if n in proof.windows] for n, size in enumerate(sizes, 1)}
-    if not all(windows.values()):
-        raise HarnessError(f"no fork of JMH shows whether {stub.name} ran, as with `-f 0`; see {here}")
+    if off_by and not all(windows.values()):
+        raise HarnessError(f"no fork of JMH shows that {stub.name} was off while it measured; see {here}")
     called = frozenset(size for size, own in windows.items() if any(stub.name in entered for entered in own))
     return Forks(scores.from_jmh(here / "jmh.json"), called)
 

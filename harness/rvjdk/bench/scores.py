@@ -108,4 +108,4 @@ def table(scores: Sequence[Score]) -> Iterator[str]:
 
 
 def error_of(score: Score) -> str:
-    return f"± {score.error:.3f}" if score.has_error else "± ?"
+    return f"± {score.error:.3f}" if score.has_error else "?"
