@@ -63,7 +63,9 @@ class Timing:
 
     @property
     def cells(self) -> list[str]:
-        figures = [f"{score.value:.3f} ± {scores.error_of(score).removeprefix('± ')}" for score in (self.first, self.second)]
+        figures = [
+            f"{score.value:.3f} ± {scores.error_of(score).removeprefix('± ')}" for score in (self.first, self.second)
+        ]
         estimate = "-" if self.estimated_change is None else f"{self.estimated_change:+.1%}"
         return [self.stub, f"{self.size:,}", *figures, self.first.unit, f"{self.change:+.1%}", estimate]
 
