@@ -60,7 +60,7 @@ class Mirror:
 
     def send(self, session: Session, root: str) -> None:
         """`root` is rvjdk's folder on the board."""
-        self._run, self._root = f"{session.folder}/w", root
+        self._run = f"{session.folder}/w"
         self._places = {str(self._writable): f"{root}/{self._run}", _TEMPORARY: f"{root}/{session.folder}/tmp"}
         for path, tree in self._trees.items():
             self._places[str(path)] = f"{root}/{tree.place}" + ("" if path.is_dir() else f"/{path.name}")
